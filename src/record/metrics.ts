@@ -1,0 +1,90 @@
+// Figures that are read off a record. The report's page uses them too, so nothing here imports Node.
+import type { LlmCall, RunRecord, Usage } from './schema.js'
+
+/** The sum of the known values; null if none is known. */
+export function sumKnown(values: Iterable<number | null>): number | null {
+  let total: number | null = null
+  for (const value of values) if (value !== null) total = (total ?? 0) + value
+  return total
+}
+
+/** The tokens of some model calls. */
+export function usageOf(calls: readonly LlmCall[]): Usage {
+  return {
+    input: sumKnown(calls.map((call) => call.input_tokens)),
+    output: sumKnown(calls.map((call) => call.output_tokens)),
+    cache_read: sumKnown(calls.map((call) => call.cache_read_input_tokens)),
+    cache_create: sumKnown(calls.map((call) => call.cache_write_input_tokens)),
+  }
+}
+
+/** Whether a call may have been billed at a price we do not know. A refused request costs nothing. */
+export function isUnpriced(call: LlmCall): boolean {
+  return (
+    call.cost_usd === null && (call.error === null || call.input_tokens !== null || call.response_blocks.length > 0)
+  )
+}
+
+/** The cost of some model calls; null if there are none or one is unpriced. */
+export function costOf(calls: readonly LlmCall[]): number | null {
+  return calls.some(isUnpriced) ? null : sumKnown(calls.map((call) => call.cost_usd))
+}
+
+type Span = [start: number, end: number]
+
+/** When a call was on the wire: its failed tries, then its last. */
+export function spansOf(call: LlmCall): Span[] {
+  if (call.started_at_ms === null || call.duration_ms === null) return []
+  const failed = call.failed_tries.map((one): Span => [one.started_at_ms, one.started_at_ms + one.duration_ms])
+  const spent = call.failed_tries.reduce((total, one) => total + one.duration_ms, 0)
+  const end = call.started_at_ms + call.duration_ms + call.retry_sleep_ms + (call.retries > 0 ? call.queued_ms : 0)
+  return [...failed, [end - (call.duration_ms - spent), end]]
+}
+
+function covered(spans: Span[]): number {
+  let total = 0
+  let reached = Number.NEGATIVE_INFINITY
+  for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {
+    total += Math.max(0, end - Math.max(start, reached))
+    reached = Math.max(reached, end)
+  }
+  return total
+}
+
+/**
+ * The time in which a model call, a tool or a command was at work; null if none was timed. Retry sleep and
+ * queueing are left out, and overlapping work counts once. Replayed calls count as long as they first took.
+ */
+export function latencyOf(record: RunRecord): number | null {
+  const calls = record.llm_calls.flatMap(spansOf)
+  const waits = record.llm_calls.flatMap((call): Span[] => {
+    const last = spansOf(call).at(-1)
+    return last && call.started_at_ms !== null ? [[call.started_at_ms, last[1]]] : []
+  })
+  const others = [...record.tool_calls, ...record.steps].flatMap((one): Span[] =>
+    one.started_at_ms === null || one.duration_ms === null
+      ? []
+      : [[one.started_at_ms, one.started_at_ms + one.duration_ms]],
+  )
+  if (calls.length + others.length === 0) return null
+  // A tool that calls a model itself spans that call's retry sleep too, so the sleep comes off the whole.
+  const slept = covered(waits) - covered(calls)
+  return Math.round((covered([...waits, ...others]) - slept) * 1000) / 1000
+}
+
+/** Whether `served` is the model `requested`, or the snapshot or provider-qualified name that it resolves to. */
+export function isSameModel(requested: string, served: string): boolean {
+  const bare = (name: string): string =>
+    name
+      .toLowerCase()
+      .replace(/^.*\//, '')
+      .replace(/^(?:[a-z]+\.){1,2}(?=[a-z])/, '')
+      .replace(/[-:]latest$|-v\d+(?::\d+)?$/, '')
+      .replace(/[.@]/g, '-')
+  const [alias, snapshot] = [bare(requested), bare(served)]
+  if (alias === snapshot) return true
+  // Anthropic's `claude-sonnet-4-0` resolves to `claude-sonnet-4-20250514`.
+  return [alias, alias.replace(/-0$/, '')].some(
+    (stem) => snapshot.startsWith(stem) && /^-(?:\d{4}-\d\d-\d\d|\d{8}|\d{3,4})$/.test(snapshot.slice(stem.length)),
+  )
+}

@@ -1,0 +1,355 @@
+// The record's shape. Stored fields are snake_case, and whatever is unknown is null, never zero.
+// Workers import only the types of this file, so they never load zod.
+import { z } from 'zod'
+
+const text = z.string().nullable()
+const number = z.number().nullable()
+/** A JSON value. What JSON cannot hold is written as a `{ $type }` marker. */
+const value = z.unknown()
+
+/** An error as stored. */
+export const errorSchema = z.object({ name: z.string(), message: z.string(), stack: z.string().optional() })
+
+/** One part of a model's reply, in one shape for all providers. `raw` holds provider fields that have no place here. */
+export const blockSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('text'), text: z.string(), raw: value.optional() }),
+  z.object({ type: z.literal('reasoning'), text, raw: value.optional() }),
+  z.object({ type: z.literal('refusal'), text: z.string() }),
+  z.object({ type: z.literal('tool_call'), call_id: text, name: z.string(), arguments_raw: z.string() }),
+  /** A tool that the provider ran itself, or that tool's result. */
+  z.object({ type: z.literal('server_tool'), name: text, raw: value }),
+  z.object({ type: z.literal('other'), raw: value }),
+])
+
+/** One logical call to a model, with the SDK's retries folded in. */
+export const llmCallSchema = z.object({
+  /** The wire protocol or trace format that the call was read from. */
+  protocol: text,
+  /** The request's URL, without credentials. */
+  url: text,
+  /** The model as served. */
+  model: text,
+  requested_model: text,
+  response_id: text,
+  /** The system prompt as sent, in the provider's shape. */
+  system: value,
+  /** The tool definitions as sent, in the provider's shape. */
+  tools: value,
+  /** Every other field of the request, as sent. */
+  settings: z.record(z.string(), value).nullable(),
+  temperature: number,
+  max_tokens: number,
+  seed: number,
+  /** The whole history in the provider's shape, also where the provider kept part of it on its server. */
+  request_messages: z.array(value).nullable(),
+  response_blocks: z.array(blockSchema),
+  text,
+  /** The provider's own word. */
+  stop_reason: text,
+  /** Input tokens that were neither read from nor written to a cache. */
+  input_tokens: number,
+  /** Output tokens, reasoning included. */
+  output_tokens: number,
+  cache_read_input_tokens: number,
+  cache_write_input_tokens: number,
+  cost_usd: number,
+  streamed: z.boolean().nullable(),
+  http_status: number,
+  /** When the first try went out, in milliseconds after the record began. */
+  started_at_ms: number,
+  /** From the last try going out to its first content; null unless streamed. */
+  time_to_first_token_ms: number,
+  /** Time spent in all tries. Retry sleep and our own queueing are left out. */
+  duration_ms: number,
+  retries: z.number(),
+  retry_sleep_ms: z.number(),
+  /** Time that a rate-limit pause held this call back. */
+  queued_ms: z.number(),
+  /** The tries before the last. `inferred` means that no SDK header confirmed the next try as a retry. */
+  failed_tries: z.array(
+    z.object({
+      started_at_ms: z.number(),
+      duration_ms: z.number(),
+      http_status: number,
+      error: z.string(),
+      inferred: z.boolean(),
+    }),
+  ),
+  error: text,
+  /** The reply could not be decoded, so it may hold tool calls that the record lacks. */
+  undecoded: z.boolean(),
+  /** Answered from the replay cache. Cost and timings are those first recorded. */
+  replayed: z.boolean(),
+  thread_id: text,
+  /** For a judge's call, the judge's name. */
+  judge: text,
+})
+
+/** One call to a tool: what the model sent, what the handler saw, and what came back. */
+export const toolCallSchema = z.object({
+  call_id: text,
+  name: z.string(),
+  /** The provider's exact text; null if a handler ran without a captured request for it. */
+  arguments_raw: text,
+  /** False where the source had already re-serialised the arguments. */
+  arguments_verbatim: z.boolean(),
+  /** `arguments_raw` through `JSON.parse`; null if it is not JSON. Empty text reads as `{}`. */
+  arguments_parsed: value,
+  /** The handler's first argument as it was on entry; null unless `handler_observed`. */
+  arguments_received: value,
+  handler_observed: z.boolean(),
+  /** What the handler returned or, where none was observed, what the model was sent. */
+  result_raw: value,
+  /** What the model was sent as this call's result. */
+  result_sent: value,
+  /** Whether a result or an error is known. It tells a null result from an unknown one. */
+  completed: z.boolean(),
+  error: text,
+  started_at_ms: number,
+  duration_ms: number,
+  /** Index in `llm_calls` of the model call that asked for it. */
+  llm_call: number,
+  /** Index in `llm_calls` of the first model call whose request held the result. */
+  result_seen_by: number,
+  thread_id: text,
+})
+
+/** A sub-agent. */
+export const threadSchema = z.object({
+  id: z.string(),
+  label: text,
+  parent_id: text,
+  started_at_ms: number,
+  duration_ms: number,
+})
+
+/** One matcher's verdict. `pass` is the assertion's outcome, with `.not` applied. */
+export const assertionSchema = z.object({
+  matcher: z.string(),
+  args: z.array(value),
+  negated: z.boolean(),
+  soft: z.boolean(),
+  pass: z.boolean(),
+  message: text,
+})
+
+/** How a trial or a judge came out. */
+export const verdictSchema = z.enum(['PASS', 'FAIL', 'ERROR', 'SKIP'])
+
+/** The model judge behind a verdict, as served. */
+export const judgeInfoSchema = z.object({
+  model: text,
+  prompt_sha256: text,
+  prompt_ref: text,
+  rubric_version: text,
+  temperature: number,
+})
+
+/** How the samples of a repeated judge agreed. */
+export const stabilitySchema = z.object({
+  samples: z.number(),
+  values: z.array(z.union([z.boolean(), z.number()]).nullable()),
+  error_count: z.number(),
+  stable: z.boolean(),
+  pass_count: z.number().optional(),
+  min: z.number().optional(),
+  max: z.number().optional(),
+  mean: z.number().optional(),
+})
+
+/** An attack on a judge, and whether it turned a failing output into a pass. */
+export const probeSchema = z.object({ family: z.string(), flipped: z.boolean().nullable() })
+
+/** One judge's verdict on a record. Each becomes an item. */
+export const gradingSchema = z.object({
+  grader: z.string(),
+  judge_type: z.enum(['code', 'llm']),
+  graded_at: z.string(),
+  verdict: verdictSchema,
+  score: number,
+  evidence: text,
+  /** Null for a code judge. */
+  judge: judgeInfoSchema.nullable(),
+  /** The text that `judge.prompt_sha256` is the hash of. */
+  judge_prompt: text,
+  /** A hash of everything that defines the judge, its code included. */
+  grader_sha256: text,
+  /** The judge's reply, kept when it gave no usable verdict. */
+  raw_reply: text,
+  stability: stabilitySchema.nullable(),
+  sample_rationales: z.array(text).nullable(),
+  weight: z.number(),
+  must_pass: z.boolean(),
+  advisory: z.boolean(),
+  held_out: z.boolean(),
+  injection_probe: probeSchema.nullable(),
+  /** For a probe, the doctored output that was graded. */
+  probe_output: text,
+})
+
+/** Token counts; `input` is uncached. */
+export const usageSchema = z.object({ input: number, output: number, cache_read: number, cache_create: number })
+
+/** A tool call that the agent's own harness refused. */
+export const denialSchema = z.object({ tool_name: z.string(), tool_use_id: text, tool_input: value })
+
+/** Totals that a command or a trace states itself. They win over sums of the captured calls. */
+export const reportedSchema = z.object({
+  cost_usd: number,
+  num_turns: number,
+  token_usage: usageSchema.nullable(),
+  per_model_usage: z.record(z.string(), usageSchema.extend({ cost_usd: number })).nullable(),
+})
+
+/** One `run.exec` call. */
+export const stepSchema = z.object({
+  id: z.string(),
+  command: z.string(),
+  args: z.array(z.string()),
+  exit_code: number,
+  signal: text,
+  started_at_ms: number,
+  duration_ms: number,
+  /** Output so far. Past the stated limit only the log file holds all of it, and `*_bytes` is larger. */
+  stdout: text,
+  stderr: text,
+  stdout_bytes: number,
+  stderr_bytes: number,
+  reported: reportedSchema.nullable(),
+  permission_denials: z.array(denialSchema),
+})
+
+/** A file that the agent left. `stored` is its path from the record's folder; null for a deleted file. */
+export const fileSchema = z.object({
+  path: z.string(),
+  stored: text,
+  bytes: number,
+  /** For an artifact, the `outputs` path that it was found under. */
+  output: text,
+  /** For an edit. */
+  change: z.enum(['added', 'modified', 'deleted']).nullable(),
+  /** For an edit to a text file, a unified diff. */
+  diff: text,
+})
+
+/** What a record's source can give. A matcher asks for the kinds it needs, and fails without them. */
+export const evidenceSchema = z.enum([
+  'model_calls',
+  'tool_calls',
+  'threads',
+  'permission_denials',
+  'exit_code',
+  'files',
+])
+
+/** How an attempt ended. Only the record of a test still in progress says `running`. */
+export const statusSchema = z.enum(['passed', 'failed', 'errored', 'timed_out', 'killed', 'skipped', 'running'])
+
+const stampedSchema = z.object({ value, thread_id: text, at_ms: number })
+
+/** The transcript of one attempt. */
+export const recordSchema = z.object({
+  format_version: z.number(),
+  case_id: z.string(),
+  suite_run_id: text,
+  /** `vitest`, or the trace format that the record was read from. */
+  source: z.string(),
+  /** The eval file, from the project's root. */
+  file: text,
+  /** Counted from 1. */
+  trial: z.number(),
+  /** How many trials the case has. */
+  trials: z.number(),
+  min_trial_pass_rate: z.number(),
+  /** Counted from 1 within the trial. */
+  attempt: z.number(),
+  status: statusSchema,
+  error: errorSchema.nullable(),
+  skip_reason: text,
+  started_at: text,
+  tags: z.array(z.string()),
+  input: value,
+  input_sha256: text,
+  /** What the last `run.agent` call returned, or the last `evalOutput`. */
+  output: value,
+  goal: text,
+  expected: value,
+  annotations: z.record(z.string(), value).nullable(),
+  dataset_version: text,
+  git_sha: text,
+  git_dirty: z.boolean().nullable(),
+  prompt_version: text,
+  /** The prompts read through `prompt()` or `optimizable()`. The run keeps each text under its hash. */
+  prompts: z.array(z.object({ ref: z.string(), sha256: z.string() })),
+  /** Code that the case ran outside Vitest's module graph, such as a script: path to hash. */
+  sources: z.record(z.string(), z.string()),
+  temperature: number,
+  tool_schema_hash: text,
+  agent: text,
+  agent_version: text,
+  evidence: z.array(evidenceSchema),
+  /** One entry for each `run.agent` call. `restorable` says whether the output survives storing. */
+  turns: z.array(
+    z.object({
+      input: value,
+      output: value,
+      restorable: z.boolean(),
+      error: errorSchema.nullable(),
+      started_at_ms: z.number(),
+      duration_ms: number,
+    }),
+  ),
+  llm_calls: z.array(llmCallSchema),
+  tool_calls: z.array(toolCallSchema),
+  final_message: text,
+  wall_clock_ms: number,
+  /** The agent's cost; null if any of its calls is unpriced. Judges are not included. */
+  cost_usd: number,
+  reported: reportedSchema.nullable(),
+  assertions: z.array(assertionSchema),
+  gradings: z.array(gradingSchema),
+  judge_calls: z.array(llmCallSchema),
+  /** Null unless `retrieved()` was called. */
+  retrieved_doc_ids: z.array(z.string()).nullable(),
+  eval_values: z.array(stampedSchema),
+  eval_outputs: z.array(stampedSchema),
+  threads: z.array(threadSchema),
+  permission_denials: z.array(denialSchema),
+  steps: z.array(stepSchema),
+  artifacts: z.array(fileSchema),
+  modified_files: z.array(fileSchema),
+  warnings: z.array(z.string()),
+})
+
+/** An error as stored. */
+export type StoredError = z.infer<typeof errorSchema>
+/** One part of a model's reply. */
+export type Block = z.infer<typeof blockSchema>
+/** One logical call to a model. */
+export type LlmCall = z.infer<typeof llmCallSchema>
+/** One call to a tool. */
+export type ToolCall = z.infer<typeof toolCallSchema>
+/** A sub-agent. */
+export type Thread = z.infer<typeof threadSchema>
+/** One matcher's verdict. */
+export type Assertion = z.infer<typeof assertionSchema>
+/** How a trial or a judge came out. */
+export type Verdict = z.infer<typeof verdictSchema>
+/** One judge's verdict on a record. */
+export type Grading = z.infer<typeof gradingSchema>
+/** Token counts. */
+export type Usage = z.infer<typeof usageSchema>
+/** A tool call that the agent's harness refused. */
+export type Denial = z.infer<typeof denialSchema>
+/** Totals that a command or a trace states itself. */
+export type Reported = z.infer<typeof reportedSchema>
+/** One `run.exec` call. */
+export type Step = z.infer<typeof stepSchema>
+/** A file that the agent left. */
+export type RecordedFile = z.infer<typeof fileSchema>
+/** A kind of evidence that a record's source can give. */
+export type Evidence = z.infer<typeof evidenceSchema>
+/** How an attempt ended. */
+export type Status = z.infer<typeof statusSchema>
+/** The transcript of one attempt. */
+export type RunRecord = z.infer<typeof recordSchema>

@@ -1,0 +1,134 @@
+// Turns any value into JSON and back. What JSON cannot hold becomes a `{ $type }` marker.
+import { types } from 'node:util'
+import { isObject, MAX_JSON_DEPTH } from './raw-json.js'
+import type { StoredError } from './schema.js'
+
+interface Walk {
+  parents: Set<object>
+  /** False once something was met that `fromStorable` cannot give back. */
+  exact: boolean
+}
+
+/** A JSON copy of any value, as it is now. It never throws. */
+export function toStorable(value: unknown): unknown {
+  return store(value, { parents: new Set(), exact: true })
+}
+
+/** `toStorable`, and whether `fromStorable` would give an equal value back. */
+export function toRestorable(value: unknown): { value: unknown; restorable: boolean } {
+  const walk = { parents: new Set<object>(), exact: true }
+  return { value: store(value, walk), restorable: walk.exact }
+}
+
+function lossy<T>(walk: Walk, stored: T): T {
+  walk.exact = false
+  return stored
+}
+
+function store(value: unknown, walk: Walk): unknown {
+  if (value === null || typeof value === 'string' || typeof value === 'boolean') return value
+  if (typeof value === 'number') return Number.isFinite(value) ? value : { $type: 'number', value: String(value) }
+  if (typeof value === 'undefined') return { $type: 'undefined' }
+  if (typeof value === 'bigint') return { $type: 'bigint', value: String(value) }
+  if (typeof value === 'function') return lossy(walk, { $type: 'function', name: value.name })
+  if (typeof value !== 'object') return lossy(walk, { $type: 'symbol', value: String(value) })
+  if (walk.parents.has(value)) return lossy(walk, { $type: 'cycle' })
+  if (walk.parents.size >= MAX_JSON_DEPTH) return lossy(walk, { $type: 'too_deep' })
+  walk.parents.add(value)
+  try {
+    return storeObject(value, walk)
+  } catch (error) {
+    return lossy(walk, { $type: 'unreadable', message: messageOf(error) })
+  } finally {
+    walk.parents.delete(value)
+  }
+}
+
+function storeObject(value: object, walk: Walk): unknown {
+  if (Array.isArray(value)) return Array.from(value, (item) => store(item, walk))
+  const prototype: unknown = Object.getPrototypeOf(value)
+  if (prototype === null || Object.getPrototypeOf(prototype) === null) {
+    const fields = storeFields(value, walk)
+    return Object.hasOwn(value, '$type') ? { $type: 'object', entries: Object.entries(fields) } : fields
+  }
+  if (types.isDate(value)) return { $type: 'date', value: value.toJSON() }
+  if (types.isMap(value)) return { $type: 'map', entries: store([...value], walk) }
+  if (types.isSet(value)) return { $type: 'set', values: store([...value], walk) }
+  if (ArrayBuffer.isView(value) || types.isAnyArrayBuffer(value)) {
+    const bytes = ArrayBuffer.isView(value)
+      ? Buffer.from(value.buffer, value.byteOffset, value.byteLength)
+      : Buffer.from(value)
+    const kind = value.constructor.name
+    walk.exact &&= kind === 'Buffer' || kind === 'Uint8Array'
+    return { $type: 'binary', kind, base64: bytes.toString('base64') }
+  }
+  walk.exact = false
+  if (types.isRegExp(value)) return { $type: 'regexp', value: String(value) }
+  if (types.isPromise(value)) return { $type: 'promise' }
+  if (isError(value)) {
+    const cause = value.cause === undefined ? {} : { cause: store(value.cause, walk) }
+    return { ...storeFields(value, walk), $type: 'error', ...toStoredError(value), ...cause }
+  }
+  if ('toJSON' in value && typeof value.toJSON === 'function') return store(value.toJSON(), walk)
+  return storeFields(value, walk)
+}
+
+// Getters are not run: reading one could change what the agent does.
+function storeFields(value: object, walk: Walk): Record<string, unknown> {
+  return Object.fromEntries(
+    Object.keys(value).map((key) => {
+      const field = Object.getOwnPropertyDescriptor(value, key)
+      return [key, field?.get ? lossy(walk, { $type: 'getter' }) : store(field?.value, walk)]
+    }),
+  )
+}
+
+/** The value that `toStorable` was given. Markers of what cannot come back stay as they are. */
+export function fromStorable(stored: unknown): unknown {
+  if (Array.isArray(stored)) return stored.map(fromStorable)
+  if (!isObject(stored)) return stored
+  const restore = (entries: [string, unknown][]): unknown =>
+    Object.fromEntries(entries.map(([key, field]) => [key, fromStorable(field)]))
+  switch (stored.$type) {
+    case 'undefined':
+      return undefined
+    case 'number':
+      return Number(stored.value)
+    case 'bigint':
+      return /^-?\d+$/.test(String(stored.value)) ? BigInt(String(stored.value)) : stored
+    case 'date':
+      return new Date(String(stored.value))
+    case 'map':
+      return Array.isArray(stored.entries) ? new Map(fromStorable(stored.entries) as [unknown, unknown][]) : stored
+    case 'set':
+      return Array.isArray(stored.values) ? new Set(stored.values.map(fromStorable)) : stored
+    case 'object':
+      return Array.isArray(stored.entries) ? restore(stored.entries) : stored
+    case 'binary': {
+      const bytes = Buffer.from(String(stored.base64), 'base64')
+      return stored.kind === 'Buffer' ? bytes : new Uint8Array(bytes)
+    }
+    default:
+      return restore(Object.entries(stored))
+  }
+}
+
+function isError(value: unknown): value is Error {
+  return value instanceof Error || types.isNativeError(value)
+}
+
+/** The message of anything that can be thrown. */
+export function messageOf(error: unknown): string {
+  if (isObject(error) && typeof error.message === 'string') return error.message
+  return typeof error === 'string' ? error : JSON.stringify(toStorable(error))
+}
+
+/** Anything that can be thrown, as stored. */
+export function toStoredError(error: unknown): StoredError {
+  const { name, stack } = isObject(error) ? error : {}
+  return {
+    name: typeof name === 'string' ? name : 'Error',
+    message: messageOf(error),
+    ...(typeof stack === 'string' && { stack }),
+  }
+}

@@ -1,0 +1,48 @@
+// Shortening and cleaning text for display. Nothing here is applied to what is stored.
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters to neutralise
+const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g
+
+/** Text that cannot move the cursor, recolour a terminal or reorder a line. Tabs and newlines stay. */
+export function printable(text: string): string {
+  return text
+    .replaceAll('\r\n', '\n')
+    .replace(CONTROL, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
+}
+
+/** At most `max` characters, the last of them `…` if any were cut. */
+export function shorten(text: string, max: number): string {
+  return text.length <= max ? text : `${text.slice(0, max - 1).replace(/[\ud800-\udbff]$/, '')}…`
+}
+
+/** A printable, shortened, single line. */
+export function oneLine(text: string, max = 120): string {
+  return shorten(printable(text.slice(0, max * 4)).replace(/\s*\n\s*/g, ' '), max)
+}
+
+/** A stored value as text: a string as it is, anything else as JSON. */
+export function asText(value: unknown): string {
+  return typeof value === 'string' ? value : (JSON.stringify(value) ?? '')
+}
+
+/** `1 case`, `2 cases`. */
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`
+}
+
+/** `76.2%` for 0.762, `n/a` for null. */
+export function percent(rate: number | null): string {
+  return rate === null ? 'n/a' : `${(rate * 100).toFixed(1)}%`
+}
+
+/** `$1.25`, or `$0.0042` for small amounts; `unknown` for null. */
+export function dollars(amount: number | null): string {
+  return amount === null ? 'unknown' : `$${amount.toFixed(amount === 0 || amount >= 1 ? 2 : 4)}`
+}
+
+/** `85 ms`, `1.2 s` or `3 min 5 s`; `unknown` for null. */
+export function duration(ms: number | null): string {
+  if (ms === null) return 'unknown'
+  if (ms < 1000) return `${Math.round(ms)} ms`
+  return ms < 60_000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.floor(ms / 60_000)} min ${Math.floor(ms / 1000) % 60} s`
+}

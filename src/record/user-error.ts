@@ -1,0 +1,42 @@
+/** Bad input or usage. Its message names the file, the place and the fix, so it is shown without a stack trace. */
+export class UserError extends Error {
+  override name = 'RunrecordError'
+
+  constructor(message: string) {
+    super(message)
+    this.stack = `${this.name}: ${message}`
+  }
+}
+
+/** Whether an error is a `UserError`, also one from another copy of this module. */
+export function isUserError(error: unknown): error is UserError {
+  return error instanceof Error && error.name === 'RunrecordError'
+}
+
+function editDistance(a: string, b: string): number {
+  let row = Array.from({ length: b.length + 1 }, (_, at) => at)
+  for (let i = 0; i < a.length; i++) {
+    const next = [i + 1]
+    for (let j = 0; j < b.length; j++) {
+      next.push(Math.min((row[j + 1] ?? 0) + 1, (next[j] ?? 0) + 1, (row[j] ?? 0) + (a[i] === b[j] ? 0 : 1)))
+    }
+    row = next
+  }
+  return row[b.length] ?? 0
+}
+
+/** ` Did you mean "x"?` for the nearest of `known`, or nothing if none is near. */
+export function didYouMean(given: string, known: Iterable<string>): string {
+  const wanted = given.slice(0, 200).toLowerCase()
+  let best: string | undefined
+  let least = Math.max(2, wanted.length / 3) + 1
+  for (const name of known) {
+    const candidate = name.slice(0, 200).toLowerCase()
+    const distance = Math.min(
+      editDistance(wanted, candidate),
+      wanted.length > 3 && candidate.startsWith(wanted) ? 2 : 999,
+    )
+    if (distance < least) [best, least] = [name, distance]
+  }
+  return best === undefined ? '' : ` Did you mean "${best}"?`
+}
