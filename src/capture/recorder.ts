@@ -1,0 +1,154 @@
+import { join } from 'node:path'
+import { applyChange, assemble, blankDraft, type Change, type Draft, type ListName } from '../record/draft.js'
+import { locate } from '../record/location.js'
+import { SharedValues } from '../record/pack.js'
+import type { RunRecord } from '../record/schema.js'
+import type { UserError } from '../record/user-error.js'
+import { writeFailure } from '../store/files.js'
+import { Journal } from '../store/journal.js'
+import { RECORD_FILE, writeRecord } from '../store/record-file.js'
+import type { RawReply } from '../store/replies.js'
+import { now, rounded } from './clock.js'
+
+/** Work that feeds the record while it runs, such as a streamed reply or a command. */
+export interface OpenWork {
+  /** Brings the record up to date with what has arrived. */
+  flush(): void
+  /** Stops the work, because the attempt is over. */
+  stop(reason: Error): void
+}
+
+/** The record of one attempt while it grows. Every change is on disk before its method returns. */
+export class Recorder {
+  /** The facts so far. Change them only through `set`, `add` and `update`. */
+  readonly draft: Draft = blankDraft()
+  readonly shared = new SharedValues()
+  readonly folder: string
+  readonly path: string
+  readonly open = new Set<OpenWork>()
+  /** Async assertions that must settle before the attempt ends, awaited or not. */
+  readonly pending = new Set<Promise<unknown>>()
+  /** What runs after the test and before its judges, such as collecting a workspace's files. */
+  readonly beforeGrading: (() => Promise<void>)[] = []
+  /** What runs last, such as removing a workspace. */
+  readonly cleanups: (() => Promise<void>)[] = []
+  /** Something that makes the case an error even if the agent swallowed it, such as a replay miss. */
+  fault: Error | undefined
+  /** Why the attempt was stopped. The agent's model calls are refused from then on. */
+  stopped: Error | undefined
+  closed = false
+  /** Told when the attempt starts and ends a wait of our own making, which must not time it out. */
+  onWait: ((waiting: boolean) => void) | undefined
+
+  readonly #began = now()
+  readonly #journal: Journal
+  #controller: AbortController | undefined
+  #skipped = 0
+  #snapshot: RunRecord | undefined
+  #writeFailure: UserError | undefined
+
+  constructor(folder: string, fields: Partial<RunRecord>) {
+    this.folder = folder
+    this.path = join(folder, RECORD_FILE)
+    try {
+      this.#journal = new Journal(folder, this.shared)
+    } catch (error) {
+      throw writeFailure(folder, error)
+    }
+    this.set(fields)
+  }
+
+  /** Aborts when the attempt times out, is cancelled or ends. */
+  get signal(): AbortSignal {
+    this.#controller ??= new AbortController()
+    if (this.stopped) this.#controller.abort(this.stopped)
+    return this.#controller.signal
+  }
+
+  /** Milliseconds since the attempt began, on the record's timeline. */
+  now(): number {
+    return rounded(now() - this.#began + this.#skipped)
+  }
+
+  /** Moves the timeline on, so that a replayed call takes up the time that it first took. */
+  skipTo(time: number): void {
+    this.#skipped += Math.max(0, time - this.now())
+  }
+
+  set(fields: Partial<RunRecord>): void {
+    this.#change({ set: fields })
+  }
+
+  /** Adds an entry to a list, and gives its index. */
+  add<Name extends ListName>(list: Name, value: Draft[Name][number]): number {
+    this.#change({ add: list, value })
+    return this.draft[list].length - 1
+  }
+
+  update<Name extends ListName>(list: Name, at: number, value: Partial<Draft[Name][number]> & object): void {
+    this.#change({ update: list, at, value })
+  }
+
+  warn(message: string): void {
+    if (!this.draft.warnings.includes(message)) this.add('warnings', message)
+  }
+
+  keepReply(reply: RawReply): void {
+    if (!this.closed) this.#write(() => this.#journal.writeReply(reply))
+  }
+
+  track(promise: Promise<unknown>): void {
+    const forget = (): boolean => this.pending.delete(promise)
+    this.pending.add(promise)
+    promise.then(forget, forget)
+  }
+
+  /** The record so far. */
+  snapshot(): RunRecord {
+    for (const work of this.open) work.flush()
+    this.#snapshot ??= locate(assemble(this.draft), this.path)
+    if (!this.closed) this.#snapshot.wall_clock_ms = this.draft.wall_clock_ms ?? this.elapsed()
+    return this.#snapshot
+  }
+
+  /** Milliseconds that really passed since the attempt began. */
+  elapsed(): number {
+    return rounded(now() - this.#began)
+  }
+
+  /** Ends the agent's open calls and commands, keeping what they had given. */
+  stop(reason: Error): void {
+    this.stopped ??= reason
+    for (const work of this.open) work.stop(reason)
+    this.#controller?.abort(reason)
+  }
+
+  /** Writes the finished record. Later changes are dropped. It throws if anything failed to reach the disk. */
+  close(ending: Pick<RunRecord, 'status' | 'error'> & Partial<RunRecord>): RunRecord {
+    this.set({ wall_clock_ms: this.draft.wall_clock_ms ?? this.elapsed(), ...ending })
+    const record = this.snapshot()
+    this.closed = true
+    this.#journal.close()
+    writeRecord(this.folder, record, { shared: this.shared })
+    this.#write(() => this.#journal.remove())
+    if (this.#writeFailure) throw this.#writeFailure
+    return record
+  }
+
+  #change(change: Change): void {
+    if (this.closed) return
+    applyChange(this.draft, change)
+    this.#snapshot = undefined
+    this.#write(() => this.#journal.write(change))
+  }
+
+  // A full disk must not change what the agent does, so the failure waits for `close`.
+  #write(write: () => void): void {
+    if (this.#writeFailure) return
+    try {
+      write()
+    } catch (error) {
+      this.#writeFailure = writeFailure(this.folder, error)
+    }
+  }
+}

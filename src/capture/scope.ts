@@ -1,0 +1,75 @@
+// Which case the running code belongs to. The state lives on `globalThis`, since a worker can hold several
+// copies of this module (Vitest's own and Node's, or one under an agent's node_modules).
+import { AsyncLocalStorage } from 'node:async_hooks'
+import type { Recorder } from './recorder.js'
+import type { Session } from './session.js'
+
+/** What the code under one async call belongs to. */
+export interface Scope {
+  recorder: Recorder
+  /** The id of the enclosing `thread()`. */
+  thread: string | null
+  /** The name of the judge at work, whose model calls are kept apart from the agent's. */
+  judge: string | null
+  /** The enclosing tool handler's name, and its index in the draft's `handler_runs`. */
+  handler: { name: string; index: number; byFramework: boolean } | null
+  /** Inside a model call that is being recorded already, by a wrapper further out. */
+  inModelCall: boolean
+}
+
+/** What one eval file used, besides the modules that it imports. Paths are absolute. */
+export interface FileUse {
+  path: string
+  /** Prompts read outside any case, which count for every case of the file. */
+  prompts: Map<string, { ref: string; sha256: string }>
+  datasets: Set<string>
+  /** Folders in which a new file would add a case. */
+  dirs: Set<string>
+  /** Every other file of the project that was read. */
+  reads: Set<string>
+}
+
+/** A worker's state. */
+export interface WorkerState {
+  storage: AsyncLocalStorage<Scope>
+  session?: Session
+  file?: FileUse
+}
+
+const KEY = Symbol.for('vitest-runrecord.worker')
+const holder = globalThis as { [KEY]?: WorkerState }
+holder[KEY] ??= { storage: new AsyncLocalStorage() }
+
+/** This worker's state. */
+export const worker: WorkerState = holder[KEY]
+
+/** The scope of the running case; undefined outside one. */
+export function currentScope(): Scope | undefined {
+  return worker.storage.getStore()
+}
+
+/** A scope at the top of a case. */
+export function rootScope(recorder: Recorder): Scope {
+  return { recorder, thread: null, judge: null, handler: null, inModelCall: false }
+}
+
+/** Runs `fn`, and all the work that it starts, in a scope. */
+export function inScope<Result>(scope: Scope, fn: () => Result): Result {
+  return worker.storage.run(scope, fn)
+}
+
+/** The eval file that this worker is running. */
+export function currentFile(): string | undefined {
+  return worker.file?.path
+}
+
+/** Vitest's root, or the working directory outside Vitest. */
+export function projectRoot(): string {
+  return worker.session?.root ?? process.cwd()
+}
+
+/** Notes a dataset's files, for watch mode and provenance. */
+export function noteDataset(used: { files: readonly string[]; dirs: readonly string[] }): void {
+  for (const file of used.files) worker.file?.datasets.add(file)
+  for (const dir of used.dirs) worker.file?.dirs.add(dir)
+}

@@ -1,0 +1,39 @@
+import type { PriceOverrides } from './price.js'
+
+/** Whether model calls go out: always, only when the cache has no answer, or never. */
+export type Mode = 'live' | 'auto' | 'replay'
+
+/** What the main process tells each worker about the run in progress. It crosses processes, so it is plain data. */
+export interface Session {
+  runId: string
+  runDir: string
+  root: string
+  git: { sha: string | null; dirty: boolean | null }
+  prices: PriceOverrides
+  mode: Mode
+  /** Where replayed answers come from: the cache folder, or a stored run. */
+  replaySource: { cache: string } | { run: string }
+  /** Request fields (dotted paths) and text (patterns) that replay does not compare. */
+  replayIgnore: (string | RegExp)[]
+  trials: number
+  minTrialPassRate: number
+  /** Workspace paths whose files are collected as artifacts. */
+  outputs: string[]
+  /** Which logs of a command are kept. */
+  traces: { stdout: boolean; stderr: boolean; events: boolean; metrics: boolean }
+  /** The address of the main process's coordinator. */
+  coordinator: string
+  /** Whether each attempt must ask the coordinator before it starts. */
+  metered: boolean
+  /** Eval files, from the root, whose case ids could equal those of another file. */
+  ambiguousFiles: string[]
+  shard: { index: number; count: number } | null
+  /** For a re-score, the stored run that stands in for the agent. */
+  rescoreFrom: string | null
+  /** If set, only these cases run. */
+  onlyCases: string[] | null
+  /** Cases that do not run, such as those that a resumed run already has. */
+  exceptCases: string[]
+  /** Texts that stand in for prompts: files by absolute path, and `optimizable()` texts by name. */
+  promptOverrides: { files: Record<string, string>; named: Record<string, string> }
+}

@@ -1,0 +1,95 @@
+// A record in the making is a list of changes. The worker applies them as it journals them, and recovery
+// applies them again from the journal, so a killed case reads as it would have in memory.
+import { blankRecord } from './blank.js'
+import { hashValue } from './hash.js'
+import { costOf } from './metrics.js'
+import { type HandlerRun, pairHandlers } from './pairing.js'
+import type { Evidence, LlmCall, RunRecord } from './schema.js'
+import { asText } from './text.js'
+
+/** The facts of an attempt so far, before handlers are paired and totals derived. */
+export type Draft = RunRecord & { handler_runs: HandlerRun[] }
+
+/** The name of a list in a draft. */
+export type ListName = { [Key in keyof Draft]: Draft[Key] extends unknown[] ? Key : never }[keyof Draft]
+
+/** One change: fields to set, an entry to add to a list, or fields to set on an entry. */
+export type Change =
+  { set: Partial<RunRecord> } | { add: ListName; value: unknown } | { update: ListName; at: number; value: object }
+
+/** A draft with no facts yet. */
+export function blankDraft(): Draft {
+  return Object.assign(blankRecord(), { handler_runs: [] })
+}
+
+/** Applies a change. Entries are replaced, never altered, so records handed out earlier stay as they were. */
+export function applyChange(draft: Draft, change: Change): void {
+  if ('set' in change) {
+    for (const [key, value] of Object.entries(change.set)) {
+      if (Object.hasOwn(draft, key)) Reflect.set(draft, key, Array.isArray(value) ? [...value] : value)
+    }
+  } else if ('add' in change) {
+    ;(draft[change.add] as unknown[]).push(change.value)
+  } else {
+    const list = draft[change.update] as object[]
+    if (change.at < list.length) list[change.at] = { ...list[change.at], ...change.value }
+  }
+}
+
+// Every case of a suite tends to send the same prompt and tools, so the last hashes are kept.
+const hashes = new Map<string, string>()
+
+function hashOnce(value: unknown): string {
+  const text = asText(value)
+  const known = hashes.get(text)
+  if (known) return known
+  if (hashes.size >= 16) hashes.clear()
+  const hash = hashValue(value)
+  hashes.set(text, hash)
+  return hash
+}
+
+/** The hash of what the first call that sent such a part sent. Later calls may add to it by chance. */
+function hashOfFirst(calls: readonly LlmCall[], part: 'system' | 'tools'): string | null {
+  const sent = calls.find((call) => call[part] !== null)?.[part]
+  return sent === undefined ? null : hashOnce(sent)
+}
+
+function promptVersion({ prompts, llm_calls }: Draft): string | null {
+  const texts = [...new Set(prompts.map((prompt) => prompt.sha256))].sort()
+  if (texts.length === 0) return hashOfFirst(llm_calls, 'system')
+  return texts.length === 1 ? (texts[0] ?? null) : hashValue(texts)
+}
+
+function finalMessage(draft: Draft): string | null {
+  const declared = draft.eval_outputs.findLast((output) => output.thread_id === null) ?? draft.eval_outputs.at(-1)
+  if (declared) return asText(declared.value)
+  if (typeof draft.output === 'string') return draft.output
+  const last = draft.llm_calls.findLast((call) => call.thread_id === null) ?? draft.llm_calls.at(-1)
+  if (draft.final_message !== null || last) return draft.final_message ?? (last?.text || null)
+  const isMarker = typeof draft.output === 'object' && (draft.output as { $type?: string })?.$type === 'undefined'
+  return draft.output === null || isMarker ? null : asText(draft.output)
+}
+
+/** The record that a draft's facts amount to. */
+export function assemble(draft: Draft): RunRecord {
+  const { handler_runs, ...facts } = draft
+  const calls = facts.llm_calls
+  const heard = calls.some((call) => call.response_blocks.length > 0 || call.stop_reason !== null)
+  const captured: Evidence[] = heard
+    ? ['model_calls', 'tool_calls', 'threads']
+    : facts.threads.length > 0
+      ? ['threads']
+      : []
+  for (const [key, value] of Object.entries(facts)) if (Array.isArray(value)) Reflect.set(facts, key, [...value])
+  return Object.assign(facts, {
+    evidence: [...new Set([...captured, ...facts.evidence])],
+    tool_calls: pairHandlers(facts.tool_calls, handler_runs),
+    input_sha256: facts.input_sha256 ?? (facts.input === null ? null : hashValue(facts.input)),
+    prompt_version: facts.prompt_version ?? promptVersion(draft),
+    tool_schema_hash: facts.tool_schema_hash ?? hashOfFirst(calls, 'tools'),
+    temperature: calls[0]?.temperature ?? null,
+    final_message: finalMessage(draft),
+    cost_usd: facts.reported?.cost_usd ?? costOf(calls),
+  })
+}

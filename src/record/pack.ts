@@ -1,0 +1,90 @@
+// Each request repeats the history, so a record that stored requests whole would grow with the square of its
+// turns. Stored calls point into one list of shared values instead.
+import type { LlmCall, RunRecord } from './schema.js'
+
+type Range = [first: number, last: number]
+
+/** Where a stored call's request stands in the shared list. */
+export interface RequestRefs {
+  system: number | null
+  tools: number | null
+  request_messages: Range[] | null
+}
+
+/** A model call as stored. */
+export type PackedCall = Omit<LlmCall, keyof RequestRefs> & { shared: RequestRefs }
+
+/** A record as stored. */
+export type PackedRecord = Omit<RunRecord, 'llm_calls' | 'judge_calls'> & {
+  llm_calls: PackedCall[]
+  judge_calls: PackedCall[]
+  shared: unknown[]
+}
+
+/** The distinct messages, system prompts and tool lists of one record. */
+export class SharedValues {
+  readonly values: unknown[] = []
+  readonly #byJson = new Map<string, number>()
+  readonly #byIdentity = new Map<unknown, number>()
+
+  /** The value's place in the list, which it joins if it is new. */
+  indexOf(value: unknown): number {
+    const known = this.#byIdentity.get(value)
+    if (known !== undefined) return known
+    const json = JSON.stringify(value)
+    let index = this.#byJson.get(json)
+    if (index === undefined) {
+      index = this.values.push(value) - 1
+      this.#byJson.set(json, index)
+      this.#byIdentity.set(value, index)
+    }
+    return index
+  }
+
+  /** The list's own copy of a value. Equal values come back identical. */
+  intern(value: unknown): unknown {
+    return value === null || value === undefined ? null : this.values[this.indexOf(value)]
+  }
+}
+
+/** A call with its request replaced by references. */
+export function packCall(call: LlmCall, shared: SharedValues): PackedCall {
+  const { system, tools, request_messages, ...rest } = call
+  const ref = (value: unknown): number | null => (value === null || value === undefined ? null : shared.indexOf(value))
+  const refs: RequestRefs = { system: ref(system), tools: ref(tools), request_messages: request_messages && [] }
+  for (const message of request_messages ?? []) {
+    const index = shared.indexOf(message ?? null)
+    const last = refs.request_messages?.at(-1)
+    if (last && last[1] === index - 1) last[1] = index
+    else refs.request_messages?.push([index, index])
+  }
+  return Object.assign(rest, { shared: refs })
+}
+
+/** The call that `packCall` was given. */
+export function unpackCall({ shared: refs, ...call }: PackedCall, values: readonly unknown[]): LlmCall {
+  return Object.assign(call, {
+    system: refs.system === null ? null : values[refs.system],
+    tools: refs.tools === null ? null : values[refs.tools],
+    request_messages: refs.request_messages?.flatMap(([first, last]) => values.slice(first, last + 1)) ?? null,
+  })
+}
+
+/** A record in its stored form. */
+export function packRecord(record: RunRecord, shared = new SharedValues()): PackedRecord {
+  return {
+    ...record,
+    llm_calls: record.llm_calls.map((call) => packCall(call, shared)),
+    judge_calls: record.judge_calls.map((call) => packCall(call, shared)),
+    shared: shared.values,
+  }
+}
+
+/** The record that `packRecord` was given. */
+export function unpackRecord({ shared, ...record }: PackedRecord): RunRecord {
+  return {
+    ...record,
+    llm_calls: record.llm_calls.map((call) => unpackCall(call, shared)),
+    judge_calls: record.judge_calls.map((call) => unpackCall(call, shared)),
+  }
+}

@@ -1,0 +1,115 @@
+// Joins the handlers that ran to the calls that the model asked for. Order alone cannot: a call that
+// validation rejected skips its handler, and async validation reorders the rest.
+import { blankToolCall } from './blank.js'
+import { isObject, tryParse } from './raw-json.js'
+import type { ToolCall } from './schema.js'
+import { asText } from './text.js'
+
+/** One execution of a tool's handler. */
+export interface HandlerRun {
+  name: string
+  /** The call's id, where the framework passes it on. */
+  call_id: string | null
+  arguments: unknown
+  /** False where `arguments` is only what was sent towards the handler, as to an MCP server. */
+  observed: boolean
+  result: unknown
+  error: string | null
+  started_at_ms: number
+  duration_ms: number | null
+  thread_id: string | null
+  /** How many tool calls had been asked for, and how many model calls begun, when it started. */
+  tool_calls_before: number
+  llm_calls_before: number
+}
+
+const loosely = (value: unknown): string => {
+  const text = asText(value).trim().toLowerCase()
+  return text !== '' && Number.isFinite(Number(text)) ? String(Number(text)) : text
+}
+
+/** From 0 to 1: how much of what was sent arrived, allowing for coercion. */
+function likeness(sent: unknown, received: unknown): number {
+  if (typeof sent !== 'object' || sent === null || typeof received !== 'object' || received === null) {
+    const unwrapped = isObject(received) && received.$type !== undefined ? received.value : received
+    return loosely(sent) === loosely(unwrapped) ? 1 : 0
+  }
+  const theirs = new Map(Object.entries(received))
+  const ours = Object.entries(sent)
+  const shared = ours.reduce(
+    (sum, [key, value]) => sum + (theirs.has(key) ? 0.1 + 0.9 * likeness(value, theirs.get(key)) : 0),
+    0,
+  )
+  return (shared + 0.01) / (Math.max(ours.length, theirs.size) + 0.01)
+}
+
+function fit(run: HandlerRun, call: ToolCall, someWereRejected: boolean): number {
+  const answered = call.result_seen_by !== null
+  const sent =
+    typeof call.result_sent === 'string' ? (tryParse(call.result_sent) ?? call.result_sent) : call.result_sent
+  return (
+    (run.call_id !== null && run.call_id === call.call_id ? 1000 : 0) +
+    100 * likeness(call.arguments_parsed, run.arguments) +
+    (answered && run.error === null && asText(sent) === asText(run.result) ? 20 : 0) +
+    (answered && call.error !== null && run.error === null ? -20 : 0) +
+    (run.thread_id === call.thread_id ? 10 : 0) +
+    // With as many runs as calls, `"42"` and `42` both arrived as 42, and order is the better guide.
+    (someWereRejected && asText(call.arguments_parsed) === asText(run.arguments) ? 1 : 0)
+  )
+}
+
+function candidatesFor(run: HandlerRun, calls: readonly ToolCall[]): ToolCall[] {
+  const waiting = calls
+    .slice(0, run.tool_calls_before)
+    .filter((call) => call.result_seen_by === null || call.result_seen_by >= run.llm_calls_before)
+  const sameId = waiting.filter((call) => run.call_id !== null && call.call_id === run.call_id)
+  const named = (sameId.length > 0 ? sameId : waiting).filter((call) => call.name === run.name)
+  if (named.length > 0) return named
+  // Frameworks offer an MCP server's tools under a prefix, and with `-` and `.` replaced.
+  const plain = (name: string): string => name.replace(/\W/g, '_')
+  return sameId.length > 0 ? sameId : waiting.filter((call) => `_${plain(call.name)}`.endsWith(`_${plain(run.name)}`))
+}
+
+function withRun(call: ToolCall, run: HandlerRun): ToolCall {
+  const ended = run.duration_ms !== null
+  return {
+    ...call,
+    arguments_received: run.observed ? run.arguments : null,
+    handler_observed: run.observed,
+    result_raw: ended ? run.result : call.result_raw,
+    completed: ended || call.completed,
+    error: run.error ?? call.error,
+    started_at_ms: run.started_at_ms,
+    duration_ms: run.duration_ms,
+  }
+}
+
+/** The calls in emission order, each with its handler's run. A run that no call asked for gets an entry of its own. */
+export function pairHandlers(calls: readonly ToolCall[], runs: readonly HandlerRun[]): ToolCall[] {
+  const options = runs.map((run) => ({ run, candidates: candidatesFor(run, calls) }))
+  const suitors = new Map<ToolCall, number>()
+  for (const call of options.flatMap((option) => option.candidates)) suitors.set(call, (suitors.get(call) ?? 0) + 1)
+  const pairs = options.flatMap(({ run, candidates }) =>
+    candidates.map((call) => {
+      const rivals = suitors.get(call) ?? 0
+      const score = candidates.length === 1 && rivals === 1 ? 0 : fit(run, call, candidates.length > rivals)
+      return { run, call, score }
+    }),
+  )
+  // Among equals the newest reply wins, then emission order.
+  pairs.sort((a, b) => b.score - a.score || (b.call.llm_call ?? 0) - (a.call.llm_call ?? 0))
+
+  const runOf = new Map<ToolCall, HandlerRun>()
+  const unpaired = new Set(runs)
+  for (const { run, call } of pairs) if (!runOf.has(call) && unpaired.delete(run)) runOf.set(call, run)
+
+  const paired = calls.map((call) => {
+    const run = runOf.get(call)
+    return run ? withRun(call, run) : call
+  })
+  for (const run of [...unpaired].reverse()) {
+    const unasked = blankToolCall({ name: run.name, call_id: run.call_id, thread_id: run.thread_id })
+    paired.splice(run.tool_calls_before, 0, withRun(unasked, run))
+  }
+  return paired
+}

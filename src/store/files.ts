@@ -1,0 +1,95 @@
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync, writeSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { threadId } from 'node:worker_threads'
+import { gunzipSync } from 'node:zlib'
+import { FORMAT_VERSION } from '../record/blank.js'
+import { isObject } from '../record/raw-json.js'
+import { messageOf } from '../record/storable.js'
+import { isUserError, UserError } from '../record/user-error.js'
+
+/** The `code` of a Node error. */
+export function codeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code
+}
+
+/** A failure to write, as users should read it. */
+export function writeFailure(path: string, error: unknown): UserError {
+  if (isUserError(error)) return error
+  const full = codeOf(error) === 'ENOSPC' || codeOf(error) === 'EDQUOT'
+  const fix = full
+    ? 'The disk is full: free some space, for example with `runrecord prune`'
+    : 'Make that folder writable'
+  return new UserError(
+    `Cannot write ${path} (${messageOf(error)}). ${fix}, or set AGENT_EVAL_RUNS_DIR to another folder.`,
+  )
+}
+
+/** Writes all of `data` to an open file. One `write` may take only a part. */
+export function writeAll(fd: number, data: string | Uint8Array): void {
+  const bytes = typeof data === 'string' ? Buffer.from(data) : data
+  for (let done = 0; done < bytes.length; ) done += writeSync(fd, bytes, done)
+}
+
+/** Writes a file so that readers, and a kill at any moment, find the old content or the new, never a part. */
+export function writeAtomic(path: string, data: string | Uint8Array | ((temporary: string) => void)): void {
+  const temporary = `${path}.${process.pid}-${threadId}.tmp`
+  try {
+    mkdirSync(dirname(path), { recursive: true })
+    if (typeof data === 'function') data(temporary)
+    else writeFileSync(temporary, data)
+    renameSync(temporary, path)
+  } catch (error) {
+    if (codeOf(error) !== 'ENOTDIR' && codeOf(error) !== 'EEXIST') rmSync(temporary, { force: true })
+    throw writeFailure(path, error)
+  }
+}
+
+/** A file's bytes; undefined if it does not exist. */
+export function readIfThere(path: string): Buffer | undefined {
+  try {
+    return readFileSync(path)
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined
+    throw new UserError(`Cannot read ${path} (${messageOf(error)}).`)
+  }
+}
+
+/** A stored file's bytes, also after `prune` compressed it to `<path>.gz`; undefined if there is neither. */
+export function readStored(path: string): Buffer | undefined {
+  const plain = readIfThere(path)
+  if (plain) return plain
+  const packed = readIfThere(`${path}.gz`)
+  try {
+    return packed && gunzipSync(packed)
+  } catch (error) {
+    throw damaged(`${path}.gz`, messageOf(error))
+  }
+}
+
+/** The error for a stored file that cannot be understood. */
+export function damaged(place: string, why: string): UserError {
+  return new UserError(`${place} is damaged (${why}). Restore it from a copy, or remove it.`)
+}
+
+/** Refuses what a newer release wrote. */
+export function checkVersion(version: unknown, place: string): void {
+  if (typeof version !== 'number') throw damaged(place, 'it has no format_version')
+  if (version > FORMAT_VERSION) {
+    throw new UserError(
+      `${place} has format version ${version}, and this vitest-runrecord reads up to ${FORMAT_VERSION}. ` +
+        'Upgrade it: npm install --save-dev vitest-runrecord@latest',
+    )
+  }
+}
+
+/** Parses one of our JSON documents, checking its format version. */
+export function parseStored<Shape>(bytes: Buffer | string, place: string): Shape {
+  let value: unknown
+  try {
+    value = JSON.parse(bytes.toString())
+  } catch (error) {
+    throw damaged(place, messageOf(error))
+  }
+  checkVersion(isObject(value) ? value.format_version : undefined, place)
+  return value as Shape
+}

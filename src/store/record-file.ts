@@ -1,0 +1,68 @@
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { locate } from '../record/location.js'
+import { type PackedRecord, packRecord, type SharedValues, unpackRecord } from '../record/pack.js'
+import type { RunRecord } from '../record/schema.js'
+import { redact } from '../record/secrets.js'
+import { damaged, parseStored, readIfThere, readStored, writeFailure } from './files.js'
+import { JOURNAL_FILE, replayJournal } from './journal.js'
+
+/** The file in an attempt's folder. */
+export const RECORD_FILE = 'record.json'
+
+/** Writes `record.json`, and `error.txt` if there was an error, into a folder that exists unless `create` is set. */
+export function writeRecord(
+  folder: string,
+  record: RunRecord,
+  options: { shared?: SharedValues; create?: boolean } = {},
+): void {
+  const path = join(folder, RECORD_FILE)
+  try {
+    if (options.create) mkdirSync(folder, { recursive: true })
+    writeFileSync(`${path}.tmp`, `${redact(JSON.stringify(packRecord(record, options.shared), null, '\t'))}\n`)
+    renameSync(`${path}.tmp`, path)
+    if (record.error) {
+      const { name, message, stack } = record.error
+      const text = stack?.includes(message) ? stack : `${name}: ${message}${stack ? `\n${stack}` : ''}`
+      writeFileSync(join(folder, 'error.txt'), `${redact(text)}\n`)
+    }
+  } catch (error) {
+    throw writeFailure(path, error)
+  }
+}
+
+/** The record in the bytes of a `record.json`. */
+export function parseRecord(bytes: Buffer | string, path: string): RunRecord {
+  const packed = parseStored<PackedRecord>(bytes, path)
+  try {
+    const lists = [packed.tool_calls, packed.gradings, packed.tags, packed.shared]
+    if (typeof packed.case_id === 'string' && lists.every(Array.isArray)) return locate(unpackRecord(packed), path)
+  } catch {
+    // Reported below, like any other wrong shape.
+  }
+  throw damaged(path, 'it is not a record')
+}
+
+function asKilled(record: RunRecord): RunRecord {
+  const message = 'The process ended before the case did.'
+  const llm_calls = record.llm_calls.map((call) => (call.duration_ms === null ? { ...call, error: message } : call))
+  return { ...record, llm_calls, status: 'killed', error: { name: 'Killed', message } }
+}
+
+/**
+ * The record in an attempt's folder; undefined if there is none. An attempt that never finished is read from its
+ * journal, as `killed` unless the run is still `running`.
+ */
+export function readRecord(folder: string, options: { running?: boolean } = {}): RunRecord | undefined {
+  const path = join(folder, RECORD_FILE)
+  let bytes = readStored(path)
+  if (!bytes) {
+    const journalPath = join(folder, JOURNAL_FILE)
+    const journal = readIfThere(journalPath)
+    const record = journal && replayJournal(journal, journalPath)
+    if (record) return locate(options.running || record.status !== 'running' ? record : asKilled(record), journalPath)
+    // The attempt may have finished between the two reads.
+    bytes = readStored(path)
+  }
+  return bytes && parseRecord(bytes, path)
+}
