@@ -1,0 +1,76 @@
+import { isObject } from '../../record/raw-json.js'
+import { mixedMessage, objects, plainMessage } from '../conversation.js'
+import type { Answer, Dialect } from '../dialect.js'
+import { dataEvent, pieces, Verbatim } from '../encode.js'
+
+const STATUSES: Record<number, string> = {
+  401: 'UNAUTHENTICATED',
+  403: 'PERMISSION_DENIED',
+  404: 'NOT_FOUND',
+  429: 'RESOURCE_EXHAUSTED',
+  503: 'UNAVAILABLE',
+  504: 'DEADLINE_EXCEEDED',
+}
+
+// Gemini gives a call no id unless the script does, and never splits one across chunks.
+const partsOf = (answer: Answer, split: (text: string) => string[]) => [
+  ...split(answer.reasoning).map((text) => ({ text, thought: true })),
+  ...split(answer.text).map((text) => ({ text })),
+  ...answer.toolCalls.map((call) => ({
+    functionCall: { id: call.id, name: call.name, args: new Verbatim(call.arguments || '{}') },
+  })),
+]
+
+function response({ serial, model, stopReason = 'STOP', usage }: Answer, parts: object[], isLast: boolean) {
+  const prompt = usage ? usage.input + usage.cacheRead + usage.cacheWrite : 0
+  return {
+    candidates: [{ content: { role: 'model', parts }, finishReason: isLast ? stopReason : undefined, index: 0 }],
+    usageMetadata:
+      usage && isLast
+        ? {
+            promptTokenCount: prompt,
+            cachedContentTokenCount: usage.cacheRead || undefined,
+            candidatesTokenCount: usage.output,
+            totalTokenCount: prompt + usage.output,
+          }
+        : undefined,
+    modelVersion: model,
+    responseId: serial,
+  }
+}
+
+/** Gemini `generateContent`, on the Gemini API's paths and on Vertex's. */
+export const gemini: Dialect = {
+  protocol: 'gemini',
+  path: /:(generateContent|streamGenerateContent)$/,
+  streamType: 'text/event-stream',
+  read(body, path) {
+    const system = body.systemInstruction ?? body.system_instruction
+    return {
+      model: path.slice(path.lastIndexOf('/') + 1, path.lastIndexOf(':')),
+      streamed: path.endsWith(':streamGenerateContent'),
+      messages: [
+        plainMessage('system', isObject(system) ? system.parts : system),
+        ...objects(body.contents).flatMap(({ role, parts }) =>
+          mixedMessage(role, parts, ({ functionResponse }) =>
+            isObject(functionResponse) ? JSON.stringify(functionResponse.response ?? {}) : undefined,
+          ),
+        ),
+      ],
+    }
+  },
+  whole: (answer) =>
+    response(
+      answer,
+      partsOf(answer, (text) => (text ? [text] : [])),
+      true,
+    ),
+  stream: (answer) => ({
+    content: partsOf(answer, pieces).map((part) => dataEvent(response(answer, [part], false))),
+    ending: [dataEvent(response(answer, [{ text: '' }], true))],
+  }),
+  streamError: (message) => dataEvent(gemini.error(503, message).body),
+  error: (code, message) => ({
+    body: { error: { code, message, status: STATUSES[code] ?? (code < 500 ? 'INVALID_ARGUMENT' : 'INTERNAL') } },
+  }),
+}

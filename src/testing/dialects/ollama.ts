@@ -1,0 +1,55 @@
+import { objects, plainMessage } from '../conversation.js'
+import type { Answer, Dialect } from '../dialect.js'
+import { json, pieces, Verbatim } from '../encode.js'
+
+const calls = ({ toolCalls }: Answer) =>
+  toolCalls.map((call, index) => ({
+    id: call.id,
+    function: { index, name: call.name, arguments: new Verbatim(call.arguments || '{}') },
+  }))
+
+const partial = ({ model }: Answer, message: object) => ({
+  model,
+  created_at: '2025-06-15T15:06:40Z',
+  message: { role: 'assistant', content: '', ...message },
+  done: false,
+})
+
+const last = (answer: Answer, message: object) => ({
+  ...partial(answer, message),
+  done: true,
+  done_reason: answer.stopReason ?? 'stop',
+  prompt_eval_count: answer.usage ? answer.usage.input + answer.usage.cacheRead + answer.usage.cacheWrite : undefined,
+  eval_count: answer.usage?.output,
+})
+
+// A line break would end the record, so in a stream those between JSON tokens become spaces.
+const line = (value: object) => `${json(value).replace(/[\r\n]/g, ' ')}\n`
+
+/** Ollama's native chat, which streams unless told not to. */
+export const ollama: Dialect = {
+  protocol: 'ollama-chat',
+  path: /\/api\/chat$/,
+  streamType: 'application/x-ndjson',
+  read: (body) => ({
+    model: body.model,
+    streamed: body.stream !== false,
+    messages: objects(body.messages).map(({ role, content }) => plainMessage(role, content)),
+  }),
+  whole: (answer) =>
+    last(answer, {
+      content: answer.text,
+      thinking: answer.reasoning || undefined,
+      tool_calls: answer.toolCalls.length ? calls(answer) : undefined,
+    }),
+  stream: (answer) => ({
+    content: [
+      ...pieces(answer.reasoning).map((thinking) => ({ thinking })),
+      ...pieces(answer.text).map((content) => ({ content })),
+      ...calls(answer).map((call) => ({ tool_calls: [call] })),
+    ].map((message) => line(partial(answer, message))),
+    ending: [line(last(answer, {}))],
+  }),
+  streamError: (error) => line({ error }),
+  error: (_status, error) => ({ body: { error } }),
+}

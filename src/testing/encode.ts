@@ -1,0 +1,28 @@
+/** JSON text that `json` writes as it is. */
+export class Verbatim {
+  constructor(readonly text: string) {}
+}
+
+/** `JSON.stringify` for plain data, except that `Verbatim` text is kept byte for byte. */
+export function json(value: unknown): string {
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value)
+  if (value instanceof Verbatim) return value.text
+  if (Array.isArray(value)) return `[${value.map(json).join(',')}]`
+  const members = Object.entries(value).filter(([, member]) => member !== undefined)
+  return `{${members.map(([key, member]) => `${JSON.stringify(key)}:${json(member)}`).join(',')}}`
+}
+
+/** A server-sent event. A line break in the data starts another `data` line, and clients rejoin them. */
+export function dataEvent(data: unknown): string {
+  return `data: ${json(data).replaceAll('\n', '\ndata: ')}\n\n`
+}
+
+/** A server-sent event that is named after its `type`. */
+export function namedEvent(type: string, fields: object = {}): string {
+  return `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`
+}
+
+/** Cuts text into the deltas of a stream, never inside a character. */
+export function pieces(text: string): string[] {
+  return text.match(/.{1,12}/gsu) ?? []
+}
