@@ -1,0 +1,71 @@
+import { dirname } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { currentFile, noteDataset, projectRoot } from '../capture/scope.js'
+import { sha256 } from '../record/hash.js'
+import { oneLine } from '../record/text.js'
+import { placeOf } from '../record/text-file.js'
+import { UserError } from '../record/user-error.js'
+import { type DatasetCase, toCase } from './case.js'
+import type { Used } from './files.js'
+import { readRows } from './rows.js'
+import { fieldsOf, type RowSchema } from './schema.js'
+import { errorAt } from './source.js'
+import { validateRow } from './validate.js'
+
+export type { DatasetCase, RowSchema }
+
+/** Cases loaded from files, for `test.cases`. */
+export interface Dataset<Row = Record<string, unknown>> {
+  /** SHA-256 of the cases' content, whatever their order, encoding or layout. */
+  version: string
+  /** The absolute paths that were read. */
+  files: string[]
+  cases: DatasetCase<Row>[]
+}
+
+/** The options of `dataset()`. */
+export interface DatasetOptions<Row> {
+  /** Checks and types each row. A CSV cell stays text unless this wants a number, boolean, array or object. */
+  schema?: RowSchema<Row>
+}
+
+/**
+ * Loads cases from a JSON, JSONL, YAML, CSV or TSV file, a folder or a glob. A relative path is tried from the eval
+ * file's folder, then from the project's root. A bad row, a duplicate id or an empty dataset throws.
+ */
+export function dataset<Row = Record<string, unknown>>(
+  pathOrGlob: string | URL,
+  { schema }: DatasetOptions<Row> = {},
+): Dataset<Row> {
+  const caller = currentFile()
+  const bases = caller ? [dirname(caller), projectRoot()] : [projectRoot()]
+  const fields = schema === undefined ? new Map() : fieldsOf(schema)
+  const used: Used = { files: [], dirs: [] }
+  try {
+    const cases = new Map<string, DatasetCase<Row>>()
+    const contents = readRows(toPattern(pathOrGlob), { bases, keys: [...fields.keys()], used }).map((raw) => {
+      const { accepted, output } = schema
+        ? validateRow(raw, schema, fields)
+        : { accepted: raw.value, output: raw.value as Row }
+      const { datasetCase, content } = toCase(raw, accepted, output)
+      const twin = cases.get(datasetCase.id)
+      if (twin) {
+        const problem = `duplicate id "${oneLine(twin.id)}", first used at ${placeOf(twin.file, twin.line)}.`
+        throw errorAt(raw.file, raw.line, `${problem} Give each case an id of its own, or remove the repeat.`)
+      }
+      cases.set(datasetCase.id, datasetCase)
+      return content
+    })
+    return { version: sha256(contents.sort().join('')), files: used.files, cases: [...cases.values()] }
+  } finally {
+    noteDataset({ files: used.files, dirs: [...new Set(used.dirs)] })
+  }
+}
+
+function toPattern(given: string | URL): string {
+  const text = given instanceof URL ? given.href : given
+  if (typeof text !== 'string' || text === '' || /^(?!file:)[a-z]{2,}:\/\//i.test(text)) {
+    throw new UserError(`dataset() takes a local path, glob or file: URL, but got "${oneLine(String(text))}".`)
+  }
+  return text.startsWith('file:') ? fileURLToPath(text) : text
+}

@@ -1,0 +1,78 @@
+// Finds a table's delimiter and header, under whatever a person or an export put above it.
+import { isUserError } from '../record/user-error.js'
+import { splitRows, type TableRow } from './csv.js'
+
+const SAMPLE_ROWS = 40
+
+type IsKnown = (name: string) => boolean
+
+/** A table's header, and how well the rows under it agree with it. */
+interface Layout {
+  delimiter: string
+  header: TableRow
+  score: number
+}
+
+/** The layout that fits the top of the text best; undefined if the text has no rows. */
+export function findLayout(text: string, file: string, isKnown: IsKnown): Layout | undefined {
+  // Excel writes and obeys a first line such as `sep=;`.
+  const declared = /^"?sep=(.)"?[,;\t]*\n/i.exec(text)
+  const usual = /\.(?:tsv|tab)$/i.test(file) ? '\t' : ','
+  const delimiters = declared?.[1] ?? new Set([usual, ...[...',;\t|'].filter((char) => text.includes(char))])
+  const body = declared ? text.slice(declared[0].length) : text
+  const start = body.length - body.replace(/^(?:[ ,;\t]*\n)+/, '').length
+  const line = (declared ? 1 : 0) + body.slice(0, start).split('\n').length
+  let best: Layout | undefined
+  let failure: unknown
+  for (const delimiter of delimiters) {
+    const sample = (limit: number) => splitRows(body.slice(start), file, { delimiter, line, limit, trim: true })
+    let rows: TableRow[] = []
+    // A bad quote further down must not hide the header: it is reported when the whole table is read.
+    for (let limit = SAMPLE_ROWS; limit >= 1 && rows.length === 0; limit = Math.floor(limit * 0.6)) {
+      try {
+        rows = sample(limit)
+        break
+      } catch (error) {
+        if (!isUserError(error)) throw error
+        failure ??= error
+      }
+    }
+    const header = findHeader(rows, isKnown)
+    if (!header) continue
+    const below = rows.filter((row) => row.line >= header.line)
+    const agreeing = below.filter((row) => row.cells.length === header.cells.length).length / below.length
+    const unsplit = header.cells.filter((cell) => /[,;\t|]/.test(cell)).length / header.cells.length
+    const split = filled(header) > 1 ? agreeing + Math.min(filled(header), 20) / 100 : 0
+    const score = known(header, isKnown) * 2 + split - unsplit / 2 - header.line / 1000
+    if (!best || score > best.score) best = { delimiter, header, score }
+  }
+  if (!best && failure) throw failure
+  return best
+}
+
+function findHeader(all: TableRow[], isKnown: IsKnown): TableRow | undefined {
+  const uncommented = all.findIndex((row) => !/^#\s*\S/.test(row.cells[0] ?? '') || known(row, isKnown) > 1)
+  const rows = all.slice(Math.max(uncommented, 0))
+  const most = Math.max(0, ...rows.map((row) => known(row, isKnown)))
+  const named = most > 0 ? rows.find((row) => known(row, isKnown) === most) : undefined
+  const wide = rows.find((row) => filled(row) > 1)
+  if (!wide) return named && (named === rows[0] || afterGap(rows, named)) ? named : rows[0]
+  if (named && named.line <= wide.line) return named
+  if (named && (most > 1 || filled(named) > filled(wide) || afterGap(rows, named))) return named
+  // Notes such as `Exported,2024-05-01` are narrower than the table and set apart from it.
+  const apart = rows.find((row) => row.line > wide.line && afterGap(rows, row))
+  const notes = apart ? rows.slice(0, rows.indexOf(apart)) : []
+  if (apart && notes.every((row) => filled(row) < filled(apart)) && apart.cells.every(looksLikeName)) return apart
+  // Otherwise the first row may be the header of one column, with unquoted commas under it.
+  return wide.cells.every(looksLikeName) ? wide : rows[0]
+}
+
+const filled = (row: TableRow): number => row.cells.filter((cell) => cell !== '').length
+const known = (row: TableRow, isKnown: IsKnown): number => new Set(row.cells.filter(isKnown)).size
+const looksLikeName = (cell: string): boolean =>
+  cell === '' || (cell.length <= 40 && /^[\p{L}_#].*(?<![.?!])$/su.test(cell))
+
+function afterGap(rows: TableRow[], row: TableRow): boolean {
+  const before = rows[rows.indexOf(row) - 1]
+  return before !== undefined && row.line > before.line + before.cells.join('').split('\n').length
+}

@@ -1,0 +1,57 @@
+import { isObject } from '../record/raw-json.js'
+import { UserError } from '../record/user-error.js'
+import { valueAt } from './source.js'
+
+/** A complaint of a schema. */
+export interface Issue {
+  readonly message: string
+  readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined
+}
+
+type Result<Row> = { readonly value: Row; readonly issues?: undefined } | { readonly issues: readonly Issue[] }
+
+/** A zod schema, or any other [Standard Schema](https://standardschema.dev) that validates synchronously. */
+export interface RowSchema<Row = unknown> {
+  readonly '~standard': {
+    readonly validate: (value: unknown) => Result<Row> | Promise<Result<Row>>
+    readonly types?: { readonly output: Row } | undefined
+  }
+}
+
+/** A schema's top-level keys, each with the JSON types that it takes; null where the schema does not tell. */
+export type Fields = Map<string, string[] | null>
+
+/** What a schema says about its fields. */
+export function fieldsOf(schema: RowSchema): Fields {
+  if (typeof schema?.['~standard']?.validate !== 'function') {
+    throw new UserError(
+      'The `schema` of dataset() must be a zod schema or another Standard Schema, such as z.object({…}).',
+    )
+  }
+  const fields: Fields = new Map()
+  for (const branch of branches(jsonSchemaOf(schema))) {
+    for (const [key, field] of Object.entries(isObject(branch.properties) ? branch.properties : {})) {
+      const types = branches(field).flatMap(({ type }) => (type ?? []) as string | string[])
+      fields.set(key, [...(fields.get(key) ?? []), ...types.map((type) => (type === 'integer' ? 'number' : type))])
+    }
+  }
+  if (fields.size > 0) return fields
+  // zod 3 and zod/mini have `shape`, behind `_def.schema` once refined; Valibot has `entries`.
+  const { shape, entries } = (valueAt(schema, ['_def', 'schema']) ?? schema) as { shape?: object; entries?: object }
+  return new Map(Object.keys(shape ?? entries ?? {}).map((key) => [key, null]))
+}
+
+/** Through Standard JSON Schema, which a library may lack or refuse for a type that JSON does not have. */
+function jsonSchemaOf(schema: RowSchema): unknown {
+  const { jsonSchema } = schema['~standard'] as { jsonSchema?: { input(options: object): unknown } }
+  try {
+    return jsonSchema?.input({ target: 'draft-07', libraryOptions: { unrepresentable: 'any' } })
+  } catch {
+    return undefined
+  }
+}
+
+function branches(schema: unknown): Record<string, unknown>[] {
+  if (!isObject(schema)) return []
+  return [schema, ...[schema.anyOf, schema.oneOf, schema.allOf].flat().flatMap(branches)]
+}
