@@ -17,7 +17,7 @@ export const asList = (value: unknown): readonly unknown[] => (Array.isArray(val
 export const oneOrMany = (value: unknown): readonly unknown[] => (isObject(value) ? [value] : asList(value))
 
 /** The value if it is a string, else empty text. */
-export const asText = (value: unknown): string => (typeof value === 'string' ? value : '')
+export const asString = (value: unknown): string => (typeof value === 'string' ? value : '')
 
 /** The value if it is a string with something in it, else null. For ids, names and stop reasons. */
 export const asWord = (value: unknown): string | null => (typeof value === 'string' && value !== '' ? value : null)

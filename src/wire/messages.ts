@@ -1,6 +1,6 @@
 // Reads a stored history as plain text. It goes by shape, since an imported trace may not name its protocol.
 import { isObject } from '../record/raw-json.js'
-import { asFields, asText, asWord, type Fields, oneOrMany } from './fields.js'
+import { asFields, asString, asWord, type Fields, oneOrMany } from './fields.js'
 
 /** One turn of a conversation, as text. */
 export interface ReadMessage {
@@ -79,7 +79,7 @@ function readMessage(message: Fields): ReadMessage[] {
     if (result === null) say(partText(part))
     else read.push({ role: 'tool', text: result })
   }
-  say(asText(message.refusal))
+  say(asString(message.refusal))
   // Ollama keeps images beside the content.
   for (const _image of oneOrMany(message.images)) say('[image]')
   return read
@@ -87,7 +87,7 @@ function readMessage(message: Fields): ReadMessage[] {
 
 /** Null unless the part is a tool's result. */
 function resultText(part: Fields): string | null {
-  const type = asText(part.type)
+  const type = asString(part.type)
   if (type.endsWith('tool_result')) return valueText(part.content)
   if (type.endsWith('_call_output')) return valueText(part.output)
   if (type === 'tool-result') return valueText(asFields(part.output).value ?? part.output ?? part.result)
@@ -118,7 +118,7 @@ function isContentPart(part: unknown): boolean {
 }
 
 function partText(part: unknown): string {
-  if (!isObject(part)) return asText(part)
+  if (!isObject(part)) return asString(part)
   const type = asWord(part.type)
   if (part.thought === true || type === 'reasoning' || type === 'thinking') return ''
   const attachment = attachmentText(part, type)
@@ -126,7 +126,7 @@ function partText(part: unknown): string {
   if (typeof part.text === 'string') return part.text
   if (part.json !== undefined) return JSON.stringify(part.json)
   if (isObject(part.guardContent)) return partText(part.guardContent.text ?? part.guardContent)
-  return asText(part.refusal) || (systemText(part.parts ?? part.content) ?? '')
+  return asString(part.refusal) || (systemText(part.parts ?? part.content) ?? '')
 }
 
 function attachmentText(part: Fields, type: string | null): string | null {
@@ -138,7 +138,7 @@ function attachmentText(part: Fields, type: string | null): string | null {
   // A plain-text document is input that the model read, like any other text.
   const text = source.type === 'text' ? source.data : source.text
   if (typeof text === 'string') return text
-  const media = /^(image|audio|video)\b/.exec(asText(inner.mimeType ?? inner.mime_type ?? inner.modality))
+  const media = /^(image|audio|video)\b/.exec(asString(inner.mimeType ?? inner.mime_type ?? inner.modality))
   return `[${media?.[1] ?? kind}]`
 }
 

@@ -17,6 +17,8 @@ export interface DecodedRequest {
   streamed: boolean
   /** The id of the reply whose history the provider's server puts before `messages`. */
   continues: string | null
+  /** Present only if part of the request could not be kept. */
+  warnings?: string[]
 }
 
 /** A reply, as far as it came. */
@@ -33,7 +35,7 @@ export interface DecodedReply {
   cache_write_input_tokens: number | null
   /** An HTTP error, or an error event inside a 200 reply. */
   error: string | null
-  /** Whether the protocol's own ending arrived. False means that the reply was cut off. */
+  /** Whether the protocol's own ending arrived, which an error is too. False means that the reply was cut off. */
   finished: boolean
   /** How many bytes had arrived once the first content had; null if none did or the reply is not a stream. */
   first_content_at: number | null

@@ -1,5 +1,5 @@
 import { isObject } from '../record/raw-json.js'
-import { asFields, asList, asText, asWord, type Fields, oneOrMany } from './fields.js'
+import { asFields, asList, asString, asWord, type Fields, oneOrMany } from './fields.js'
 
 /** A tool that the model may ask the client to run. */
 export interface OfferedTool {
@@ -80,7 +80,7 @@ function convertKeyword([written, value]: [string, unknown]): [string, unknown][
       return [[keyword === 'defs' ? '$defs' : keyword, Object.fromEntries(members)]]
     }
     case 'ref':
-      return [['$ref', asText(value).replace('#/defs/', '#/$defs/')]]
+      return [['$ref', asString(value).replace('#/defs/', '#/$defs/')]]
     case 'items':
     case 'additionalProperties':
       return [[keyword, fromOpenApi(value)]]

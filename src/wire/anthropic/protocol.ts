@@ -1,0 +1,54 @@
+import { replyDecoder } from '../body/decode.js'
+import { asFields, asList, asNumber, asWord } from '../fields.js'
+import type { Protocol } from '../protocol.js'
+import { pathPart, resultFinder } from '../request-parts.js'
+import { readAnthropicReply } from './reply.js'
+
+/** Vertex counts tokens through a model named `count-tokens`. */
+const VERTEX = /\/models\/(?!count-tokens:)([^/]+):(?:rawPredict|streamRawPredict)$/
+const BEDROCK = /\/model\/(.+)\/invoke(?:-with-response-stream)?$/
+
+/** Anthropic Messages, also as served by Vertex and by Bedrock's InvokeModel. */
+export const anthropicMessages: Protocol = {
+  name: 'anthropic-messages',
+  matchesPath: (pathname) => pathname.endsWith('/messages') || VERTEX.test(pathname) || BEDROCK.test(pathname),
+
+  decodeRequest(url, body) {
+    const { model, system = null, tools = null, messages, ...settings } = body
+    if (!Array.isArray(messages)) return undefined
+    const direct = url.pathname.endsWith('/messages')
+    const continues = asWord(asFields(body.thread).previous_message_id)
+    // Many other APIs end in /messages, and the clouds serve other makers' models on the same paths.
+    const fits = direct
+      ? continues !== null ||
+        (typeof model === 'string' && ('max_tokens' in body || url.pathname.endsWith('/v1/messages')))
+      : 'anthropic_version' in body
+    if (!fits) return undefined
+    return {
+      requested_model: asWord(model) ?? pathPart(url, VERTEX) ?? pathPart(url, BEDROCK),
+      system,
+      tools,
+      messages,
+      settings,
+      temperature: asNumber(body.temperature),
+      max_tokens: asNumber(body.max_tokens),
+      seed: null,
+      streamed: body.stream === true || url.pathname.endsWith('-stream'),
+      continues,
+    }
+  },
+
+  decodeReply: replyDecoder(readAnthropicReply),
+
+  sentResults: resultFinder((message) =>
+    asList(message.content)
+      .map(asFields)
+      .filter((block) => block.type === 'tool_result')
+      .map((block) => ({
+        call_id: asWord(block.tool_use_id),
+        name: null,
+        content: block.content ?? null,
+        is_error: block.is_error === true,
+      })),
+  ),
+}

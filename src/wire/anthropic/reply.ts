@@ -1,0 +1,157 @@
+import { isObject } from '../../record/raw-json.js'
+import type { Block } from '../../record/schema.js'
+import { type ReplyReader, warn } from '../body/decode.js'
+import { parsePruned, prune, rawAt, rawElements } from '../body/json.js'
+import { asFields, asList, asString, asWord, type Fields } from '../fields.js'
+import type { DecodedReply } from '../protocol.js'
+import { setTokens } from '../reply-parts.js'
+
+/** A content block in Anthropic's shape, as far as it has come. */
+interface Part {
+  block: Record<string, unknown>
+  /** The exact text of an `input` that came whole. */
+  input: string
+  /** The joined fragments of an `input` that was streamed. */
+  fragments: string | null
+  /** The server left it out of the conversation, because the reply stopped inside it. */
+  incomplete: boolean
+}
+
+/** Reads a Messages reply. */
+export function readAnthropicReply(reply: DecodedReply): ReplyReader {
+  const parts: Part[] = []
+  const byIndex = new Map<unknown, Part>()
+
+  function add(block: Record<string, unknown>, input: string): Part {
+    const part = { block, input, fragments: null, incomplete: false }
+    parts.push(part)
+    return part
+  }
+
+  function readMessage(message: Fields, json: string, path: string[]): void {
+    reply.response_id = asWord(message.id)
+    reply.model = asWord(message.model)
+    reply.stop_reason = asWord(message.stop_reason)
+    readUsage(reply, asFields(message.usage))
+    const raw = rawElements(json, [...path, 'content'])
+    asList(message.content).forEach((block, index) => {
+      if (isObject(block)) byIndex.set(index, add(block, block.type === 'tool_use' ? raw(index, 'input') : ''))
+    })
+  }
+
+  function startBlock(index: unknown, block: Record<string, unknown>, json: string): boolean {
+    // An empty `input` only holds the place of the fragments.
+    const whole = block.type === 'tool_use' && Object.keys(asFields(block.input)).length > 0
+    byIndex.set(index, add(block, whole ? rawAt(json, ['content_block', 'input']) : ''))
+    if (block.type === 'fallback') reply.model = asWord(asFields(block.to).model) ?? reply.model
+    return block.type === 'text' || block.type === 'thinking' ? Boolean(block.text || block.thinking) : true
+  }
+
+  return {
+    body(message, json) {
+      if (!Array.isArray(message.content)) return false
+      readMessage(message, json, [])
+      for (const raw of asList(message.incomplete_content)) {
+        if (isObject(raw)) parts.push({ block: raw, input: '', fragments: null, incomplete: true })
+      }
+      reply.finished = true
+      return true
+    },
+
+    event(event, json, name) {
+      switch (event.type ?? name) {
+        case 'content_block_delta': {
+          const part = byIndex.get(event.index)
+          if (part) applyDelta(part, asFields(event.delta))
+          else warn(reply, 'The reply continues a content block that it never started.')
+          return true
+        }
+        case 'content_block_start':
+          return isObject(event.content_block) && startBlock(event.index, event.content_block, json)
+        case 'content_block_stop': {
+          const part = byIndex.get(event.index)
+          if (part) part.incomplete = event.incomplete === true
+          return false
+        }
+        case 'message_start':
+          readMessage(asFields(event.message), json, ['message'])
+          return parts.length > 0
+        case 'message_delta':
+          reply.stop_reason = asWord(asFields(event.delta).stop_reason) ?? reply.stop_reason
+          readUsage(reply, asFields(event.usage))
+          return false
+        case 'message_stop':
+          reply.finished = true
+          return false
+        default:
+          return false
+      }
+    },
+
+    end() {
+      const content: unknown[] = []
+      for (const part of parts) {
+        if (part.fragments) part.block.input = parseInput(part.fragments)
+        reply.blocks.push(toBlock(part))
+        if (!part.incomplete) content.push(part.block)
+      }
+      if (content.length > 0) reply.history = [{ role: 'assistant', content }]
+    },
+  }
+}
+
+/** Input that is not JSON, or nests too deep, stays text. */
+function parseInput(text: string): unknown {
+  return (prune(text) === text ? parsePruned(text) : undefined) ?? text
+}
+
+/** `message_delta` replaces the counts that it has, and nulls or leaves out the rest. */
+function readUsage(reply: DecodedReply, usage: Fields): void {
+  setTokens(reply, {
+    input: usage.input_tokens ?? reply.input_tokens,
+    output: usage.output_tokens ?? reply.output_tokens,
+    cacheRead: usage.cache_read_input_tokens ?? reply.cache_read_input_tokens,
+    cacheWrite: usage.cache_creation_input_tokens ?? reply.cache_write_input_tokens,
+  })
+}
+
+function applyDelta(part: Part, delta: Fields): void {
+  const { block } = part
+  if (delta.type === 'text_delta') block.text = asString(block.text) + asString(delta.text)
+  else if (delta.type === 'input_json_delta') part.fragments = (part.fragments ?? '') + asString(delta.partial_json)
+  else if (delta.type === 'thinking_delta') block.thinking = asString(block.thinking) + asString(delta.thinking)
+  else if (delta.type === 'citations_delta') {
+    if (Array.isArray(block.citations)) block.citations.push(delta.citation)
+    else block.citations = [delta.citation]
+  } else if (delta.type === 'signature_delta') block.signature = delta.signature
+  else if (delta.type === 'compaction_delta') {
+    block.content = asString(block.content) + asString(delta.content)
+    block.encrypted_content = delta.encrypted_content ?? block.encrypted_content ?? null
+  }
+}
+
+function toBlock({ block, input, fragments, incomplete }: Part): Block {
+  const type = asString(block.type)
+  if (type === 'text') {
+    const text = asString(block.text)
+    return asList(block.citations).length > 0 ? { type, text, raw: { citations: block.citations } } : { type, text }
+  }
+  // A call that the server withdrew never reaches the client's tools.
+  if (incomplete) return { type: 'other', raw: block }
+  if (type === 'tool_use') {
+    return {
+      type: 'tool_call',
+      call_id: asWord(block.id),
+      name: asString(block.name),
+      arguments_raw: fragments || input,
+    }
+  }
+  if (type === 'thinking') {
+    return { type: 'reasoning', text: asString(block.thinking), raw: { signature: block.signature ?? null } }
+  }
+  if (type === 'redacted_thinking') return { type: 'reasoning', text: null, raw: block }
+  if (type.endsWith('_tool_use') || type.endsWith('_tool_result')) {
+    return { type: 'server_tool', name: asWord(block.name), raw: block }
+  }
+  return { type: 'other', raw: block }
+}

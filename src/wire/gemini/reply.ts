@@ -1,0 +1,97 @@
+import { isObject } from '../../record/raw-json.js'
+import type { Block } from '../../record/schema.js'
+import { type ReplyReader, warn } from '../body/decode.js'
+import { rawAt, rawElements } from '../body/json.js'
+import { asCount, asFields, asList, asString, asWord, type Fields } from '../fields.js'
+import type { DecodedReply } from '../protocol.js'
+import { appendText, setTokens, type ToolCallBlock } from '../reply-parts.js'
+import { type ArgumentTree, addPartialArg, treeText } from './partial-args.js'
+
+/** Reads the first candidate of a Gemini reply. A streamed chunk has the shape of a whole reply. */
+export function readGeminiReply(reply: DecodedReply): ReplyReader {
+  const { blocks } = reply
+  const trees = new Map<ToolCallBlock, ArgumentTree>()
+  let open: ToolCallBlock | undefined
+
+  function readCall(call: Fields, json: string): void {
+    let block = call.name ? undefined : open
+    if (!block) {
+      block = { type: 'tool_call', call_id: asWord(call.id), name: asString(call.name), arguments_raw: '' }
+      blocks.push(block)
+    }
+    if (call.args) block.arguments_raw = rawAt(json, ['args'])
+    open = call.willContinue || call.partialArgs ? block : undefined
+    const raw = rawElements(json, ['partialArgs'])
+    for (const [index, arg] of asList(call.partialArgs).entries()) {
+      const tree = trees.get(block) ?? new Map()
+      trees.set(block, tree)
+      if (!addPartialArg(tree, asFields(arg), () => raw(index, 'numberValue'))) {
+        warn(reply, 'A streamed tool argument has a path that could not be followed.')
+      }
+    }
+  }
+
+  function read(chunk: Fields, json: string): boolean {
+    reply.response_id ??= asWord(chunk.responseId)
+    reply.model = asWord(chunk.modelVersion) ?? reply.model
+    readUsage(reply, asFields(chunk.usageMetadata))
+    const candidates = asList(chunk.candidates)
+    const position = candidates.findIndex((candidate) => !asFields(candidate).index)
+    const candidate = asFields(candidates[position])
+    // A blocked prompt has no candidate.
+    reply.stop_reason =
+      asWord(candidate.finishReason ?? asFields(chunk.promptFeedback).blockReason) ?? reply.stop_reason
+    reply.finished = reply.stop_reason !== null
+    const raw = rawElements(json, ['candidates', position, 'content', 'parts'])
+    const parts = asList(asFields(candidate.content).parts).map(asFields)
+    parts.forEach((part, index) => {
+      if (isObject(part.functionCall)) readCall(part.functionCall, raw(index, 'functionCall'))
+      else readPart(blocks, part)
+    })
+    if (Object.keys(asFields(candidate.groundingMetadata)).length > 0) {
+      blocks.push({ type: 'server_tool', name: 'grounding', raw: candidate.groundingMetadata })
+    }
+    if (candidate.urlContextMetadata) {
+      blocks.push({ type: 'server_tool', name: 'url_context', raw: candidate.urlContextMetadata })
+    }
+    return parts.some((part) => part.text !== '')
+  }
+
+  return {
+    body(chunk, json) {
+      if (!chunk.candidates && !chunk.promptFeedback && !chunk.usageMetadata) return false
+      read(chunk, json)
+      reply.finished = true
+      return true
+    },
+    event: read,
+    end() {
+      for (const [block, tree] of trees) {
+        const text = treeText(tree)
+        // Arguments that were cut off must not read as complete.
+        block.arguments_raw = block === open && !reply.finished ? text.slice(0, -1) : text
+      }
+    },
+  }
+}
+
+function readPart(blocks: Block[], part: Fields): void {
+  if (typeof part.text === 'string') appendText(blocks, part.thought ? 'reasoning' : 'text', part.text)
+  else if (part.executableCode || part.codeExecutionResult) {
+    blocks.push({ type: 'server_tool', name: 'code_execution', raw: part })
+  } else if (part.toolCall || part.toolResponse) {
+    blocks.push({ type: 'server_tool', name: asWord(asFields(part.toolCall ?? part.toolResponse).toolType), raw: part })
+  } else if (Object.keys(part).length > 0) blocks.push({ type: 'other', raw: part })
+}
+
+/** Gemini leaves out a count that is zero, and Vertex's early chunks have usage without any count. */
+function readUsage(reply: DecodedReply, usage: Fields): void {
+  if (asCount(usage.promptTokenCount ?? usage.candidatesTokenCount) === null) return
+  const count = (key: string): number => asCount(usage[key]) ?? 0
+  const cached = count('cachedContentTokenCount')
+  setTokens(reply, {
+    input: Math.max(0, count('promptTokenCount') - cached) + count('toolUsePromptTokenCount'),
+    output: count('candidatesTokenCount') + count('thoughtsTokenCount'),
+    cacheRead: cached,
+  })
+}

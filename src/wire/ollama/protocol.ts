@@ -1,0 +1,72 @@
+import { isObject } from '../../record/raw-json.js'
+import { type ReplyReader, replyDecoder } from '../body/decode.js'
+import { rawElements } from '../body/json.js'
+import { asFields, asList, asNumber, asString, asWord, type Fields } from '../fields.js'
+import type { DecodedReply, Protocol } from '../protocol.js'
+import { appendText, setTokens } from '../reply-parts.js'
+import { resultFinder, systemAmong } from '../request-parts.js'
+
+/** Ollama's native chat. */
+export const ollamaChat: Protocol = {
+  name: 'ollama-chat',
+  matchesPath: (pathname) => pathname.endsWith('/api/chat'),
+
+  decodeRequest(_url, body) {
+    const { model, messages, tools = null, ...settings } = body
+    // Without messages Ollama only loads the model. Messages with `parts` go to a web app's own chat route.
+    if (typeof model !== 'string' || !Array.isArray(messages) || messages.length === 0) return undefined
+    if (asFields(messages[0]).parts) return undefined
+    const options = asFields(body.options)
+    const limit = asNumber(options.num_predict)
+    return {
+      requested_model: asWord(model),
+      system: systemAmong(messages),
+      tools,
+      messages,
+      settings,
+      temperature: asNumber(options.temperature),
+      // A negative limit means none.
+      max_tokens: limit !== null && limit >= 0 ? limit : null,
+      seed: asNumber(options.seed),
+      streamed: body.stream !== false,
+      continues: null,
+    }
+  },
+
+  decodeReply: replyDecoder(readOllamaReply),
+
+  sentResults: resultFinder(({ role, tool_call_id, tool_name, name, content = null }) =>
+    role === 'tool'
+      ? [{ call_id: asWord(tool_call_id), name: asWord(tool_name ?? name), content, is_error: false }]
+      : [],
+  ),
+}
+
+/** A streamed line has the shape of a whole reply, and a tool call is never split over lines. */
+function readOllamaReply(reply: DecodedReply): ReplyReader {
+  function read(chunk: Fields, json: string): boolean {
+    const message = asFields(chunk.message)
+    reply.model ??= asWord(chunk.model)
+    reply.stop_reason = asWord(chunk.done_reason) ?? reply.stop_reason
+    reply.finished ||= chunk.done === true
+    setTokens(reply, { input: chunk.prompt_eval_count, output: chunk.eval_count })
+    const hasReasoning = appendText(reply.blocks, 'reasoning', message.thinking)
+    const hasText = appendText(reply.blocks, 'text', message.content)
+    const calls = asList(message.tool_calls).map(asFields)
+    const raw = rawElements(json, ['message', 'tool_calls'])
+    calls.forEach((call, index) => {
+      const fn = asFields(call.function)
+      const text = typeof fn.arguments === 'string' ? fn.arguments : raw(index, 'function', 'arguments')
+      reply.blocks.push({ type: 'tool_call', call_id: asWord(call.id), name: asString(fn.name), arguments_raw: text })
+    })
+    return hasReasoning || hasText || calls.length > 0
+  }
+
+  return {
+    body(chunk, json) {
+      read(chunk, json)
+      return isObject(chunk.message)
+    },
+    event: read,
+  }
+}

@@ -1,0 +1,139 @@
+import { isObject } from '../../record/raw-json.js'
+import type { Block } from '../../record/schema.js'
+import { errorText, type ReplyReader, warn } from '../body/decode.js'
+import { rawAt, rawElements } from '../body/json.js'
+import { asCount, asFields, asList, asString, asWord, type Fields } from '../fields.js'
+import type { DecodedReply } from '../protocol.js'
+import { appendText, setTokens } from '../reply-parts.js'
+import { type Fragment, toolCallJoiner } from './tool-calls.js'
+
+/** Reads the first choice of a Chat Completions reply. */
+export function readChatReply(reply: DecodedReply): ReplyReader {
+  const { blocks } = reply
+  const join = toolCallJoiner(blocks)
+  const addWhole = ({ id, name, text }: Fragment): void => {
+    blocks.push({ type: 'tool_call', call_id: id, name, arguments_raw: text })
+  }
+  let sawChoices = false
+  let sawDelta = false
+
+  function read(chunk: Fields, json: string): boolean {
+    reply.response_id ??= asWord(chunk.id)
+    reply.model = asWord(chunk.model) ?? reply.model
+    readUsage(reply, asFields(chunk.usage ?? asFields(chunk.x_groq).usage))
+    const groqError = asFields(chunk.x_groq).error
+    if (groqError) reply.error ??= errorText(groqError)
+    sawChoices ||= Array.isArray(chunk.choices)
+    const choices = asList(chunk.choices)
+    const position = choices.findIndex((choice) => !asFields(choice).index)
+    const choice = asFields(choices[position])
+    reply.stop_reason = asWord(choice.finish_reason) ?? reply.stop_reason
+    if (choice.finish_reason === 'error')
+      reply.error ??= errorText(choice.error ?? 'The provider ended the reply with an error.')
+    reply.finished ||= reply.stop_reason !== null
+
+    // Perplexity repeats the whole message beside and after its deltas.
+    sawDelta ||= isObject(choice.delta)
+    const key = sawDelta ? 'delta' : 'message'
+    const message = asFields(choice[key])
+    const hasContent = readContent(blocks, message)
+    const calls = readCalls(message, json, ['choices', position, key])
+    calls.forEach(sawDelta ? join : addWhole)
+    return hasContent || calls.length > 0
+  }
+
+  return {
+    body(completion, json) {
+      if (!Array.isArray(completion.choices)) return false
+      // A message that is whole wins over the empty delta that some servers put beside it.
+      const choices = completion.choices.map((choice) => ({ ...asFields(choice), delta: undefined }))
+      read({ ...completion, choices }, json)
+      reply.finished = true
+      return true
+    },
+    event: read,
+    done() {
+      reply.finished = true
+      if (!sawChoices && reply.error === null) warn(reply, 'The stream ended without any chunk of a chat completion.')
+    },
+  }
+}
+
+function readUsage(reply: DecodedReply, usage: Fields): void {
+  const details = asFields(usage.prompt_tokens_details)
+  const prompt = asCount(usage.prompt_tokens)
+  const completion = asCount(usage.completion_tokens)
+  const total = asCount(usage.total_tokens)
+  setTokens(reply, {
+    input: prompt,
+    // Gemini and xAI count reasoning in the total only.
+    output: prompt !== null && total !== null ? Math.max(completion ?? 0, total - prompt) : completion,
+    cacheRead:
+      details.cached_tokens ||
+      usage.prompt_cache_hit_tokens ||
+      usage.num_cached_tokens ||
+      usage.cached_tokens ||
+      usage.cache_read_input_tokens,
+    cacheWrite: details.cache_write_tokens || usage.cache_creation_input_tokens,
+    inputIncludesCache: true,
+  })
+}
+
+/** Adds everything but client tool calls, and returns whether there was anything. */
+function readContent(blocks: Block[], message: Fields): boolean {
+  const before = blocks.length
+  const details = asList(message.reasoning_details).map(asFields)
+  // OpenRouter sends the same reasoning both as text and in its details.
+  const reasoning =
+    message.reasoning_content ||
+    message.reasoning ||
+    details.map((detail) => asString(detail.text ?? detail.summary)).join('')
+  let hasText = appendText(blocks, 'reasoning', reasoning)
+  for (const raw of details) if (raw.data) blocks.push({ type: 'reasoning', text: null, raw })
+  for (const raw of asList(message.executed_tools)) {
+    blocks.push({ type: 'server_tool', name: asWord(asFields(raw).name ?? asFields(raw).type), raw })
+  }
+  if (appendText(blocks, 'text', message.content)) hasText = true
+  for (const part of asList(message.content)) if (readPart(blocks, asFields(part))) hasText = true
+  if (appendText(blocks, 'refusal', message.refusal)) hasText = true
+  for (const key of ['annotations', 'images']) {
+    if (asList(message[key]).length > 0) blocks.push({ type: 'other', raw: { [key]: message[key] } })
+  }
+  const audio = asFields(message.audio)
+  if (audio.data || audio.transcript) blocks.push({ type: 'other', raw: { audio } })
+  return hasText || blocks.length > before
+}
+
+/** Mistral's content can be a list of parts, with reasoning as a list inside that. */
+function readPart(blocks: Block[], part: Fields): boolean {
+  if (part.type === 'text') return appendText(blocks, 'text', part.text)
+  if (part.type === 'refusal') return appendText(blocks, 'refusal', part.refusal)
+  if (part.type === 'thinking') {
+    const pieces = asList(part.thinking).map((piece) => asString(asFields(piece).text))
+    return appendText(blocks, 'reasoning', asString(part.thinking) || pieces.join(''))
+  }
+  blocks.push({ type: 'other', raw: part })
+  return true
+}
+
+function readCalls(message: Fields, json: string, path: (string | number)[]): Fragment[] {
+  if (!message.tool_calls && !message.function_call) return []
+  const raw = rawElements(json, [...path, 'tool_calls'])
+  const calls = asList(message.tool_calls).map((entry, position): Fragment => {
+    const call = asFields(entry)
+    const fn = asFields(call.function)
+    const custom = asFields(call.custom)
+    // Snowflake sends an empty `custom` beside `function`.
+    const text = argumentsText(fn.arguments, () => raw(position, 'function', 'arguments')) || asString(custom.input)
+    return { index: call.index ?? undefined, id: asWord(call.id), name: asString(fn.name || custom.name), text }
+  })
+  const legacy = asFields(message.function_call)
+  if (calls.length > 0 || !(legacy.name || legacy.arguments)) return calls
+  const text = argumentsText(legacy.arguments, () => rawAt(json, [...path, 'function_call', 'arguments']))
+  return [{ index: undefined, id: null, name: asString(legacy.name), text }]
+}
+
+/** Arguments should be a string of JSON, but some servers send the object itself. */
+function argumentsText(value: unknown, slice: () => string): string {
+  return typeof value === 'string' || value === undefined || value === null ? asString(value) : slice()
+}

@@ -1,0 +1,50 @@
+import { isObject } from '../../record/raw-json.js'
+import { replyDecoder } from '../body/decode.js'
+import { asList, asNumber, asString, asWord } from '../fields.js'
+import type { Protocol } from '../protocol.js'
+import { resultFinder, systemAmong } from '../request-parts.js'
+import { readResponsesReply } from './reply.js'
+
+/** OpenAI Responses. */
+export const openaiResponses: Protocol = {
+  name: 'openai-responses',
+  matchesPath: (pathname) => pathname.endsWith('/responses'),
+
+  decodeRequest(_url, body) {
+    const { model, instructions, tools = null, input, ...settings } = body
+    const hasInput = typeof input === 'string' || Array.isArray(input)
+    // A stored prompt can supply both the model and the input.
+    const fits =
+      typeof model === 'string' && (hasInput || instructions || body.previous_response_id || body.conversation)
+    if (!fits && !(isObject(body.prompt) && asString(body.prompt.id).startsWith('pmpt_'))) return undefined
+    const messages = typeof input === 'string' ? [{ role: 'user', content: input }] : [...asList(input)]
+    return {
+      requested_model: asWord(model),
+      system: instructions ?? systemAmong(messages),
+      tools,
+      messages,
+      settings,
+      temperature: asNumber(body.temperature),
+      max_tokens: asNumber(body.max_output_tokens),
+      seed: asNumber(body.seed),
+      streamed: body.stream === true,
+      continues: asWord(body.previous_response_id),
+    }
+  },
+
+  decodeReply: replyDecoder(readResponsesReply),
+
+  sentResults: resultFinder((item) => {
+    const isSearch = item.type === 'tool_search_output' && item.execution === 'client'
+    if (!isSearch && !asString(item.type).endsWith('_call_output')) return []
+    return [
+      {
+        // A local shell's output names its call in `id`.
+        call_id: asWord(item.call_id ?? item.id),
+        name: asWord(item.name),
+        content: item.output ?? item.tools ?? null,
+        is_error: item.status === 'failed',
+      },
+    ]
+  }),
+}

@@ -1,0 +1,116 @@
+import { isObject } from '../../record/raw-json.js'
+import { errorText, type ReplyReader, warn } from '../body/decode.js'
+import { rawAt, rawElements } from '../body/json.js'
+import { asFields, asList, asNumber, asString, asWord, type Fields } from '../fields.js'
+import type { DecodedReply } from '../protocol.js'
+import { setTokens } from '../reply-parts.js'
+import { itemBlocks, type OutputItem } from './items.js'
+
+/** Where a delta's text goes: into a field of the item, or of a part in one of the item's lists. */
+interface Target {
+  item: string
+  field: string
+  part?: { list: 'content' | 'summary'; type: string }
+}
+
+const DELTAS = new Map<unknown, Target>([
+  ['response.output_text.delta', { item: 'message', field: 'text', part: { list: 'content', type: 'output_text' } }],
+  ['response.refusal.delta', { item: 'message', field: 'refusal', part: { list: 'content', type: 'refusal' } }],
+  [
+    'response.reasoning_text.delta',
+    { item: 'reasoning', field: 'text', part: { list: 'content', type: 'reasoning_text' } },
+  ],
+  [
+    'response.reasoning_summary_text.delta',
+    { item: 'reasoning', field: 'text', part: { list: 'summary', type: 'summary_text' } },
+  ],
+  ['response.function_call_arguments.delta', { item: 'function_call', field: 'arguments' }],
+  ['response.custom_tool_call_input.delta', { item: 'custom_tool_call', field: 'input' }],
+  ['response.mcp_call_arguments.delta', { item: 'mcp_call', field: 'arguments' }],
+  ['response.code_interpreter_call_code.delta', { item: 'code_interpreter_call', field: 'code' }],
+])
+const ENDINGS = new Set<unknown>(['response.completed', 'response.incomplete', 'response.failed', 'response.done'])
+
+/** Reads a Responses reply. Deltas matter only after a cut: each item, and then the whole reply, comes again in full. */
+export function readResponsesReply(reply: DecodedReply): ReplyReader {
+  const items = new Map<unknown, OutputItem>()
+
+  function readEnding(response: Fields, json: string, path: string[]): void {
+    reply.finished = true
+    reply.stop_reason = asWord(asFields(response.incomplete_details).reason) ?? asWord(response.status)
+    if (response.status === 'failed') reply.error ??= errorText(response.error ?? 'The response failed.')
+    const usage = asFields(response.usage)
+    const details = asFields(usage.input_tokens_details)
+    setTokens(reply, {
+      input: usage.input_tokens,
+      output: usage.output_tokens,
+      cacheRead: details.cached_tokens,
+      cacheWrite: details.cache_write_tokens,
+      inputIncludesCache: true,
+    })
+    // Some servers end a stream with an empty `output`.
+    const output = asList(response.output)
+    if (output.length > 0) items.clear()
+    const raw = rawElements(json, [...path, 'output'])
+    output.forEach((fields, index) => {
+      if (isObject(fields)) items.set(index, { fields, raw: (key) => raw(index, key) })
+    })
+  }
+
+  function readIdentity(response: Fields): void {
+    reply.response_id = asWord(response.id) ?? reply.response_id
+    reply.model = asWord(response.model) ?? reply.model
+  }
+
+  return {
+    body(response, json) {
+      if (!Array.isArray(response.output)) return false
+      readIdentity(response)
+      readEnding(response, json, [])
+      if (response.status === 'queued' || response.status === 'in_progress') {
+        warn(reply, 'The response runs in the background, so this reply does not hold its output.')
+      }
+      return true
+    },
+
+    event(event, json, name) {
+      const type = event.type ?? name
+      const key = event.output_index ?? event.item_id ?? asFields(event.item).id
+      const target = DELTAS.get(type)
+      if (target) {
+        const item = items.get(key) ?? { fields: { type: target.item }, raw: () => '' }
+        items.set(key, item)
+        applyDelta(item.fields, target, event)
+        return Boolean(event.delta)
+      }
+      if ((type === 'response.output_item.added' || type === 'response.output_item.done') && isObject(event.item)) {
+        items.set(key, { fields: event.item, raw: (field) => rawAt(json, ['item', field]) })
+        // A message or reasoning is announced before the model has written any of it.
+        return type.endsWith('done') || (event.item.type !== 'message' && event.item.type !== 'reasoning')
+      }
+      readIdentity(asFields(event.response))
+      if (!ENDINGS.has(type)) return false
+      readEnding(asFields(event.response), json, ['response'])
+      return items.size > 0
+    },
+
+    end() {
+      reply.blocks = [...items.values()].flatMap(itemBlocks)
+      reply.history = [...items.values()].map((item) => item.fields)
+    },
+  }
+}
+
+function applyDelta(item: Record<string, unknown>, { field, part }: Target, event: Fields): void {
+  let holder = item
+  if (part) {
+    const existing = item[part.list]
+    const parts: unknown[] = Array.isArray(existing) ? existing : []
+    item[part.list] = parts
+    const position = asNumber(event.content_index ?? event.summary_index) ?? 0
+    const found = parts[position]
+    holder = isObject(found) ? found : { type: part.type }
+    if (holder !== found) parts.push(holder)
+  }
+  holder[field] = asString(holder[field]) + asString(event.delta)
+}

@@ -1,0 +1,38 @@
+// What several protocols read from a request in the same way.
+import { asFields, type Fields } from './fields.js'
+import type { SentResult } from './protocol.js'
+
+/** The system prompt of a protocol that keeps it among the messages: the first one's content, or a run of several. */
+export function systemAmong(messages: readonly unknown[]): unknown {
+  const found: Fields[] = []
+  for (const message of messages) {
+    const fields = asFields(message)
+    if (fields.role === 'system' || fields.role === 'developer') found.push(fields)
+    else if (found.length > 0) break
+  }
+  return found.length > 1 ? found : (found[0]?.content ?? null)
+}
+
+/** The percent-decoded text that a pattern's first group matches in the path. */
+export function pathPart(url: URL, pattern: RegExp): string | null {
+  const part = pattern.exec(url.pathname)?.[1]
+  try {
+    return part === undefined ? null : decodeURIComponent(part)
+  } catch {
+    return part ?? null
+  }
+}
+
+/** A tool result, before its place in the history is known. */
+export type FoundResult = Omit<SentResult, 'message'>
+
+/** Makes a protocol's `sentResults` from a function that finds the results in one message. */
+export function resultFinder(resultsIn: (message: Fields) => FoundResult[]) {
+  return (messages: readonly unknown[], from: number): SentResult[] => {
+    const results: SentResult[] = []
+    for (let message = Math.max(0, from); message < messages.length; message++) {
+      for (const result of resultsIn(asFields(messages[message]))) results.push({ message, ...result })
+    }
+    return results
+  }
+}
