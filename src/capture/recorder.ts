@@ -14,8 +14,8 @@ import { now, rounded } from './clock.js'
 export interface OpenWork {
   /** Brings the record up to date with what has arrived. */
   flush(): void
-  /** Stops the work, because the attempt is over. */
-  stop(reason: Error): void
+  /** The attempt is over: it timed out or was cancelled for `reason`, or else it simply ended. */
+  stop(reason?: Error): void
 }
 
 /** The record of one attempt while it grows. Every change is on disk before its method returns. */
@@ -58,7 +58,7 @@ export class Recorder {
     this.set(fields)
   }
 
-  /** Aborts when the attempt times out, is cancelled or ends. */
+  /** Aborts when the attempt times out or is cancelled. */
   get signal(): AbortSignal {
     this.#controller ??= new AbortController()
     if (this.stopped) this.#controller.abort(this.stopped)

@@ -1,6 +1,7 @@
 // Which case the running code belongs to. The state lives on `globalThis`, since a worker can hold several
 // copies of this module (Vitest's own and Node's, or one under an agent's node_modules).
 import { AsyncLocalStorage } from 'node:async_hooks'
+import { tell, type UseKind } from './coordinator-client.js'
 import type { Recorder } from './recorder.js'
 import type { Session } from './session.js'
 
@@ -11,22 +12,19 @@ export interface Scope {
   thread: string | null
   /** The name of the judge at work, whose model calls are kept apart from the agent's. */
   judge: string | null
-  /** The enclosing tool handler's name, and its index in the draft's `handler_runs`. */
-  handler: { name: string; index: number; byFramework: boolean } | null
+  /** The enclosing tool handler's name, its index in `handler_runs`, and how many model calls preceded it. */
+  handler: { name: string; index: number; byFramework: boolean; llmCalls: number } | null
   /** Inside a model call that is being recorded already, by a wrapper further out. */
   inModelCall: boolean
 }
 
-/** What one eval file used, besides the modules that it imports. Paths are absolute. */
+/** The eval file that a worker is running, and what it used besides the modules that it imports. */
 export interface FileUse {
   path: string
   /** Prompts read outside any case, which count for every case of the file. */
   prompts: Map<string, { ref: string; sha256: string }>
-  datasets: Set<string>
-  /** Folders in which a new file would add a case. */
-  dirs: Set<string>
-  /** Every other file of the project that was read. */
-  reads: Set<string>
+  /** What the main process has been told of already. */
+  used: Set<string>
 }
 
 /** A worker's state. */
@@ -68,8 +66,16 @@ export function projectRoot(): string {
   return worker.session?.root ?? process.cwd()
 }
 
-/** Notes a dataset's files, for watch mode and provenance. */
+/** Tells the main process, once, that the current eval file used `path`. Watch mode and provenance rest on it. */
+export function noteUse(path: string, as: UseKind): void {
+  const { file } = worker
+  if (!file || file.used.has(`${as}:${path}`)) return
+  file.used.add(`${as}:${path}`)
+  tell({ used: path, as, by: file.path })
+}
+
+/** Notes a dataset's files, and the folders in which a new file would add a case. */
 export function noteDataset(used: { files: readonly string[]; dirs: readonly string[] }): void {
-  for (const file of used.files) worker.file?.datasets.add(file)
-  for (const dir of used.dirs) worker.file?.dirs.add(dir)
+  for (const file of used.files) noteUse(file, 'dataset')
+  for (const dir of used.dirs) noteUse(dir, 'dir')
 }

@@ -7,6 +7,8 @@ export type Mode = 'live' | 'auto' | 'replay'
 export interface Session {
   runId: string
   runDir: string
+  /** The folder of all runs. */
+  runsDir: string
   root: string
   git: { sha: string | null; dirty: boolean | null }
   prices: PriceOverrides

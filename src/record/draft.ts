@@ -3,12 +3,12 @@
 import { blankRecord } from './blank.js'
 import { hashValue } from './hash.js'
 import { costOf } from './metrics.js'
-import { type HandlerRun, pairHandlers } from './pairing.js'
+import { type AskedCall, type HandlerRun, pairHandlers } from './pairing.js'
 import type { Evidence, LlmCall, RunRecord } from './schema.js'
 import { asText } from './text.js'
 
 /** The facts of an attempt so far, before handlers are paired and totals derived. */
-export type Draft = RunRecord & { handler_runs: HandlerRun[] }
+export type Draft = Omit<RunRecord, 'tool_calls'> & { tool_calls: AskedCall[]; handler_runs: HandlerRun[] }
 
 /** The name of a list in a draft. */
 export type ListName = { [Key in keyof Draft]: Draft[Key] extends unknown[] ? Key : never }[keyof Draft]

@@ -5,6 +5,9 @@ import { isObject, tryParse } from './raw-json.js'
 import type { ToolCall } from './schema.js'
 import { asText } from './text.js'
 
+/** A call that a reply asked for. It is `withdrawn` if that reply broke off and a retry replaced it. */
+export type AskedCall = ToolCall & { withdrawn?: true }
+
 /** One execution of a tool's handler. */
 export interface HandlerRun {
   name: string
@@ -58,10 +61,10 @@ function fit(run: HandlerRun, call: ToolCall, someWereRejected: boolean): number
   )
 }
 
-function candidatesFor(run: HandlerRun, calls: readonly ToolCall[]): ToolCall[] {
+function candidatesFor(run: HandlerRun, calls: readonly AskedCall[]): ToolCall[] {
   const waiting = calls
     .slice(0, run.tool_calls_before)
-    .filter((call) => call.result_seen_by === null || call.result_seen_by >= run.llm_calls_before)
+    .filter((call) => !call.withdrawn && (call.result_seen_by === null || call.result_seen_by >= run.llm_calls_before))
   const sameId = waiting.filter((call) => run.call_id !== null && call.call_id === run.call_id)
   const named = (sameId.length > 0 ? sameId : waiting).filter((call) => call.name === run.name)
   if (named.length > 0) return named
@@ -85,7 +88,7 @@ function withRun(call: ToolCall, run: HandlerRun): ToolCall {
 }
 
 /** The calls in emission order, each with its handler's run. A run that no call asked for gets an entry of its own. */
-export function pairHandlers(calls: readonly ToolCall[], runs: readonly HandlerRun[]): ToolCall[] {
+export function pairHandlers(calls: readonly AskedCall[], runs: readonly HandlerRun[]): ToolCall[] {
   const options = runs.map((run) => ({ run, candidates: candidatesFor(run, calls) }))
   const suitors = new Map<ToolCall, number>()
   for (const call of options.flatMap((option) => option.candidates)) suitors.set(call, (suitors.get(call) ?? 0) + 1)
@@ -103,7 +106,7 @@ export function pairHandlers(calls: readonly ToolCall[], runs: readonly HandlerR
   const unpaired = new Set(runs)
   for (const { run, call } of pairs) if (!runOf.has(call) && unpaired.delete(run)) runOf.set(call, run)
 
-  const paired = calls.map((call) => {
+  const paired = calls.map((call): AskedCall => {
     const run = runOf.get(call)
     return run ? withRun(call, run) : call
   })
@@ -111,5 +114,5 @@ export function pairHandlers(calls: readonly ToolCall[], runs: readonly HandlerR
     const unasked = blankToolCall({ name: run.name, call_id: run.call_id, thread_id: run.thread_id })
     paired.splice(run.tool_calls_before, 0, withRun(unasked, run))
   }
-  return paired
+  return paired.filter((call) => !call.withdrawn)
 }

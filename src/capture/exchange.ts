@@ -1,0 +1,225 @@
+// One HTTP try of a model call. Each transport (fetch, the AWS SDK's handler, the proxy) drives one of these.
+import type { LlmCall } from '../record/schema.js'
+import { addSecretOfHeader, withoutCredentials } from '../record/secrets.js'
+import { messageOf } from '../record/storable.js'
+import { UserError } from '../record/user-error.js'
+import type { DecodedReply, Protocol } from '../wire/protocol.js'
+import { recognise } from '../wire/protocols.js'
+import { nextTurn, now, rounded, sleep } from './clock.js'
+import { noteRateLimit, pauseLeft } from './coordinator-client.js'
+import { ModelCall } from './model-call.js'
+import type { OpenWork, Recorder } from './recorder.js'
+import { findAnswer, refusalOutsideCase } from './replay.js'
+import type { Scope } from './scope.js'
+
+/** Past this size a reply is passed on without being kept or decoded. */
+export const MAX_REPLY_BYTES = 64 * 1024 * 1024
+
+/** The start of a call's `error` when the agent itself gave up on the reply. */
+export const CANCELLED = 'Cancelled by the caller'
+
+/** A request that may be a model call. */
+export interface OutgoingRequest {
+  url: URL
+  headers: Iterable<[string, string]>
+  body: string
+}
+
+/** A reply to hand to the SDK in place of the provider's. */
+export interface LocalReply {
+  status: number
+  headers: Record<string, string>
+  body: Buffer
+}
+
+interface FailedTry {
+  call: ModelCall
+  url: string
+  body: string
+  /** The agent gave up itself, so only an SDK's retry header can make the next try a retry. */
+  cancelled: boolean
+}
+const failedTries = new WeakMap<Recorder, FailedTry[]>()
+
+/** A 400, since SDKs retry a thrown error and then hide its message behind "Connection error". */
+function refusal(message: string): LocalReply {
+  const body = JSON.stringify({ type: 'error', message, error: { type: 'invalid_request_error', message } })
+  return {
+    status: 400,
+    headers: { 'content-type': 'application/json', 'x-should-retry': 'false' },
+    body: Buffer.from(body),
+  }
+}
+
+/** The answer to a model call made outside any case, where the mode lets none go out. */
+export function refuseOutsideCase(request: OutgoingRequest): LocalReply | undefined {
+  const why = refusalOutsideCase()
+  return why && recognise(request.url, request.body) ? refusal(why) : undefined
+}
+
+function describe(error: unknown): string {
+  const cause = (error as Error | undefined)?.cause
+  return cause ? `${messageOf(error)} (${messageOf(cause)})` : messageOf(error)
+}
+
+/** One try. Call `admit`; unless it answers, send the request, then call `respond`, `chunk` and one of the endings. */
+export class Exchange implements OpenWork {
+  /** Set by the transport, to abort the request when the case times out or is cancelled. */
+  onStop: ((reason: Error) => void) | undefined
+  /** Whether the reply has outgrown `MAX_REPLY_BYTES`. */
+  oversized = false
+
+  readonly #call: ModelCall
+  readonly #protocol: Protocol
+  readonly #request: { url: string; body: string }
+  readonly #isRetry: boolean
+  readonly #chunks: { bytes: Uint8Array; end: number; at: number }[] = []
+  #startedAt: number
+  #status: number | null = null
+  #contentType: string | null = null
+  #flushed = 0
+  #ended = false
+
+  /** Starts recording a request; undefined if it is not a model call. */
+  static begin(scope: Scope, { url, headers, body }: OutgoingRequest): Exchange | undefined {
+    const known = recognise(url, body)
+    if (!known) return undefined
+    let confirmed = false
+    for (const [name, value] of headers) {
+      addSecretOfHeader(name, value)
+      // Zero proves nothing: LangChain sends it on every try.
+      if (name === 'x-stainless-retry-count') confirmed ||= Number(value) > 0
+      else if (name === 'amz-sdk-request') confirmed ||= !/attempt=1\b/.test(value)
+    }
+    const request = { url: withoutCredentials(url), body }
+    const failed = failedTries.get(scope.recorder) ?? []
+    const at = failed.findIndex((one) => one.url === request.url && one.body === body && (confirmed || !one.cancelled))
+    const retried = at === -1 ? undefined : failed.splice(at, 1)[0]?.call
+    retried?.retry(!confirmed)
+    const call = retried ?? new ModelCall(scope, known.protocol, known.request, request.url)
+    return new Exchange(call, known.protocol, request, retried !== undefined)
+  }
+
+  private constructor(call: ModelCall, protocol: Protocol, request: { url: string; body: string }, isRetry: boolean) {
+    this.#call = call
+    this.#protocol = protocol
+    this.#request = request
+    this.#isRetry = isRetry
+    this.#startedAt = isRetry ? call.recorder.now() : (call.entry.started_at_ms ?? 0)
+    call.recorder.open.add(this)
+  }
+
+  /** Gives a replayed answer or a refusal, or else waits out any rate-limit pause and lets the request go. */
+  async admit(signal?: AbortSignal): Promise<LocalReply | undefined> {
+    const { recorder } = this.#call
+    const found = findAnswer(this.#call)
+    if (typeof found === 'string') {
+      recorder.fault ??= new UserError(found)
+      this.#settle(found)
+      failedTries.get(recorder)?.pop()
+      return refusal(found)
+    }
+    if (found) {
+      // Calls that the agent makes side by side all start before the first moves the timeline on.
+      await nextTurn()
+      const { cost_usd, duration_ms, time_to_first_token_ms } = found.call
+      recorder.skipTo(this.#startedAt + (duration_ms ?? 0))
+      this.respond(found.reply.status, (name) => (name === 'content-type' ? found.reply.content_type : null))
+      this.chunk(found.reply.body)
+      this.#settle(null, { replayed: true, cost_usd, duration_ms, time_to_first_token_ms })
+      const { status, content_type, body } = found.reply
+      return { status, headers: content_type === null ? {} : { 'content-type': content_type }, body }
+    }
+    // A retry has had the SDK's own back-off.
+    if (this.#isRetry || pauseLeft() <= 0) return undefined
+    const began = now()
+    recorder.onWait?.(true)
+    while (pauseLeft() > 0 && !signal?.aborted) await sleep(pauseLeft(), signal)
+    recorder.onWait?.(false)
+    this.#startedAt = recorder.now()
+    this.#call.update({ queued_ms: rounded(now() - began), started_at_ms: this.#startedAt })
+    return undefined
+  }
+
+  respond(status: number, header: (name: string) => string | null | undefined): void {
+    this.#status = status
+    this.#contentType = header('content-type') ?? null
+    if (status === 429) noteRateLimit(header)
+  }
+
+  chunk(bytes: Uint8Array): void {
+    const end = (this.#chunks.at(-1)?.end ?? 0) + bytes.length
+    this.oversized ||= end > MAX_REPLY_BYTES
+    if (!this.oversized && !this.#ended) this.#chunks.push({ bytes, end, at: this.#call.recorder.now() })
+  }
+
+  /** The body ended. */
+  end(): void {
+    this.#settle(null)
+  }
+
+  /** The connection failed. */
+  fail(error: unknown): void {
+    this.#settle(describe(error))
+  }
+
+  /** The agent aborted the request or closed the stream. Some SDKs close a stream that ended well. */
+  cancel(): void {
+    this.#settle(`${CANCELLED} before the reply ended.`)
+  }
+
+  flush(): void {
+    if (this.#chunks.length === this.#flushed) return
+    this.#flushed = this.#chunks.length
+    const { reply, firstContentAt } = this.#decode()
+    const state = { startedAt: this.#startedAt, endedAt: null, status: this.#status, error: null, undecoded: false }
+    this.#call.report({ ...state, reply, firstContentAt })
+  }
+
+  stop(reason?: Error): void {
+    this.#settle(
+      reason ? `Aborted: ${reason.message.split('\n')[0]}` : `${CANCELLED}: the case ended before the reply did.`,
+    )
+    if (reason) this.onStop?.(reason)
+  }
+
+  #decode(): { body: Buffer; reply: DecodedReply | undefined; firstContentAt: number | null } {
+    const body = Buffer.concat(this.#chunks.map((chunk) => chunk.bytes))
+    const status = this.#status
+    const reply =
+      status === null ? undefined : this.#protocol.decodeReply({ status, contentType: this.#contentType, body })
+    const first = reply?.first_content_at ?? Number.POSITIVE_INFINITY
+    return { body, reply, firstContentAt: this.#chunks.find((chunk) => chunk.end >= first)?.at ?? null }
+  }
+
+  #settle(failure: string | null, replayed?: Partial<LlmCall>): void {
+    if (this.#ended) return
+    this.#ended = true
+    const call = this.#call
+    const { recorder } = call
+    const status = this.#status
+    const endedAt = recorder.now()
+    recorder.open.delete(this)
+    try {
+      const { body, reply, firstContentAt } = this.#decode()
+      const warnings = this.oversized
+        ? [`it is over the limit of ${MAX_REPLY_BYTES / 2 ** 20} MB`]
+        : (reply?.warnings ?? [])
+      const cutOff = this.oversized ? null : 'The reply was cut off before its end.'
+      const error = reply?.error ?? (reply?.finished ? null : (failure ?? cutOff))
+      for (const warning of warnings) recorder.warn(`Model call ${call.index + 1} was not fully decoded: ${warning}`)
+      if (status !== null)
+        recorder.keepReply({ list: call.list, call: call.index, status, content_type: this.#contentType, body })
+      const undecoded = warnings.length > 0
+      call.report({ startedAt: this.#startedAt, endedAt, firstContentAt, status, reply, error, undecoded }, replayed)
+      if (error !== null && (status === null || status < 300 || status >= 500 || [408, 409, 429].includes(status))) {
+        const failed = { call, ...this.#request, cancelled: error.startsWith(CANCELLED) }
+        failedTries.set(recorder, [...(failedTries.get(recorder) ?? []), failed])
+      }
+    } catch (error) {
+      // Whatever goes wrong here, the agent's call goes on.
+      recorder.warn(`Model call ${call.index + 1} could not be recorded: ${messageOf(error)}`)
+      call.update({ undecoded: true, http_status: status, duration_ms: rounded(endedAt - this.#startedAt) })
+    }
+  }
+}

@@ -1,0 +1,54 @@
+// Finds the files that an eval file reads, so that watch mode reruns it when one of them changes.
+import fs from 'node:fs'
+import { syncBuiltinESMExports } from 'node:module'
+import { dirname, resolve, sep } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { noteUse, worker } from './scope.js'
+
+const OURS = dirname(fileURLToPath(import.meta.url)) + sep
+const NOT_THE_USERS = /[\\/](?:node_modules|\.git)[\\/]|^\/(?:proc|sys|dev|etc)\/|\.snap$|\.map$/
+
+/** The absolute path that a read was given, if it may be a prompt or other data of the user's. */
+function usersFile(target: unknown): string | undefined {
+  const given = target instanceof URL && target.protocol === 'file:' ? fileURLToPath(target) : target
+  if (typeof given !== 'string' || !worker.session) return undefined
+  const path = resolve(given)
+  return NOT_THE_USERS.test(path) || path.startsWith(OURS) || path.startsWith(worker.session.runsDir + sep)
+    ? undefined
+    : path
+}
+
+/** Notes a read, and gives the text that stands in for the file, if a prompt search has set one. */
+function noteRead(target: unknown): string | undefined {
+  const path = usersFile(target)
+  if (path === undefined) return undefined
+  noteUse(path, 'read')
+  const overrides = worker.session?.promptOverrides.files ?? {}
+  return Object.hasOwn(overrides, path) ? overrides[path] : undefined
+}
+
+function encoded(text: string, options: unknown): string | Buffer {
+  const encoding = typeof options === 'object' ? (options as { encoding?: unknown } | null)?.encoding : options
+  return typeof encoding === 'string' ? Buffer.from(text).toString(encoding as BufferEncoding) : Buffer.from(text)
+}
+
+type Reader = (...args: unknown[]) => unknown
+
+function hook(owner: object, name: string, answer?: (text: string, args: unknown[]) => unknown): void {
+  const readers = owner as Record<string, Reader>
+  readers[name] = new Proxy(readers[name] as Reader, {
+    apply(target, self, args) {
+      const text = noteRead(args[0])
+      return text !== undefined && answer ? answer(text, args) : Reflect.apply(target, self, args)
+    },
+  })
+}
+
+/** Wraps Node's file readers. Call it once in a worker. */
+export function hookFileReads(): void {
+  hook(fs, 'readFileSync', (text, args) => encoded(text, args[1]))
+  hook(fs, 'readFile', (text, args) => process.nextTick(args.at(-1) as Reader, null, encoded(text, args[1])))
+  hook(fs.promises, 'readFile', async (text, args) => encoded(text, args[1]))
+  hook(fs, 'createReadStream')
+  syncBuiltinESMExports()
+}

@@ -1,0 +1,65 @@
+// The replay cache keeps, for each attempt of each case, its last few distinct recordings: the record, which
+// holds the requests, and the replies. Nothing is keyed by request, so what replay ignores can change later.
+import { join } from 'node:path'
+import { FORMAT_VERSION } from '../record/blank.js'
+import { sha256 } from '../record/hash.js'
+import type { RunRecord } from '../record/schema.js'
+import { checkVersion, damaged, readIfThere, writeAtomic } from './files.js'
+import { parseRecord } from './record-file.js'
+import { frame, type RawReply, readFrames } from './replies.js'
+
+/** Enough to go back and forth between the prompts of a working day's last edits. */
+const KEPT_RECORDINGS = 8
+
+/** Which attempt a recording belongs to. No two attempts share answers. */
+export type AttemptKey = Pick<RunRecord, 'case_id' | 'trial' | 'attempt'>
+
+/** An attempt's requests and the replies to them. */
+export interface Recording {
+  record: RunRecord
+  replies: RawReply[]
+}
+
+interface Entry {
+  format_version: number
+  /** A hash of the recording's requests. A newer recording of the same requests replaces the older. */
+  requests: string
+  /** How many of the entry's bytes are the record; the rest are the replies. */
+  record_bytes: number
+}
+
+function entryPath(cache: string, { case_id, trial, attempt }: AttemptKey): string {
+  return join(cache, `${sha256(JSON.stringify([case_id, trial, attempt])).slice(0, 32)}.raw`)
+}
+
+/** An attempt's recordings, newest first. Each is parsed only when it is reached. */
+export function* cachedRecordings(cache: string, key: AttemptKey): Generator<Recording> {
+  const path = entryPath(cache, key)
+  const { frames, whole } = readFrames<Entry>(readIfThere(path) ?? Buffer.alloc(0))
+  for (const { format_version, record_bytes, body } of frames) {
+    checkVersion(format_version, path)
+    yield {
+      record: parseRecord(body.subarray(0, record_bytes), path),
+      replies: readFrames<RawReply>(body.subarray(record_bytes)).frames,
+    }
+  }
+  if (!whole) throw damaged(path, 'a replay cache entry is cut short')
+}
+
+/** Adds a finished attempt's `record.json` and replies. Runs at once never see a half-written entry. */
+export function addToCache(cache: string, record: RunRecord, stored: { record: Buffer; replies: Buffer }): void {
+  const path = entryPath(cache, record)
+  const calls = [...record.llm_calls, ...record.judge_calls]
+  const outline = calls.map((call) => [call.requested_model, call.settings, call.error === null])
+  // The shared list, which holds every message, system prompt and tool list, is the file's last field.
+  const messages = stored.record.subarray(Math.max(0, stored.record.lastIndexOf('\n\t"shared"')))
+  const requests = sha256(JSON.stringify(outline) + sha256(messages))
+  const head: Entry = { format_version: FORMAT_VERSION, requests, record_bytes: stored.record.length }
+  const older = readFrames<Entry>(readIfThere(path) ?? Buffer.alloc(0)).frames
+  const kept = older.filter((entry) => entry.requests !== requests).slice(0, KEPT_RECORDINGS - 1)
+  const entries = [
+    frame(head, Buffer.concat([stored.record, stored.replies])),
+    ...kept.map(({ body, ...rest }) => frame(rest, body)),
+  ]
+  writeAtomic(path, Buffer.concat(entries))
+}
