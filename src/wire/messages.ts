@@ -1,6 +1,6 @@
 // Reads a stored history as plain text. It goes by shape, since an imported trace may not name its protocol.
 import { isObject } from '../record/raw-json.js'
-import { asFields, asString, asWord, type Fields, oneOrMany } from './fields.js'
+import { asFields, asList, asString, asWord, type Fields, oneOrMany } from './fields.js'
 
 /** One turn of a conversation, as text. */
 export interface ReadMessage {
@@ -81,7 +81,7 @@ function readMessage(message: Fields): ReadMessage[] {
   }
   say(asString(message.refusal))
   // Ollama keeps images beside the content.
-  for (const _image of oneOrMany(message.images)) say('[image]')
+  for (const _image of asList(message.images)) say('[image]')
   return read
 }
 
@@ -103,7 +103,7 @@ function resultText(part: Fields): string | null {
 function valueText(value: unknown): string {
   if (typeof value === 'string') return value
   if (value === undefined || value === null) return ''
-  const parts = oneOrMany(value)
+  const parts = asFields(value).type === 'computer_screenshot' ? [value] : asList(value)
   return parts.length > 0 && parts.every(isContentPart) ? joined(parts.map(partText)) : JSON.stringify(value)
 }
 

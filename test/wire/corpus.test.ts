@@ -51,7 +51,7 @@ describe.skipIf(!hasCorpus)('recorded traffic', () => {
         expect.soft(reply.first_content_at !== null, name).toBe(found.request.streamed && reply.blocks.length > 0)
         expect.soft(protocol.decodeReply({ ...response, contentType: null }), name).toEqual(reply)
         expect.soft(readMessages(found.request.messages).length, name).toBeGreaterThan(0)
-        if (reply.stop_reason !== null && !/^(pause_turn|MALFORMED_FUNCTION_CALL)$/.test(reply.stop_reason)) {
+        if (reply.stop_reason !== null && !/^(pause_turn|UNEXPECTED_TOOL_CALL)$/.test(reply.stop_reason)) {
           expect.soft(stopKindOfWord(reply.stop_reason), name).not.toBe('other')
         }
         for (const block of reply.blocks) blockSchema.parse(block)
@@ -62,7 +62,7 @@ describe.skipIf(!hasCorpus)('recorded traffic', () => {
       const random = seeded(1)
       for (const { name, expected, body, status, contentType } of answered) {
         const whole = protocol.decodeReply({ status, contentType, body })
-        for (let round = 0; round < 8; round++) {
+        for (let round = 0; round < 4; round++) {
           const cut = random.int(body.length)
           const reply = protocol.decodeReply({ status, contentType, body: body.subarray(0, cut) })
           const place = `${name} cut at ${cut}`

@@ -29,10 +29,12 @@ export function readSse(text: string, onEvent: OnEvent): void {
       hasContent = onEvent({ data, name: event, end, open })
     },
   })
-  // The parser gives no positions, so it gets a line at a time while they matter.
+  // The parser gives no positions, so while they matter it gets an event, or failing that a line, at a time.
+  const step = text.includes('\r') ? '\n' : '\n\n'
   while (end < text.length) {
     const start = end
-    end = (hasContent ? 0 : text.indexOf('\n', start) + 1) || text.length
+    const found = hasContent ? -1 : text.indexOf(step, start)
+    end = found === -1 ? text.length : found + step.length
     parser.feed(text.slice(start === 0 && text[0] === '\ufeff' ? 1 : start, end))
   }
   // Some servers leave out the last blank line, and the SDKs still take that event.
