@@ -29,7 +29,7 @@ export interface DatasetCase<Row = Record<string, unknown>> {
 type Parts = { reserved: Map<string, [key: string, value: unknown]>; rest: Record<string, unknown> }
 
 /**
- * A case, and the hash of its content. `accepted` is the row as the schema took it. Hashes that name the case come
+ * A case, and a text that stands for its content. `accepted` is the row as the schema took it. Hashes that name the case come
  * from that, since a schema's output may hold the time or a random default.
  */
 export function toCase<Row>(
@@ -55,7 +55,7 @@ export function toCase<Row>(
 
   const listed = field('tags') ?? []
   const names = Array.isArray(listed) ? listed.map((tag, at) => text('tags', tag, at)) : splitTags(text('tags', listed))
-  const tags = [...new Set(names.map((tag) => tag.trim()).filter(Boolean))]
+  const tags = [...new Set(names.map((tag) => tag.trim().normalize('NFC')).filter(Boolean))]
   const goal = field('goal') === null ? null : text('goal', field('goal'))
 
   let annotations = field('annotations')
@@ -75,7 +75,7 @@ export function toCase<Row>(
   const expected = field('expected')
   return {
     datasetCase: { id, row, tags, goal, expected, annotations, input, input_sha256: hashOf(input), file, line, dir },
-    content: hashOf([id, substance, tags.toSorted(), annotations]),
+    content: JSON.stringify([id, substance, tags.toSorted(), annotations && hashOf(annotations)]),
   }
 }
 

@@ -11,10 +11,12 @@ export function isJsonFile(path: string): boolean {
   return /\.(?:json[lc]?|ndjson)$/i.test(path)
 }
 
-/** A file's text with `\n` for every line ending, and without the end-of-file mark of DOS. */
+/** A file's text with `\n` for every line ending, without the end-of-file mark of DOS or a Markdown fence around it. */
 export function readLines(path: string, maxBytes = MAX_BYTES): string {
   const text = readTextFile(path, { maxBytes }).replace(/\r\r\n|\r\n?/g, '\n')
-  return text.endsWith('\x1a') ? text.slice(0, -1) : text
+  const bare = text.endsWith('\x1a') ? text.slice(0, -1) : text
+  // The opening fence leaves its line behind, so that line numbers hold.
+  return /^```\w*(\n[\s\S]*\n)```\s*$/.exec(bare)?.[1] ?? bare
 }
 
 /** Every top-level value of a file: JSON by its name, YAML otherwise. */

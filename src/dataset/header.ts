@@ -37,7 +37,8 @@ export function findLayout(text: string, file: string, isKnown: IsKnown): Layout
         failure ??= error
       }
     }
-    const header = findHeader(rows, isKnown)
+    const isProse = (row: TableRow) => text.split('\n', row.line).at(-1)?.includes(`${delimiter} `) === true
+    const header = findHeader(rows, isKnown, isProse)
     if (!header) continue
     const below = rows.filter((row) => row.line >= header.line)
     const agreeing = below.filter((row) => row.cells.length === header.cells.length).length / below.length
@@ -50,21 +51,26 @@ export function findLayout(text: string, file: string, isKnown: IsKnown): Layout
   return best
 }
 
-function findHeader(all: TableRow[], isKnown: IsKnown): TableRow | undefined {
+function findHeader(all: TableRow[], isKnown: IsKnown, isProse: (row: TableRow) => boolean): TableRow | undefined {
   const uncommented = all.findIndex((row) => !/^#\s*\S/.test(row.cells[0] ?? '') || known(row, isKnown) > 1)
   const rows = all.slice(Math.max(uncommented, 0))
   const most = Math.max(0, ...rows.map((row) => known(row, isKnown)))
   const named = most > 0 ? rows.find((row) => known(row, isKnown) === most) : undefined
   const wide = rows.find((row) => filled(row) > 1)
-  if (!wide) return named && (named === rows[0] || afterGap(rows, named)) ? named : rows[0]
-  if (named && named.line <= wide.line) return named
-  if (named && (most > 1 || filled(named) > filled(wide) || afterGap(rows, named))) return named
-  // Notes such as `Exported,2024-05-01` are narrower than the table and set apart from it.
-  const apart = rows.find((row) => row.line > wide.line && afterGap(rows, row))
-  const notes = apart ? rows.slice(0, rows.indexOf(apart)) : []
-  if (apart && notes.every((row) => filled(row) < filled(apart)) && apart.cells.every(looksLikeName)) return apart
-  // Otherwise the first row may be the header of one column, with unquoted commas under it.
-  return wide.cells.every(looksLikeName) ? wide : rows[0]
+  if (!wide) return named && startsBlock(rows, named) ? named : rows[0]
+  if (named && (named.line <= wide.line || most > 1 || filled(named) > filled(wide))) return named
+
+  // Notes such as `Exported,2024-05-01` are set apart from the table, and narrower or without its names.
+  const apart = rows.find((row) => row.line > wide.line && startsBlock(rows, row))
+  if (apart?.cells.every(looksLikeName)) {
+    const notes = rows.filter((row) => row.line < apart.line && filled(row) >= filled(apart))
+    if (notes.length === 0) return apart
+    if (notes.length === 1 && (apart === named || (isProse(wide) && !isProse(apart)))) return apart
+  }
+  // A lone cell above is a title, or else the header of one column that has delimiters in its text.
+  const below = rows.filter((row) => row.line > wide.line)
+  const agrees = below.filter((row) => row.cells.length === wide.cells.length).length > below.length / 2
+  return agrees && wide.cells.every(looksLikeName) && (startsBlock(rows, wide) || !isProse(wide)) ? wide : rows[0]
 }
 
 const filled = (row: TableRow): number => row.cells.filter((cell) => cell !== '').length
@@ -72,7 +78,10 @@ const known = (row: TableRow, isKnown: IsKnown): number => new Set(row.cells.fil
 const looksLikeName = (cell: string): boolean =>
   cell === '' || (cell.length <= 40 && /^[\p{L}_#].*(?<![.?!])$/su.test(cell))
 
-function afterGap(rows: TableRow[], row: TableRow): boolean {
-  const before = rows[rows.indexOf(row) - 1]
-  return before !== undefined && row.line > before.line + before.cells.join('').split('\n').length
+/** Whether a row comes after an empty line and has another right under it. */
+function startsBlock(rows: TableRow[], row: TableRow): boolean {
+  const at = rows.indexOf(row)
+  const [before, after] = [rows[at - 1], rows[at + 1]]
+  const lineAfter = ({ line, cells }: TableRow) => line + cells.join('').split('\n').length
+  return before !== undefined && row.line > lineAfter(before) && after?.line === lineAfter(row)
 }

@@ -1,6 +1,6 @@
 // `JSON.parse` rounds big integers, drops the first of a doubled key and does not always say where it failed.
 import { oneLine } from '../record/text.js'
-import { lineFinder, MAX_DEPTH, numberOrText, type Path, type Source, setOwn } from './source.js'
+import { lineFinder, MAX_CASES, MAX_DEPTH, numberOrText, type Path, type Source, setOwn, TOO_MANY } from './source.js'
 
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?(?![\w.])/y
 const WORD = /(?:true|false|null)\b/y
@@ -16,6 +16,7 @@ export function parseJson(text: string, refuse: Refuse): Source[] {
   const sources: Source[] = []
   while (reader.peek() !== undefined) {
     const start = reader.at
+    if (sources.length === MAX_CASES) throw refuse(reader.lineAt(start), TOO_MANY)
     sources.push({
       value: reader.value(0),
       lineOf: (path) => reader.lineAt(reader.locate(start, path).offset),
@@ -138,7 +139,8 @@ class Reader {
     const first = this.lineAt(opened)
     const inside = first < line ? ` (inside the "${this.text[opened]}" of line ${first})` : ''
     const found = rest ? `\`${oneLine(rest)}\`` : 'the end of the text'
-    return this.refuse(line, `invalid JSON: expected ${what} but found ${found}${inside}.`)
+    const hint = /^-?(?:NaN|Infinity|None|undefined)/.test(rest ?? '') ? ' Write null for a missing value.' : ''
+    return this.refuse(line, `invalid JSON: expected ${what} but found ${found}${inside}.${hint}`)
   }
 
   private error(problem: string): Error {

@@ -4,7 +4,7 @@ import { asText, oneLine } from '../record/text.js'
 import { isJsonFile, readDocument, readDocuments } from './document.js'
 import { type CaseFile, findCaseFiles, type Used } from './files.js'
 import { fold, nameFinder, RESERVED } from './names.js'
-import { errorAt, MAX_CASES, type Path, type RawRow, type Source, valueAt } from './source.js'
+import { errorAt, MAX_CASES, type Path, type RawRow, type Source, TOO_MANY, valueAt } from './source.js'
 import { readTable } from './table.js'
 
 /** Where to look for rows, and what to expect in them. */
@@ -31,13 +31,7 @@ export function readRows(pattern: string, options: RowOptions = {}): RawRow[] {
     const rows = isDocument ? documentRows(found).map((row) => renamed(row, nameOf)) : readTable(file, keys)
     if (rows.length === 0) throw errorAt(file, 1, 'the file has no cases. Add at least one.')
     count += rows.length
-    if (count > MAX_CASES) {
-      throw errorAt(
-        file,
-        null,
-        `the dataset is over the limit of ${MAX_CASES.toLocaleString('en-US')} cases. Split it.`,
-      )
-    }
+    if (count > MAX_CASES) throw errorAt(file, null, TOO_MANY)
     return rows
   })
 }
@@ -47,13 +41,12 @@ function documentRows({ file, alone, dir, annotations }: CaseFile): RawRow[] {
   const documents = readDocuments(file)
   const oneALine = /\.(?:jsonl|ndjson)$/i.test(file)
   const sources = documents.flatMap((document) => {
-    const path =
-      documents.length > 1 && isJsonFile(file)
-        ? undefined
-        : listPath(document, file, alone === true && !oneALine && documents.length === 1)
-    return path
-      ? (valueAt(document.value, path) as unknown[]).map((_, at) => inside(document, [...path, at]))
-      : document
+    if (documents.length > 1 && isJsonFile(file)) return document
+    const path = listPath(document, file, alone === true && !oneALine && documents.length === 1)
+    if (!path) return document
+    const list = valueAt(document.value, path) as unknown[]
+    if (list.length > MAX_CASES) throw errorAt(file, null, TOO_MANY)
+    return list.map((_, at) => inside(document, [...path, at]))
   })
   const name = !alone && !oneALine && sources.length === 1 && sources[0] === documents[0] ? parse(file).name : undefined
   // A list of nothing but texts is a list of inputs.

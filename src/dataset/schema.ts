@@ -38,7 +38,11 @@ export function fieldsOf(schema: RowSchema): Fields {
   if (fields.size > 0) return fields
   // zod 3 and zod/mini have `shape`, behind `_def.schema` once refined; Valibot has `entries`.
   const { shape, entries } = (valueAt(schema, ['_def', 'schema']) ?? schema) as { shape?: object; entries?: object }
-  return new Map(Object.keys(shape ?? entries ?? {}).map((key) => [key, null]))
+  for (const [key, field] of Object.entries(shape ?? entries ?? {})) {
+    const isBoolean = field?.type === 'boolean' || field?._def?.typeName === 'ZodBoolean'
+    fields.set(key, isBoolean ? ['boolean'] : null)
+  }
+  return fields
 }
 
 /** Through Standard JSON Schema, which a library may lack or refuse for a type that JSON does not have. */

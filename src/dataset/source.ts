@@ -5,6 +5,8 @@ import { UserError } from '../record/user-error.js'
 export const MAX_BYTES = 64 * 2 ** 20
 /** The most cases that one dataset may hold. */
 export const MAX_CASES = 200_000
+/** The message for a dataset past `MAX_CASES`. */
+export const TOO_MANY = 'the dataset is over the limit of 200,000 cases. Split it into several.'
 /** The deepest that a value may nest. */
 export const MAX_DEPTH = 100
 

@@ -1,10 +1,11 @@
 import { oneLine, plural } from '../record/text.js'
-import { splitRows } from './csv.js'
+import { splitRows, type TableRow } from './csv.js'
 import { readLines } from './document.js'
 import { findLayout } from './header.js'
 import { columnKey, nameFinder } from './names.js'
-import { errorAt, MAX_CASES, type RawRow, setOwn, valueAt } from './source.js'
+import { errorAt, lineFinder, MAX_CASES, type RawRow, setOwn, TOO_MANY, valueAt } from './source.js'
 
+const MAX_LINES = 2_000_000
 const DECIMAL_COMMA = /^-?[\d. ]*\d,(?:\d{1,2}|\d{4,})$/
 
 /** The rows of a CSV or TSV file, every cell as text. `keys` are the columns that the caller expects. */
@@ -22,7 +23,12 @@ export function readTable(file: string, keys: string[]): RawRow[] {
   const body = text.slice(start)
   // Spaces around a cell are part of it, unless the header shows that they are the file's layout.
   const trim = (body.split('\n', 1)[0] ?? '').split(delimiter).some((cell) => cell !== cell.trim())
-  const [, ...rows] = splitRows(body, file, { delimiter, line: top, limit: MAX_CASES * 10, trim })
+  const lines = lineFinder(body)(body.length)
+  if (lines > MAX_LINES)
+    throw errorAt(file, null, 'the table is over the limit of 2,000,000 lines. Split it into several.')
+  const [, ...rows] = splitRows(body, file, { delimiter, line: top, limit: lines, trim })
+  if (rows.length > MAX_CASES) throw errorAt(file, null, TOO_MANY)
+  checkTotal(file, rows.at(-1))
 
   const headers = layout.header.cells
   const names = headers.map((header) => nameOf(header) ?? columnKey(header))
@@ -31,6 +37,8 @@ export function readTable(file: string, keys: string[]): RawRow[] {
   // pandas and R write the row number in a first column that has no name.
   const indexed = names[0] === '' && rows.every(({ cells }) => /^\d+$/.test(cells[0] ?? ''))
   const decimalComma = delimiter === ';' || rows.some(({ cells }) => cells.some((cell) => DECIMAL_COMMA.test(cell)))
+
+  const respelled = headers.flatMap((header, at) => (names.includes(header) ? [] : [[header, at] as const]))
 
   // Joined exports repeat the header.
   const data = rows.filter(
@@ -52,6 +60,8 @@ export function readTable(file: string, keys: string[]): RawRow[] {
     names.forEach((name, at) => {
       if (name !== '') setOwn(value, name, cells[at] ?? '')
     })
+    // The header as written also works, without showing up as a second field.
+    for (const [header, at] of respelled) Object.defineProperty(value, header, { value: cells[at] ?? '' })
     const spellingOf: RawRow['spellingOf'] = (path) => valueAt(value, path) as string | undefined
     return { value, file, line, format: 'table', decimalComma, lineOf: () => line, spellingOf }
   })
@@ -66,5 +76,13 @@ function checkHeader(file: string, line: number, headers: string[], names: strin
   const value = headers.find((header) => /^[-+]?\d[\d.,]*$/.test(header))
   if (value !== undefined) {
     throw errorAt(file, line, `"${value}" is not a column name. Add a header row, such as id,input,expected.`)
+  }
+}
+
+function checkTotal(file: string, last: TableRow | undefined): void {
+  const [label = '', ...sums] = last?.cells.map((cell) => cell.trim()).filter(Boolean) ?? []
+  const isSum = (cell: string) => /^[-+]?\d[\d.,]*$/.test(cell)
+  if (last && /^(?:(?:Grand )?Total|(?:GRAND )?TOTAL|Sum)s?:?$/.test(label) && sums.length > 0 && sums.every(isSum)) {
+    throw errorAt(file, last.line, `"${label}" looks like a row of totals, not a case. Remove the row.`)
   }
 }

@@ -21,7 +21,7 @@ export function validateRow<Row>(
   fields: Fields,
 ): { output: Row; accepted: Record<string, unknown> } {
   const { format } = row
-  const value = format === 'table' ? { ...row.value } : structuredClone(row.value)
+  const value = { ...row.value }
   const refuse = (path: Path, problem: string) =>
     errorAt(row.file, row.lineOf(path), path.length > 0 ? `${oneLine(path.join('.'))}: ${problem}` : problem)
   const set = (path: Path, next: unknown) =>
@@ -51,6 +51,11 @@ export function validateRow<Row>(
     else if (only && !other && only !== 'string') convert([key], only as Wanted, cell)
   }
 
+  for (const [key, types] of format === 'yaml' ? fields : []) {
+    const text = types?.join() === 'boolean' && typeof value[key] === 'string' && row.spellingOf([key])
+    if (text) convert([key], 'boolean', text)
+  }
+
   /** For each place that was changed, the complaint to show if the change was a guess and did not help. */
   const changed = new Map<string, Issue | null>()
   function mend(issue: Issue): boolean {
@@ -58,7 +63,11 @@ export function validateRow<Row>(
     const offers = path.length === 1 ? empty.get(String(path[0])) : undefined
     if (offers) {
       // A coercing schema that makes NaN of nothing would make 0 of null or "".
-      if (offers.length === 0 || valueAt(issue, ['received']) === 'nan') return false
+      if (
+        offers.length === 0 ||
+        (!fields.get(String(path[0])) && /^(?:nan|invalid date)$/i.test(String(valueAt(issue, ['received']))))
+      )
+        return false
       set(path, offers.shift())
       return true
     }

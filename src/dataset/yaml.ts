@@ -11,10 +11,6 @@ const OTHER_TAG = /^(?:!|tag:yaml.org,2002:(?:str|map|seq))$/
 /** What a value copied by an alias counts towards the size limit, on top of its text. */
 const BYTES_A_VALUE = 32
 const TOO_DEEP = `values nest more than ${MAX_DEPTH} deep. Flatten them.`
-const HINTS: Partial<Record<Yaml.ErrorCode, string>> = {
-  BLOCK_AS_IMPLICIT_KEY: ' Check the indentation, and quote text that holds ": ".',
-  TAB_AS_INDENT: ' Indent with spaces.',
-}
 
 let library: typeof Yaml | undefined
 
@@ -45,6 +41,14 @@ export function parseYaml(text: string, file: string): Source[] {
     if (node.anchor && !alias) anchors.set(node.anchor, node)
     if (node.tag && !TYPED_TAG.test(node.tag) && !OTHER_TAG.test(node.tag)) {
       throw refuse(`the tag ${oneLine(node.tag)} is not supported. Quote text that starts with "!".`)
+    }
+    if (
+      isScalar(node) &&
+      node.type === 'PLAIN' &&
+      node.range &&
+      /^ #\d/.test(text.slice(node.range[1], node.range[1] + 3))
+    ) {
+      throw refuse('" #" starts a comment and cuts this text short. Quote the text, or put a space after "#".')
     }
     if (isScalar(node)) return isTyped(node) ? typed(node.source ?? '') : node.source
     if (isSeq(node)) return node.items.map((item) => convert(item, depth + 1, alias))
@@ -94,7 +98,7 @@ export function parseYaml(text: string, file: string): Source[] {
   return compose(library, text, file)
     .map(({ contents, errors: [error] }): Source => {
       if (error) {
-        const problem = `invalid YAML: ${oneLine(error.message)}.${HINTS[error.code] ?? ''}`
+        const problem = `invalid YAML: ${oneLine(error.message)}.${hintFor(error, text)}`
         throw errorAt(file, lineAt(error.pos[0]), error.code === 'RESOURCE_EXHAUSTION' ? TOO_DEEP : problem)
       }
       return {
@@ -130,4 +134,12 @@ function typed(text: string): unknown {
   if (/^(?:|~|null|Null|NULL)$/.test(text)) return null
   if (/^(?:true|True|TRUE|false|False|FALSE)$/.test(text)) return text.length === 4
   return NUMBER.test(text) ? numberOrText(text) : text
+}
+
+/** The library's messages name a rule of its grammar, which is seldom what the writer did wrong. */
+function hintFor({ code, pos: [start] }: Yaml.YAMLError, text: string): string {
+  const near = text.slice(Math.max(0, start - 200), start + 200)
+  if (/^ *\t/m.test(near)) return ' Indent with spaces, not tabs.'
+  if (/(?::|^ *-)\xa0/m.test(near)) return ' A no-break space stands after ":" or "-". Use an ordinary space.'
+  return code.endsWith('IMPLICIT_KEY') ? ' Check the indentation, and quote text that holds ": ".' : ''
 }
