@@ -12,9 +12,14 @@ export function json(value: unknown): string {
   return `{${members.map(([key, member]) => `${JSON.stringify(key)}:${json(member)}`).join(',')}}`
 }
 
-/** A server-sent event. A line break in the data starts another `data` line, and clients rejoin them. */
+/** `json` for a stream. Clients end a record at a line break, so those in `Verbatim` text become spaces. */
+export function jsonLine(value: unknown): string {
+  return `${json(value).replace(/[\r\n]/g, ' ')}\n`
+}
+
+/** A server-sent event with no name. */
 export function dataEvent(data: unknown): string {
-  return `data: ${json(data).replaceAll('\n', '\ndata: ')}\n\n`
+  return `data: ${jsonLine(data)}\n`
 }
 
 /** A server-sent event that is named after its `type`. */

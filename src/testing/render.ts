@@ -1,9 +1,6 @@
-import { validateHeaderName, validateHeaderValue } from 'node:http'
-import { isObject } from '../record/raw-json.js'
-import { didYouMean, UserError } from '../record/user-error.js'
 import type { Answer, Chunk, Dialect } from './dialect.js'
 import { json } from './encode.js'
-import type { RawReply, ScriptedReply, ScriptedRequest, StructuredReply } from './types.js'
+import type { RawReply, ScriptedRequest, StructuredReply } from './types.js'
 
 /** An HTTP response, and how to pace and end it. */
 export interface Rendered {
@@ -19,9 +16,6 @@ export interface Rendered {
 }
 
 const JSON_TYPE = 'application/json'
-const DELIVERY = ['status', 'headers', 'delayMs', 'chunkDelayMs', 'cutOff', 'hang']
-const RAW_KEYS = [...DELIVERY, 'raw', 'contentType']
-const KEYS = [...DELIVERY, 'text', 'reasoning', 'toolCalls', 'model', 'stopReason', 'usage', 'error', 'streamError']
 
 /** The usual rule of thumb: four characters a token. */
 const tokens = (characters: number) => Math.max(1, Math.ceil(characters / 4))
@@ -32,7 +26,7 @@ export function answerOf(reply: StructuredReply, request: ScriptedRequest, promp
   const toolCalls = (reply.toolCalls ?? []).map((call) => ({
     id: call.id,
     name: call.name,
-    arguments: typeof call.arguments === 'string' ? call.arguments : JSON.stringify(call.arguments ?? {}),
+    arguments: typeof call.arguments === 'string' ? call.arguments : JSON.stringify(call.arguments),
   }))
   const length = toolCalls.reduce(
     (sum, call) => sum + call.name.length + call.arguments.length,
@@ -46,30 +40,6 @@ export function answerOf(reply: StructuredReply, request: ScriptedRequest, promp
   } = reply.usage ?? { input: tokens(promptLength), output: tokens(length) }
   const usage = reply.usage === null ? null : { input, output, cacheRead, cacheWrite }
   return { serial: String(request.index), model, text, reasoning, toolCalls, stopReason, usage }
-}
-
-/** Checks what a script gave, since plain JavaScript can give anything. */
-export function checked(reply: ScriptedReply): StructuredReply | RawReply {
-  if (typeof reply === 'string') return { text: reply }
-  if (!isObject(reply as unknown))
-    throw new UserError(`A reply must be a string or an object, not ${JSON.stringify(reply)}.`)
-  const known = 'raw' in reply ? RAW_KEYS : KEYS
-  const unknown = Object.keys(reply).find((key) => !known.includes(key))
-  if (unknown)
-    throw new UserError(
-      `A ${'raw' in reply ? 'raw ' : ''}reply has no field "${unknown}".${didYouMean(unknown, known)}`,
-    )
-  const { status = 200, headers = {} } = reply
-  if (!Number.isInteger(status) || status < 200 || status > 599)
-    throw new UserError(`A reply's status must be from 200 to 599, not ${status}.`)
-  for (const [name, value] of Object.entries(headers)) {
-    validateHeaderName(name)
-    validateHeaderValue(name, value)
-  }
-  if ('raw' in reply && ![reply.raw].flat().every((chunk) => typeof chunk === 'string' || ArrayBuffer.isView(chunk))) {
-    throw new UserError('"raw" must be a string, a Uint8Array, or an array of those.')
-  }
-  return reply
 }
 
 /** Adds a reply's own headers and pacing to a response. */

@@ -1,6 +1,6 @@
 import { objects, plainMessage } from '../conversation.js'
 import type { Answer, Dialect } from '../dialect.js'
-import { json, pieces, Verbatim } from '../encode.js'
+import { jsonLine, pieces, Verbatim } from '../encode.js'
 
 const calls = ({ toolCalls }: Answer) =>
   toolCalls.map((call, index) => ({
@@ -23,9 +23,6 @@ const last = (answer: Answer, message: object) => ({
   eval_count: answer.usage?.output,
 })
 
-// A line break would end the record, so in a stream those between JSON tokens become spaces.
-const line = (value: object) => `${json(value).replace(/[\r\n]/g, ' ')}\n`
-
 /** Ollama's native chat, which streams unless told not to. */
 export const ollama: Dialect = {
   protocol: 'ollama-chat',
@@ -47,9 +44,9 @@ export const ollama: Dialect = {
       ...pieces(answer.reasoning).map((thinking) => ({ thinking })),
       ...pieces(answer.text).map((content) => ({ content })),
       ...calls(answer).map((call) => ({ tool_calls: [call] })),
-    ].map((message) => line(partial(answer, message))),
-    ending: [line(last(answer, {}))],
+    ].map((message) => jsonLine(partial(answer, message))),
+    ending: [jsonLine(last(answer, {}))],
   }),
-  streamError: (error) => line({ error }),
+  streamError: (error) => jsonLine({ error }),
   error: (_status, error) => ({ body: { error } }),
 }
