@@ -1,4 +1,4 @@
-import type { Message } from './conversation.js'
+import type { ReadMessage } from '../wire/messages.js'
 import type { ScriptedRequest, ScriptedUsage } from './types.js'
 
 /** Bytes to write. */
@@ -21,8 +21,8 @@ export interface Asked {
   model: unknown
   streamed: boolean
   /** A system prompt that holds for this request alone. */
-  instructions?: string
-  messages: Message[]
+  instructions?: string | null
+  messages: ReadMessage[]
   /** The id of the reply that this request continues. */
   previous?: unknown
   /** Whether a later request may continue this one by id. */

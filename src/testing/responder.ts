@@ -2,8 +2,9 @@ import { isObject, tryParse } from '../record/raw-json.js'
 import { messageOf } from '../record/storable.js'
 import { plural } from '../record/text.js'
 import { UserError } from '../record/user-error.js'
+import type { ReadMessage } from '../wire/messages.js'
 import { checked } from './check-reply.js'
-import { type Message, summarize } from './conversation.js'
+import { summarize } from './conversation.js'
 import type { Asked } from './dialect.js'
 import { anthropic } from './dialects/anthropic.js'
 import { bedrock } from './dialects/bedrock.js'
@@ -33,14 +34,14 @@ function replyTo(script: Script, request: ScriptedRequest) {
 }
 
 /** A request's whole history. A system prompt that is sent again replaces the stored one. */
-function historyOf(asked: Asked, earlier: readonly Message[] = []): Message[] {
+function historyOf(asked: Asked, earlier: readonly ReadMessage[] = []): ReadMessage[] {
   const hasSystem = asked.messages.some(({ role, text }) => role === 'system' && text)
   return [...earlier.filter(({ role }) => !hasSystem || role !== 'system'), ...asked.messages]
 }
 
 /** Plays a script, and holds the history that providers keep on their side. */
 export function responder(script: Script): Responder {
-  const histories = new Map<string, Message[]>()
+  const histories = new Map<string, ReadMessage[]>()
   let arrivals = 0
 
   return (path, headers, text) => {
@@ -52,7 +53,7 @@ export function responder(script: Script): Responder {
     const previous = typeof asked.previous === 'string' ? asked.previous : null
     const earlier = previous === null ? [] : histories.get(previous.replace(/^(msg|resp)_/, ''))
     const history = historyOf(asked, earlier)
-    const prompt: Message[] = [{ role: 'system', text: asked.instructions ?? '' }, ...history]
+    const prompt: ReadMessage[] = [{ role: 'system', text: asked.instructions ?? '' }, ...history]
     const request: ScriptedRequest = {
       protocol: dialect?.protocol ?? null,
       path,

@@ -1,5 +1,5 @@
 import { isObject } from '../../record/raw-json.js'
-import { mixedMessage, objects, plainMessage, textOf } from '../conversation.js'
+import { readHistory } from '../conversation.js'
 import type { Answer, Dialect } from '../dialect.js'
 import { namedEvent, pieces, Verbatim } from '../encode.js'
 
@@ -64,12 +64,7 @@ export const anthropic: Dialect = {
   read: (body) => ({
     model: body.model,
     streamed: body.stream === true,
-    messages: [
-      plainMessage('system', body.system),
-      ...objects(body.messages).flatMap(({ role, content }) =>
-        mixedMessage(role, content, (part) => (part.type === 'tool_result' ? textOf(part.content) : undefined)),
-      ),
-    ],
+    messages: readHistory(body.messages, body.system),
     previous: isObject(body.thread) ? body.thread.previous_message_id : undefined,
     stored: isObject(body.thread),
   }),

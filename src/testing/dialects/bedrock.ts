@@ -1,6 +1,5 @@
 import { unescape as decodePath } from 'node:querystring'
-import { isObject } from '../../record/raw-json.js'
-import { mixedMessage, objects, plainMessage } from '../conversation.js'
+import { readHistory } from '../conversation.js'
 import type { Answer, Dialect } from '../dialect.js'
 import { pieces, Verbatim } from '../encode.js'
 import { eventFrame } from '../event-stream.js'
@@ -58,13 +57,6 @@ const metadata = ({ usage }: Answer) => ({
   metrics: { latencyMs: 0 },
 })
 
-function resultText({ toolResult }: Record<string, unknown>): string | undefined {
-  if (!isObject(toolResult)) return undefined
-  return objects(toolResult.content)
-    .map((part) => (typeof part.text === 'string' ? part.text : JSON.stringify(part.json)))
-    .join('\n')
-}
-
 /** Bedrock Converse. Its replies name no model. */
 export const bedrock: Dialect = {
   protocol: 'bedrock-converse',
@@ -73,10 +65,7 @@ export const bedrock: Dialect = {
   read: (body, path) => ({
     model: decodePath(path.slice(path.indexOf('/model/') + '/model/'.length, path.lastIndexOf('/'))),
     streamed: path.endsWith('-stream'),
-    messages: [
-      plainMessage('system', body.system),
-      ...objects(body.messages).flatMap(({ role, content }) => mixedMessage(role, content, resultText)),
-    ],
+    messages: readHistory(body.messages, body.system),
   }),
   whole: (answer) => ({
     output: { message: { role: 'assistant', content: blocks(answer).map((block) => block.whole) } },

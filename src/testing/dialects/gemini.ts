@@ -1,5 +1,5 @@
-import { isObject } from '../../record/raw-json.js'
-import { mixedMessage, objects, plainMessage } from '../conversation.js'
+import { asFields, asList } from '../../wire/fields.js'
+import { readHistory } from '../conversation.js'
 import type { Answer, Dialect } from '../dialect.js'
 import { dataEvent, pieces, Verbatim } from '../encode.js'
 
@@ -44,21 +44,15 @@ export const gemini: Dialect = {
   protocol: 'gemini',
   path: /:(generateContent|streamGenerateContent)$/,
   streamType: 'text/event-stream',
-  read(body, path) {
-    const system = body.systemInstruction ?? body.system_instruction
-    return {
-      model: path.slice(path.lastIndexOf('/') + 1, path.lastIndexOf(':')),
-      streamed: path.endsWith(':streamGenerateContent'),
-      messages: [
-        plainMessage('system', isObject(system) ? system.parts : system),
-        ...objects(body.contents).flatMap(({ role, parts }) =>
-          mixedMessage(role, parts, ({ functionResponse }) =>
-            isObject(functionResponse) ? JSON.stringify(functionResponse.response ?? {}) : undefined,
-          ),
-        ),
-      ],
-    }
-  },
+  read: (body, path) => ({
+    model: path.slice(path.lastIndexOf('/') + 1, path.lastIndexOf(':')),
+    streamed: path.endsWith(':streamGenerateContent'),
+    // A content with no role is the user's.
+    messages: readHistory(
+      asList(body.contents).map((content) => ({ role: 'user', ...asFields(content) })),
+      body.systemInstruction ?? body.system_instruction,
+    ),
+  }),
   whole: (answer) =>
     response(
       answer,

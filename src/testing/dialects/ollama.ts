@@ -1,4 +1,4 @@
-import { objects, plainMessage } from '../conversation.js'
+import { readHistory } from '../conversation.js'
 import type { Answer, Dialect } from '../dialect.js'
 import { jsonLine, pieces, Verbatim } from '../encode.js'
 
@@ -31,7 +31,7 @@ export const ollama: Dialect = {
   read: (body) => ({
     model: body.model,
     streamed: body.stream !== false,
-    messages: objects(body.messages).map(({ role, content }) => plainMessage(role, content)),
+    messages: readHistory(body.messages),
   }),
   whole: (answer) =>
     last(answer, {

@@ -1,4 +1,4 @@
-import { objects, plainMessage } from '../conversation.js'
+import { readHistory } from '../conversation.js'
 import type { Answer, Dialect } from '../dialect.js'
 import { dataEvent, pieces } from '../encode.js'
 
@@ -35,7 +35,7 @@ export const openaiChat: Dialect = {
   read: (body) => ({
     model: body.model,
     streamed: body.stream === true,
-    messages: objects(body.messages).map(({ role, content }) => plainMessage(role, content)),
+    messages: readHistory(body.messages),
   }),
   whole(answer) {
     const hasCalls = answer.toolCalls.length > 0

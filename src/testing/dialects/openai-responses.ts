@@ -1,4 +1,5 @@
-import { type Message, objects, plainMessage, textOf } from '../conversation.js'
+import { systemText } from '../../wire/messages.js'
+import { readHistory } from '../conversation.js'
 import type { Answer, Dialect } from '../dialect.js'
 import { namedEvent, pieces } from '../encode.js'
 import { CREATED, openaiChat } from './openai-chat.js'
@@ -90,13 +91,6 @@ function response({ serial, model, stopReason = 'completed', usage }: Answer, it
   }
 }
 
-function readItem(item: Record<string, unknown>): Message {
-  if (item.role) return plainMessage(item.role, item.content)
-  // What is left is the model's own: calls, reasoning, and references to stored items.
-  const isResult = typeof item.type === 'string' && item.type.endsWith('_output')
-  return { role: isResult ? 'tool' : 'assistant', text: textOf(item.output) }
-}
-
 /** OpenAI Responses, with `previous_response_id`. */
 export const openaiResponses: Dialect = {
   protocol: 'openai-responses',
@@ -105,8 +99,8 @@ export const openaiResponses: Dialect = {
   read: (body) => ({
     model: body.model,
     streamed: body.stream === true,
-    instructions: textOf(body.instructions),
-    messages: typeof body.input === 'string' ? [plainMessage('user', body.input)] : objects(body.input).map(readItem),
+    instructions: systemText(body.instructions),
+    messages: readHistory([body.input ?? []].flat()),
     previous: body.previous_response_id,
     stored: body.store !== false,
   }),
