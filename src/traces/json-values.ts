@@ -1,0 +1,84 @@
+import { isTooDeep, MAX_JSON_DEPTH, rawMembers } from '../record/raw-json.js'
+import { messageOf } from '../record/storable.js'
+import { oneLine } from '../record/text.js'
+import { placeOf } from '../record/text-file.js'
+import { UserError } from '../record/user-error.js'
+import { linesOf, MAX_TRACE_LINE, tooLong } from './lines.js'
+
+/** How many more brackets a line opens than it closes; NaN if it ends inside a string, as no line of JSON does. */
+function opened(line: string): number {
+  let depth = 0
+  let quoted = false
+  for (let at = 0; at < line.length; at++) {
+    const char = line[at]
+    if (char === '"') quoted = !quoted
+    else if (quoted) at += char === '\\' ? 1 : 0
+    else if (char === '{' || char === '[') depth++
+    else if (char === '}' || char === ']') depth--
+  }
+  return quoted ? Number.NaN : depth
+}
+
+/**
+ * Streams the events of a file to `take`: JSON Lines, indented JSON values, or an array of events.
+ * Gives a warning if the last event was cut off; any other bad JSON is a `UserError`.
+ */
+export async function readJsonValues(
+  file: string,
+  take: (event: unknown, text: string, line: number) => void,
+): Promise<string[]> {
+  let number = 0
+  let taken = false
+  // Once a value has fitted on one line the file is JSON Lines, where an open bracket is damage.
+  let isJsonLines = false
+  let held: string[] = []
+  let [start, size, depth] = [0, 0, 0]
+  let bad: { line: number; error: UserError } | undefined
+
+  const parse = (): void => {
+    const text = held.join('\n')
+    const isOneLine = held.length === 1
+    held = []
+    if (isTooDeep(text)) {
+      throw new UserError(`${placeOf(file, start)}: JSON nests deeper than the limit of ${MAX_JSON_DEPTH} levels.`)
+    }
+    let value: unknown
+    try {
+      value = JSON.parse(text)
+    } catch (error) {
+      const position = Number(/at position (\d+)/.exec(messageOf(error))?.[1] ?? 0)
+      const line = start + text.slice(0, position).split('\n').length - 1
+      const reason = oneLine(messageOf(error).replace(/(?: in JSON)? at position.*/, ''))
+      const advice = isOneLine ? 'Repair or remove that line.' : `Repair the value that starts at line ${start}.`
+      const refusal = new UserError(`${placeOf(file, line)}: not valid JSON (${reason}). ${advice}`)
+      // An open bracket swallows the lines after it, so only a fault at the very end can be a cut.
+      if (!isOneLine && position < text.trimEnd().lastIndexOf('\n') && !reason.includes('end of JSON')) throw refusal
+      bad = { line: start, error: refusal }
+      return
+    }
+    taken = true
+    isJsonLines ||= isOneLine
+    if (!Array.isArray(value)) take(value, text, start)
+    else for (const [at, member] of rawMembers(text).entries()) take(value[at], member.text, start)
+  }
+
+  for await (const lines of linesOf(file)) {
+    for (const untrimmed of lines) {
+      number++
+      const line = untrimmed.trim()
+      if (held.length === 0) {
+        if (line === '') continue
+        if (bad) throw bad.error
+        ;[start, size, depth] = [number, 0, 0]
+      }
+      held.push(line)
+      size += line.length + 1
+      if (size > MAX_TRACE_LINE + 1) throw tooLong(file, start)
+      if (!isJsonLines) depth += opened(line)
+      if (!(depth > 0) || depth > MAX_JSON_DEPTH) parse()
+    }
+  }
+  if (held.length > 0) parse()
+  if (bad && !taken) throw bad.error
+  return bad ? [`The trace is cut off: its last event, at line ${bad.line}, is not whole and was left out.`] : []
+}

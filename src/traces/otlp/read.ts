@@ -1,0 +1,141 @@
+import { blankRecord } from '../../record/blank.js'
+import { costOf } from '../../record/metrics.js'
+import type { Evidence, LlmCall, RunRecord, Thread } from '../../record/schema.js'
+import type { Fields } from '../../wire/fields.js'
+import { argumentsFrom, num, str } from '../fields.js'
+import type { TraceFormat, TraceReader } from '../format.js'
+import { lastUserText, linkResults } from '../history.js'
+import { executedCalls, llmCallOf, requestedCalls, toolName } from './calls.js'
+import {
+  LLM_FIELDS,
+  OWN_FIELDS,
+  ownFields,
+  pickFields,
+  RECORD_FIELDS,
+  THREAD_FIELDS,
+  TOOL_FIELDS,
+} from './own-fields.js'
+import { attribute, batchesOf, elapsed, hexId, rawSpans, type Span, spansOf, withExactTimes } from './spans.js'
+import { agentName, isWrapper, type Node, treeOf } from './tree.js'
+
+const NO_CONTENT =
+  'Model spans carry no content and there are no tool spans, so tool calls are unknown. Turn on content capture in the instrumentation.'
+const NO_SPANS = 'The trace has no model or tool spans in a convention that can be read.'
+
+function lastToEnd(nodes: readonly Node[]): Node | undefined {
+  return nodes.reduce((last, node) => (last && (last.span.end ?? 0n) > (node.span.end ?? 0n) ? last : node), nodes[0])
+}
+
+function threadOf({ span, kind, owned, thread }: Node, origin: bigint | null): Thread {
+  const agent = kind === 'agent' ? span : owned.find((inner) => inner.kind === 'agent')?.span
+  return {
+    id: span.spanId,
+    label: (agent && agentName(agent)) ?? (kind === 'tool' ? toolName(span) : null),
+    parent_id: thread?.span.spanId ?? null,
+    started_at_ms: elapsed(origin, span.start),
+    duration_ms: elapsed(span.start, span.end),
+  }
+}
+
+/** A span is exported when it ends, so a killed process leaves children without their root. */
+function endingOf(tops: readonly Node[], last: LlmCall | undefined): Pick<RunRecord, 'status' | 'error'> {
+  const error = lastToEnd(tops)?.span.error ?? (last?.error ? { name: 'Error', message: last.error } : null)
+  if (error) return { status: 'errored', error }
+  const hasRoot = tops.some(({ span, kind }) => span.end !== null && (span.parentId === null || kind === 'agent'))
+  // The root may also be in another service, so an answer is an ending too.
+  const answered = last?.response_blocks.every(({ type }) => type !== 'tool_call')
+  return { status: hasRoot || answered ? 'passed' : 'killed', error: null }
+}
+
+function recordOf(spans: readonly Span[]): RunRecord {
+  const nodes = treeOf(spans)
+  const tops = nodes.filter(({ parent }) => parent === null)
+  // Own fields count calls within one record, so they hold only for the export of a single one.
+  const [root, ...otherRoots] = tops.filter(({ span }) => span.attributes.has(OWN_FIELDS))
+  const isOwn = root?.kind === 'agent' && otherRoots.length === 0
+  const own = (node: Node | undefined): Fields => (isOwn && node ? ownFields(node.span) : {})
+  const inOrder = (wanted: (node: Node) => boolean): Node[] =>
+    nodes
+      .filter(wanted)
+      .map((node) => ({ node, index: num(own(node).index) ?? nodes.length }))
+      .sort((a, b) => a.index - b.index)
+      .map(({ node }) => node)
+  const models = inOrder((node) => node.kind === 'model' && !isWrapper(node))
+  const tools = inOrder((node) => node.kind === 'tool' && !isWrapper(node))
+  const origin = nodes.find(({ span }) => span.start !== null)?.span.start ?? null
+
+  const llmCalls = models.map((node) => ({ ...llmCallOf(node, origin), ...pickFields(own(node), LLM_FIELDS) }))
+  const toolCalls = tools.length > 0 || isOwn ? executedCalls(tools, llmCalls, origin) : requestedCalls(llmCalls)
+  linkResults(llmCalls, toolCalls)
+  for (const [at, call] of isOwn ? toolCalls.entries() : []) {
+    Object.assign(call, pickFields(own(tools[at]), TOOL_FIELDS))
+    Object.assign(call, argumentsFrom(call.arguments_raw))
+  }
+
+  const lastModel = lastToEnd(models)
+  const last = lastModel && llmCalls[models.indexOf(lastModel)]
+  const agent = nodes.find(({ kind, thread }) => kind === 'agent' && thread === null)?.span
+  const resource = (agent ?? lastModel?.span ?? tops[0]?.span)?.resource
+  const isEmpty = models.length + tools.length === 0
+  const knowsTools = tools.length > 0 || (!isEmpty && llmCalls.every((call) => call.text !== null || call.error))
+  const evidence: [Evidence, boolean][] = [
+    ['model_calls', models.length > 0],
+    ['tool_calls', knowsTools],
+    ['threads', !isEmpty],
+  ]
+  return blankRecord({
+    source: 'otlp',
+    agent: (agent && agentName(agent)) ?? str(resource?.get('service.name')),
+    agent_version: str((agent && attribute(agent, 'gen_ai.agent.version')) ?? resource?.get('service.version')),
+    ...endingOf(tops, last),
+    started_at: origin === null ? null : new Date(Number(origin / 1_000_000n)).toISOString(),
+    evidence: evidence.flatMap(([kind, has]) => (has ? [kind] : [])),
+    input: lastUserText(llmCalls[0]?.request_messages) ?? (agent && attribute(agent, 'input.value')) ?? null,
+    output: last?.text || null,
+    temperature: llmCalls[0]?.temperature ?? null,
+    llm_calls: llmCalls,
+    tool_calls: toolCalls,
+    threads: inOrder((node) => node.beginsThread).map((node) => ({
+      ...threadOf(node, origin),
+      ...pickFields(own(node), THREAD_FIELDS),
+    })),
+    final_message: last?.text || null,
+    wall_clock_ms: elapsed(origin, lastToEnd(nodes)?.span.end ?? null),
+    cost_usd: costOf(llmCalls),
+    warnings: isEmpty ? [NO_SPANS] : knowsTools ? [] : [NO_CONTENT],
+    ...pickFields(own(root), RECORD_FIELDS),
+  })
+}
+
+function reader(): TraceReader {
+  // An exporter that retries sends a span twice.
+  const spans = new Map<unknown, Span>()
+  return {
+    push(event, line) {
+      for (const span of spansOf(withExactTimes(event, line))) {
+        spans.set(span.spanId ? `${span.traceId}/${span.spanId}` : span, span)
+      }
+    },
+    record: () => recordOf([...spans.values()]),
+  }
+}
+
+/** One record from OTLP/JSON exports, with all their traces merged. */
+export function recordOfExports(exports: readonly unknown[]): RunRecord {
+  const merged = reader()
+  for (const one of exports) merged.push(one, '')
+  return merged.record()
+}
+
+/** OpenTelemetry spans as OTLP/JSON: the GenAI conventions old and new, the AI SDK's and OpenInference. */
+export const otlp: TraceFormat = {
+  name: 'otlp',
+  recognises: (event) => batchesOf(event) !== undefined,
+  split: (event, line) =>
+    rawSpans(withExactTimes(event, line)).map(({ resource, span }) => ({
+      traceId: hexId(span.traceId ?? span.trace_id),
+      event: { resourceSpans: [{ resource, scopeSpans: [{ spans: [span] }] }] },
+      line: '',
+    })),
+  reader,
+}

@@ -1,0 +1,33 @@
+import { canonicalJson } from '../record/hash.js'
+import { parseArguments } from '../record/raw-json.js'
+import type { Block, LlmCall } from '../record/schema.js'
+
+/** A tool call as a reply asked for it. */
+export type Request = Extract<Block, { type: 'tool_call' }> & { llm_call: number; thread_id: string | null }
+
+/** The tool calls that the model call at `index` asked for. */
+export function requestsOf({ response_blocks, thread_id }: LlmCall, index: number): Request[] {
+  return response_blocks.flatMap((block) =>
+    block.type === 'tool_call' ? [{ ...block, llm_call: index, thread_id }] : [],
+  )
+}
+
+/** Takes from `open` the request that an execution answers: by id, else by name and arguments, else by name. */
+export function claimRequest(
+  open: Request[],
+  ran: { call_id: string | null; name: string; raw: string | null; thread_id: string | null },
+): Request | undefined {
+  const canonical = (raw: string): string => canonicalJson(parseArguments(raw) ?? raw)
+  let found = ran.call_id === null ? undefined : open.findLast((one) => one.call_id === ran.call_id)
+  if (!found) {
+    const named = open.filter(
+      (one) => one.name === ran.name && one.thread_id === ran.thread_id && (!one.call_id || !ran.call_id),
+    )
+    // A request left over from an earlier reply was refused, or never ran.
+    const latest = named.filter((one) => one.llm_call === named.at(-1)?.llm_call)
+    const wanted = latest.length > 1 && ran.raw !== null && canonical(ran.raw)
+    found = (wanted && latest.find((one) => canonical(one.arguments_raw) === wanted)) || latest[0]
+  }
+  if (found) open.splice(open.indexOf(found), 1)
+  return found
+}

@@ -1,0 +1,86 @@
+import { expect, test } from 'vitest'
+import { recordOfExports } from '../../../src/traces/otlp/read.js'
+import { readTrace } from '../../../src/traces/read.js'
+import { chat, exported, otlp, save, span } from '../samples.js'
+
+test('joins spans across exports, once each, with arguments as the model sent them', () => {
+  expect(recordOfExports([...otlp, otlp[0]])).toMatchObject({
+    agent: 'support',
+    input: 'Refund?',
+    final_message: '30 days',
+    wall_clock_ms: 8,
+    llm_calls: [
+      { input_tokens: 36, cache_read_input_tokens: 64, thread_id: null },
+      { thread_id: 't1' },
+      { started_at_ms: 6 },
+    ],
+    tool_calls: [
+      {
+        call_id: 'k',
+        arguments_raw: '{"days":"30"}',
+        arguments_verbatim: false,
+        result_raw: { ok: true },
+        llm_call: 0,
+      },
+    ],
+    threads: [{ id: 't1', label: 'research', duration_ms: 3 }],
+  })
+})
+
+test('merges separate traces', () => {
+  const spans = ['a', 'b'].map((traceId, at) =>
+    span('s', '', at, at + 1, chat({ type: 'text', content: traceId }), { traceId }),
+  )
+  expect(recordOfExports([exported(...spans)])).toMatchObject({
+    llm_calls: [{ text: 'a' }, { text: 'b' }],
+    final_message: 'b',
+  })
+})
+
+test('counts the inner of two model spans, with the content of the outer', () => {
+  const inner = span('in', 'out', 1, 2, { 'llm.request.type': 'chat' })
+  const record = recordOfExports([exported(span('out', '', 0, 3, chat({ type: 'text', content: 'Hi' })), inner)])
+  expect(record.llm_calls).toMatchObject([{ text: 'Hi', duration_ms: 1 }])
+})
+
+test('without content or tool spans, tool calls are unknown', () => {
+  const record = recordOfExports([exported(span('c', '', 0, 1, { 'gen_ai.operation.name': 'chat' }))])
+  expect(record.evidence).not.toContain('tool_calls')
+  expect(record.warnings).toEqual([expect.stringContaining('content capture')])
+})
+
+test('results without ids go to the calls of the last reply, in order', () => {
+  const asks = { 'gen_ai.completion.0.tool_calls.10.name': 'late', 'gen_ai.completion.0.tool_calls.2.name': 'early' }
+  const sends = Object.fromEntries(
+    [0, 1].flatMap((n) => [
+      [`gen_ai.prompt.${n}.role`, 'tool'],
+      [`gen_ai.prompt.${n}.content`, `r${n}`],
+    ]),
+  )
+  const spans = [asks, sends].map((values, at) =>
+    span(`c${at}`, '', at, at + 1, { 'llm.request.type': 'chat', ...values }),
+  )
+  expect(recordOfExports([exported(...spans)]).tool_calls).toMatchObject([
+    { name: 'early', result_raw: 'r0', result_seen_by: 1 },
+    { name: 'late', result_raw: 'r1', completed: true },
+  ])
+})
+
+test('a trace that stops at a tool request and lacks its root was killed', () => {
+  expect(recordOfExports([exported(span('c', 'gone', 0, 1, chat({ type: 'tool_call', name: 'x' })))]).status).toBe(
+    'killed',
+  )
+})
+
+test('bare nanoseconds stay exact', async () => {
+  const times = { startTimeUnixNano: '1760000000000000001', endTimeUnixNano: '1760000000000000004' }
+  const text = JSON.stringify(exported(span('c', '', 0, 0, chat(), times))).replace(/"(\d{19})"/g, '$1')
+  expect((await readTrace(save(text))).wall_clock_ms).toBe(0.000003)
+})
+
+test('a cycle of parents and a very long chain are read', () => {
+  const chain = Array.from({ length: 20_000 }, (_, at) =>
+    span(`s${at}`, `s${(at + 1) % 20_000}`, 0, 1, at === 5 ? chat() : {}),
+  )
+  expect(recordOfExports([{ resourceSpans: [{ scopeSpans: [{ spans: chain }] }] }]).llm_calls).toHaveLength(1)
+})
