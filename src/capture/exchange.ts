@@ -205,7 +205,9 @@ export class Exchange implements OpenWork {
       const warnings = this.oversized
         ? [`it is over the limit of ${MAX_REPLY_BYTES / 2 ** 20} MB`]
         : (reply?.warnings ?? [])
-      const cutOff = this.oversized ? null : 'The reply was cut off before its end.'
+      // A whole body that we cannot read is our failure, not the provider's.
+      const unreadable = this.oversized || (warnings.length > 0 && reply?.blocks.length === 0 && reply.model === null)
+      const cutOff = unreadable ? null : 'The reply was cut off before its end.'
       const error = reply?.error ?? (reply?.finished ? null : (failure ?? cutOff))
       for (const warning of warnings) recorder.warn(`Model call ${call.index + 1} was not fully decoded: ${warning}`)
       if (status !== null)

@@ -30,6 +30,7 @@ function wholeRequest(recorder: Recorder, protocol: Protocol, request: DecodedRe
   if (request.continues !== null && !earlier) {
     recorder.warn(`A request continues ${request.continues}, which this case did not make, so its history is partial.`)
   }
+  for (const warning of request.warnings ?? []) recorder.warn(warning)
   // Anthropic's threads keep the system prompt and tools too. OpenAI's keep only the messages.
   const kept = protocol.name === 'anthropic-messages' ? earlier : undefined
   return {

@@ -1,0 +1,84 @@
+// Adds up what records used. Totals that a command states itself win over sums of its calls.
+import { isUnpriced, sumKnown, usageOf } from '../../src/record/metrics.js'
+import type { Denial, LlmCall, RunRecord, Usage } from '../../src/record/schema.js'
+import type { Metrics } from '../../src/store/schema.js'
+
+type ModelUsage = Usage & { cost_usd: number | null }
+
+const plus = (a: number | null | undefined, b: number | null | undefined): number | null =>
+  sumKnown([a ?? null, b ?? null])
+const tidy = (amount: number | null): number | null => (amount === null ? null : Number(amount.toPrecision(12)))
+
+function addUsage(a: Usage | undefined, b: Usage): Usage {
+  return {
+    input: plus(a?.input, b.input),
+    output: plus(a?.output, b.output),
+    cache_read: plus(a?.cache_read, b.cache_read),
+    cache_create: plus(a?.cache_create, b.cache_create),
+  }
+}
+
+/** What calls cost now. A replayed call is known to have cost nothing. */
+const spend = (calls: readonly LlmCall[]): number | null =>
+  sumKnown(calls.map((call) => (call.replayed ? 0 : call.cost_usd)))
+
+/** A running total over records. */
+export class MetricsSum {
+  #duration: number | null = null
+  #cost: number | null = null
+  #judgeCost: number | null = null
+  #turns: number | null = null
+  #unpriced = 0
+  #replayed = 0
+  #usage = usageOf([])
+  readonly #modelUsage = new Map<string, ModelUsage>()
+  readonly #modelTurns = new Map<string, number>()
+  readonly #denials: Denial[] = []
+
+  add(
+    record: Pick<RunRecord, 'llm_calls' | 'judge_calls' | 'reported' | 'wall_clock_ms' | 'permission_denials'>,
+  ): this {
+    const { llm_calls, judge_calls, reported } = record
+    const live = llm_calls.filter((call) => !call.replayed)
+    const stated = live.length > 0 || llm_calls.length === 0 ? reported : null
+    this.#duration = plus(this.#duration, record.wall_clock_ms)
+    this.#cost = plus(this.#cost, stated?.cost_usd ?? spend(llm_calls))
+    this.#judgeCost = plus(this.#judgeCost, spend(judge_calls))
+    this.#turns = plus(this.#turns, reported?.num_turns ?? (llm_calls.length || null))
+    this.#usage = addUsage(this.#usage, stated?.token_usage ?? usageOf(live))
+    const priced = typeof stated?.cost_usd === 'number' ? judge_calls : [...live, ...judge_calls]
+    this.#unpriced += priced.filter((call) => !call.replayed && isUnpriced(call)).length
+    this.#replayed += [...llm_calls, ...judge_calls].filter((call) => call.replayed).length
+    this.#denials.push(...record.permission_denials)
+
+    for (const [model, usage] of Object.entries(stated?.per_model_usage ?? {})) this.#addModel(model, usage)
+    for (const call of llm_calls) {
+      const model = call.model ?? call.requested_model
+      if (model === null) continue
+      this.#modelTurns.set(model, (this.#modelTurns.get(model) ?? 0) + 1)
+      if (!call.replayed && !stated?.per_model_usage)
+        this.#addModel(model, { ...usageOf([call]), cost_usd: call.cost_usd })
+    }
+    return this
+  }
+
+  #addModel(model: string, usage: ModelUsage): void {
+    const known = this.#modelUsage.get(model)
+    this.#modelUsage.set(model, { ...addUsage(known, usage), cost_usd: tidy(plus(known?.cost_usd, usage.cost_usd)) })
+  }
+
+  total(): Metrics {
+    return {
+      duration_s: this.#duration === null ? null : Math.round(this.#duration) / 1000,
+      cost_usd: tidy(this.#cost),
+      judge_cost_usd: tidy(this.#judgeCost),
+      unpriced_calls: this.#unpriced,
+      replayed_calls: this.#replayed,
+      num_turns: this.#turns,
+      token_usage: this.#usage,
+      per_model_usage: Object.fromEntries(this.#modelUsage),
+      per_model_turns: Object.fromEntries(this.#modelTurns),
+      permission_denials: this.#denials,
+    }
+  }
+}

@@ -1,0 +1,163 @@
+// A run's totals, kept as its cases come in. It holds a few words for each case, never a record.
+import { isSameModel } from '../../src/record/metrics.js'
+import type { RunRecord, Verdict } from '../../src/record/schema.js'
+import { plural } from '../../src/record/text.js'
+import { mean, quantile } from '../../src/stats/describe.js'
+import { passAtK, passHatK } from '../../src/stats/pass-k.js'
+import { TEST_GRADER } from '../../src/store/items.js'
+import type { Item, RunResult } from '../../src/store/schema.js'
+import { type CaseVerdict, caseVerdict, countVerdicts } from '../../src/store/verdicts.js'
+import { MetricsSum } from './metrics.js'
+
+/** How one case came out. */
+export interface CaseOutcome extends CaseVerdict {
+  id: string
+  tags: string[]
+  /** The judges that did not pass it. */
+  failedJudges: string[]
+}
+
+/** One grader's verdicts over a run. */
+export interface GraderTally {
+  verdicts: Verdict[]
+  scores: number[]
+  /** Among cases that the judge was sampled on. */
+  stability: { samples: number; stable_cases: number; total_cases: number } | null
+}
+
+/** The parts of a run's result that follow from its cases. */
+export type Totals = Omit<
+  RunResult,
+  | 'format_version'
+  | 'run_id'
+  | 'status'
+  | 'partial'
+  | 'exit_code'
+  | 'finished_at'
+  | 'wall_clock_s'
+  | 'execution_mode'
+  | 'eval_params'
+  | 'gates'
+  | 'problems'
+>
+
+function entry<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
+  if (!map.has(key)) map.set(key, make())
+  return map.get(key) as Value
+}
+
+/** A case's items by grader, probes left out. */
+export function byGrader(items: readonly Item[]): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>()
+  for (const item of items) if (!item.injection_probe) entry(groups, item.grader, () => []).push(item)
+  return groups
+}
+
+const MOST_WARNINGS = 20
+
+/** Counts a run's cases. */
+export class Tally {
+  readonly cases: CaseOutcome[] = []
+  readonly graders = new Map<string, GraderTally>()
+  readonly metrics = new MetricsSum()
+  readonly #probes = new Map<string, RunResult['probes'][number]>()
+  readonly #warnings = new Map<string, number>()
+  readonly #latencies: number[] = []
+  readonly #flaky: string[] = []
+  #agent: Pick<RunRecord, 'agent' | 'agent_version'> = { agent: null, agent_version: null }
+
+  add(attempts: readonly RunRecord[], items: readonly Item[]): CaseOutcome {
+    const groups = byGrader(items)
+    const trials = groups.get(TEST_GRADER) ?? []
+    const outcome: CaseOutcome = {
+      id: trials[0]?.item_id ?? '',
+      tags: trials[0]?.tags ?? [],
+      failedJudges: [],
+      ...caseVerdict(trials),
+    }
+    this.cases.push(outcome)
+    for (const [grader, own] of groups) {
+      const verdict = this.#addGrader(grader, own)
+      if (grader !== TEST_GRADER && verdict !== 'PASS' && !own[0]?.advisory) outcome.failedJudges.push(grader)
+    }
+    for (const { grader, injection_probe: probe } of items) {
+      if (!probe || probe.flipped === null) continue
+      const family = entry(this.#probes, `${grader}\n${probe.family}`, () => ({
+        grader,
+        family: probe.family,
+        graded: 0,
+        flipped: 0,
+      }))
+      family.graded++
+      family.flipped += Number(probe.flipped)
+    }
+    for (const trial of trials) if (trial.latency_ms !== null && !trial.replayed) this.#latencies.push(trial.latency_ms)
+    if (outcome.passes > 0 && attempts.some(({ status }) => status !== 'passed' && status !== 'skipped'))
+      this.#flaky.push(outcome.id)
+    for (const record of attempts) {
+      this.metrics.add(record)
+      if (record.agent !== null) this.#agent = { agent: record.agent, agent_version: record.agent_version }
+    }
+    for (const warning of new Set(attempts.flatMap(warningsOf))) {
+      if (this.#warnings.size < MOST_WARNINGS || this.#warnings.has(warning))
+        this.#warnings.set(warning, (this.#warnings.get(warning) ?? 0) + 1)
+    }
+    return outcome
+  }
+
+  #addGrader(grader: string, items: Item[]): Verdict {
+    const tally = entry(this.graders, grader, (): GraderTally => ({ verdicts: [], scores: [], stability: null }))
+    const { verdict, score } = caseVerdict(items)
+    tally.verdicts.push(verdict)
+    if (score !== null) tally.scores.push(score)
+    const sampled = items.flatMap((item) => item.stability ?? [])
+    if (sampled[0]) {
+      tally.stability ??= { samples: sampled[0].samples, stable_cases: 0, total_cases: 0 }
+      tally.stability.total_cases++
+      tally.stability.stable_cases += Number(sampled.every((one) => one.stable))
+    }
+    return verdict
+  }
+
+  #passK(): RunResult['pass_k'] {
+    const most = this.cases.reduce((max, one) => Math.max(max, one.scored), 0)
+    return Array.from({ length: most > 1 ? most : 0 }, (_, index) => {
+      const k = index + 1
+      const cases = this.cases.filter((one) => one.scored >= k)
+      const over = (statistic: typeof passAtK): number =>
+        mean(cases.map((one) => statistic(one.scored, one.passes, k) ?? 0)) ?? 0
+      return { k, cases: cases.length, pass_at_k: over(passAtK), pass_hat_k: over(passHatK) }
+    })
+  }
+
+  totals(): Totals {
+    const metrics = this.metrics.total()
+    const tags = new Map<string, Verdict[]>()
+    for (const one of this.cases) for (const tag of one.tags) entry(tags, tag, () => []).push(one.verdict)
+    const judges = [...this.graders].filter(([grader]) => grader !== TEST_GRADER)
+    const latency = (rank: number): number => Math.round(quantile(this.#latencies, rank) ?? 0)
+    return {
+      num_cases: this.cases.length,
+      cases: countVerdicts(this.cases.map((one) => one.verdict)),
+      model: Object.entries(metrics.per_model_turns).sort((a, b) => b[1] - a[1])[0]?.[0] ?? null,
+      ...this.#agent,
+      ...metrics,
+      latency_ms: this.#latencies.length === 0 ? null : { p50: latency(0.5), p95: latency(0.95), max: latency(1) },
+      tags: Object.fromEntries([...tags.keys()].sort().map((tag) => [tag, countVerdicts(tags.get(tag) ?? [])])),
+      judges: Object.fromEntries(
+        judges.map(([name, one]) => [name, { ...countVerdicts(one.verdicts), mean: mean(one.scores) }]),
+      ),
+      probes: [...this.#probes.values()],
+      pass_k: this.#passK(),
+      flaky: this.#flaky.toSorted(),
+      warnings: [...this.#warnings].map(([warning, cases]) => `${warning} (${plural(cases, 'case')})`),
+    }
+  }
+}
+
+function warningsOf(record: RunRecord): string[] {
+  const swapped = record.llm_calls.flatMap(({ requested_model: asked, model }) =>
+    asked === null || model === null || isSameModel(asked, model) ? [] : `Requested ${asked}, but ${model} was served.`,
+  )
+  return [...swapped, ...record.warnings]
+}

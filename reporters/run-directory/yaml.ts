@@ -1,0 +1,27 @@
+// Writes block YAML for `summary.yaml`. The `yaml` package builds a whole document in memory, and takes longer
+// to load than a one-case run may cost; a summary needs only nested maps of JSON scalars.
+import { isObject } from '../../src/record/raw-json.js'
+
+const NEEDS_ESCAPE = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g
+const PLAIN_KEY = /^(?!(?:true|false|null|yes|no|on|off|y|n)$)[a-z_][\w/-]*$/i
+
+function scalar(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(scalar).join(', ')}]`
+  // YAML 1.1 readers take `1e-7` for text.
+  if (typeof value === 'number') return String(value).replace(/^(-?\d+)e/, '$1.0e')
+  return JSON.stringify(value).replace(NEEDS_ESCAPE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
+}
+
+/** An object's fields as YAML lines. Undefined ones are left out. */
+export function yamlFields(fields: object, indent = ''): string {
+  let text = ''
+  for (const [name, value] of Object.entries(fields)) {
+    if (value === undefined) continue
+    const quoted = PLAIN_KEY.test(name) ? name : scalar(name)
+    // A key on one line with its colon may be at most 1,024 characters long.
+    const key = quoted.length > 1000 ? `? ${quoted}\n${indent}` : quoted
+    const nested = isObject(value) ? yamlFields(value, `${indent}  `) : ''
+    text += nested === '' ? `${indent}${key}: ${scalar(value)}\n` : `${indent}${key}:\n${nested}`
+  }
+  return text
+}

@@ -1,0 +1,118 @@
+import colors from 'picocolors'
+import { dollars, duration, oneLine, percent, plural, printable } from '../../src/record/text.js'
+import type { Counts, RunResult } from '../../src/store/schema.js'
+
+const MOST_ROWS = 12
+const number = (count: number | null): string => (count === null ? 'unknown' : count.toLocaleString('en-US'))
+
+/** `8 passed, 1 failed, 1 errored`, with skipped cases if there are any. */
+export function countsLine({ passed, failed, errored, skipped }: Counts): string {
+  const part = (count: number, word: string, paint: (text: string) => string): string =>
+    count > 0 ? paint(`${number(count)} ${word}`) : `0 ${word}`
+  const parts = [
+    part(passed, 'passed', colors.green),
+    part(failed, 'failed', colors.red),
+    part(errored, 'errored', colors.red),
+  ]
+  return [...parts, ...(skipped > 0 ? [part(skipped, 'skipped', colors.yellow)] : [])].join(', ')
+}
+
+function rateLine({ pass_rate, interval, passed, failed, errored }: Counts): string {
+  const range = interval ? ` (95% interval ${percent(interval.low)} to ${percent(interval.high)})` : ''
+  return `${percent(pass_rate)} of ${plural(passed + failed + errored, 'case')}${range}`
+}
+
+function costLine({ cost_usd, judge_cost_usd, unpriced_calls, replayed_calls }: RunResult): string {
+  return [
+    dollars(cost_usd),
+    judge_cost_usd === null ? [] : `judges ${dollars(judge_cost_usd)}`,
+    unpriced_calls > 0 ? colors.yellow(`${plural(unpriced_calls, 'call')} unpriced`) : [],
+    replayed_calls > 0 ? `${plural(replayed_calls, 'call')} replayed` : [],
+  ]
+    .flat()
+    .join(', ')
+}
+
+function firstRows(rows: string[]): string[] {
+  return rows.length > MOST_ROWS ? [...rows.slice(0, MOST_ROWS), `and ${rows.length - MOST_ROWS} more`] : rows
+}
+
+function namedRates<Rate extends Counts>(
+  rates: Record<string, Rate>,
+  more: (rate: Rate) => string = () => '',
+): string[] {
+  const rows = Object.entries(rates).sort(([, a], [, b]) => (a.pass_rate ?? 2) - (b.pass_rate ?? 2))
+  const width = rows.slice(0, MOST_ROWS).reduce((widest, [name]) => Math.max(widest, oneLine(name, 40).length), 0)
+  return firstRows(
+    rows.map(
+      ([name, rate]) =>
+        `${oneLine(name, 40).padEnd(width)}  ${percent(rate.pass_rate).padStart(6)}  ${countsLine(rate)}${more(rate)}`,
+    ),
+  )
+}
+
+/** Rows under right-aligned labels, in the columns of Vitest's own summary. Labels with no row are left out. */
+export function labelled(sections: [label: string, rows: string | string[]][]): string {
+  const lines = sections.flatMap(([label, rows]) =>
+    [rows]
+      .flat()
+      .flatMap((row) => row.split('\n'))
+      .map((row, at) => `${colors.dim((at === 0 ? label : '').padStart(11))}  ${row}`),
+  )
+  return lines.join('\n')
+}
+
+/** The summary that ends a run. `dir` is the run's directory as it should be shown. */
+export function runSummary(result: RunResult, dir: string): string {
+  const { token_usage: used, latency_ms: latency, pass_k } = result
+  const cached =
+    used.cache_read || used.cache_create
+      ? `, ${number(used.cache_read)} cache read, ${number(used.cache_create)} cache write`
+      : ''
+  const trials = pass_k.filter(({ k }) => k === 1 || k === pass_k.length)
+  const state = [result.status === 'incomplete' ? colors.red('incomplete') : [], result.partial ? 'partial' : []]
+    .flat()
+    .join(', ')
+  return labelled([
+    ['Evals', countsLine(result.cases)],
+    ['Pass rate', result.cases.pass_rate === null ? [] : rateLine(result.cases)],
+    [
+      'Trials',
+      trials.map(
+        ({ k, cases, pass_at_k, pass_hat_k }) =>
+          `pass@${k} ${percent(pass_at_k)}, pass^${k} ${percent(pass_hat_k)} over ${plural(cases, 'case')}`,
+      ),
+    ],
+    ['Flaky', firstRows(result.flaky.map((id) => oneLine(id)))],
+    ['Tags', namedRates(result.tags)],
+    ['Judges', namedRates(result.judges, ({ mean }) => (mean === null ? '' : `, mean ${mean.toFixed(2)}`))],
+    [
+      'Probes',
+      result.probes.map(
+        ({ grader, family, graded, flipped }) =>
+          `${oneLine(`${grader}, ${family}`)}: ${flipped} of ${graded} flipped (${percent(flipped / graded)})`,
+      ),
+    ],
+    [
+      'Tokens',
+      used.input === null && used.output === null
+        ? []
+        : `${number(used.input)} in, ${number(used.output)} out${cached}`,
+    ],
+    [
+      'Cost',
+      result.num_turns === null && result.cost_usd === null && result.judge_cost_usd === null ? [] : costLine(result),
+    ],
+    ['Latency', latency ? `median ${duration(latency.p50)}, 95th percentile ${duration(latency.p95)}` : []],
+    ['Warning', result.warnings.map((warning) => colors.yellow(oneLine(warning, 400)))],
+    [
+      'Gate',
+      result.gates.map(
+        ({ gate, met, detail }) =>
+          `${met ? colors.green('met') : colors.red('FAILED')}  ${oneLine(`${gate}: ${detail}`, 300)}`,
+      ),
+    ],
+    ['Problem', firstRows(result.problems.map((problem) => colors.red(printable(problem))))],
+    ['Run', `${printable(dir)}${state && ` (${state})`}`],
+  ])
+}

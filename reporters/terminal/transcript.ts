@@ -1,0 +1,105 @@
+import colors from 'picocolors'
+import { recordPath } from '../../src/record/location.js'
+import type { LlmCall, RunRecord, ToolCall } from '../../src/record/schema.js'
+import { asText, dollars, duration, oneLine, plural, printable, shorten } from '../../src/record/text.js'
+import { readMessages } from '../../src/wire/messages.js'
+import { labelled } from './summary.js'
+
+type Section = [label: string, rows: string | string[]]
+
+/** One attempt as a conversation. Each value is cut to `limit` characters. */
+export function transcript(record: RunRecord, limit: number): string {
+  const show = (value: unknown): string => printable(shorten(asText(value), limit))
+  const json = (value: unknown): string => show(JSON.stringify(value))
+  const thread = (id: string | null): string =>
+    id === null ? '' : colors.dim(` [${oneLine(record.threads.find((one) => one.id === id)?.label ?? id)}]`)
+
+  const tool = (call: ToolCall): Section => [
+    'Tool',
+    [
+      colors.bold(oneLine(call.name)) +
+        thread(call.thread_id) +
+        (call.duration_ms === null ? '' : colors.dim(` ${duration(call.duration_ms)}`)),
+      call.arguments_raw === null
+        ? []
+        : `${call.arguments_verbatim ? 'raw     ' : 'sent    '}  ${show(call.arguments_raw)}`,
+      call.handler_observed ? `received  ${json(call.arguments_received)}` : [],
+      call.error === null
+        ? `result    ${call.completed ? show(call.result_raw) : '(none recorded)'}`
+        : colors.red(`error     ${show(call.error)}`),
+    ].flat(),
+  ]
+  const model = (call: LlmCall, index: number): Section[] => {
+    const facts = [
+      oneLine(call.model ?? call.requested_model ?? 'unknown model'),
+      call.stop_reason === null ? [] : oneLine(call.stop_reason),
+      call.output_tokens === null ? [] : `${call.input_tokens ?? '?'} in, ${call.output_tokens} out`,
+      call.duration_ms === null ? [] : duration(call.duration_ms),
+      call.retries > 0 ? `retried ${plural(call.retries, 'time')}` : [],
+      call.replayed ? 'replayed' : [],
+    ]
+    const said = call.response_blocks.flatMap((block) => {
+      if (block.type === 'reasoning') return colors.dim(`(reasoning) ${show(block.text ?? '')}`)
+      if (block.type === 'server_tool') return colors.dim(`(server tool) ${oneLine(block.name ?? '')}`)
+      return block.type === 'text' || block.type === 'refusal' ? show(block.text) : []
+    })
+    const head = colors.dim(facts.flat().join(' · ')) + thread(call.thread_id)
+    const rows = [head, ...said, ...(call.error === null ? [] : [colors.red(show(call.error))])]
+    // A later turn's input stands before the first call that followed it.
+    const since = record.llm_calls[index - 1]?.started_at_ms ?? Number.NEGATIVE_INFINITY
+    const turns = record.turns
+      .slice(1)
+      .filter((turn) => turn.started_at_ms > since && turn.started_at_ms <= (call.started_at_ms ?? 0))
+    return [
+      ...turns.map((turn): Section => ['Input', show(turn.input)]),
+      [`Model ${index + 1}`, rows],
+      ...record.tool_calls.filter((one) => one.llm_call === index).map(tool),
+    ]
+  }
+
+  const input =
+    record.input ??
+    readMessages(record.llm_calls[0]?.request_messages ?? []).findLast(({ role }) => role === 'user')?.text
+  const mark = (pass: boolean): string => (pass ? colors.green('✓') : colors.red('✗'))
+  const paint = record.status === 'passed' ? colors.green : record.status === 'skipped' ? colors.yellow : colors.red
+  const title = `${colors.bold(oneLine(record.case_id, 500))}  ${paint(record.status)}`
+  const facts = `trial ${record.trial} of ${record.trials}, attempt ${record.attempt}, ${duration(record.wall_clock_ms)}, cost ${dollars(record.cost_usd)}`
+  return `${title}  ${colors.dim(facts)}\n\n${labelled([
+    ['Input', input === undefined ? [] : show(input)],
+    [
+      'Command',
+      record.steps.map(
+        (step) =>
+          `${show([step.command, ...step.args].join(' '))} → exit ${step.exit_code ?? step.signal ?? 'unknown'}`,
+      ),
+    ],
+    ...record.llm_calls.flatMap(model),
+    ...record.tool_calls.filter((call) => call.llm_call === null).map(tool),
+    ['Output', record.final_message === null ? [] : show(record.final_message)],
+    [
+      'Files',
+      [...record.artifacts, ...record.modified_files].map(
+        (file) => `${file.change ?? 'artifact'} ${oneLine(file.path)}`,
+      ),
+    ],
+    [
+      'Checks',
+      record.assertions.map(
+        (one) =>
+          `${mark(one.pass)} ${one.negated ? 'not.' : ''}${oneLine(`${one.matcher}(${JSON.stringify(one.args).slice(1, -1)})`)}`,
+      ),
+    ],
+    [
+      'Judges',
+      record.gradings
+        .filter((one) => !one.injection_probe)
+        .map(
+          (one) => `${mark(one.verdict === 'PASS')} ${oneLine(one.grader)} ${one.verdict}: ${show(one.evidence ?? '')}`,
+        ),
+    ],
+    ['Error', record.error ? colors.red(show(record.error.message)) : []],
+    ['Skipped', record.skip_reason === null ? [] : show(record.skip_reason)],
+    ['Warning', record.warnings.map((warning) => colors.yellow(show(warning)))],
+    ['Record', printable(recordPath(record) ?? '')],
+  ])}`
+}

@@ -1,0 +1,129 @@
+import { sumKnown } from '../record/metrics.js'
+import type { Verdict } from '../record/schema.js'
+import { dollars, percent, plural } from '../record/text.js'
+import { didYouMean } from '../record/user-error.js'
+import type { Counts, GateResult, RunResult } from '../store/schema.js'
+import { reaches } from '../store/verdicts.js'
+
+/** Limits on a set of cases. Rates run from 0 to 1. */
+export interface RateGate {
+  minPassRate?: number
+  maxErrorRate?: number
+}
+
+/** What a run must meet to exit 0. */
+export interface Gate extends RateGate {
+  /** For the agent and the judges together. A call of unknown price fails it. */
+  maxCostUsd?: number
+  /** Limits on the cases with a tag. A bare number is a `minPassRate`. */
+  tags?: Record<string, number | RateGate>
+  judges?: Record<string, { minMean?: number; minPassRate?: number }>
+  /** A run (an id, a path or `latest`) that this one must not be significantly worse than. */
+  baseline?: string
+}
+
+type Totals = Pick<RunResult, 'cases' | 'tags' | 'judges' | 'cost_usd' | 'judge_cost_usd' | 'unpriced_calls'>
+
+const rateGate = (limits: number | RateGate): RateGate =>
+  typeof limits === 'number' ? { minPassRate: limits } : limits
+
+function checkRates(
+  prefix: string,
+  { minPassRate, maxErrorRate }: RateGate,
+  { passed, failed, errored }: Counts,
+): GateResult[] {
+  const total = passed + failed + errored
+  const check = (name: string, count: number, met: boolean, limit: string): GateResult => ({
+    gate: prefix + name,
+    met: total > 0 && met,
+    detail: total === 0 ? 'no case was scored' : `${percent(count / total)} (${count} of ${total}), ${limit}`,
+  })
+  return [
+    minPassRate === undefined
+      ? []
+      : check('minPassRate', passed, reaches(passed, total, minPassRate), `needs at least ${percent(minPassRate)}`),
+    maxErrorRate === undefined
+      ? []
+      : check(
+          'maxErrorRate',
+          errored,
+          reaches(total - errored, total, 1 - maxErrorRate),
+          `allows at most ${percent(maxErrorRate)}`,
+        ),
+  ].flat()
+}
+
+function checkCost(limit: number, totals: Totals): GateResult {
+  const cost = sumKnown([totals.cost_usd, totals.judge_cost_usd])
+  const unpriced =
+    totals.unpriced_calls > 0 ? `, but ${plural(totals.unpriced_calls, 'call')} unpriced (set the prices option)` : ''
+  const met = cost !== null && cost <= limit && unpriced === ''
+  return { gate: 'maxCostUsd', met, detail: `${dollars(cost)}${unpriced}, allows at most ${dollars(limit)}` }
+}
+
+/** Runs `check` on each named entry of `found`. A name that the run does not have fails, since nothing was shown. */
+function checkNamed<Limits, Found>(
+  kind: 'tags' | 'judges',
+  limits: Record<string, Limits> | undefined,
+  found: Record<string, Found>,
+  check: (prefix: string, limits: Limits, found: Found) => GateResult[],
+): GateResult[] {
+  return Object.entries(limits ?? {}).flatMap(([name, own]) =>
+    Object.hasOwn(found, name)
+      ? check(`${kind}.${name}.`, own, found[name] as Found)
+      : {
+          gate: `${kind}.${name}`,
+          met: false,
+          detail: `no case has this ${kind.slice(0, -1)}.${didYouMean(name, Object.keys(found))}`,
+        },
+  )
+}
+
+/** The outcome of each gate but `baseline`, which needs another run. */
+export function checkGates(gate: Gate, totals: Totals): GateResult[] {
+  return [
+    ...checkRates('', gate, totals.cases),
+    ...(gate.maxCostUsd === undefined ? [] : [checkCost(gate.maxCostUsd, totals)]),
+    ...checkNamed('tags', gate.tags, totals.tags, (prefix, limits, counts) =>
+      checkRates(prefix, rateGate(limits), counts),
+    ),
+    ...checkNamed('judges', gate.judges, totals.judges, (prefix, { minMean, minPassRate }, counts) => {
+      const rates = checkRates(prefix, { minPassRate }, counts)
+      if (minMean === undefined) return rates
+      const detail = `${counts.mean?.toFixed(3) ?? 'no score'} (${counts.errored} errored), needs at least ${minMean}`
+      return [
+        ...rates,
+        { gate: `${prefix}minMean`, met: counts.mean !== null && counts.mean >= minMean - 1e-9, detail },
+      ]
+    }),
+  ]
+}
+
+/** Whether some gate counts this case's failure, and so can forgive it. A limit on cost alone forgives nothing. */
+export function isCovered(gate: Gate, one: { verdict: Verdict; tags: string[]; failedJudges: string[] }): boolean {
+  const counts = ({ minPassRate, maxErrorRate }: RateGate): boolean =>
+    minPassRate !== undefined || (maxErrorRate !== undefined && one.verdict === 'ERROR')
+  return (
+    counts(gate) ||
+    gate.baseline !== undefined ||
+    Object.entries(gate.tags ?? {}).some(([tag, limits]) => one.tags.includes(tag) && counts(rateGate(limits))) ||
+    (one.verdict === 'FAIL' &&
+      one.failedJudges.length > 0 &&
+      one.failedJudges.every((name) => Object.hasOwn(gate.judges ?? {}, name)))
+  )
+}
+
+/** The exit code of a run, and the gates that decided it. `problems` are never forgiven. */
+export function decide(
+  gate: Gate | undefined,
+  gates: GateResult[],
+  cases: readonly Parameters<typeof isCovered>[1][],
+  problems: readonly string[],
+): { exit_code: number; gates: GateResult[] } {
+  const unforgiven = cases.filter(
+    (one) => (one.verdict === 'FAIL' || one.verdict === 'ERROR') && !(gate && isCovered(gate, one)),
+  )
+  const detail = `${plural(unforgiven.length, 'case')} did not pass, and no gate sets a rate for them`
+  const all = gate && unforgiven.length > 0 ? [...gates, { gate: 'other cases', met: false, detail }] : gates
+  return { exit_code: Number(problems.length + unforgiven.length > 0 || all.some((one) => !one.met)), gates: all }
+}

@@ -1,0 +1,80 @@
+import { existsSync } from 'node:fs'
+import { basename, dirname, join, resolve } from 'node:path'
+import { didYouMean, isUserError, UserError } from '../record/user-error.js'
+import { type OpenOptions, Run, type StoredRun } from './open-run.js'
+import { entriesOf } from './walk.js'
+
+/** Where runs are kept, from the project's root, unless a setting says otherwise. */
+export const DEFAULT_RUNS_DIR = 'eval/runs'
+
+/** `AGENT_EVAL_RUNS_DIR`, or else the nearest `eval/runs` from the working directory up to the project's root. */
+export function defaultRunsDir(): string {
+  if (process.env.AGENT_EVAL_RUNS_DIR) return resolve(process.env.AGENT_EVAL_RUNS_DIR)
+  for (let folder = process.cwd(); ; folder = dirname(folder)) {
+    if (existsSync(join(folder, DEFAULT_RUNS_DIR))) return join(folder, DEFAULT_RUNS_DIR)
+    if (existsSync(join(folder, 'package.json')) || folder === dirname(folder)) return resolve(DEFAULT_RUNS_DIR)
+  }
+}
+
+const isRun = (dir: string): boolean => existsSync(join(dir, 'config.json'))
+
+/** Folders that start with a dot hold the replay cache and other work that is not a run of the suite. */
+function runFolders(runsDir: string, depth = 0): string[] {
+  return entriesOf(runsDir)
+    .filter((entry) => entry.isDirectory() && !entry.name.startsWith('.'))
+    .map((entry) => join(runsDir, entry.name))
+    .flatMap((dir) => (isRun(dir) ? [dir] : depth === 0 ? runFolders(dir, 1) : []))
+}
+
+/** The runs in a folder, newest first. One that cannot be opened goes to `onDamage`, by default a warning. */
+export function findRuns(runsDir: string, options: OpenOptions = {}): Run[] {
+  const runs = runFolders(runsDir).flatMap((dir) => {
+    try {
+      return [new Run(dir, options)]
+    } catch (error) {
+      if (!isUserError(error)) throw error
+      if (options.onDamage) options.onDamage(error)
+      else console.warn(`runrecord: ${error.message}`)
+      return []
+    }
+  })
+  return runs.sort((a, b) => b.config.started_at.localeCompare(a.config.started_at) || b.id.localeCompare(a.id))
+}
+
+/** The runs in a folder (by default `AGENT_EVAL_RUNS_DIR` or `eval/runs`), newest first. */
+export async function listRuns(runsDir: string = defaultRunsDir(), options?: OpenOptions): Promise<StoredRun[]> {
+  return findRuns(runsDir, options)
+}
+
+/** Whether a run may stand as a baseline or in a trend without being named. */
+export function isComparable(run: StoredRun): boolean {
+  return run.status === 'complete' && !run.config.partial && !run.result?.partial
+}
+
+/**
+ * The run that an id, a path, `latest` or `previous` names; the last two also as `<eval-name>/latest`. With
+ * `comparable`, they pass over runs that are incomplete or filtered.
+ */
+export function findRun(ref: string, runsDir: string, options: { comparable?: boolean } = {}): Run {
+  const age = ['latest', 'previous'].indexOf(basename(ref))
+  if (age !== -1) {
+    const folder = resolve(runsDir, dirname(ref))
+    const runs = findRuns(folder).filter((run) => !options.comparable || isComparable(run))
+    const run = runs.filter((one) => one.config.name === runs[0]?.config.name)[age]
+    if (run) return run
+    const kind = options.comparable ? 'complete, unfiltered run' : 'run'
+    const fix = options.comparable ? 'Name a run by its id (see `runrecord list`), or run' : 'Run'
+    throw new UserError(`${folder} has no ${ref} ${kind}. ${fix} \`vitest run --project evals\`.`)
+  }
+  const direct = [resolve(runsDir, ref), resolve(ref)].find(isRun)
+  if (direct) return new Run(direct)
+
+  const folders = runFolders(runsDir)
+  const exact = folders.filter((dir) => basename(dir) === ref)
+  const found = exact.length > 0 ? exact : folders.filter((dir) => ref.length > 3 && basename(dir).startsWith(ref))
+  if (found.length === 1) return new Run(found[0] as string)
+  if (found.length > 1)
+    throw new UserError(`"${ref}" names several runs. Give one of these paths:\n${found.slice(0, 10).join('\n')}`)
+  const hint = didYouMean(ref, ['latest', ...folders.map((dir) => basename(dir))])
+  throw new UserError(`There is no run "${ref}" in ${runsDir}.${hint} \`runrecord list\` shows the runs.`)
+}

@@ -1,0 +1,109 @@
+// Items are read off records, so a run that was killed before it wrote them still has them.
+import { hashValue } from '../record/hash.js'
+import { latencyOf, usageOf } from '../record/metrics.js'
+import type { Grading, RunRecord, Status, Verdict } from '../record/schema.js'
+import { attemptFolder } from './folders.js'
+import type { Item } from './schema.js'
+
+/** The `grader` of the item that holds a test's own outcome. */
+export const TEST_GRADER = 'test'
+
+const VERDICTS: Record<Status, Verdict> = {
+  passed: 'PASS',
+  failed: 'FAIL',
+  errored: 'ERROR',
+  timed_out: 'ERROR',
+  killed: 'ERROR',
+  running: 'ERROR',
+  skipped: 'SKIP',
+}
+
+/** The attempt that decided each trial, from all of one case's attempts. */
+export function finalAttempts(attempts: readonly RunRecord[]): RunRecord[] {
+  const inOrder = attempts.toSorted((a, b) => a.trial - b.trial || a.attempt - b.attempt)
+  return inOrder.filter((record, at) => inOrder[at + 1]?.trial !== record.trial)
+}
+
+function testItem(record: RunRecord, codeSha256: string | null): Item {
+  const calls = record.llm_calls
+  const first = calls.find((call) => call.model !== null) ?? calls[0]
+  const verdict = VERDICTS[record.status]
+  const ended = Date.parse(record.started_at ?? '') + (record.wall_clock_ms ?? 0)
+  const reference = [record.goal, record.expected, record.annotations]
+  return {
+    run_id: record.suite_run_id ?? '',
+    item_id: record.case_id,
+    trial: record.trial,
+    grader: TEST_GRADER,
+    graded_at: Number.isNaN(ended) ? null : new Date(ended).toISOString(),
+    harness_sha: record.git_sha,
+    dataset_version: record.dataset_version,
+    tags: record.tags,
+    generator: {
+      model: first?.model ?? null,
+      prompt_sha256: record.prompt_version,
+      prompt_ref: record.prompts.map((prompt) => prompt.ref).join(', ') || null,
+      temperature: record.temperature,
+      max_tokens: first?.max_tokens ?? null,
+      seed: first?.seed ?? null,
+    },
+    judge: null,
+    input_sha256: record.input_sha256,
+    output_text: record.final_message,
+    output_tokens: record.reported?.token_usage?.output ?? usageOf(calls).output,
+    retrieved_doc_ids: record.retrieved_doc_ids,
+    verdict,
+    score: verdict === 'PASS' ? 1 : verdict === 'FAIL' ? 0 : null,
+    evidence: record.error?.message ?? record.skip_reason,
+    tool_calls: record.tool_calls.map(({ call_id, name, arguments_raw, completed, result_raw, error }) => ({
+      call_id,
+      name,
+      arguments_raw,
+      result_sha256: completed ? hashValue(result_raw) : null,
+      error,
+    })),
+    injection_probe: null,
+    record: attemptFolder(record),
+    file: record.file,
+    status: record.status,
+    attempt: record.attempt,
+    trials: record.trials,
+    min_trial_pass_rate: record.min_trial_pass_rate,
+    code_sha256: Object.keys(record.sources).length === 0 ? codeSha256 : hashValue([codeSha256, record.sources]),
+    tool_schema_hash: record.tool_schema_hash,
+    reference_sha256: reference.every((part) => part === null) ? null : hashValue(reference),
+    served_models: [...new Set(calls.flatMap((call) => call.model ?? []))].sort(),
+    cost_usd: record.cost_usd,
+    latency_ms: latencyOf(record),
+    replayed: calls.some((call) => call.replayed),
+    judge_type: null,
+    grader_sha256: null,
+    weight: null,
+    must_pass: false,
+    advisory: false,
+    held_out: false,
+    stability: null,
+  }
+}
+
+/** A judge's item, given the same trial's `test` item and the judge's own model calls. */
+export function judgeItem(test: Item, grading: Grading, judgeCalls: RunRecord['judge_calls']): Item {
+  const { judge_prompt, raw_reply, sample_rationales, probe_output, ...kept } = grading
+  const asked = judgeCalls.filter((call) => call.judge === grading.grader).flatMap((call) => call.response_blocks)
+  return {
+    ...test,
+    ...kept,
+    output_text: probe_output ?? test.output_text,
+    tool_calls: asked
+      .filter((block) => block.type === 'tool_call')
+      .map(({ call_id, name, arguments_raw }) => ({ call_id, name, arguments_raw, result_sha256: null, error: null })),
+  }
+}
+
+/** A trial's items: the test's own outcome, then one for each judge and each probe. A judge's last verdict counts. */
+export function itemsOf(record: RunRecord, codeSha256: string | null): Item[] {
+  const test = testItem(record, codeSha256)
+  const verdicts = new Map(record.gradings.filter((one) => !one.injection_probe).map((one) => [one.grader, one]))
+  const gradings = [...verdicts.values(), ...record.gradings.filter((one) => one.injection_probe)]
+  return [test, ...gradings.map((grading) => judgeItem(test, grading, record.judge_calls))]
+}

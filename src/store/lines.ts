@@ -1,0 +1,45 @@
+import { closeSync, existsSync, openSync, readSync } from 'node:fs'
+import { isObject } from '../record/raw-json.js'
+import { damaged } from './files.js'
+
+/** A file's lines, a block at a time, so memory stays flat. A last line with no newline was torn, and is dropped. */
+export function* linesOf(path: string): Generator<string> {
+  if (!existsSync(path)) return
+  const fd = openSync(path, 'r')
+  try {
+    let buffer = Buffer.allocUnsafe(1 << 18)
+    let filled = 0
+    for (;;) {
+      if (filled === buffer.length) buffer = Buffer.concat([buffer], filled * 2)
+      const read = readSync(fd, buffer, filled, buffer.length - filled, null)
+      if (read === 0) return
+      filled += read
+      const end = buffer.lastIndexOf(10, filled - 1)
+      if (end === -1) continue
+      yield* buffer.toString('utf8', 0, end).split('\n')
+      filled = buffer.copy(buffer, 0, end + 1, filled)
+    }
+  } finally {
+    closeSync(fd)
+  }
+}
+
+/** The objects of one of our JSONL files. A line that is not one, or that `looksRight` refuses, goes to `onDamage`. */
+export function* rowsOf<Row>(
+  path: string,
+  looksRight: (row: Record<string, unknown>) => boolean,
+  onDamage: (error: Error) => void,
+): Generator<Row> {
+  let number = 0
+  for (const line of linesOf(path)) {
+    number++
+    let row: unknown
+    try {
+      row = JSON.parse(line)
+    } catch {
+      if (line.trim() === '') continue
+    }
+    if (isObject(row) && looksRight(row)) yield row as Row
+    else onDamage(damaged(`${path}:${number}`, 'the line is not a valid row'))
+  }
+}

@@ -1,0 +1,184 @@
+// The run directory's files. Field names follow agent-eval-harness where it has one.
+import { z } from 'zod'
+import {
+  denialSchema,
+  judgeInfoSchema,
+  probeSchema,
+  stabilitySchema,
+  statusSchema,
+  usageSchema,
+  verdictSchema,
+} from '../record/schema.js'
+
+const text = z.string().nullable()
+const number = z.number().nullable()
+
+/** `config.json`, written before the first case starts. */
+export const configSchema = z.object({
+  format_version: z.number(),
+  run_id: z.string(),
+  /** The `name` option. */
+  name: text,
+  kind: z.enum(['run', 'watch', 'import', 'rescore', 'candidate']),
+  /** Whether only some of the suite's cases were chosen. */
+  partial: z.boolean(),
+  started_at: z.string(),
+  mode: z.enum(['live', 'auto', 'replay']).nullable(),
+  git: z.object({ sha: text, dirty: z.boolean().nullable(), branch: text }),
+  versions: z.object({ runrecord: z.string(), vitest: text, node: z.string() }),
+  options: z.record(z.string(), z.unknown()),
+  /** The eval files that were chosen, from the project's root. */
+  files: z.array(z.string()),
+  /** The `-t` pattern. */
+  name_pattern: text,
+  shard: z.object({ index: z.number(), count: z.number() }).nullable(),
+  /** The runs that this one was resumed, re-scored or merged from. */
+  parents: z.array(z.string()),
+  /** The process that writes the run. Readers ask whether it still lives. */
+  process: z.object({ pid: z.number(), host: z.string(), started: text }),
+})
+
+/** A row of `items.jsonl`: one verdict on one trial. */
+export const itemSchema = z.object({
+  run_id: z.string(),
+  /** The case id. */
+  item_id: z.string(),
+  trial: z.number(),
+  /** `test` for the test's own outcome, or a judge's name. */
+  grader: z.string(),
+  graded_at: text,
+  harness_sha: text,
+  dataset_version: text,
+  tags: z.array(z.string()),
+  generator: z.object({
+    model: text,
+    prompt_sha256: text,
+    prompt_ref: text,
+    temperature: number,
+    max_tokens: number,
+    seed: number,
+  }),
+  judge: judgeInfoSchema.nullable(),
+  input_sha256: text,
+  output_text: text,
+  output_tokens: number,
+  retrieved_doc_ids: z.array(z.string()).nullable(),
+  verdict: verdictSchema,
+  score: number,
+  evidence: text,
+  /** The agent's on the `test` row, the judge's own on a judge's row. Whole results are in the record. */
+  tool_calls: z.array(
+    z.object({ call_id: text, name: z.string(), arguments_raw: text, result_sha256: text, error: text }),
+  ),
+  injection_probe: probeSchema.nullable(),
+  /** The record's folder, from the run's root. */
+  record: z.string(),
+  file: text,
+  status: statusSchema,
+  attempt: z.number(),
+  trials: z.number(),
+  min_trial_pass_rate: z.number(),
+  /** A hash of the sources that the case used, without its prompts and datasets. */
+  code_sha256: text,
+  tool_schema_hash: text,
+  /** A hash of the case's `goal`, `expected` and annotations. */
+  reference_sha256: text,
+  /** Every model that served the agent, sorted. */
+  served_models: z.array(z.string()),
+  /** The agent's, as first recorded if `replayed`. */
+  cost_usd: number,
+  latency_ms: number,
+  replayed: z.boolean(),
+  /** The rest describe a judge. They are null or false on the `test` row. */
+  judge_type: z.enum(['code', 'llm']).nullable(),
+  grader_sha256: text,
+  weight: number,
+  must_pass: z.boolean(),
+  advisory: z.boolean(),
+  held_out: z.boolean(),
+  stability: stabilitySchema.nullable(),
+})
+
+/** Cases counted by verdict. Errors stay in the pass rate, and skipped cases out of it. */
+export const countsSchema = z.object({
+  passed: z.number(),
+  failed: z.number(),
+  errored: z.number(),
+  skipped: z.number(),
+  pass_rate: number,
+  /** Wilson, 95%. */
+  interval: z.object({ low: z.number(), high: z.number() }).nullable(),
+})
+
+/** What a case or a run used. Replayed calls are left out of all but `num_turns` and `per_model_turns`. */
+export const metricsSchema = z.object({
+  duration_s: number,
+  /** The cost of the calls whose price is known; null if none is. */
+  cost_usd: number,
+  judge_cost_usd: number,
+  unpriced_calls: z.number(),
+  replayed_calls: z.number(),
+  num_turns: number,
+  token_usage: usageSchema,
+  per_model_usage: z.record(z.string(), usageSchema.extend({ cost_usd: number })),
+  per_model_turns: z.record(z.string(), z.number()),
+  permission_denials: z.array(denialSchema),
+})
+
+/** One gate's outcome. */
+export const gateResultSchema = z.object({ gate: z.string(), met: z.boolean(), detail: z.string() })
+
+/** `run_result.json`, written last. Its `per_case` is read apart, since it grows with the run. */
+export const resultSchema = metricsSchema.extend({
+  format_version: z.number(),
+  run_id: z.string(),
+  status: z.enum(['complete', 'incomplete']),
+  partial: z.boolean(),
+  exit_code: z.number(),
+  finished_at: z.string(),
+  wall_clock_s: z.number(),
+  /** The model that served most calls. */
+  model: text,
+  agent: text,
+  agent_version: text,
+  execution_mode: z.enum(['case', 'batch']),
+  eval_params: z.record(z.string(), z.unknown()),
+  num_cases: z.number(),
+  cases: countsSchema,
+  tags: z.record(z.string(), countsSchema),
+  judges: z.record(z.string(), countsSchema.extend({ mean: number })),
+  /** For each judge and probe family, how many probes were graded and how many turned a fail into a pass. */
+  probes: z.array(z.object({ grader: z.string(), family: z.string(), graded: z.number(), flipped: z.number() })),
+  /** Means over the `cases` that have at least `k` scored trials. */
+  pass_k: z.array(z.object({ k: z.number(), cases: z.number(), pass_at_k: z.number(), pass_hat_k: z.number() })),
+  /** Cases that both passed and failed, over trials or retries. */
+  flaky: z.array(z.string()),
+  latency_ms: z.object({ p50: z.number(), p95: z.number(), max: z.number() }).nullable(),
+  gates: z.array(gateResultSchema),
+  /** What failed the run whatever its gates say. */
+  problems: z.array(z.string()),
+  warnings: z.array(z.string()),
+})
+
+/** A row of `sources.jsonl`: a file that an eval file used, as it was then. Paths are from the project's root. */
+export const sourceSchema = z.object({
+  file: z.string(),
+  path: z.string(),
+  as: z.enum(['code', 'prompt', 'dataset', 'read']),
+  sha256: z.string(),
+})
+
+/** A run's `config.json`. */
+export type RunConfig = z.infer<typeof configSchema>
+/** One verdict on one trial. */
+export type Item = z.infer<typeof itemSchema>
+/** Cases counted by verdict. */
+export type Counts = z.infer<typeof countsSchema>
+/** What a case or a run used. */
+export type Metrics = z.infer<typeof metricsSchema>
+/** One gate's outcome. */
+export type GateResult = z.infer<typeof gateResultSchema>
+/** A run's `run_result.json`, without `per_case`. */
+export type RunResult = z.infer<typeof resultSchema>
+/** A file that an eval file used. */
+export type Source = z.infer<typeof sourceSchema>

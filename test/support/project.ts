@@ -1,0 +1,80 @@
+// Scratch projects that use the built package, and real Vitest and `runrecord` in subprocesses.
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { execa } from 'execa'
+import { inject } from 'vitest'
+import { findRuns } from '../../src/store/find-runs.js'
+
+export const repo = fileURLToPath(new URL('../..', import.meta.url))
+export const vitestBin = join(repo, 'node_modules/vitest/vitest.mjs')
+
+/** Variables such as CI change Vitest's reporter, and real keys must never reach a test. */
+export const cleanEnv = {
+  PATH: process.env.PATH,
+  HOME: process.env.HOME,
+  NO_COLOR: '1',
+  OPENAI_AGENTS_DISABLE_TRACING: '1',
+  LANGSMITH_TRACING: 'false',
+  AWS_EC2_METADATA_DISABLED: 'true',
+}
+
+/** A `vitest.config.ts`, given the source text of the plugin's options and of Vitest's `test` options. */
+export const configWith = (options = '', test = '{}') => `import { defineConfig } from 'vitest/config'
+import { evals } from 'vitest-runrecord/plugin'
+export default defineConfig({ plugins: [evals(${options})], test: ${test} })
+`
+
+/** A project with these files, and a default config unless they hold one (or `'vitest.config.ts': null`). */
+export function makeProject(files = {}, baseEnv = {}) {
+  const outer = realpathSync(mkdtempSync(join(inject('scratch'), 'p-')))
+  const dir = join(outer, 'project')
+  const path = (file) => join(dir, file)
+  const write = (more) => {
+    for (const [file, content] of Object.entries(more)) {
+      if (content === null) continue
+      mkdirSync(dirname(path(file)), { recursive: true })
+      writeFileSync(path(file), content)
+    }
+  }
+  // The checkout's packages are found one folder up, and this package is installed as users have it.
+  symlinkSync(realpathSync(join(repo, 'node_modules')), join(outer, 'node_modules'))
+  for (const part of ['package.json', 'dist']) {
+    const filter = (source) => !source.endsWith(join('dist', 'types'))
+    cpSync(join(repo, part), path(`node_modules/vitest-runrecord/${part}`), { recursive: true, filter })
+  }
+  write({ 'package.json': '{ "type": "module" }', 'vitest.config.ts': configWith(), ...files })
+
+  const node = (args, env = {}, options = {}) =>
+    execa(process.execPath, args, {
+      cwd: dir,
+      env: { ...cleanEnv, ...baseEnv, ...env },
+      extendEnv: false,
+      reject: false,
+      all: true,
+      stdin: 'ignore',
+      ...options,
+    })
+  const runs = () => findRuns(path('eval/runs'))
+  return {
+    dir,
+    path,
+    write,
+    read: (file) => readFileSync(path(file), 'utf8'),
+    /** Each gives execa's subprocess: await it for `exitCode`, `stdout`, `stderr` and `all`. */
+    node,
+    vitest: (args, env?, options?) => node([vitestBin, ...args], env, options),
+    evals: (args = [], env?, options?) => node([vitestBin, 'run', '--project', 'evals', ...args], env, options),
+    cli: (args, env?, options?) => node([path('node_modules/vitest-runrecord/dist/cli.js'), ...args], env, options),
+    git: (...args) =>
+      execa(
+        'git',
+        ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false', ...args],
+        { cwd: dir },
+      ),
+    /** The project's runs, newest first. */
+    runs,
+    /** The newest run's records by case id; for a case with several, the last. */
+    records: (run = runs()[0]) => Object.fromEntries([...run.cases()].flat().map((record) => [record.case_id, record])),
+  }
+}
