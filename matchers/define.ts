@@ -1,0 +1,100 @@
+import { chai, type MatcherState } from 'vitest'
+import { currentScope } from '../src/capture/scope.js'
+import { recordPath } from '../src/record/location.js'
+import { isObject } from '../src/record/raw-json.js'
+import type { RunRecord } from '../src/record/schema.js'
+import { toStorable } from '../src/record/storable.js'
+import { printable } from '../src/record/text.js'
+import { isFields } from './shared/equals.js'
+import { show, spell } from './shared/show.js'
+
+/** What the function given to `defineMatcher` returns. */
+export interface MatcherVerdict {
+  /** Whether the claim holds, before `.not`. Null means that the record cannot tell, and fails either way. */
+  pass: boolean | null
+  /** Shown on failure. A function is called only then, and is told whether the assertion has `.not`. */
+  message: string | ((negated: boolean) => string)
+  /** With `expected`, makes Vitest print a diff. */
+  actual?: unknown
+  expected?: unknown
+}
+
+/** What Vitest expects back from a matcher. */
+export interface Result {
+  pass: boolean
+  message: () => string
+  actual?: unknown
+  expected?: unknown
+}
+
+/**
+ * Makes a matcher for `expect.extend` from a function over a record. The matcher takes `run` or any record, and
+ * its verdict is stored in the running case's record. The function may be async; its `this` is Vitest's matcher state.
+ */
+export function defineMatcher<Args extends unknown[]>(
+  check: (this: MatcherState, record: RunRecord, ...args: Args) => MatcherVerdict | Promise<MatcherVerdict>,
+): (this: MatcherState, subject: unknown, ...args: Args) => Result | Promise<Result> {
+  return function matcher(subject, ...args) {
+    const name = String(flag(this, '_name') ?? (check.name || 'matcher'))
+    const record = recordOf(subject, name)
+    const recorder = currentScope()?.recorder
+    const negated = this.isNot === true
+    const settle = (verdict: MatcherVerdict): Result => {
+      if (typeof verdict?.pass !== 'boolean' && verdict?.pass !== null) {
+        throw new TypeError(`${name} must return { pass, message } with a boolean pass, not ${show(verdict)}.`)
+      }
+      const pass = verdict.pass === !negated
+      const message = pass ? null : withPath(textOf(verdict, name, negated), subject, record)
+      // Neither the use of a matcher as an asymmetric one nor a try that `expect.poll` repeats is a verdict.
+      if (flag(this, '_name') && (pass || !this.poll || flag(this, '_isLastPollAttempt'))) {
+        const stored = args.map((arg) => toStorable(readable(arg, 8)))
+        recorder?.add('assertions', { matcher: name, args: stored, negated, soft: this.soft === true, pass, message })
+      }
+      return {
+        pass: pass !== negated,
+        message: () => message ?? '',
+        actual: verdict.actual,
+        expected: verdict.expected,
+      }
+    }
+    const verdict = check.call(this, record, ...args)
+    if (!isThenable(verdict)) return settle(verdict)
+    const pending = Promise.resolve(verdict).then(settle)
+    recorder?.track(pending)
+    return pending
+  }
+}
+
+function isThenable(value: unknown): value is Promise<MatcherVerdict> {
+  return isObject(value) && typeof value.then === 'function'
+}
+
+// Vitest keeps the name that a matcher was called by among chai's flags.
+function flag(state: MatcherState, key: string): unknown {
+  return state.assertion && chai.util.flag(state.assertion, key)
+}
+
+function recordOf(subject: unknown, name: string): RunRecord {
+  const record = isObject(subject) && 'record' in subject ? subject.record : subject
+  if (isObject(record) && Array.isArray(record.tool_calls) && Array.isArray(record.evidence)) return record as RunRecord
+  const given = isThenable(subject) ? 'a promise. Await it first' : `${show(subject, 80)}. Write expect(run)`
+  throw new TypeError(`${name} takes the run fixture or a record, not ${given}.`)
+}
+
+function textOf({ message }: MatcherVerdict, name: string, negated: boolean): string {
+  return (typeof message === 'function' ? message(negated) : message) || `${negated ? 'not.' : ''}${name} failed.`
+}
+
+function withPath(message: string, subject: unknown, record: RunRecord): string {
+  const path = recordPath(record) ?? (isObject(subject) && subject !== record ? subject.path : undefined)
+  return printable(typeof path === 'string' ? `${message}\n\nRecord: ${path}` : message)
+}
+
+function readable(value: unknown, depth: number): unknown {
+  if (typeof value !== 'object' || value === null || depth === 0) return value
+  const spelt = spell(value)
+  if (spelt !== undefined) return spelt
+  if (Array.isArray(value)) return value.map((item) => readable(item, depth - 1))
+  if (!isFields(value) || 'toJSON' in value) return value
+  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, readable(field, depth - 1)]))
+}

@@ -1,0 +1,24 @@
+import { isUserError } from '../src/record/user-error.js'
+import { CHECKS, runCheck } from './checks.js'
+import { defineMatcher } from './define.js'
+import { messageFor } from './shared/finding.js'
+import { toMatchTrajectorySnapshot } from './to-match-trajectory-snapshot.js'
+import './types.js'
+
+function matcherFor(name: string): ReturnType<typeof defineMatcher<unknown[]>> {
+  return defineMatcher((record, ...args) => {
+    try {
+      const finding = runCheck(name, record, args)
+      return { pass: finding.pass, message: (negated) => messageFor(finding, negated) }
+    } catch (error) {
+      // In a test the stack is what points at the faulty assertion, and a `UserError` has none.
+      throw isUserError(error) ? new TypeError(error.message) : error
+    }
+  })
+}
+
+/** The built-in matchers, for `expect.extend`. */
+export const matchers = {
+  ...Object.fromEntries(Object.keys(CHECKS).map((name) => [name, matcherFor(name)])),
+  toMatchTrajectorySnapshot,
+}

@@ -1,0 +1,95 @@
+import { isObject, rawMembers, tryParse } from '../../src/record/raw-json.js'
+import type { RunRecord, ToolCall } from '../../src/record/schema.js'
+import { fromStorable } from '../../src/record/storable.js'
+import { oneLine, plural } from '../../src/record/text.js'
+import { type Names, readOptions, refuse } from './arguments.js'
+import { equals } from './equals.js'
+import { toolCallGap } from './evidence.js'
+import { cannotTell, everyOf, foundIn, type Outcome, someOf } from './finding.js'
+
+/** Which of a tool's calls an assertion is about: any, all, or one by its index among them (-1 is the last). */
+export type WhichCall = 'some' | 'every' | number
+
+/** The calls of some tools, in emission order. */
+export function callsOf(record: RunRecord, names: Names): ToolCall[] {
+  return record.tool_calls.filter((call) => names.has(call.name))
+}
+
+/** `call 2`, as the table of calls numbers it. */
+export function labelOf(record: RunRecord, call: ToolCall): string {
+  return `call ${record.tool_calls.indexOf(call) + 1}`
+}
+
+/** `call 2 (issue_refund)`. */
+export function titleOf(record: RunRecord, call: ToolCall): string {
+  return `${labelOf(record, call)} (${oneLine(call.name, 80)})`
+}
+
+/** Valid JSON text as a value in which integers past 2^53 are bigints, and so keep their digits. */
+export function exactValue(json: string): unknown {
+  const text = json.trim()
+  const parsed: unknown = JSON.parse(text)
+  if (!/\d{16}/.test(text)) return parsed
+  if (/^-?\d+$/.test(text)) return Number.isSafeInteger(parsed) ? parsed : BigInt(text)
+  if (Array.isArray(parsed)) return rawMembers(text).map((member) => exactValue(member.text))
+  return isObject(parsed) ? Object.fromEntries(rawMembers(text).map((one) => [one.key, exactValue(one.text)])) : parsed
+}
+
+/** The arguments that the model sent, or failing that the handler saw. Text that is not JSON stays text. */
+export function argumentsOf(call: ToolCall): unknown {
+  const raw = call.arguments_raw
+  if (raw === null) return call.handler_observed ? fromStorable(call.arguments_received) : undefined
+  if (call.arguments_parsed === null) return tryParse(raw) === null ? null : raw
+  return /\d{16}/.test(raw) && tryParse(raw) !== undefined ? exactValue(raw) : call.arguments_parsed
+}
+
+/** Whether a call's arguments equal `expected`; null if they were not recorded. */
+export function hasArguments(call: ToolCall, expected: unknown): boolean | null {
+  if (expected === undefined) return true
+  return call.arguments_raw === null && !call.handler_observed ? null : equals(argumentsOf(call), expected)
+}
+
+/** Whether a call never reached its handler: other calls show that the tool's handler is observed. */
+export function skippedHandler(record: RunRecord, call: ToolCall): boolean {
+  return !call.handler_observed && record.tool_calls.some((other) => other.name === call.name && other.handler_observed)
+}
+
+/** Whether the model had the result of `earlier` when it asked for `later`; null if the record does not say. */
+export function hadResult(record: RunRecord, earlier: ToolCall, later: ToolCall): boolean | null {
+  if (later.llm_call === null) return null
+  if (earlier.result_seen_by !== null) return earlier.result_seen_by <= later.llm_call
+  if (earlier.llm_call !== null && earlier.llm_call >= later.llm_call) return false
+  return record.llm_calls[later.llm_call]?.request_messages && earlier.llm_call !== null ? false : null
+}
+
+/** Reads the `{ call }` option. */
+export function readWhich(options: unknown, fallback: WhichCall): WhichCall {
+  const { call = fallback } = readOptions(options, ['call'])
+  if (call === 'some' || call === 'every' || Number.isInteger(call)) return call as WhichCall
+  return refuse('call', '"some", "every" or an index', call)
+}
+
+/** `issue_refund`, `every call of issue_refund` or `issue_refund (index 1)`. */
+export function showWhich(names: Names, which: WhichCall): string {
+  if (typeof which === 'number') return `${names.label()} (index ${which})`
+  return which === 'every' ? `every call of ${names.label()}` : names.label()
+}
+
+/** Judges the chosen calls of a tool. It never holds for a tool that was not called. */
+export function judgeCalls(
+  record: RunRecord,
+  names: Names,
+  which: WhichCall,
+  judge: (call: ToolCall) => Outcome,
+): Outcome {
+  const calls = callsOf(record, names)
+  if (calls.length === 0) return someOf([], toolCallGap(record), () => `${names.label()} was never called`)
+  if (typeof which !== 'number') {
+    const outcomes = calls.map(judge)
+    return (which === 'some' ? someOf : everyOf)(outcomes, toolCallGap(record), () => foundIn(outcomes))
+  }
+  const call = calls.at(which)
+  const gap = toolCallGap(record, which >= 0 ? call?.llm_call : null)
+  if (gap) return cannotTell(gap)
+  return call ? judge(call) : { pass: false, found: () => `it was called only ${plural(calls.length, 'time')}` }
+}
