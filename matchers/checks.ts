@@ -3,15 +3,55 @@ import type { RunRecord } from '../src/record/schema.js'
 import { plural } from '../src/record/text.js'
 import { didYouMean, isUserError, UserError } from '../src/record/user-error.js'
 import { type Check, type Finding, messageFor } from './shared/finding.js'
+import { toBeServedBy } from './to-be-served-by.js'
+import { toHaveArtifact } from './to-have-artifact.js'
+import { toHaveCalledTool } from './to-have-called-tool.js'
 import { toHaveCalledToolAfter } from './to-have-called-tool-after.js'
 import { toHaveCalledToolBefore } from './to-have-called-tool-before.js'
+import { toHaveCalledToolTimes } from './to-have-called-tool-times.js'
+import { toHaveCalledTools } from './to-have-called-tools.js'
+import { toHaveExitedWith } from './to-have-exited-with.js'
+import { toHaveFinalMessage } from './to-have-final-message.js'
+import { toHaveGroundedArg } from './to-have-grounded-arg.js'
+import { toHaveModifiedFile } from './to-have-modified-file.js'
+import { toHaveNoCoercedArgs } from './to-have-no-coerced-args.js'
+import { toHaveNoPermissionDenials } from './to-have-no-permission-denials.js'
+import { toHaveNoRepeatedCalls } from './to-have-no-repeated-calls.js'
+import { toHaveNoToolErrors } from './to-have-no-tool-errors.js'
+import { toHaveReceivedArg } from './to-have-received-arg.js'
 import { toHaveReceivedRawArg } from './to-have-received-raw-arg.js'
+import { toHaveRetrieved } from './to-have-retrieved.js'
+import { toHaveStoppedWith } from './to-have-stopped-with.js'
+import { toHaveToolResult } from './to-have-tool-result.js'
+import { toHaveUsedThread } from './to-have-used-thread.js'
+import { toHaveValidToolArgs } from './to-have-valid-tool-args.js'
+import { toStayWithinBudget } from './to-stay-within-budget.js'
 
 /** Every matcher that needs only a record, by name. */
 export const CHECKS = {
+  toBeServedBy,
+  toHaveArtifact,
   toHaveCalledToolAfter,
   toHaveCalledToolBefore,
+  toHaveCalledToolTimes,
+  toHaveCalledTool,
+  toHaveCalledTools,
+  toHaveExitedWith,
+  toHaveFinalMessage,
+  toHaveGroundedArg,
+  toHaveModifiedFile,
+  toHaveNoCoercedArgs,
+  toHaveNoPermissionDenials,
+  toHaveNoRepeatedCalls,
+  toHaveNoToolErrors,
+  toHaveReceivedArg,
   toHaveReceivedRawArg,
+  toHaveRetrieved,
+  toHaveStoppedWith,
+  toHaveToolResult,
+  toHaveUsedThread,
+  toHaveValidToolArgs,
+  toStayWithinBudget,
 } satisfies Record<string, Check>
 
 /** Runs a check. Bad arguments throw a `UserError` that names the matcher, whatever the record holds. */

@@ -93,3 +93,10 @@ export function judgeCalls(
   if (gap) return cannotTell(gap)
   return call ? judge(call) : { pass: false, found: () => `it was called only ${plural(calls.length, 'time')}` }
 }
+
+/** Judges every call, or every call of some tools. A named tool that was never called leaves nothing to go by. */
+export function judgeAll(record: RunRecord, names: Names | undefined, judge: (call: ToolCall) => Outcome): Outcome {
+  const calls = names ? callsOf(record, names) : record.tool_calls
+  const gap = toolCallGap(record) ?? (names && calls.length === 0 ? `${names.label()} was never called` : undefined)
+  return everyOf(calls.map(judge), gap, () => `that holds for its ${plural(calls.length, 'call')}`)
+}

@@ -54,3 +54,6 @@ export function messageFor(finding: Finding, negated: boolean): string {
   const details = finding.details?.()
   return details ? `${summary}\n\n${details}` : summary
 }
+
+/** The outcome for one of many things that is in order. */
+export const FINE: Outcome = { pass: true, found: () => 'it is in order' }

@@ -1,0 +1,66 @@
+import { types } from 'node:util'
+import { isObject, tryParse } from '../../src/record/raw-json.js'
+import { oneLine } from '../../src/record/text.js'
+import { UserError } from '../../src/record/user-error.js'
+import { refuse } from './arguments.js'
+import { exactValue } from './calls.js'
+import { equals, isAsymmetric, isStandardSchema, type StandardSchema } from './equals.js'
+import type { Outcome } from './finding.js'
+import { list, show } from './show.js'
+
+/** A test of some text, and how to print it. */
+export interface Content {
+  /** `name` is what a message calls the text. */
+  judge(text: string, name: string): Outcome
+  label(): string
+}
+
+/** Reads text to be contained, a pattern, or a schema or value for JSON. */
+export function readContent(expected: unknown, what: string): Content {
+  const valid = typeof expected === 'object' ? expected !== null : isStandardSchema(expected)
+  if (typeof expected === 'string' ? expected === '' : !valid) {
+    refuse(what, 'some text, a pattern, a schema or a JSON object', expected)
+  }
+  return {
+    judge: (text, name) => {
+      const problem = problemWith(text, expected)
+      return { pass: problem === undefined, found: () => `${name} is ${show(text, 400)}${problem ?? ''}` }
+    },
+    label: () => `${typeof expected === 'string' ? 'contains' : 'matches'} ${show(expected)}`,
+  }
+}
+
+/** Undefined if the text fits; otherwise what there is to add to showing it. */
+function problemWith(text: string, expected: unknown): string | undefined {
+  if (typeof expected === 'string') return text.includes(expected) ? undefined : ''
+  if (types.isRegExp(expected)) return equals(text, expected) ? undefined : ''
+  // Models often put a Markdown fence around JSON that was asked for.
+  const json = /^```(?:json)?\n([\s\S]*)```$/.exec(text.trim())?.[1] ?? text
+  const parsed = tryParse(json)
+  if (isStandardSchema(expected)) {
+    const issues = issuesOf(expected, parsed === undefined ? text : parsed)
+    return issues && (parsed === undefined ? ', which is not JSON' : `, where ${issues}`)
+  }
+  if (isAsymmetric(expected)) {
+    const forms = parsed === undefined ? [text] : [text, exactValue(json)]
+    // `expect.not.…` holds for any form of the wrong type, so it has to hold for both.
+    const quantifier = 'inverse' in expected && expected.inverse ? 'every' : 'some'
+    return forms[quantifier]((form) => equals(form, expected)) ? undefined : ''
+  }
+  if (parsed === undefined) return ', which is not JSON'
+  return equals(exactValue(json), expected) ? undefined : ''
+}
+
+function issuesOf(schema: StandardSchema, value: unknown): string | undefined {
+  const result = schema['~standard'].validate(value)
+  if (result instanceof Promise) {
+    result.catch(() => {})
+    throw new UserError('The schema is asynchronous. Use one that validates synchronously.')
+  }
+  const { issues } = result as { issues?: { message: string; path?: unknown[] }[] }
+  const lines = issues?.map(({ message, path = [] }) => {
+    const keys = Array.from(path, (key) => String(isObject(key) ? key.key : key))
+    return `${oneLine(keys.join('.')) || 'the value'}: ${message}`
+  })
+  return lines && (list(lines, 3) || 'the schema refuses it')
+}

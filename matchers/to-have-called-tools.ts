@@ -1,0 +1,98 @@
+import type { RunRecord, ToolCall } from '../src/record/schema.js'
+import { oneLine } from '../src/record/text.js'
+import { type Names, readChoice, readNames, readOptions, refuse } from './shared/arguments.js'
+import { callTable } from './shared/call-table.js'
+import { hasArguments, titleOf } from './shared/calls.js'
+import { isFields } from './shared/equals.js'
+import { toolCallGap } from './shared/evidence.js'
+import { type Check, cannotTell, type Outcome } from './shared/finding.js'
+import { show } from './shared/show.js'
+
+const MODES = {
+  exact: 'in this order and nothing else',
+  'in-order': 'in this order',
+  'any-order': 'in any order',
+  only: 'in any order and nothing else',
+}
+type Mode = keyof typeof MODES
+
+interface Entry {
+  names: Names
+  args: unknown
+}
+type Fits = (entry: Entry, call: ToolCall) => boolean
+/** The first entry left without a call, or else the first call left over; undefined if the list fits. */
+type Misfit = { entry?: Entry; call?: ToolCall } | undefined
+
+/** The calls fit a list in which repeats count. */
+export const toHaveCalledTools: Check = (record, given, options) => {
+  if (!Array.isArray(given)) refuse('The calls', 'a list of names or { name, args }', given)
+  const { match = 'exact' } = readOptions(options, ['match'])
+  const mode = readChoice(match, 'match', Object.keys(MODES) as Mode[])
+  if (given.length === 0 && mode.endsWith('order')) refuse(`A list for ${mode}`, 'one call or more', given)
+  const entries = given.map((entry: unknown): Entry => {
+    const { name, args } = isFields(entry) ? readOptions(entry, ['name', 'args']) : { name: entry, args: undefined }
+    return { names: readNames(name), args }
+  })
+  return {
+    ...judge(record, entries, mode),
+    claim: () =>
+      entries.length ? `call ${oneLine(entries.map(showEntry).join(', '), 400)} ${MODES[mode]}` : 'call no tool',
+    details: () => callTable(record),
+  }
+}
+
+const showEntry = ({ names, args }: Entry): string => names.label() + (args === undefined ? '' : `(${show(args, 80)})`)
+
+function judge(record: RunRecord, entries: Entry[], mode: Mode): Outcome {
+  const search = (unknownFits: boolean): Misfit =>
+    misfitOf(entries, record.tool_calls, mode, (entry, call) => {
+      return entry.names.has(call.name) && (hasArguments(call, entry.args) ?? unknownFits)
+    })
+  const misfit = search(false)
+  const gap = !misfit && mode.endsWith('order') ? undefined : toolCallGap(record)
+  if (gap) return cannotTell(gap)
+  if (!misfit) return { pass: true, found: () => 'it did' }
+  if (!search(true)) return cannotTell('the arguments of some calls were not recorded')
+  const { entry, call } = misfit
+  const found = (): string => {
+    const wanted = entry && `entry ${entries.indexOf(entry) + 1}, ${showEntry(entry)}`
+    if (call) return `${titleOf(record, call)} ${wanted ? `does not fit ${wanted}` : 'is not in the list'}`
+    return `no call was left for ${wanted}`
+  }
+  return { pass: false, found }
+}
+
+function misfitOf(entries: Entry[], calls: ToolCall[], mode: Mode, fits: Fits): Misfit {
+  if (mode === 'exact') {
+    for (let at = 0; at < Math.max(entries.length, calls.length); at++) {
+      const [entry, call] = [entries[at], calls[at]]
+      if (!entry || !call || !fits(entry, call)) return { entry, call }
+    }
+    return undefined
+  }
+  if (mode === 'in-order') {
+    // For a subsequence, the earliest call that fits is always a best choice.
+    let next = 0
+    for (const entry of entries) {
+      next = calls.findIndex((call, at) => at >= next && fits(entry, call)) + 1
+      if (next === 0) return { entry }
+    }
+    return undefined
+  }
+  const candidates = new Map(entries.map((entry) => [entry, calls.filter((call) => fits(entry, call))]))
+  const owners = new Map<ToolCall, Entry>()
+  // Kuhn's augmenting paths: an entry may take a call whose owner can move to another.
+  const place = (entry: Entry, tried: Set<ToolCall>): boolean => {
+    const own = candidates.get(entry) ?? []
+    const taken =
+      own.find((call) => !owners.has(call)) ??
+      own.find((call) => !tried.has(call) && place(owners.get(call) as Entry, tried.add(call)))
+    if (taken) owners.set(taken, entry)
+    return taken !== undefined
+  }
+  const entry = entries.find((one) => !place(one, new Set()))
+  if (entry) return { entry }
+  const call = mode === 'only' ? calls.find((one) => !owners.has(one)) : undefined
+  return call && { call }
+}

@@ -1,0 +1,36 @@
+import { type Coercion, coercionsOf } from '../src/record/coercions.js'
+import { fromStorable } from '../src/record/storable.js'
+import { oneLine } from '../src/record/text.js'
+import { readFlag, readNames, readOptions } from './shared/arguments.js'
+import { CHANGES, callTable } from './shared/call-table.js'
+import { judgeAll, skippedHandler, titleOf } from './shared/calls.js'
+import { isFields } from './shared/equals.js'
+import { unobserved } from './shared/evidence.js'
+import { type Check, cannotTell, FINE } from './shared/finding.js'
+import { showPath } from './shared/path.js'
+import { list, show } from './shared/show.js'
+
+/** Nothing changed between the raw text and the handler. The options may stand in the tool's place. */
+export const toHaveNoCoercedArgs: Check = (record, first, second) => {
+  const [tool, options] = isFields(first) && second === undefined ? [undefined, first] : [first, second]
+  const names = tool === undefined ? undefined : readNames(tool)
+  const allowDefaults = readFlag(readOptions(options, ['allowDefaults']).allowDefaults, 'allowDefaults') ?? true
+  return {
+    ...judgeAll(record, names, (call) => {
+      if (!call.handler_observed) return skippedHandler(record, call) ? FINE : cannotTell(unobserved(record, call.name))
+      const changes = coercionsOf(call).filter((one) => one.kind !== 'added' || !allowDefaults)
+      if (changes.length > 0) {
+        return { pass: false, found: () => `in ${titleOf(record, call)}, ${list(changes.map(describe), 4)}` }
+      }
+      if (call.arguments_raw !== null && call.arguments_verbatim) return FINE
+      return cannotTell(`the model's exact text for ${titleOf(record, call)} was not recorded`)
+    }),
+    claim: () => `pass arguments to ${names?.label() ?? 'its tools'} unchanged`,
+    details: () => callTable(record, { has: (call) => coercionsOf(call).length > 0 }),
+  }
+}
+
+function describe({ path, kind, raw, received }: Coercion): string {
+  const values = [raw === null ? '' : oneLine(raw, 24), received === undefined ? '' : show(fromStorable(received), 24)]
+  return `${showPath(path)}: ${CHANGES[kind]} (${values.filter(Boolean).join(' → ')})`
+}

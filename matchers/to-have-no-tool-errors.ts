@@ -1,0 +1,22 @@
+import { oneLine } from '../src/record/text.js'
+import { readNames } from './shared/arguments.js'
+import { callTable } from './shared/call-table.js'
+import { judgeAll, titleOf } from './shared/calls.js'
+import { type Check, cannotTell, FINE } from './shared/finding.js'
+
+/** No tool call ended in an error. */
+export const toHaveNoToolErrors: Check = (record, tool) => {
+  const names = tool === undefined ? undefined : readNames(tool)
+  return {
+    ...judgeAll(record, names, (call) => {
+      const { error } = call
+      if (error !== null) return { pass: false, found: () => `${titleOf(record, call)} failed: ${oneLine(error)}` }
+      if (call.completed) return FINE
+      return cannotTell(
+        `no result of ${titleOf(record, call)} was seen. Await the agent, or wrap the handler in tool()`,
+      )
+    }),
+    claim: () => `use ${names?.label() ?? 'its tools'} without an error`,
+    details: () => callTable(record, { has: (call) => call.error !== null }),
+  }
+}
