@@ -128,6 +128,19 @@ function reader(): TraceReader {
 export const codex: TraceFormat = {
   name: 'codex',
   recognises: ({ type }) => /^(?:thread|turn|item)\.(?:started|updated|completed|failed)$/.test(str(type) ?? ''),
+  types: {
+    of: (event) => event.type,
+    known: [
+      'thread.started',
+      'turn.started',
+      'turn.completed',
+      'turn.failed',
+      'item.started',
+      'item.updated',
+      'item.completed',
+      'error',
+    ],
+  },
   split: (event, line) => [{ traceId: event.type === 'thread.started' ? id(event.thread_id) : null, event, line }],
   reader,
 }

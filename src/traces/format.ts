@@ -23,6 +23,8 @@ export interface TraceFormat {
   name: FormatName
   /** Whether only this format has such an event. */
   recognises(event: Record<string, unknown>): boolean
+  /** Where an event has its type, and the types that the reader acts on. */
+  types?: { of(event: Record<string, unknown>): unknown; known: readonly string[] }
   split(event: Record<string, unknown>, line: string): TracePart[]
   reader(): TraceReader
 }

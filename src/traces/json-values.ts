@@ -53,6 +53,8 @@ export async function readJsonValues(
       const refusal = new UserError(`${placeOf(file, line)}: not valid JSON (${reason}). ${advice}`)
       // An open bracket swallows the lines after it, so only a fault at the very end can be a cut.
       if (!isOneLine && position < text.trimEnd().lastIndexOf('\n') && !reason.includes('end of JSON')) throw refusal
+      // Nor was a line cut if it closes all that it opens.
+      if (isOneLine && /^[{[]/.test(text) && opened(text) === 0) throw refusal
       bad = { line: start, error: refusal }
       return
     }

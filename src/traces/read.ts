@@ -10,6 +10,8 @@ import { formatOf } from './formats.js'
 import { readJsonValues } from './json-values.js'
 
 const LISTED = 20
+/** How many events are kept for checking while the format is still unknown. */
+const LOOK_BACK = 20
 
 /** One trace of a file, with whatever its events were pushed to. */
 export interface Gathered<Sink> {
@@ -23,6 +25,15 @@ export interface Gathered<Sink> {
 
 type Pushable = Pick<TraceReader, 'push'>
 
+/** Unknown events are skipped, which would silently lose one whose type was only misspelt by an edit. */
+function misspelling({ types }: TraceFormat, event: Record<string, unknown>): string | undefined {
+  const type = types?.of(event)
+  if (!types || typeof type !== 'string' || types.known.includes(type)) return undefined
+  const bare = type.normalize('NFKC').trim().replace(/\.$/, '').toLowerCase()
+  const meant = types.known.find((known) => known.toLowerCase() === bare)
+  return meant && `"${oneLine(type)}" is not an event type. Write "${meant}".`
+}
+
 async function gather<Sink extends Pushable>(
   file: string,
   open: (format: TraceFormat) => Sink,
@@ -31,14 +42,20 @@ async function gather<Sink extends Pushable>(
   const sinks = new Map<string, Sink | null>()
   let format: TraceFormat | undefined
   let current = ''
+  const unchecked: [event: Record<string, unknown>, line: number][] = []
   const warnings = await readJsonValues(file, (event, text, line) => {
     const own = formatOf(event)
     format ??= own
+    if (isObject(event) && unchecked.length < LOOK_BACK) unchecked.push([event, line])
     if (!format || !isObject(event)) return
     if (own && own !== format) {
       throw new UserError(
         `${placeOf(file, line)}: an event of the ${own.name} format follows ${format.name} events. Keep one format a file.`,
       )
+    }
+    for (const [one, at] of unchecked.splice(0)) {
+      const problem = misspelling(format, one)
+      if (problem) throw new UserError(`${placeOf(file, at)}: ${problem}`)
     }
     for (const part of format.split(event, text)) {
       current = part.traceId ?? current

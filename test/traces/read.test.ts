@@ -60,6 +60,11 @@ test.each([
   [jsonl([claude[0], codex[0]]), /trace\.jsonl:2: an event of the codex format follows claude-code events/],
   [`${jsonl(claude)}${'['.repeat(100_000)}`, /trace\.jsonl:10: JSON nests deeper than the limit of 500/],
   ['{\n"type": "turn.started"\n}\n{\n"a": 1\n{\n"b": 2\n}', /:6: not valid JSON .*starts at line 4/],
+  [`${jsonl(codex)}{"type":"turn.started",}`, /:10: not valid JSON/],
+  [
+    jsonl([{}, { ...claude[2], type: 'Assistant ' }, claude[3]]),
+    /:2: "Assistant " is not an event type. Write "assistant"/,
+  ],
   ['', /holds no trace that can be read/],
   ['{"hello":1}', /holds no trace that can be read/],
   ['{"resourceSpans":[]}', /holds no spans/],

@@ -75,6 +75,7 @@ export const claudeCode: TraceFormat = {
     (type === 'result' && typeof session_id === 'string') ||
     ((type === 'assistant' || type === 'user') && isObject(message)) ||
     (type === 'stream_event' && isObject(event)),
+  types: { of: (event) => event.type, known: ['system', 'assistant', 'user', 'stream_event', 'result'] },
   // Only `init` begins a session. Hook lines before it can still name the session that is being resumed.
   split: (event, line) =>
     event.type === 'rate_limit_event' || (event.type === 'system' && event.subtype !== 'init')

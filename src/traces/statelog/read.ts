@@ -74,6 +74,10 @@ function recordOf(log: Log): RunRecord {
 export const statelog: TraceFormat = {
   name: 'statelog',
   recognises: (event) => 'trace_id' in event && typeof asFields(event.data).type === 'string',
+  types: {
+    of: (event) => asFields(event.data).type,
+    known: [...PROGRESS, 'agentEnd', 'error', 'threadCreated', 'evalValueRecorded', 'evalOutputRecorded'],
+  },
   split: (event, line) => [{ traceId: id(event.trace_id), event, line }],
   reader() {
     const log = new Log()
