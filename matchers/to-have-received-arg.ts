@@ -22,7 +22,7 @@ export const toHaveReceivedArg: Check = (record, tool, at, expected, options) =>
         found: () => `in ${labelOf(record, call)} it got ${value === undefined ? `no ${showPath(path)}` : show(value)}`,
       }
     }),
-    claim: () => `give the handler of ${showWhich(names, which)} ${showPath(path)} as ${show(expected)}`,
+    claim: () => `pass ${showPath(path)} to the handler of ${showWhich(names, which)} as ${show(expected)}`,
     details: () => callTable(record, { has: (call) => names.has(call.name), path }),
   }
 }

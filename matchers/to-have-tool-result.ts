@@ -6,7 +6,7 @@ import { readMessages } from '../src/wire/messages.js'
 import { readNames, refuse } from './shared/arguments.js'
 import { callTable } from './shared/call-table.js'
 import { exactValue, judgeCalls, labelOf, readWhich, showWhich } from './shared/calls.js'
-import { equals, isAsymmetric } from './shared/equals.js'
+import { equalsAnyForm } from './shared/equals.js'
 import { type Check, cannotTell } from './shared/finding.js'
 import { show } from './shared/show.js'
 
@@ -14,8 +14,6 @@ import { show } from './shared/show.js'
 export const toHaveToolResult: Check = (record, tool, expected, options) => {
   const [names, which] = [readNames(tool), readWhich(options, 'some')]
   if (expected === undefined) refuse('The expected result', 'a value or an asymmetric matcher', expected)
-  // `expect.not.…` holds for any form of the wrong type, so it has to hold for them all.
-  const quantifier = isAsymmetric(expected) && 'inverse' in expected && expected.inverse ? 'every' : 'some'
   return {
     ...judgeCalls(record, names, which, (call) => {
       const { error } = call
@@ -26,7 +24,7 @@ export const toHaveToolResult: Check = (record, tool, expected, options) => {
         )
       }
       const forms = formsOf(call)
-      const pass = forms[quantifier]((form) => equals(form, expected))
+      const pass = equalsAnyForm(forms, expected)
       return { pass, found: () => `${labelOf(record, call)} gave ${show(forms.at(-1))}` }
     }),
     claim: () => `get ${show(expected)} from ${showWhich(names, which)}`,

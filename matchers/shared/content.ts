@@ -4,7 +4,7 @@ import { oneLine } from '../../src/record/text.js'
 import { UserError } from '../../src/record/user-error.js'
 import { refuse } from './arguments.js'
 import { exactValue } from './calls.js'
-import { equals, isAsymmetric, isStandardSchema, type StandardSchema } from './equals.js'
+import { equals, equalsAnyForm, isAsymmetric, isStandardSchema, type StandardSchema } from './equals.js'
 import type { Outcome } from './finding.js'
 import { list, show } from './show.js'
 
@@ -43,9 +43,7 @@ function problemWith(text: string, expected: unknown): string | undefined {
   }
   if (isAsymmetric(expected)) {
     const forms = parsed === undefined ? [text] : [text, exactValue(json)]
-    // `expect.not.…` holds for any form of the wrong type, so it has to hold for both.
-    const quantifier = 'inverse' in expected && expected.inverse ? 'every' : 'some'
-    return forms[quantifier]((form) => equals(form, expected)) ? undefined : ''
+    return equalsAnyForm(forms, expected) ? undefined : ''
   }
   if (parsed === undefined) return ', which is not JSON'
   return equals(exactValue(json), expected) ? undefined : ''

@@ -55,3 +55,10 @@ export function equals(actual: unknown, expected: unknown): boolean {
     keys.every((key) => Object.hasOwn(actual, key) && equals(actual[key], expected[key]))
   )
 }
+
+/** Whether one of several readings of a value, such as JSON text and what it parses to, equals `expected`. */
+export function equalsAnyForm(forms: unknown[], expected: unknown): boolean {
+  // `expect.not.…` holds for any form of the wrong type, so it has to hold for them all.
+  const inverse = isAsymmetric(expected) && 'inverse' in expected && expected.inverse
+  return forms[inverse ? 'every' : 'some']((form) => equals(form, expected))
+}

@@ -1,0 +1,58 @@
+import { expect, test } from 'vitest'
+import { defineMatcher } from '../../matchers/define.js'
+import { raw } from '../../matchers/raw.js'
+import { inScope, rootScope } from '../../src/capture/scope.js'
+import { locate } from '../../src/record/location.js'
+import { record } from './records.js'
+
+expect.extend({
+  toBeBrief: defineMatcher(async (one, max) => ({ pass: one.tool_calls.length <= max, message: 'Too long.' })),
+})
+
+test('stores every verdict, and tracks those still to come', async () => {
+  const [stored, tracked] = [[], []]
+  const recorder = { add: (_, assertion) => stored.push(assertion), track: (promise) => tracked.push(promise) }
+  const run = { record: locate(record(['a']), 'cases/a/record.json') }
+  await inScope(rootScope(recorder), async () => {
+    expect.soft(run).not.toHaveReceivedRawArg(/a/, 'n', [raw('1.0'), expect.any(Number)])
+    await expect(expect(run).toBeBrief(0)).rejects.toThrow('Too long.')
+  })
+  expect(tracked).toHaveLength(1)
+  expect(stored).toMatchInlineSnapshot(`
+    [
+      {
+        "args": [
+          "/a/",
+          "n",
+          [
+            "raw("1.0")",
+            "Any(Number)",
+          ],
+        ],
+        "matcher": "toHaveReceivedRawArg",
+        "message": null,
+        "negated": true,
+        "pass": true,
+        "soft": true,
+      },
+      {
+        "args": [
+          0,
+        ],
+        "matcher": "toBeBrief",
+        "message": "Too long.
+
+    Record: cases/a/record.json",
+        "negated": false,
+        "pass": false,
+        "soft": false,
+      },
+    ]
+  `)
+})
+
+test('refuses a subject that is not a record', () => {
+  expect(() => expect('Done.').not.toHaveCalledTool('a')).toThrowErrorMatchingInlineSnapshot(
+    `[TypeError: toHaveCalledTool takes the run fixture or a record, not "Done.". Write expect(run).]`,
+  )
+})

@@ -1,0 +1,23 @@
+import { expect, test } from 'vitest'
+
+import { blank, using } from './records.js'
+
+const { is, says } = using('toHaveExitedWith')
+const ended = (exit_code, signal = null) =>
+  blank({ evidence: ['exit_code'], steps: [{ exit_code: 9 }, { command: 'agent', exit_code, signal, stderr: 'boom' }] })
+
+test('reads the last command', () => {
+  expect(is(ended(0), 0)).toBe(true)
+  expect(is(ended(null, 'SIGKILL'), 0)).toBe(false)
+  expect(is(ended(null, 'SIGKILL'), 'SIGKILL')).toBe(true)
+  expect(is(ended(null), 0)).toBe(null)
+})
+
+test('says what happened instead', () => {
+  expect(says(ended(1), 0)).toMatchInlineSnapshot(`
+    "Expected the agent to exit with 0, but agent exited with 1.
+
+    End of stderr:
+      boom"
+  `)
+})
