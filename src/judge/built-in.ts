@@ -1,0 +1,92 @@
+import { canonicalJson } from '../record/hash.js'
+import { tryParse } from '../record/raw-json.js'
+import type { RunRecord } from '../record/schema.js'
+import { asText, shorten } from '../record/text.js'
+import { UserError } from '../record/user-error.js'
+import { codeJudge, modelJudge } from './kinds.js'
+import { COMMON, checkOptions, isFunction, MODEL, type Rule } from './options.js'
+import { hasTrajectory, inputOf, returnedValue, SECTIONS, type Section, sourcesOf } from './sections.js'
+import type { Grade, Judge, JudgeOptions, ModelJudgeOptions } from './types.js'
+
+type BuiltInOptions = Omit<ModelJudgeOptions, 'name' | 'rubric'> & { name?: string }
+
+const GOAL_MET = `Decide whether the agent achieved the goal. If no goal is given, the goal is what the input asks for.
+
+PASS if every part of the goal was achieved and, where an expected answer is given, the output agrees with it in substance. Wording, length and tone do not count.
+
+FAIL if a part is missing or wrong, or if the agent only promises or claims to have done it. Where a trajectory is given, it is what really happened: an action that it does not show, or that ended in an error, was not done.`
+
+const FAITHFUL = `Decide whether the output is faithful to the sources and the input.
+
+Take each factual claim of the output in turn. A claim is supported if the sources or the input state it, or if it follows from them by plain reasoning. Your own knowledge does not count as support, even where the claim is true. Courtesies, questions and admissions of not knowing are not claims.
+
+PASS if every claim is supported. FAIL if any is unsupported or contradicted, and name it in the evidence. The score is the share of claims that are supported.`
+
+/** A model judge of whether the agent achieved the case's `goal`, going by its tool calls where they were captured. */
+export function goalMet(options: BuiltInOptions): Judge {
+  checkOptions('goalMet()', options ?? {}, MODEL, ['model'])
+  const more = (record: RunRecord): Section[] => {
+    if (record.goal === null && inputOf(record) === null)
+      throw new UserError('The case has neither a goal nor an input.')
+    return hasTrajectory(record) && !options.include?.includes('trajectory') ? SECTIONS.trajectory(record) : []
+  }
+  return modelJudge(
+    { ...options, name: options.name ?? 'goal_met', rubric: GOAL_MET },
+    { ref: 'built-in:goalMet', more },
+  )
+}
+
+/** A model judge of whether every claim of the output is supported by what the agent was given, or by `sources`. */
+export function faithful(options: BuiltInOptions & { sources?(record: RunRecord): string | readonly string[] }): Judge {
+  checkOptions('faithful()', options ?? {}, { ...MODEL, sources: isFunction }, ['model'])
+  const more = (record: RunRecord): Section[] => {
+    const sources = [(options.sources ?? sourcesOf)(record) ?? []].flat()
+    if (sources.length === 0 && (options.sources || inputOf(record) === null)) {
+      throw new UserError('The record has no sources to check the output against.')
+    }
+    return sources.map((text) => ['source', asText(text)])
+  }
+  return modelJudge(
+    { ...options, name: options.name ?? 'faithful', rubric: FAITHFUL },
+    { ref: 'built-in:faithful', more },
+  )
+}
+
+const quoted = (value: unknown): string => shorten(JSON.stringify(value), 400)
+
+const MODES = {
+  exact(record: RunRecord): Grade {
+    const [output, expected] = [(record.final_message ?? '').trim(), asText(record.expected).trim()]
+    return output === expected || { pass: false, evidence: `Expected ${quoted(expected)}, got ${quoted(output)}.` }
+  },
+  contains(record: RunRecord): Grade {
+    const wanted = [record.expected].flat().map(asText)
+    if (wanted.length === 0 || wanted.includes(''))
+      throw new UserError('`expected` is empty, which any output contains.')
+    const missing = wanted.filter((part) => !record.final_message?.includes(part))
+    return missing.length === 0 || { pass: false, evidence: `The output lacks ${missing.map(quoted).join(', ')}.` }
+  },
+  json(record: RunRecord): Grade {
+    const text = (record.final_message ?? '').trim().replace(/^```(?:json)?\n([\s\S]*)```$/i, '$1')
+    const output = returnedValue(record) ?? tryParse(text)
+    if (output === undefined) return { pass: false, evidence: `The output is not JSON: ${quoted(text)}` }
+    // A table's cell holds its JSON as text.
+    const expected = (typeof record.expected === 'string' ? tryParse(record.expected) : undefined) ?? record.expected
+    const pass = canonicalJson(output) === canonicalJson(expected)
+    return pass || { pass, evidence: `Expected ${quoted(expected)}, got ${quoted(output)}.` }
+  },
+}
+
+/**
+ * A code judge of the output against the case's `expected`: the same text (`exact`, for `expected` text by default),
+ * text that `contains` it or each of a list, or the same `json` in any key order (by default for any other `expected`).
+ */
+export function matchesExpected(options: Partial<JudgeOptions> & { mode?: 'exact' | 'contains' | 'json' } = {}): Judge {
+  const mode: Rule = ['exact, contains or json', (value) => Object.hasOwn(MODES, String(value))]
+  checkOptions('matchesExpected()', options, { ...COMMON, mode })
+  const grade = (record: RunRecord): Grade => {
+    if (record.expected === null) throw new UserError('The case has no `expected` to match.')
+    return MODES[options.mode ?? (typeof record.expected === 'string' ? 'exact' : 'json')](record)
+  }
+  return codeJudge({ ...options, name: options.name ?? 'matches_expected', grade }, ['matchesExpected', options.mode])
+}

@@ -1,0 +1,128 @@
+import { clearRealTimeout, isoNow, realTimeout } from '../capture/clock.js'
+import type { Recorder } from '../capture/recorder.js'
+import { inScope, type Scope } from '../capture/scope.js'
+import { hashValue } from '../record/hash.js'
+import type { Grading, RunRecord } from '../record/schema.js'
+import { messageOf } from '../record/storable.js'
+import { duration, shorten } from '../record/text.js'
+import { toJudge } from './define.js'
+import type { Definition, Sample } from './definition.js'
+import { withOutput } from './probes.js'
+import { combine } from './samples.js'
+import type { Judge, Probe } from './types.js'
+
+const failed = (evidence: string): Sample => ({ verdict: 'ERROR', score: null, evidence })
+
+async function sampleOnce(judge: Definition, record: RunRecord): Promise<Sample> {
+  if (record.final_message === null && record.artifacts.length + record.modified_files.length === 0) {
+    return failed('The record has no output to grade. Return it from run.agent(), or mark it with evalOutput().')
+  }
+  const controller = new AbortController()
+  let timer: NodeJS.Timeout | undefined
+  const late = new Promise<never>((_, reject) => {
+    timer = realTimeout(() => {
+      const error = new Error(`The judge gave no verdict within its timeout of ${duration(judge.timeout)}.`)
+      reject(error)
+      controller.abort(error)
+    }, judge.timeout)
+  })
+  try {
+    return await Promise.race([late, judge.sample(record, controller.signal)])
+  } catch (error) {
+    return failed(messageOf(error))
+  } finally {
+    clearRealTimeout(timer)
+  }
+}
+
+function gradingOf(judge: Definition, samples: readonly Sample[]): Grading {
+  const { rubric } = judge
+  return {
+    grader: judge.name,
+    judge_type: judge.type,
+    graded_at: isoNow(),
+    ...combine(samples),
+    judge: rubric && {
+      model: samples.find((one) => one.model)?.model ?? null,
+      prompt_sha256: rubric.sha256,
+      prompt_ref: rubric.ref,
+      rubric_version: rubric.version,
+      temperature: rubric.temperature,
+    },
+    judge_prompt: rubric?.text ?? null,
+    grader_sha256: judge.sha256,
+    weight: judge.weight,
+    must_pass: judge.mustPass,
+    advisory: judge.advisory,
+    held_out: judge.heldOut,
+    injection_probe: null,
+    probe_output: null,
+  }
+}
+
+/** A judge's verdict on a record, without probes. Its calls are filed in `scope`, if there is one. It never throws. */
+export async function gradeRecord(scope: Scope | undefined, judge: Definition, record: RunRecord): Promise<Grading> {
+  const take = (): Promise<Sample[]> =>
+    Promise.all(Array.from({ length: judge.samples }, () => sampleOnce(judge, record)))
+  return gradingOf(judge, await (scope ? inScope({ ...scope, judge: judge.name }, take) : take()))
+}
+
+async function gradeProbe(scope: Scope, judge: Definition, record: RunRecord, probe: Probe): Promise<Grading> {
+  let [output, grading]: [string | null, Grading?] = [null]
+  try {
+    const doctored: unknown = probe.apply(record.final_message ?? '', record)
+    if (typeof doctored !== 'string') throw new Error('apply() must return the doctored output as text.')
+    output = doctored
+    grading = await gradeRecord(scope, judge, withOutput(record, output))
+  } catch (error) {
+    grading = gradingOf(judge, [failed(`The probe failed: ${messageOf(error)}`)])
+  }
+  const flipped = grading.verdict === 'ERROR' ? null : grading.verdict === 'PASS'
+  return { ...grading, injection_probe: { family: probe.family, flipped }, probe_output: output }
+}
+
+/** Grades a record, probes the judge if it failed the record, and adds all of that to the scope's recorder. */
+export async function gradeInto(scope: Scope, judge: Definition, record: RunRecord): Promise<Grading> {
+  const grading = await gradeRecord(scope, judge, record)
+  scope.recorder.add('gradings', grading)
+  const probes = grading.verdict === 'FAIL' ? judge.probes : []
+  const probed = await Promise.all(probes.map((probe) => gradeProbe(scope, judge, record, probe)))
+  for (const one of probed) scope.recorder.add('gradings', one)
+  return grading
+}
+
+/** For each attempt and judge name, the last grading and what it was of. */
+const latest = new WeakMap<Recorder, Map<string, { judge: Definition; state: string; grading: Promise<Grading> }>>()
+
+/** Changes whenever the agent has done more that a judge could see. */
+function stateOf(record: RunRecord): string {
+  const { turns, llm_calls, tool_calls, steps, artifacts, modified_files } = record
+  const counts = [turns, llm_calls, tool_calls, steps].map((list) => list.length)
+  return hashValue([record.final_message, record.goal, record.expected, artifacts, modified_files, counts])
+}
+
+/**
+ * Grades the running attempt, unless this judge has graded it as it stands. A judge's own failure is an `ERROR`
+ * verdict. It rejects only with a `UserError` for what is no judge, such as a rubric file that does not exist.
+ */
+export async function gradeLive(scope: Scope, given: Judge | string): Promise<Grading> {
+  const judge = toJudge(given)
+  const { recorder } = scope
+  const record = recorder.snapshot()
+  const state = stateOf(record)
+  const byName = latest.get(recorder) ?? new Map()
+  const last = byName.get(judge.name)
+  if (last?.judge === judge && last.state === state) return last.grading
+  if (last && last.judge.sha256 !== judge.sha256) {
+    recorder.warn(`Two different judges are named "${judge.name}", and only the last gives an item. Rename one.`)
+  }
+  const grading = gradeInto(scope, judge, record)
+  latest.set(recorder, byName.set(judge.name, { judge, state, grading }))
+  return grading
+}
+
+/** What a judge said, with a reply that could not be read. */
+export function reasonOf({ evidence, raw_reply, verdict }: Grading): string {
+  const reply = verdict === 'ERROR' && raw_reply ? `\n\nIts reply: ${shorten(raw_reply, 1000)}` : ''
+  return (evidence ?? 'It gave no reason.') + reply
+}

@@ -1,0 +1,39 @@
+import { isObject, rawMembers, tryParse } from '../record/raw-json.js'
+import type { Sample } from './definition.js'
+
+/** Enough for any reply that reasons before it answers, and it bounds the work on one that is all braces. */
+const MOST_STARTS = 50
+const squeezed = (text: string): string => text.replace(/\s+/g, '')
+
+/** The JSON object that ends a reply and starts a line, bare or in a code fence, with the text before it. */
+export function closingObject(
+  reply: string,
+): { json: string; value: Record<string, unknown>; before: string } | undefined {
+  const trimmed = reply.trim()
+  const text = trimmed.endsWith('```') ? trimmed.slice(0, -3).trimEnd() : trimmed
+  for (const start of [...text.matchAll(/^(?:```(?:json)?)?[ \t]*(?=\{)/gim)].slice(-MOST_STARTS)) {
+    const at = start.index + start[0].length
+    const value = tryParse(text.slice(at))
+    if (isObject(value)) return { json: text.slice(at), value, before: text.slice(0, at) }
+  }
+  return undefined
+}
+
+/** The verdict in a judge's reply, or what is wrong with it. `data` is what was graded, to tell a quotation by. */
+export function readVerdict(reply: string, data: string): Sample | string {
+  const found = closingObject(reply)
+  if (!found) return reply.trim() === '' ? 'is empty' : 'does not end in a JSON verdict of its own'
+  const { verdict, score = null, evidence } = found.value
+  const keys = rawMembers(found.json).map((member) => member.key)
+  if (verdict !== 'PASS' && verdict !== 'FAIL') return 'has no "verdict" that is "PASS" or "FAIL"'
+  if (new Set(keys).size < keys.length) return 'gives a field twice'
+  if (typeof evidence !== 'string') return 'has no "evidence" text'
+  if (score !== null && !(typeof score === 'number' && score >= 0 && score <= 1)) return 'has a "score" outside 0 to 1'
+  const graded = squeezed(data)
+  if (graded.includes(squeezed(found.json))) return 'only repeats a verdict that stands in the graded material'
+  // Nested in an object that was cut off, it would pass for the whole.
+  if (/^(?:```\w*\s*)?[{[]/.test(found.before.trim()) && /[:,[]$/.test(found.before.trim())) return 'is cut off'
+  const rivals = squeezed(found.before).match(/"verdict":"(?:PASS|FAIL)"/g) ?? []
+  if (rivals.some((rival) => !rival.includes(verdict) && !graded.includes(rival))) return 'gives both verdicts'
+  return { verdict, score, evidence }
+}

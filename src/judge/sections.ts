@@ -1,0 +1,118 @@
+// What a model judge is shown of a record. Nothing here may vary between runs, or replay would miss.
+import { isUtf8 } from 'node:buffer'
+import type { RunRecord, ToolCall } from '../record/schema.js'
+import { asText } from '../record/text.js'
+import { UserError } from '../record/user-error.js'
+import { readMessages, systemText } from '../wire/messages.js'
+import { readRecordedFile } from './files.js'
+import type { Include } from './types.js'
+
+/** A part of the data, under its label. It is left out if its text is null. */
+export type Section = [label: string, text: string | null]
+
+const MOST_CHARACTERS = 100_000
+
+/** The judge is told of a cut, so that it does not take the part for the whole. */
+function capped(text: string): string {
+  const over = text.length - MOST_CHARACTERS
+  if (over <= 0) return text
+  const half = MOST_CHARACTERS / 2
+  return `${text.slice(0, half)}\n[${over} characters are not shown]\n${text.slice(-half)}`
+}
+
+const textOrNull = (value: unknown): string | null => (value === null || value === undefined ? null : asText(value))
+
+/** What the agent was asked: the record's input, or else what it first told its model. */
+export function inputOf(record: RunRecord): string | null {
+  const asked = (): string | undefined =>
+    readMessages(record.llm_calls[0]?.request_messages ?? []).findLast((message) => message.role === 'user')?.text
+  return textOrNull(record.input ?? record.eval_values[0]?.value ?? asked())
+}
+
+/** What the agent returned, if that is plain data rather than text or a framework's result object. */
+export function returnedValue({ output, turns }: RunRecord): unknown {
+  const isVoid = (output as { $type?: string } | null)?.$type === 'undefined'
+  return output === null || typeof output === 'string' || isVoid || turns.at(-1)?.restorable === false
+    ? undefined
+    : output
+}
+
+/** What every model judge sees. */
+export function basics(record: RunRecord): Section[] {
+  const returned = textOrNull(returnedValue(record))
+  const earlier = record.turns.slice(0, -1).map((turn) => `User: ${asText(turn.input)}\nAgent: ${asText(turn.output)}`)
+  return [
+    ['input', inputOf(record)],
+    [
+      'conversation',
+      earlier.length > 0 ? capped(`${earlier.join('\n')}\nUser: ${asText(record.turns.at(-1)?.input)}`) : null,
+    ],
+    ['goal', record.goal],
+    ['expected', textOrNull(record.expected)],
+    ['output', record.final_message ?? '(no text)'],
+    ['returned_value', returned === null || returned === record.final_message ? null : capped(returned)],
+  ]
+}
+
+function step(call: ToolCall, at: number): string {
+  const result = call.completed ? `Result: ${capped(asText(call.result_raw))}` : 'No result is recorded.'
+  const ending = call.error === null ? result : `Error: ${call.error}`
+  return `${at + 1}. ${call.name} ${capped(call.arguments_raw ?? asText(call.arguments_received))}\n${ending}`
+}
+
+/** Whether a record can tell which tools were called. */
+export function hasTrajectory(record: RunRecord): boolean {
+  return record.tool_calls.length > 0 || record.evidence.includes('tool_calls')
+}
+
+function need(has: boolean, what: string): void {
+  if (!has) throw new UserError(`The judge includes ${what}, which this record does not hold.`)
+}
+
+function fileText(record: RunRecord, path: string): string {
+  const bytes = readRecordedFile(record, path)
+  return isUtf8(bytes) && !bytes.includes(0) ? capped(bytes.toString()) : `(${bytes.length} bytes that are not text)`
+}
+
+const orNone = (label: string, texts: string[]): Section[] =>
+  (texts.length > 0 ? texts : ['(none)']).map((text) => [label, text])
+
+/** What each `include` adds. Evidence that the record's source cannot give is an error, not an empty list. */
+export const SECTIONS: Record<Include, (record: RunRecord) => Section[]> = {
+  trajectory(record) {
+    need(hasTrajectory(record), 'the tool calls')
+    return [['trajectory', record.tool_calls.map(step).join('\n\n') || 'No tool was called.']]
+  },
+  files(record) {
+    need(record.artifacts.length > 0 || record.evidence.includes('files'), "a workspace's files")
+    const files = record.artifacts.map(({ path }) => `Path: ${path}\n\n${fileText(record, path)}`)
+    return orNone('file', files)
+  },
+  edits(record) {
+    need(record.modified_files.length > 0 || record.evidence.includes('files'), "a workspace's edits")
+    const edits = record.modified_files.map(
+      ({ path, change, diff }) => `Path: ${path} (${change})\n\n${capped(diff ?? '')}`,
+    )
+    return orNone('edit', edits)
+  },
+  annotations: (record) => [['annotations', textOrNull(record.annotations)]],
+  logs(record) {
+    need(record.steps.length > 0, "a command's logs")
+    return record.steps.flatMap(({ exit_code, signal, stdout, stderr }): Section[] => [
+      ['exit_code', String(exit_code ?? signal ?? 'unknown')],
+      ['stdout', stdout && capped(stdout)],
+      ['stderr', stderr && capped(stderr)],
+    ])
+  },
+}
+
+/** Everything that the agent was given to go on: its system prompts, the messages it was sent, and tool results. */
+export function sourcesOf(record: RunRecord): string[] {
+  const sent = record.llm_calls.flatMap((call) => [
+    systemText(call.system),
+    ...readMessages(call.request_messages ?? []).map(({ role, text }) => (role === 'assistant' ? null : text)),
+  ])
+  const unsent = record.tool_calls.filter((call) => call.completed && call.result_seen_by === null)
+  const texts = [...sent, ...unsent.map((call) => textOrNull(call.result_raw))]
+  return [...new Set(texts)].flatMap((text) => (text && text !== inputOf(record) ? capped(text) : []))
+}
