@@ -1,0 +1,80 @@
+import { createRequire } from 'node:module'
+import type { Run } from '../store/open-run.js'
+import { readPromptText } from '../store/prompt-texts.js'
+import type { Source } from '../store/schema.js'
+import { compareItems } from './diff/compare.js'
+import type { ComparedRun, FileChange, RunDiff, TextChange } from './diff/types.js'
+
+/** A system prompt that holds the case's input or the date differs in every case. */
+const MOST_TEXTS = 10
+/** Past this many changed lines a patch is slow to make and of no use to read. */
+const MOST_EDITS = 2000
+
+function patchOf(before: string | undefined, after: string | undefined): string | null {
+  if (before === undefined || after === undefined) return null
+  const { structuredPatch } = createRequire(import.meta.url)('diff') as typeof import('diff')
+  const patch = structuredPatch('', '', before, after, '', '', { context: 2, maxEditLength: MOST_EDITS })
+  const hunks = patch?.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
+    `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
+    ...lines.filter((line) => !line.startsWith('\\')),
+  ])
+  return hunks?.join('\n') ?? null
+}
+
+type Sources = Map<string, Source>
+
+function fileChanges(before: Sources, after: Sources): FileChange[] {
+  // A run that lists no files says nothing about them.
+  if (before.size === 0 || after.size === 0) return []
+  return [...new Map([...before, ...after]).values()]
+    .filter(({ path }) => before.get(path)?.sha256 !== after.get(path)?.sha256)
+    .map(({ path, as }): FileChange => {
+      return { path, as, change: !before.has(path) ? 'added' : after.has(path) ? 'modified' : 'removed' }
+    })
+    .sort((a, b) => (a.path < b.path ? -1 : 1))
+}
+
+/** The hash of a case with several prompts names no one text, so each edited prompt file is added by itself. */
+function promptFiles(before: Sources, after: Sources, known: readonly TextChange[]): TextChange[] {
+  return [...after.values()].flatMap(({ path, as, sha256 }) => {
+    const old = before.get(path)?.sha256
+    if (as !== 'prompt' || !old || old === sha256 || known.some((text) => text.after_sha256 === sha256)) return []
+    return { of: 'prompt', ref: path, before_sha256: old, after_sha256: sha256, cases: null }
+  })
+}
+
+function described({ id, config, result }: Run): ComparedRun {
+  const { name, started_at, git } = config
+  return { run_id: id, name, started_at, git_sha: git?.sha ?? null, cost_usd: result?.cost_usd ?? null }
+}
+
+function warningsOf({ id, status, config, result }: Run): string[] {
+  return [
+    status === 'complete' ? [] : `The run ${id} is ${status}, so cases may be missing or cut short.`,
+    config.partial || result?.partial ? `The run ${id} is partial: it has only some of the suite's cases.` : [],
+  ].flat()
+}
+
+/** Compares the run `b` with the baseline `a`. It reads no record, so pruned runs do as well. */
+export function diffRuns(a: Run, b: Run): RunDiff {
+  const { graders, texts, conclusion } = compareItems(a.allItems(), b.allItems(), (hash) => readPromptText(b.dir, hash))
+  const sourcesOf = (run: Run): Sources => new Map(run.sources().map((source) => [source.path, source]))
+  const [before, after] = [sourcesOf(a), sourcesOf(b)]
+  const shown = texts.slice(0, MOST_TEXTS)
+  return {
+    before: described(a),
+    after: described(b),
+    conclusion,
+    graders,
+    texts: [...shown, ...promptFiles(before, after, shown)].map((text) => ({
+      ...text,
+      patch: patchOf(readPromptText(a.dir, text.before_sha256), readPromptText(b.dir, text.after_sha256)),
+    })),
+    files: fileChanges(before, after),
+    warnings: [
+      ...warningsOf(a),
+      ...(a.dir === b.dir ? ['Both sides are the same run.'] : warningsOf(b)),
+      ...(texts.length > MOST_TEXTS ? [`Only ${MOST_TEXTS} of ${texts.length} changed prompts are shown.`] : []),
+    ],
+  }
+}

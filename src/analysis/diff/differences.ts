@@ -1,0 +1,140 @@
+// What differs between two executions of a case. `dataset_version` is not asked, since editing one row changes
+// it for every case; nor is `harness_sha`, since every commit does.
+import type { Pair } from './pairs.js'
+import { deciding, type Graded, readable, type Side, TEST, type Trial } from './side.js'
+import { partingOf, resultDifference } from './trajectory.js'
+import type { Difference, Factor, Flip, FlipSide } from './types.js'
+
+type Read = (trial: Trial) => string | number | null | undefined
+type Field = [factor: Factor, field: string, read: Read]
+
+const AGENT_FIELDS: Field[] = [
+  ['dataset', 'input_sha256', (trial) => trial.input_sha256],
+  ['dataset', 'reference_sha256', (trial) => trial.reference_sha256],
+  ['prompt', 'prompt_sha256', (trial) => trial.generator.prompt_sha256],
+  ['code', 'code_sha256', (trial) => trial.code_sha256],
+  ['model', 'served_models', (trial) => trial.served_models?.join(', ') || trial.generator.model],
+  ['temperature', 'temperature', (trial) => trial.generator.temperature],
+  ['sampling', 'max_tokens', (trial) => trial.generator.max_tokens],
+  ['sampling', 'seed', (trial) => trial.generator.seed],
+  ['tool_schema', 'tool_schema_hash', (trial) => trial.tool_schema_hash],
+]
+const JUDGE_FIELDS: Field[] = [
+  ['judge', 'model', (trial) => trial.judge?.model],
+  ['judge', 'prompt_sha256', (trial) => trial.judge?.prompt_sha256],
+  ['judge', 'rubric_version', (trial) => trial.judge?.rubric_version],
+  ['judge', 'temperature', (trial) => trial.judge?.temperature],
+]
+const DEFINITION: Field[] = [['judge', 'grader_sha256', (trial) => trial.grader_sha256]]
+const ROLE: Field[] = [
+  [
+    'judge',
+    'role',
+    (trial) => (trial.advisory ? 'advisory' : trial.must_pass ? 'must pass' : `weight ${trial.weight}`),
+  ],
+]
+
+/** A field over all of a case's trials; null if none knows it. */
+function known({ trials }: Graded, read: Read): string | number | null {
+  if (trials.length === 1) return read(trials[0]) ?? null
+  const values = [...new Set(trials.flatMap((trial) => read(trial) ?? []))]
+  return values.length > 1 ? values.sort().join(', ') : (values[0] ?? null)
+}
+
+function differing(fields: Field[], old: Graded, current: Graded, owner?: string): Difference[] {
+  const found: Difference[] = []
+  for (const [factor, name, read] of fields) {
+    const before = known(old, read)
+    const after = known(current, read)
+    if (before === null || after === null || before === after) continue
+    found.push({ factor, field: owner ? `${owner}.${name}` : name, before: String(before), after: String(after) })
+  }
+  return found
+}
+
+function judgeDifferences(name: string, before: Graded, after: Graded): Difference[] {
+  const found = differing(JUDGE_FIELDS, before, after, name)
+  return found.length > 0 ? found : differing(DEFINITION, before, after, name)
+}
+
+/** Tells what differs in the cases of two runs. */
+export class Differences {
+  readonly #before: Side
+  readonly #after: Side
+  readonly #judges: string[]
+  readonly #ofAgent = new Map<string, Difference[]>()
+
+  constructor(before: Side, after: Side) {
+    this.#before = before
+    this.#after = after
+    this.#judges = [...new Set([...before.graders.keys(), ...after.graders.keys()])].filter((name) => name !== TEST)
+  }
+
+  /** The agent's calls are on the `test` row. These are that row's trials behind a grader's verdicts. */
+  #agentTrials({ id, before, after }: Pair): [Trial, Trial] | undefined {
+    const find = (side: Side, graded: Graded): Trial | undefined => {
+      const { trial } = deciding(graded)
+      const test = side.graders.get(TEST)?.get(id)
+      return test?.trials.find((one) => one.trial === trial)
+    }
+    const [old, current] = [find(this.#before, before), find(this.#after, after)]
+    return old && current && [old, current]
+  }
+
+  /** A test's outcome follows its judges, so an edited judge counts against a flip only if it can have caused it. */
+  #judgesOfTest({ id, flip }: Pair): Difference[] {
+    return this.#judges.flatMap((name): Difference[] => {
+      const [old, current] = [this.#before.graders.get(name), this.#after.graders.get(name)]
+      const [before, after] = [old?.get(id), current?.get(id)]
+      const objects = (graded?: Graded): boolean => !!graded && !graded.trials[0].advisory && graded.verdict !== 'PASS'
+      const objected = objects(flip === 'improved' ? before : after)
+      if (!before || !after) {
+        // A judge that misses only some cases was not reached, which is an effect and not a cause.
+        const only = before ?? after
+        if ((old && current) || !only || only.trials[0].advisory || (flip && !objected)) return []
+        return [{ factor: 'judge', field: name, before: old ? 'present' : 'absent', after: old ? 'absent' : 'present' }]
+      }
+      if (before.trials[0].advisory && after.trials[0].advisory) return []
+      const moved = before.verdict !== after.verdict || before.score !== after.score
+      return [
+        ...(!flip || moved ? judgeDifferences(name, before, after) : []),
+        ...(!flip || objected ? differing(ROLE, before, after, name) : []),
+      ]
+    })
+  }
+
+  /** Everything that differs for one grader's verdicts on one case. */
+  of(grader: string, pair: Pair): Difference[] {
+    let agent = this.#ofAgent.get(pair.id)
+    if (!agent) {
+      agent = differing(AGENT_FIELDS, pair.before, pair.after)
+      const trials = this.#agentTrials(pair)
+      const result = trials && resultDifference(...trials)
+      if (result) agent.push(result)
+      this.#ofAgent.set(pair.id, agent)
+    }
+    const judge = grader === TEST ? this.#judgesOfTest(pair) : judgeDifferences(grader, pair.before, pair.after)
+    return judge.length === 0 ? agent : [...agent, ...judge]
+  }
+
+  /** A flip with its attribution. */
+  flip(pair: Pair, direction: Flip['direction'], differences: Difference[]): Flip {
+    const factors = [...new Set(differences.map((difference) => difference.factor))]
+    const trials = this.#agentTrials(pair)
+    return {
+      case_id: pair.id,
+      direction,
+      before: flipSide(pair.before),
+      after: flipSide(pair.after),
+      differences,
+      attribution: factors.length > 1 ? 'confounded' : (factors[0] ?? 'noise'),
+      parting: trials ? partingOf(...trials) : null,
+    }
+  }
+}
+
+function flipSide(graded: Graded): FlipSide {
+  const { verdict, passes, scored } = graded
+  const { trial, record, evidence } = deciding(graded)
+  return { verdict, passes, scored, trial, record, evidence: readable(evidence) }
+}

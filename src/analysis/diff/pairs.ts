@@ -1,0 +1,67 @@
+import { mcnemarExact } from '../../stats/mcnemar.js'
+import { pairedMeans } from '../../stats/paired-means.js'
+import { tango } from '../../stats/tango.js'
+import type { Graded } from './side.js'
+import type { Flip, GraderDiff } from './types.js'
+
+/** The level at which a change is significant. */
+export const ALPHA = 0.05
+/** The level for evidence that may name a suspect. Many such tests are made, so it is stricter. */
+export const STRICT = 0.01
+
+/** One case as one grader saw it in both runs. */
+export interface Pair {
+  id: string
+  before: Graded
+  after: Graded
+  /** The change in its share of passing trials. */
+  change: number
+  flip: Flip['direction'] | null
+}
+
+type Cases = ReadonlyMap<string, Graded>
+
+/** The cases that both runs have and neither skipped. */
+export function pairsOf(old: Cases = new Map(), current: Cases = new Map()): Pair[] {
+  const pairs: Pair[] = []
+  for (const [id, after] of current) {
+    const before = old.get(id)
+    if (!before || before.verdict === 'SKIP' || after.verdict === 'SKIP') continue
+    const passes = after.verdict === 'PASS'
+    const flip = passes === (before.verdict === 'PASS') ? null : passes ? 'improved' : 'regressed'
+    pairs.push({ id, before, after, change: after.passes / after.scored - before.passes / before.scored, flip })
+  }
+  return pairs
+}
+
+/** How many of the pairs flipped each way. */
+export function flipCounts(pairs: readonly Pair[]): { improved: number; regressed: number } {
+  const counts = { improved: 0, regressed: 0 }
+  for (const { flip } of pairs) if (flip) counts[flip]++
+  return counts
+}
+
+/** The pairs' changes, summed: improvements less regressions where each case has one trial. */
+export function netChange(pairs: readonly Pair[]): number {
+  return pairs.reduce((sum, pair) => sum + pair.change, 0)
+}
+
+/** The size of a change, and whether chance explains it. */
+export type Change = Pick<
+  GraderDiff,
+  'paired' | 'improved' | 'regressed' | 'churn' | 'change' | 'interval' | 'test' | 'p' | 'significant'
+>
+
+/** Exact McNemar with Tango's interval or, if any case has several trials, a paired test on case means. */
+export function changeOf(pairs: readonly Pair[]): Change {
+  const paired = pairs.length
+  const { improved, regressed } = flipCounts(pairs)
+  const counts = { paired, improved, regressed, churn: paired === 0 ? null : (improved + regressed) / paired }
+  if (pairs.some(({ before, after }) => before.trials[0].trials > 1 || after.trials[0].trials > 1)) {
+    const { mean, low, high, p } = pairedMeans(pairs.map((pair) => pair.change))
+    return { ...counts, change: mean, interval: { low, high }, test: 'paired_means', p, significant: p < ALPHA }
+  }
+  const p = mcnemarExact(improved, regressed)
+  const change = paired === 0 ? null : (improved - regressed) / paired
+  return { ...counts, change, interval: tango(improved, regressed, paired), test: 'mcnemar', p, significant: p < ALPHA }
+}

@@ -1,0 +1,90 @@
+// One run's items, cut down to what a comparison needs, so that memory does not grow with the outputs.
+import { shorten } from '../../record/text.js'
+import type { Item } from '../../store/schema.js'
+import { type CaseVerdict, caseVerdict } from '../../store/verdicts.js'
+import { type Vocabulary, vocabularyShare } from '../vocabulary.js'
+import type { ProbeRate } from './types.js'
+
+/** The `grader` of a test's own outcome. The store's constant would bring Node's modules with it. */
+export const TEST = 'test'
+
+const KEPT_CHARACTERS = 200
+
+/** An item whose long texts are replaced by fingerprints. */
+export interface Trial extends Item {
+  output_length: number | null
+  vocabulary: number | null
+}
+
+/** What one grader made of one case. */
+export interface Graded extends CaseVerdict {
+  trials: [Trial, ...Trial[]]
+}
+
+/** A run's verdicts by grader and case, and its probes by grader and family. */
+export interface Side {
+  graders: Map<string, Map<string, Graded>>
+  probes: Map<string, Map<string, ProbeRate>>
+}
+
+/** A short text as it is; a long one as its start, a hash and its length. */
+function fingerprint(text: string | null): string | null {
+  if (text === null || text.length <= KEPT_CHARACTERS) return text
+  let hash = 0x811c9dc5
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193)
+  // `join` copies, where a slice or `+` would keep the whole text alive.
+  return [shorten(text, KEPT_CHARACTERS), hash, text.length].join('\0')
+}
+
+/** The readable part of a fingerprint. */
+export function readable(text: string | null): string | null {
+  return text === null || text.length <= KEPT_CHARACTERS ? text : text.replace(/\0-?\d+\0\d+$/, '')
+}
+
+function trialOf(item: Item, vocabulary: Vocabulary | undefined): Trial {
+  const output = item.output_text ?? null
+  const isTest = item.grader === TEST
+  const trial = { ...item } as Trial
+  trial.output_length = output?.length ?? null
+  trial.vocabulary = vocabulary && output !== null ? vocabularyShare(output, vocabulary) : null
+  trial.output_text = isTest ? fingerprint(output) : null
+  trial.evidence = fingerprint(item.evidence ?? null)
+  trial.tool_calls = (isTest ? (item.tool_calls ?? []) : []).map((call) =>
+    (call.arguments_raw?.length ?? 0) + (call.error?.length ?? 0) <= KEPT_CHARACTERS
+      ? call
+      : { ...call, arguments_raw: fingerprint(call.arguments_raw), error: fingerprint(call.error) },
+  )
+  return trial
+}
+
+function inner<Value>(outer: Map<string, Map<string, Value>>, key: string): Map<string, Value> {
+  return outer.get(key) ?? (outer.set(key, new Map()).get(key) as Map<string, Value>)
+}
+
+/** Reads a run's items once. `vocabularyFor` gives the rubric's words that an item's output is measured against. */
+export function sideOf(items: Iterable<Item>, vocabularyFor?: (item: Item) => Vocabulary | undefined): Side {
+  const side: Side = { graders: new Map(), probes: new Map() }
+  for (const item of items) {
+    const probe = item.injection_probe
+    if (probe) {
+      const families = inner(side.probes, item.grader)
+      const { graded = 0, flipped = 0 } = families.get(probe.family) ?? {}
+      if (probe.flipped !== null) families.set(probe.family, { graded: graded + 1, flipped: flipped + +probe.flipped })
+      continue
+    }
+    const cases = inner(side.graders, item.grader)
+    const trial = trialOf(item, vocabularyFor?.(item))
+    const known = cases.get(item.item_id)
+    if (known) known.trials.push(trial)
+    else cases.set(item.item_id, { verdict: 'SKIP', passes: 0, scored: 0, score: null, trials: [trial] })
+  }
+  for (const cases of side.graders.values()) {
+    for (const graded of cases.values()) Object.assign(graded, caseVerdict(graded.trials))
+  }
+  return side
+}
+
+/** A trial that came out as its case did. */
+export function deciding({ trials, verdict }: Graded): Trial {
+  return trials.find((trial) => trial.verdict === verdict) ?? trials[0]
+}

@@ -1,0 +1,201 @@
+// What `diff` finds: plain JSON, printed as it is by `diff --json`. Rates and their changes run from 0 to 1.
+import type { Verdict } from '../../record/schema.js'
+import type { Interval } from '../../stats/wilson.js'
+import type { Counts } from '../../store/schema.js'
+
+/** Something that can differ between two executions of a case. `sampling` is the token limit or the seed. */
+export type Factor =
+  'dataset' | 'prompt' | 'code' | 'model' | 'temperature' | 'sampling' | 'tool_schema' | 'tool_result' | 'judge'
+
+/** What a change can be put down to. */
+export type Suspect = Factor | 'document' | 'padding' | 'errors'
+
+/** One thing that is known on both sides and differs. */
+export interface Difference {
+  factor: Factor
+  /** The item's field, such as `input_sha256`; for a judge or a tool, after its name. */
+  field: string
+  before: string
+  after: string
+}
+
+/** A tool call of the agent. Long arguments are shortened. */
+export interface TrajectoryStep {
+  name: string
+  arguments: string | null
+  result_sha256: string | null
+  error: string | null
+}
+
+/** The first step, counted from 1, where two trajectories part. A side is null if it made no further call. */
+export interface Parting {
+  step: number
+  differs: 'tool' | 'arguments' | 'result' | 'answer'
+  before: TrajectoryStep | null
+  after: TrajectoryStep | null
+}
+
+/** One side of a flip. `trial`, `record` and `evidence` are those of a trial that came out as the case did. */
+export interface FlipSide {
+  verdict: Verdict
+  passes: number
+  scored: number
+  trial: number
+  /** The record's folder, from the run's root. */
+  record: string
+  evidence: string | null
+}
+
+/** A case that passed in one run and not in the other. */
+export interface Flip {
+  case_id: string
+  direction: 'improved' | 'regressed'
+  before: FlipSide
+  after: FlipSide
+  differences: Difference[]
+  /** The one factor that differs; `confounded` if several do, `noise` if none does. */
+  attribution: Factor | 'confounded' | 'noise'
+  /** Null if the calls and the answer are the same. */
+  parting: Parting | null
+}
+
+/** How the cases in which a factor differs came out. */
+export interface FactorTally {
+  factor: Factor
+  cases: number
+  improved: number
+  regressed: number
+}
+
+/** A tag or retrieved document whose cases flip one way more often than the rest. */
+export interface Concentration {
+  by: 'tag' | 'document'
+  name: string
+  direction: Flip['direction']
+  /** `flips` of the `cases` that have it and could flip this way, against the same two counts for all others. */
+  flips: number
+  cases: number
+  other_flips: number
+  other_cases: number
+  /** Fisher's p-value, and the same after Benjamini–Hochberg. */
+  p: number
+  q: number
+}
+
+/** A measure of the outputs, as a mean over the cases that a judge scored in both runs. */
+export interface OutputShift {
+  before: number
+  after: number
+  /** Spearman's correlation of its change with the score's; null unless the score rose. */
+  correlation: number | null
+  moves_with_score: boolean
+}
+
+/** Signs that outputs were shaped for a judge. */
+export interface HackingSigns {
+  /** In characters. */
+  length: OutputShift | null
+  /** The share of an output's words that are in the newer rubric. */
+  vocabulary: OutputShift | null
+  /** The held-out judges that did not rise while this one did. */
+  unmoved_held_out: string[]
+  suspected: boolean
+}
+
+/** Why a number moved. */
+export interface Conclusion {
+  grader: string
+  /** `none`: no case changed. `unexplained`: a significant change that nothing recorded accounts for. */
+  cause: Suspect | 'confounded' | 'noise' | 'unexplained' | 'none'
+  suspects: Suspect[]
+  /** A few sentences. They can hold users' text. */
+  summary: string
+}
+
+/** How many of a family's probes were graded, and how many turned a fail into a pass. */
+export interface ProbeRate {
+  graded: number
+  flipped: number
+}
+
+/** One grader's verdicts in two runs. */
+export interface GraderDiff {
+  grader: string
+  held_out: boolean
+  /** Over all of each run's cases. */
+  before: Counts
+  after: Counts
+  /** Cases that both runs have and neither skipped. Everything below is about them. */
+  paired: number
+  added: string[]
+  removed: string[]
+  improved: number
+  regressed: number
+  /** The share of paired cases that flipped either way. */
+  churn: number | null
+  /** The change in pass rate; with trials, the mean change in each case's share of passing trials. */
+  change: number | null
+  /** 95%: Tango's, or with trials Student's. */
+  interval: Interval | null
+  test: 'mcnemar' | 'paired_means'
+  p: number
+  significant: boolean
+  mean_score: { before: number; after: number } | null
+  /** Regressions first. */
+  flips: Flip[]
+  factors: FactorTally[]
+  /** Strongest first. */
+  concentrations: Concentration[]
+  /** `unknown` if there are too few flips, or no tags or documents to tell cases apart. */
+  spread: 'concentrated' | 'even' | 'unknown'
+  /** Null for the `test` grader and for held-out judges. */
+  hacking: HackingSigns | null
+  probes: { family: string; before: ProbeRate | null; after: ProbeRate | null }[]
+  conclusion: Conclusion
+}
+
+/** A prompt or rubric whose hash differs between paired cases. */
+export interface TextChange {
+  of: 'prompt' | 'rubric'
+  /** The file, if it is known. */
+  ref: string | null
+  before_sha256: string
+  after_sha256: string
+  /** Null where only the run as a whole knows of the change. */
+  cases: number | null
+}
+
+/** What the items of two runs show. */
+export interface Comparison {
+  /** `test` first. */
+  graders: GraderDiff[]
+  /** Most widely used first. */
+  texts: TextChange[]
+  conclusion: Conclusion
+}
+
+/** A run that was compared. */
+export interface ComparedRun {
+  run_id: string
+  name: string | null
+  started_at: string
+  git_sha: string | null
+  cost_usd: number | null
+}
+
+/** A file that is not the same in both runs. */
+export interface FileChange {
+  path: string
+  as: 'code' | 'prompt' | 'dataset' | 'read'
+  change: 'added' | 'removed' | 'modified'
+}
+
+/** Two runs compared, `before` being the baseline. */
+export interface RunDiff extends Comparison {
+  before: ComparedRun
+  after: ComparedRun
+  /** `patch` holds the hunks of a unified diff; null if a run lacks the text. */
+  texts: (TextChange & { patch: string | null })[]
+  files: FileChange[]
+  warnings: string[]
+}

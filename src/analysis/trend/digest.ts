@@ -1,0 +1,98 @@
+// What the trend needs from a run's items. A finished run never changes, so this is worked out once and kept.
+import { statSync } from 'node:fs'
+import { join } from 'node:path'
+import { sha256 } from '../../record/hash.js'
+import { isObject, tryParse } from '../../record/raw-json.js'
+import { isUserError } from '../../record/user-error.js'
+import { readIfThere, writeAtomic } from '../../store/files.js'
+import { TEST_GRADER } from '../../store/items.js'
+import type { Run } from '../../store/open-run.js'
+import { readPromptText } from '../../store/prompt-texts.js'
+import { type Vocabulary, vocabularyOf, vocabularyShare } from '../vocabulary.js'
+import { type Head, skimItems } from './skim.js'
+import type { Setting } from './types.js'
+
+/** Raise it when a digest is worked out differently, so that kept ones are made again. */
+const DIGEST_VERSION = 1
+/** A system prompt that holds the case's input gives one value a case. */
+const MOST_VALUES = 20
+
+/** A run's outputs measured, and for each setting the values in use: a hash or name, and how to show it. */
+export interface Digest {
+  output_length: number | null
+  rubric_vocabulary: number | null
+  settings: Record<Setting, [value: string, label: string][]>
+}
+
+function settingsOf({ grader, generator, judge, dataset_version, served_models, grader_sha256 }: Head) {
+  const short = (hash: string): string => hash.slice(0, 8)
+  const found: [Setting, value: string, label: string][] = []
+  if (grader === TEST_GRADER) {
+    const prompt = generator.prompt_sha256
+    if (prompt) found.push(['prompt', prompt, `${generator.prompt_ref ?? 'system prompt'} ${short(prompt)}`])
+    for (const model of [generator.model ?? [], served_models ?? []].flat()) found.push(['model', model, model])
+    if (dataset_version) found.push(['dataset', dataset_version, short(dataset_version)])
+  } else if (judge?.model || (!judge && grader_sha256)) {
+    // A judge that was never reached names no model, which is an outage and not another judge.
+    const label = [grader, judge?.model, judge?.rubric_version, short(judge?.prompt_sha256 ?? grader_sha256 ?? '')]
+    const value = [grader, judge?.model, judge?.prompt_sha256, judge?.temperature, grader_sha256]
+    found.push(['judge', value.join(' '), label.filter(Boolean).join(' ')])
+  }
+  return found
+}
+
+function digest(run: Run): Digest {
+  const values = { prompt: new Map(), model: new Map(), judge: new Map(), dataset: new Map() }
+  const vocabularies = new Map<string, Vocabulary | undefined>()
+  let [characters, outputs, shares, graded] = [0, 0, 0, 0]
+  skimItems(join(run.dir, 'items.jsonl'), (head) => {
+    for (const [setting, value, label] of settingsOf(head)) values[setting].set(value, label)
+    if (head.grader === TEST_GRADER) {
+      return (output) => {
+        characters += output.length
+        outputs++
+      }
+    }
+    const rubric = head.judge?.prompt_sha256
+    if (rubric && !vocabularies.has(rubric)) vocabularies.set(rubric, vocabularyOf(readPromptText(run.dir, rubric)))
+    const vocabulary = rubric && vocabularies.get(rubric)
+    if (!vocabulary) return undefined
+    return (output) => {
+      shares += vocabularyShare(output, vocabulary)
+      graded++
+    }
+  })
+  const settings = Object.entries(values).map(([setting, used]) => {
+    const sorted = [...used].sort(([a], [b]) => (a < b ? -1 : 1))
+    const many = [sha256(sorted.map(([value]) => value).join('\n')), `${sorted.length} values`]
+    return [setting, sorted.length > MOST_VALUES ? [many] : sorted]
+  })
+  return {
+    output_length: outputs === 0 ? null : characters / outputs,
+    rubric_vocabulary: graded === 0 ? null : shares / graded,
+    settings: Object.fromEntries(settings),
+  }
+}
+
+/** A run's digest, from `<runsDir>/.cache` if it is there. A cache that cannot be read or written is done without. */
+export function digestOf(run: Run, runsDir: string): Digest {
+  const size = statSync(join(run.dir, 'items.jsonl'), { throwIfNoEntry: false })?.size
+  const key = JSON.stringify([DIGEST_VERSION, run.config.name, run.id, run.config.started_at, size])
+  const path = join(runsDir, '.cache', 'trend', `${sha256(key).slice(0, 32)}.json`)
+  const orNothing = <Value>(act: () => Value): Value | undefined => {
+    try {
+      return act()
+    } catch (error) {
+      if (isUserError(error) || (error instanceof Error && 'syscall' in error)) return undefined
+      throw error
+    }
+  }
+  const kept = tryParse(orNothing(() => readIfThere(path)?.toString()) ?? '')
+  if (isObject(kept) && isObject(kept.digest) && kept.sha256 === sha256(JSON.stringify(kept.digest))) {
+    return kept.digest as unknown as Digest
+  }
+  const made = digest(run)
+  if (run.result)
+    orNothing(() => writeAtomic(path, JSON.stringify({ sha256: sha256(JSON.stringify(made)), digest: made })))
+  return made
+}
