@@ -60,8 +60,7 @@ export function defineMatcher<Args extends unknown[]>(
     const verdict = check.call(this, record, ...args)
     if (!isThenable(verdict)) return settle(verdict)
     const pending = Promise.resolve(verdict).then(settle)
-    recorder?.track(pending)
-    return pending
+    return recorder?.track(pending) ?? pending
   }
 }
 

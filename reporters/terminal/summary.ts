@@ -33,7 +33,8 @@ function costLine({ cost_usd, judge_cost_usd, unpriced_calls, replayed_calls }: 
     .join(', ')
 }
 
-function firstRows(rows: string[]): string[] {
+/** As many rows as a summary has room for, and how many more there are. */
+export function firstRows(rows: string[]): string[] {
   return rows.length > MOST_ROWS ? [...rows.slice(0, MOST_ROWS), `and ${rows.length - MOST_ROWS} more`] : rows
 }
 

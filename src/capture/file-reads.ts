@@ -1,7 +1,7 @@
 // Finds the files that an eval file reads, so that watch mode reruns it when one of them changes.
 import fs from 'node:fs'
 import { syncBuiltinESMExports } from 'node:module'
-import { dirname, resolve, sep } from 'node:path'
+import { dirname, extname, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { noteUse, worker } from './scope.js'
 
@@ -13,9 +13,10 @@ function usersFile(target: unknown): string | undefined {
   const given = target instanceof URL && target.protocol === 'file:' ? fileURLToPath(target) : target
   if (typeof given !== 'string' || !worker.session) return undefined
   const path = resolve(given)
-  return NOT_THE_USERS.test(path) || path.startsWith(OURS) || path.startsWith(worker.session.runsDir + sep)
-    ? undefined
-    : path
+  const { root, runsDir } = worker.session
+  // Vitest hands modules to its workers through temporary files with no extension.
+  if (!path.startsWith(root + sep) && extname(path) === '') return undefined
+  return NOT_THE_USERS.test(path) || path.startsWith(OURS) || path.startsWith(runsDir + sep) ? undefined : path
 }
 
 /** Notes a read, and gives the text that stands in for the file, if a prompt search has set one. */
@@ -31,6 +32,10 @@ function encoded(text: string, options: unknown): string | Buffer {
   const encoding = typeof options === 'object' ? (options as { encoding?: unknown } | null)?.encoding : options
   return typeof encoding === 'string' ? Buffer.from(text).toString(encoding as BufferEncoding) : Buffer.from(text)
 }
+
+const WRITERS = ['writeFile', 'appendFile', 'rename', 'copyFile', 'cp']
+  .flatMap((name) => [name, `${name}Sync`])
+  .concat('createWriteStream')
 
 type Reader = (...args: unknown[]) => unknown
 
@@ -50,5 +55,17 @@ export function hookFileReads(): void {
   hook(fs, 'readFile', (text, args) => process.nextTick(args.at(-1) as Reader, null, encoded(text, args[1])))
   hook(fs.promises, 'readFile', async (text, args) => encoded(text, args[1]))
   hook(fs, 'createReadStream')
+  // A file that a case writes and reads again is its scratch space. Watching it would rerun the case for ever.
+  for (const owner of [fs, fs.promises] as unknown as Record<string, Reader>[]) {
+    for (const name of WRITERS.filter((writer) => writer in owner)) {
+      owner[name] = new Proxy(owner[name] as Reader, {
+        apply(target, self, args) {
+          const path = usersFile(args[/^(?:rename|copy|cp)/.test(name) ? 1 : 0])
+          if (path !== undefined) noteUse(path, 'written')
+          return Reflect.apply(target, self, args)
+        },
+      })
+    }
+  }
   syncBuiltinESMExports()
 }

@@ -8,6 +8,7 @@ import { writeFailure } from '../store/files.js'
 import { Journal } from '../store/journal.js'
 import { RECORD_FILE, writeRecord } from '../store/record-file.js'
 import type { RawReply } from '../store/replies.js'
+import { AsyncAssertions } from './awaited.js'
 import { now, rounded } from './clock.js'
 
 /** Work that feeds the record while it runs, such as a streamed reply or a command. */
@@ -27,7 +28,7 @@ export class Recorder {
   readonly path: string
   readonly open = new Set<OpenWork>()
   /** Async assertions that must settle before the attempt ends, awaited or not. */
-  readonly pending = new Set<Promise<unknown>>()
+  readonly assertions = new AsyncAssertions()
   /** What runs after the test and before its judges, such as collecting a workspace's files. */
   readonly beforeGrading: (() => Promise<void>)[] = []
   /** What runs last, such as removing a workspace. */
@@ -97,10 +98,9 @@ export class Recorder {
     if (!this.closed) this.#write(() => this.#journal.writeReply(reply))
   }
 
-  track(promise: Promise<unknown>): void {
-    const forget = (): boolean => this.pending.delete(promise)
-    this.pending.add(promise)
-    promise.then(forget, forget)
+  /** Gives an async assertion's promise back in a form whose failure counts even if nobody awaits it. */
+  track<Value>(promise: Promise<Value>): Promise<Value> {
+    return this.assertions.follow(promise)
   }
 
   /** The record so far. */

@@ -32,6 +32,8 @@ export interface Session {
   shard: { index: number; count: number } | null
   /** For a re-score, the stored run that stands in for the agent. */
   rescoreFrom: string | null
+  /** Starts every case id in place of its file's path, for a suite that has no file of the user's. */
+  stem?: string
   /** If set, only these cases run. */
   onlyCases: string[] | null
   /** Cases that do not run, such as those that a resumed run already has. */

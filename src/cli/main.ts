@@ -37,9 +37,10 @@ async function main([name, ...argv]: string[]): Promise<void> {
 process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? undefined : 2))
 
 main(process.argv.slice(2)).catch((error: Error) => {
+  const { message, stack } = error
   // The system's own refusals name their file. Anything else is a fault of ours, and its stack helps to report it.
   console.error(
-    `runrecord: ${printable(isUserError(error) || 'syscall' in error ? error.message : String(error.stack))}`,
+    `runrecord: ${printable('syscall' in error || isUserError(error) ? message : String(stack))}`,
   )
   process.exitCode = 2
 })

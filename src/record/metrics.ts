@@ -88,3 +88,14 @@ export function isSameModel(requested: string, served: string): boolean {
     (stem) => snapshot.startsWith(stem) && /^-(?:\d{4}-\d\d-\d\d|\d{8}|\d{3,4})$/.test(snapshot.slice(stem.length)),
   )
 }
+
+/** What an attempt is known to have cost now, its judges included and replayed calls left out. */
+export function spendOf({
+  llm_calls,
+  judge_calls,
+  reported,
+}: Pick<RunRecord, 'llm_calls' | 'judge_calls' | 'reported'>): number {
+  const spent = (calls: LlmCall[]): number => sumKnown(calls.map((call) => (call.replayed ? 0 : call.cost_usd))) ?? 0
+  const allReplayed = llm_calls.length > 0 && llm_calls.every((call) => call.replayed)
+  return (allReplayed ? 0 : (reported?.cost_usd ?? spent(llm_calls))) + spent(judge_calls)
+}

@@ -2,6 +2,7 @@
 import { hashValue } from '../record/hash.js'
 import { latencyOf, usageOf } from '../record/metrics.js'
 import type { Grading, RunRecord, Status, Verdict } from '../record/schema.js'
+import { readMessages } from '../wire/messages.js'
 import { attemptFolder } from './folders.js'
 import type { Item } from './schema.js'
 
@@ -27,6 +28,9 @@ export function finalAttempts(attempts: readonly RunRecord[]): RunRecord[] {
 function testItem(record: RunRecord, codeSha256: string | null): Item {
   const calls = record.llm_calls
   const first = calls.find((call) => call.model !== null) ?? calls[0]
+  // A case that never named its input still sent it to the model.
+  const sent = record.input_sha256 === null ? readMessages(calls[0]?.request_messages ?? []) : []
+  const asked = sent.filter(({ role }) => role === 'user').map(({ text }) => text)
   const verdict = VERDICTS[record.status]
   const ended = Date.parse(record.started_at ?? '') + (record.wall_clock_ms ?? 0)
   const reference = [record.goal, record.expected, record.annotations]
@@ -48,7 +52,7 @@ function testItem(record: RunRecord, codeSha256: string | null): Item {
       seed: first?.seed ?? null,
     },
     judge: null,
-    input_sha256: record.input_sha256,
+    input_sha256: record.input_sha256 ?? (asked.length > 0 ? hashValue(asked) : null),
     output_text: record.final_message,
     output_tokens: record.reported?.token_usage?.output ?? usageOf(calls).output,
     retrieved_doc_ids: record.retrieved_doc_ids,

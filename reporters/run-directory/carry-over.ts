@@ -1,0 +1,46 @@
+import { appendFileSync, cpSync, existsSync, mkdirSync } from 'node:fs'
+import { join } from 'node:path'
+import { itemsByCase } from '../../src/store/counts.js'
+import { attemptFolder, holdsAgentFiles } from '../../src/store/folders.js'
+import { Run } from '../../src/store/open-run.js'
+import { writeRecord } from '../../src/store/record-file.js'
+import { entriesOf } from '../../src/store/walk.js'
+import type { RunWriter } from './writer.js'
+
+const REWRITTEN = /^(?:record\.json|journal\.jsonl)/
+
+/** Copies an attempt's files, without the cases and later attempts that are nested in its folder. */
+function copyAttempt(from: string, to: string): void {
+  mkdirSync(to, { recursive: true })
+  for (const entry of entriesOf(from)) {
+    const isOwn = entry.isDirectory() ? holdsAgentFiles(entry.name) : !REWRITTEN.test(entry.name)
+    if (isOwn) cpSync(join(from, entry.name), join(to, entry.name), { recursive: true, verbatimSymlinks: true })
+  }
+}
+
+/** Copies cases of a stored run, by default all, into a new one as its own. */
+export function carryOver(fromDir: string, writer: RunWriter, cases?: ReadonlySet<string>): void {
+  const from = new Run(fromDir)
+  const { run_id } = writer.config
+  const files = new Set<string | null>()
+  for (const items of itemsByCase(from)) {
+    const id = items[0]?.item_id ?? ''
+    const attempts =
+      cases?.has(id) === false ? [] : from.attemptsOf(id).map((record) => ({ ...record, suite_run_id: run_id }))
+    if (attempts.length === 0) continue
+    for (const record of attempts) {
+      copyAttempt(join(from.dir, attemptFolder(record)), join(writer.dir, attemptFolder(record)))
+      writeRecord(join(writer.dir, attemptFolder(record)), record)
+      files.add(record.file)
+    }
+    writer.addCase(
+      attempts,
+      items.map((item) => ({ ...item, run_id })),
+    )
+  }
+  if (existsSync(join(from.dir, 'prompts')))
+    cpSync(join(from.dir, 'prompts'), join(writer.dir, 'prompts'), { recursive: true, force: false })
+  const sources = from.sources().filter((source) => files.has(source.file))
+  if (sources.length > 0)
+    appendFileSync(join(writer.dir, 'sources.jsonl'), sources.map((source) => `${JSON.stringify(source)}\n`).join(''))
+}

@@ -1,0 +1,11 @@
+import '../matchers/types.js'
+
+export { defineMatcher, type MatcherVerdict } from '../matchers/define.js'
+export { raw } from '../matchers/raw.js'
+export * from './agent.js'
+export { type Dataset, type DatasetCase, type DatasetOptions, dataset, type RowSchema } from './dataset/dataset.js'
+export { describe, type EvalTest, expect, test } from './fixture/api.js'
+export type { Run } from './fixture/run.js'
+export type { CaseOptions } from './fixture/settings.js'
+export * from './judge.js'
+export type { LlmCall, RunRecord, ToolCall } from './record/schema.js'

@@ -1,0 +1,2 @@
+export { evals } from './plugin/evals.js'
+export type { EvalsOptions } from './plugin/options.js'

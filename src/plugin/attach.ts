@@ -1,0 +1,57 @@
+// The part of the set-up that needs Vitest's resolved projects.
+import { isAbsolute, relative, resolve } from 'node:path'
+import type { Vitest } from 'vitest/node'
+import { DEFAULT_RUNS_DIR } from '../store/find-runs.js'
+import type { LaunchOrder } from './launch-order.js'
+import type { EvalsOptions } from './options.js'
+import { EvalsReporter } from './reporter.js'
+
+/** The project's name. */
+export const PROJECT = 'evals'
+
+const DEFAULT_INCLUDE = ['**/*.eval.test.?(c|m)[jt]s?(x)']
+// Each project loads the config, and so this module, anew.
+const ATTACHED = Symbol.for('vitest-runrecord.attached')
+
+/** Evals cost money, so they run only when `--project` names them. */
+function isAskedFor(vitest: Vitest): boolean {
+  const matches = (filter: string): boolean =>
+    new RegExp(`^${filter.replace(/[^\w*]/g, '\\$&').replaceAll('*', '.*')}$`, 'i').test(PROJECT)
+  return [vitest.config.project]
+    .flat()
+    .some((filter) => typeof filter === 'string' && filter !== '*' && matches(filter))
+}
+
+/** Keeps eval files to the evals project, and adds its setup file and reporter. It acts once for each Vitest. */
+export function attach(vitest: Vitest, options: EvalsOptions, order: LaunchOrder, setupFile: string): void {
+  if (ATTACHED in vitest.projects) return
+  Object.defineProperty(vitest.projects, ATTACHED, {})
+  const include = options.include ?? DEFAULT_INCLUDE
+  const runsDir = resolve(vitest.config.root, options.runsDir ?? DEFAULT_RUNS_DIR)
+
+  for (const project of vitest.projects) {
+    const { config } = project
+    // An agent's artifacts may be named like tests.
+    const runs = relative(config.dir ?? config.root, runsDir).replaceAll('\\', '/')
+    const artifacts = runs.startsWith('..') || isAbsolute(runs) ? [] : [`${runs === '' ? '' : `${runs}/`}**/cases/**`]
+    config.exclude = [...config.exclude, ...artifacts, ...(project.name === PROJECT ? [] : include)]
+    if (project.name !== PROJECT) continue
+
+    config.include = isAskedFor(vitest) ? include : []
+    config.includeSource = []
+    // What the root excludes for its unit tests' sake must not hide the evals.
+    config.exclude = config.exclude.filter((glob) => !glob.includes('.eval.'))
+    // Vitest 4 would run the root's global setup a second time for a project that inherits it.
+    if (config !== vitest.config)
+      config.globalSetup = [config.globalSetup].flat().filter((file) => !vitest.config.globalSetup.includes(file))
+    if (!isAskedFor(vitest)) continue
+
+    config.setupFiles = [setupFile, ...config.setupFiles]
+    // Ours must finish before the user's setup files make their clients.
+    config.sequence.setupFiles = vitest.config.sequence.setupFiles = 'list'
+    // A dataset's tags are not declared in the config.
+    config.strictTags = vitest.config.strictTags = false
+    config.maxConcurrency = Math.max(config.maxConcurrency, options.concurrency ?? 0)
+    vitest.config.reporters.push(new EvalsReporter({ vitest, project, options, order, runsDir }) as never)
+  }
+}

@@ -1,0 +1,69 @@
+import { dirname } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import type { Plugin, ViteUserConfig } from 'vitest/config'
+import { attach, PROJECT } from './attach.js'
+import { readLaunchOrder } from './launch-order.js'
+import { type EvalsOptions, resolveOptions } from './options.js'
+
+type TestConfig = NonNullable<ViteUserConfig['test']>
+type Project = NonNullable<TestConfig['projects']>[number]
+type InlineProject = Exclude<Project, string | Promise<unknown> | ((...args: never[]) => unknown)>
+
+const DEFAULT_TIMEOUT_MS = 120_000
+const SETUP_FILE = fileURLToPath(new URL('./setup.js', import.meta.url)).replaceAll('\\', '/')
+const OUR_FILES = new RegExp(`${dirname(SETUP_FILE).replace(/[^\w/]/g, '\\$&')}/(?!setup\\.js)`)
+
+const nameOf = (test: TestConfig | undefined): string | undefined =>
+  typeof test?.name === 'object' ? test.name.label : test?.name
+const isInline = (project: Project): project is InlineProject => typeof project === 'object' && !(project instanceof Promise)
+
+/** What the evals project needs before Vitest resolves it. The rest is set in `attach`. */
+function projectConfig(test: TestConfig, { timeout }: EvalsOptions): void {
+  test.testTimeout = timeout ?? test.testTimeout ?? DEFAULT_TIMEOUT_MS
+  test.hookTimeout = timeout ?? test.hookTimeout ?? DEFAULT_TIMEOUT_MS
+  // An externalised setup file would register its hooks only for a worker's first file. The rest of the package is
+  // left to Node even when it is linked, which spares Vite transforming it.
+  const { inline = [], external = [] } = test.server?.deps ?? {}
+  const deps = {
+    ...test.server?.deps,
+    inline: inline === true || [...inline, new RegExp(OUR_FILES.source.replace('?!', '?='))],
+    external: [...external, OUR_FILES],
+  }
+  test.server = { ...test.server, deps }
+}
+
+/** The Vitest plugin. It adds the `evals` project, which only `vitest --project evals` runs, and its reporter. */
+export function evals(given: EvalsOptions = {}): Plugin {
+  const order = readLaunchOrder()
+  const options = { ...resolveOptions(given, process.env), ...order.options }
+  const attacher: Plugin = {
+    name: 'vitest-runrecord:attach',
+    configureVitest: ({ vitest }) => attach(vitest, options, order, SETUP_FILE),
+  }
+  return {
+    ...attacher,
+    name: 'vitest-runrecord',
+    config(config) {
+      config.test ??= {}
+      const { test } = config
+      // Projects that extend the root load its plugins again. A user may also put the plugin in a project of their own.
+      if (config.plugins?.flat().some((plugin) => (plugin as Plugin | undefined)?.name === 'vitest:project')) {
+        if (nameOf(test) === PROJECT) projectConfig(test, options)
+        return
+      }
+      const theirs =
+        test.projects ?? (nameOf(test) === PROJECT ? [] : [{ extends: true, test: { name: nameOf(test) ?? 'unit' } }])
+      const projects: Project[] = theirs.map((project) =>
+        isInline(project) ? { ...project, plugins: [...(project.plugins ?? []), attacher] } : project,
+      )
+      let own = projects.filter(isInline).find((project) => nameOf(project.test) === PROJECT)
+      if (!own) {
+        own = { extends: true, plugins: [attacher], test: { name: PROJECT } }
+        projects.push(own)
+      }
+      own.test = { ...own.test }
+      projectConfig(own.test, options)
+      test.projects = projects
+    },
+  }
+}

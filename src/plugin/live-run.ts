@@ -1,0 +1,119 @@
+// One run while Vitest is at work on it: takes each case's pointer, reads its records, and adds them to the run.
+import { rmSync } from 'node:fs'
+import { join } from 'node:path'
+import type { RunnerTestCase, RunnerTestFile } from 'vitest'
+import type { TestCase, TestModule } from 'vitest/node'
+import { RunWriter } from '../../reporters/run-directory/writer.js'
+import { Progress } from '../../reporters/terminal/progress.js'
+import { caseIds } from '../fixture/case-ids.js'
+import { CLAIMS_FOLDER } from '../fixture/plan.js'
+import { blankRecord } from '../record/blank.js'
+import { spendOf } from '../record/metrics.js'
+import type { RunRecord } from '../record/schema.js'
+import { messageOf } from '../record/storable.js'
+import { readIfThere } from '../store/files.js'
+import { attemptFolder, fromRoot } from '../store/folders.js'
+import { parseRecord, RECORD_FILE } from '../store/record-file.js'
+import { addToCache } from '../store/replay-cache.js'
+import { REPLIES_FILE } from '../store/replies.js'
+import { Sources } from './sources.js'
+import type { Setup, StartedRun } from './start-run.js'
+
+/** Vitest's reporter API wraps the runner's tasks, and keeps them under `task`. */
+const taskOf = <Task>(reported: TestCase | TestModule): Task => (reported as unknown as { task: Task }).task
+
+/** A run in progress. */
+export class LiveRun {
+  readonly started: StartedRun
+  readonly writer: RunWriter
+  readonly sources: Sources
+  readonly progress = new Progress()
+  /** What went wrong in keeping the run. No gate forgives these. */
+  readonly problems = new Set<string>()
+  /** Whether a `.only` left cases out. */
+  narrowed = false
+  readonly #setup: Setup
+  #queue: Promise<unknown> = Promise.resolve()
+  #closed = false
+
+  constructor(setup: Setup, started: StartedRun) {
+    this.#setup = setup
+    this.started = started
+    this.writer = new RunWriter(started)
+    this.sources = new Sources(started.dir, started.session.root)
+  }
+
+  /** Runs a step after those before it. Its failure fails the run, and does not stop it. */
+  inTurn(step: () => unknown): Promise<unknown> {
+    this.#queue = this.#queue.then(() => this.#closed || step()).catch((error) => this.problems.add(messageOf(error)))
+    return this.#queue
+  }
+
+  /** Adds a case that a worker has finished. */
+  addCase(test: TestCase): void {
+    const pointer = test.meta().runrecord
+    if (pointer?.write_failure) this.problems.add(pointer.write_failure)
+    if (pointer?.left_out) this.progress.total--
+    const attempts = (pointer?.attempts ?? []).map((folder) => join(this.started.dir, folder))
+    const stored = attempts.map((folder) => readIfThere(join(folder, RECORD_FILE)))
+    // An attempt that was cut short has only its journal, and is recovered when the run ends.
+    if (stored.length === 0 || stored.includes(undefined)) return
+    const records = stored.map((bytes, at) => parseRecord(bytes as Buffer, join(attempts[at] as string, RECORD_FILE)))
+    const { verdict } = this.writer.addCase(records, this.sources.codeOf(records[0]?.file ?? null))
+    this.progress.add(
+      verdict === 'PASS',
+      records.reduce((total, record) => total + spendOf(record), 0),
+    )
+    for (const [at, record] of records.entries()) this.#cache(record, stored[at])
+  }
+
+  #cache(record: RunRecord, bytes?: Buffer): void {
+    const { dir, cacheDir, session } = this.started
+    const answered = [...record.llm_calls, ...record.judge_calls].some((call) => !call.replayed && call.error === null)
+    if (!answered || session.rescoreFrom !== null) return
+    const folder = join(dir, attemptFolder(record))
+    const [stored, replies] = [bytes ?? readIfThere(join(folder, RECORD_FILE)), readIfThere(join(folder, REPLIES_FILE))]
+    if (stored && replies) addToCache(cacheDir, record, { record: stored, replies })
+  }
+
+  /** Adds a file's tests that were marked to be skipped. Those that a filter left out are not part of the run. */
+  addSkipped(module: TestModule): void {
+    const { session, config } = this.started
+    const file = taskOf<RunnerTestFile>(module)
+    const pattern = config.name_pattern === null ? undefined : this.#setup.vitest.getGlobalTestNamePattern()
+    const neverRan = [...module.children.allTests('skipped')]
+      .map(taskOf<RunnerTestCase>)
+      .filter(({ meta }) => !meta.runrecord?.attempts.length && !meta.runrecord?.left_out)
+    this.progress.total -= neverRan.length
+    this.narrowed ||= file.meta.runrecord_only === true
+    if (neverRan.length === 0 || file.meta.runrecord_only || (config.partial && config.kind !== 'watch' && !pattern))
+      return
+    const ids = caseIds(file, session.root, session.stem)
+    const known = new Set([...this.writer.tally.cases.map(({ id }) => id)])
+    for (const test of neverRan) {
+      const case_id = test.meta.runrecord?.case_id ?? ids.get(test) ?? test.name
+      const isMarked = test.mode === 'skip' || test.mode === 'todo'
+      if (!isMarked || known.has(case_id) || (pattern && !pattern.test(test.fullTestName.replaceAll(' > ', ' '))))
+        continue
+      const skipped = {
+        case_id,
+        file: fromRoot(session.root, file.filepath),
+        status: 'skipped',
+        tags: test.tags ?? [],
+      } as const
+      this.writer.writeCase([blankRecord({ ...skipped, git_sha: session.git.sha, git_dirty: session.git.dirty })])
+    }
+  }
+
+  /** Takes no more cases from Vitest, and adds those that only the disk knows of. */
+  close(recover: boolean): void {
+    this.#closed = true
+    rmSync(join(this.started.dir, CLAIMS_FOLDER), { recursive: true, force: true })
+    if (!recover) return
+    const problems = this.writer.recover(
+      (file) => this.sources.codeOf(file),
+      (record) => this.#cache(record),
+    )
+    for (const problem of problems) this.problems.add(problem)
+  }
+}

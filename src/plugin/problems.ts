@@ -1,0 +1,43 @@
+import type { SerializedError, TestModule, TestProject, TestRunEndReason } from 'vitest/node'
+import { oneLine, plural } from '../record/text.js'
+import { fromRoot } from '../store/folders.js'
+
+/** What Vitest knows when a run ends. */
+export interface RunEnd {
+  modules: readonly TestModule[]
+  errors: readonly SerializedError[]
+  reason: TestRunEndReason
+}
+
+/**
+ * What fails a run whatever its gates say. `unfinished` are the problems that also mean that cases are missing;
+ * `others` leave the run whole.
+ */
+export function problemsOf(
+  { modules, errors, reason }: RunEnd,
+  project: TestProject,
+  root: string,
+): { unfinished: string[]; others: string[] } {
+  const unfinished = reason === 'interrupted' ? ['The run was interrupted.'] : []
+  const others = errors.map((error) => `Unhandled error: ${oneLine(String(error.message ?? error), 300)}`)
+  for (const module of modules) {
+    const file = fromRoot(root, module.moduleId)
+    if (module.project !== project) {
+      if (!module.ok() || module.state() === 'pending' || module.state() === 'queued')
+        others.push(`${file} failed in the project "${module.project.name}".`)
+      continue
+    }
+    const tests = [...module.children.allTests()]
+    const pending = tests.filter((test) => test.result().state === 'pending').length
+    const [error] = [module, ...module.children.allSuites()].flatMap((suite) => suite.errors())
+    if (error)
+      unfinished.push(
+        `${file} ${tests.length === 0 ? 'failed to load' : 'failed outside its tests'}: ${oneLine(error.message, 400)}`,
+      )
+    else if (reason === 'interrupted') continue
+    else if (pending > 0) unfinished.push(`${file} did not finish ${plural(pending, 'case')}: its worker died.`)
+    else if (module.state() === 'pending' || module.state() === 'queued')
+      unfinished.push(`${file} did not finish: its worker died.`)
+  }
+  return { unfinished, others }
+}

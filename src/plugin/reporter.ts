@@ -1,0 +1,171 @@
+// The Vitest reporter. It turns Vitest's events into the steps of a run, and prints the run's summary.
+import { relative } from 'node:path'
+import type { Reporter, SerializedError, TestCase, TestModule, TestRunEndReason, TestSpecification } from 'vitest/node'
+import { labelled, runSummary } from '../../reporters/terminal/summary.js'
+import { sumKnown } from '../record/metrics.js'
+import { addSecretsOfEnv } from '../record/secrets.js'
+import { messageOf } from '../record/storable.js'
+import { printable } from '../record/text.js'
+import { Coordinator } from './coordinator.js'
+import { finishRun } from './finish-run.js'
+import { LiveRun } from './live-run.js'
+import { type Setup, startRun } from './start-run.js'
+import { dropOldWatchRuns, Watch } from './watch.js'
+
+const DEFAULT_KEPT_WATCH_RUNS = 20
+const MACHINE_READ = new Set(['json', 'junit', 'tap', 'tap-flat'])
+
+/** The part of Vitest's default reporter that draws the live lines at the foot of a terminal. It is not public. */
+type WithLiveLines = { summary?: { createSummary?: () => string[] } }
+
+/** Added beside the user's reporters when the evals project runs. */
+export class EvalsReporter implements Reporter {
+  readonly #setup: Setup
+  readonly #coordinator: Coordinator
+  readonly #watch: Watch | undefined
+  #run: LiveRun | undefined
+  #runs = 0
+  #hasLiveLine = false
+
+  constructor(setup: Setup) {
+    const { vitest, options, runsDir } = setup
+    this.#setup = setup
+    this.#watch = vitest.config.watch ? new Watch(vitest, runsDir) : undefined
+    this.#coordinator = new Coordinator(options, (path, as, by) => {
+      const run = this.#run
+      this.#watch?.note(path, as, by)
+      run?.inTurn(() => run.sources.note(path, as, by))
+    })
+    addSecretsOfEnv(process.env)
+    // On Ctrl-C and SIGTERM Vitest exits without ending the run.
+    const onExit = (): void => {
+      this.#abandon()
+      this.#coordinator.close()
+    }
+    process.once('exit', onExit)
+    vitest.onClose(() => {
+      process.off('exit', onExit)
+      onExit()
+    })
+  }
+
+  onInit(): void {
+    const reporters = (this.#setup.vitest as unknown as { reporters?: WithLiveLines[] }).reporters ?? []
+    for (const { summary } of reporters) {
+      const draw = summary?.createSummary?.bind(summary)
+      if (!summary || !draw) continue
+      summary.createSummary = () =>
+        this.#run ? [...draw().slice(0, -1), labelled([['Evals', this.#run.progress.line()]]), ''] : draw()
+      this.#hasLiveLine = true
+    }
+  }
+
+  async onTestRunStart(all: readonly TestSpecification[]): Promise<void> {
+    const { project, order } = this.#setup
+    const specs = all.filter((spec) => spec.project === project)
+    if (specs.length === 0) return
+    this.#abandon()
+    this.#watch?.rerunning(specs.map((spec) => spec.moduleId))
+    const started = await startRun(this.#setup, specs, await this.#coordinator.open(), ++this.#runs)
+    const run = new LiveRun(this.#setup, started)
+    this.#run = run
+    project.provide('runrecord' as never, started.session as never)
+    if (order.resumeFrom) {
+      const { carryOver } = await import('../../reporters/run-directory/carry-over.js')
+      carryOver(order.resumeFrom, run.writer, new Set(started.session.exceptCases))
+    }
+  }
+
+  onTestModuleCollected(module: TestModule): void {
+    const run = this.#own(module)
+    if (!run) return
+    run.progress.total += [...module.children.allTests()].length
+    run.inTurn(async () => {
+      for (const path of await run.sources.noteImports(module.project, module.moduleId)) this.#watch?.noteText(path)
+    })
+  }
+
+  onTestCaseResult(test: TestCase): void {
+    const run = this.#own(test)
+    run?.inTurn(() => {
+      run.addCase(test)
+      if (!this.#hasLiveLine && run.progress.isLineDue()) this.#print(labelled([['Evals', run.progress.line()]]))
+    })
+  }
+
+  onTestModuleEnd(module: TestModule): void {
+    const run = this.#own(module)
+    run?.inTurn(() => run.addSkipped(module))
+  }
+
+  async onTestRunEnd(
+    modules: readonly TestModule[],
+    errors: readonly SerializedError[],
+    reason: TestRunEndReason,
+  ): Promise<void> {
+    const { options, runsDir } = this.#setup
+    const run = this.#run
+    if (!run) {
+      // `passWithNoTests` must not turn a gate green.
+      if (options.gate && !this.#watch) this.#fail('No eval file was found, so the gate is not met.')
+      return
+    }
+    await run.inTurn(() => {})
+    try {
+      const result = await finishRun(this.#setup, run, { modules, errors, reason }, this.#coordinator.refused)
+      this.#run = undefined
+      // Vitest's own exit code is cleared only where a gate has taken over the decision.
+      if (result.exit_code !== 0 || result.gates.length > 0) process.exitCode = result.exit_code
+      const changes = await this.#watch?.changes(
+        run.writer.tally.cases,
+        sumKnown([result.cost_usd, result.judge_cost_usd]),
+      )
+      this.#print(`${runSummary(result, shown(run.started.dir))}\n${changes ? `\n${changes}\n` : ''}`)
+      if (this.#watch) dropOldWatchRuns(runsDir, run.started.config, options.keepWatchRuns ?? DEFAULT_KEPT_WATCH_RUNS)
+    } catch (error) {
+      this.#run = undefined
+      this.#fail(messageOf(error))
+    }
+  }
+
+  #own(reported: TestCase | TestModule): LiveRun | undefined {
+    return reported.project === this.#setup.project ? this.#run : undefined
+  }
+
+  /** Ends a run that Vitest will not end, keeping all that its cases had done. */
+  #abandon(): void {
+    const run = this.#run
+    if (!run) return
+    this.#run = undefined
+    try {
+      run.close(true)
+      const problems = [
+        `The run was interrupted. \`runrecord resume ${run.started.config.run_id}\` runs the rest.`,
+        ...run.problems,
+      ]
+      const result = run.writer.finish({ status: 'incomplete', exit_code: 1, problems })
+      process.stderr.write(`\n${runSummary(result, shown(run.started.dir))}\n`)
+      process.exitCode ||= 1
+    } catch (error) {
+      this.#fail(messageOf(error))
+    }
+  }
+
+  #fail(message: string): void {
+    process.stderr.write(`\nrunrecord: ${printable(message)}\n`)
+    process.exitCode = 1
+  }
+
+  /** Stdout is left alone when another reporter writes something there for a program to read. */
+  #print(text: string): void {
+    const { config, logger } = this.#setup.vitest
+    const taken = config.reporters.some((reporter) => Array.isArray(reporter) && MACHINE_READ.has(reporter[0]))
+    if (taken) logger.error(text)
+    else logger.log(text)
+  }
+}
+
+function shown(dir: string): string {
+  const path = relative(process.cwd(), dir)
+  return path.startsWith('..') ? dir : path
+}

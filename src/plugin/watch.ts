@@ -1,0 +1,96 @@
+// Reruns the eval files that read a changed file, and says what the change did.
+import { readFileSync, rmSync, statSync } from 'node:fs'
+import { sep } from 'node:path'
+import type { Vitest } from 'vitest/node'
+import type { CaseOutcome } from '../../reporters/run-directory/tally.js'
+import { watchChanges } from '../../reporters/terminal/watch.js'
+import type { UseKind } from '../capture/coordinator-client.js'
+import type { Verdict } from '../record/schema.js'
+import { findRuns } from '../store/find-runs.js'
+import { fromRoot } from '../store/folders.js'
+import type { RunConfig } from '../store/schema.js'
+
+const LARGEST_SHOWN_BYTES = 256 * 1024
+
+function textOf(path: string): string | undefined {
+  try {
+    const text = statSync(path).size <= LARGEST_SHOWN_BYTES ? readFileSync(path, 'utf8') : undefined
+    return text?.includes('\0') ? undefined : text
+  } catch {
+    return undefined
+  }
+}
+
+/** Watch mode's memory between runs. */
+export class Watch {
+  readonly #vitest: Vitest
+  /** For each eval file, the files that it read and the folders that it takes cases from. */
+  readonly #uses = new Map<string, { files: Set<string>; dirs: Set<string> }>()
+  readonly #written = new Set<string>()
+  readonly #texts = new Map<string, string>()
+  readonly #verdicts = new Map<string, Verdict>()
+  #edits: { path: string; before: string; after: string }[] = []
+
+  constructor(vitest: Vitest, runsDir: string) {
+    this.#vitest = vitest
+    const { watcher } = vitest.vite
+    watcher.unwatch([runsDir, `${runsDir}/**`])
+    for (const event of ['change', 'add', 'unlink'] as const)
+      watcher.on(event, (path: string) => this.#onChange(path, event))
+  }
+
+  #onChange(path: string, event: string): void {
+    if (this.#written.has(path)) return
+    // Starting to watch a file outside the root is reported as its being added.
+    if (event === 'add' && this.#texts.has(path) && this.#texts.get(path) === textOf(path)) return
+    for (const [evalFile, { files, dirs }] of this.#uses) {
+      const inDataset = event === 'add' && [...dirs].some((dir) => path.startsWith(dir + sep))
+      if (files.has(path) || inDataset) this.#vitest.watcher.onFileChange(evalFile)
+    }
+  }
+
+  /** Forgets what these eval files used, since they are about to say so again. */
+  rerunning(evalFiles: readonly string[]): void {
+    for (const file of evalFiles) this.#uses.delete(file)
+  }
+
+  note(path: string, as: UseKind, by: string): void {
+    if (as === 'written') return void this.#written.add(path)
+    const uses = this.#uses.get(by) ?? { files: new Set(), dirs: new Set() }
+    this.#uses.set(by, uses)
+    uses[as === 'dir' ? 'dirs' : 'files'].add(path)
+    if (as !== 'dir') this.noteText(path)
+    if (!path.startsWith(this.#vitest.config.root + sep)) this.#vitest.vite.watcher.add(path)
+  }
+
+  /** Remembers a prompt's text, to show how it changes. */
+  noteText(path: string): void {
+    const [before, after] = [this.#texts.get(path), textOf(path)]
+    if (after === undefined || this.#written.has(path)) return
+    this.#texts.set(path, after)
+    if (before !== undefined && before !== after)
+      this.#edits.push({ path: fromRoot(this.#vitest.config.root, path), before, after })
+  }
+
+  /** What changed since each case's last result; empty after the first run. */
+  async changes(cases: readonly CaseOutcome[], cost: number | null): Promise<string> {
+    const isFirst = this.#verdicts.size === 0
+    const scored = cases.filter(({ verdict }) => verdict !== 'SKIP')
+    const flips = scored.flatMap(({ id, verdict }) => {
+      const before = this.#verdicts.get(id)
+      this.#verdicts.set(id, verdict)
+      return before && before !== verdict ? { id, before, after: verdict } : []
+    })
+    const edits = this.#edits
+    this.#edits = []
+    return isFirst ? '' : watchChanges(edits, flips, cost)
+  }
+}
+
+/** Removes all but the newest finished watch runs of the same name as `newest`. */
+export function dropOldWatchRuns(runsDir: string, newest: RunConfig, keep: number): void {
+  const runs = findRuns(runsDir, { onDamage() {} }).filter(
+    ({ config }) => config.kind === 'watch' && config.name === newest.name,
+  )
+  for (const run of runs.slice(keep)) if (run.status !== 'running') rmSync(run.dir, { recursive: true, force: true })
+}
