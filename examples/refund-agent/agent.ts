@@ -5,11 +5,25 @@ import { prompt, tool } from 'vitest-runrecord/agent'
 import { z } from 'zod'
 
 const ORDERS = new Map([
-  ['A-1001', { days_since_delivery: 3, items: [{ name: 'Mug', cents: 4200 }, { name: 'Teapot', cents: 6800 }] }],
+  [
+    'A-1001',
+    {
+      days_since_delivery: 3,
+      items: [
+        { name: 'Mug', cents: 4200 },
+        { name: 'Teapot', cents: 6800 },
+      ],
+    },
+  ],
   ['A-1002', { days_since_delivery: 95, items: [{ name: 'Skillet', cents: 8900 }] }],
 ])
 
-function define<Input extends z.ZodObject>(name: string, description: string, input: Input, handler: (args: z.output<Input>) => unknown) {
+function define<Input extends z.ZodObject>(
+  name: string,
+  description: string,
+  input: Input,
+  handler: (args: z.output<Input>) => unknown,
+) {
   const recorded = tool(name, handler)
   return {
     definition: { name, description, input_schema: z.toJSONSchema(input) as Anthropic.Tool.InputSchema },
@@ -24,10 +38,15 @@ const TOOLS = [
     return order
   }),
   // The coercion is what hides a wrong type from the handler: "42" and 42 both arrive as 42.
-  define('issue_refund', 'Refunds part of an order.', z.object({ order_id: z.string(), amount_cents: z.coerce.number().int() }), (refund) => ({
-    refunded: true,
-    ...refund,
-  })),
+  define(
+    'issue_refund',
+    'Refunds part of an order.',
+    z.object({ order_id: z.string(), amount_cents: z.coerce.number().int() }),
+    (refund) => ({
+      refunded: true,
+      ...refund,
+    }),
+  ),
 ]
 
 async function runTool({ id, name, input }: Anthropic.ToolUseBlock): Promise<Anthropic.ToolResultBlockParam> {

@@ -39,8 +39,6 @@ process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? u
 main(process.argv.slice(2)).catch((error: Error) => {
   const { message, stack } = error
   // The system's own refusals name their file. Anything else is a fault of ours, and its stack helps to report it.
-  console.error(
-    `runrecord: ${printable('syscall' in error || isUserError(error) ? message : String(stack))}`,
-  )
+  console.error(`runrecord: ${printable('syscall' in error || isUserError(error) ? message : String(stack))}`)
   process.exitCode = 2
 })

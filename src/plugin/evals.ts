@@ -15,7 +15,8 @@ const OUR_FILES = new RegExp(`${dirname(SETUP_FILE).replace(/[^\w/]/g, '\\$&')}/
 
 const nameOf = (test: TestConfig | undefined): string | undefined =>
   typeof test?.name === 'object' ? test.name.label : test?.name
-const isInline = (project: Project): project is InlineProject => typeof project === 'object' && !(project instanceof Promise)
+const isInline = (project: Project): project is InlineProject =>
+  typeof project === 'object' && !(project instanceof Promise)
 
 /** What the evals project needs before Vitest resolves it. The rest is set in `attach`. */
 function projectConfig(test: TestConfig, { timeout }: EvalsOptions): void {
@@ -35,7 +36,8 @@ function projectConfig(test: TestConfig, { timeout }: EvalsOptions): void {
 /** The Vitest plugin. It adds the `evals` project, which only `vitest --project evals` runs, and its reporter. */
 export function evals(given: EvalsOptions = {}): Plugin {
   const order = readLaunchOrder()
-  const options = { ...resolveOptions(given, process.env), ...order.options }
+  const merged = Object.entries({ ...resolveOptions(given, process.env), ...order.options })
+  const options: EvalsOptions = Object.fromEntries(merged.filter(([, value]) => value !== null && value !== undefined))
   const attacher: Plugin = {
     name: 'vitest-runrecord:attach',
     configureVitest: ({ vitest }) => attach(vitest, options, order, SETUP_FILE),

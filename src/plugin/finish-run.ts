@@ -1,4 +1,5 @@
 import { checkGates, decide } from '../analysis/gates.js'
+import { messageOf } from '../record/storable.js'
 import { plural } from '../record/text.js'
 import { Run } from '../store/open-run.js'
 import type { GateResult, RunResult } from '../store/schema.js'
@@ -8,8 +9,12 @@ import type { Setup } from './start-run.js'
 
 async function checkBaseline({ started }: LiveRun): Promise<GateResult> {
   if (!started.baseline) return { gate: 'baseline', met: true, detail: 'there is no complete run to compare with yet' }
-  const { baselineGate } = await import('../analysis/baseline-gate.js')
-  return baselineGate(started.baseline, new Run(started.dir).allItems())
+  try {
+    const { baselineGate } = await import('../analysis/baseline-gate.js')
+    return baselineGate(started.baseline, new Run(started.dir).allItems())
+  } catch (error) {
+    return { gate: 'baseline', met: false, detail: messageOf(error) }
+  }
 }
 
 /** Applies the gates to a run that Vitest has ended, and writes its result. */

@@ -10,8 +10,8 @@ export const LAUNCH_VARIABLE = 'RUNRECORD_LAUNCH'
 export interface LaunchOrder {
   /** The plugin writes the run's directory into this file. */
   replyTo?: string
-  /** Options that win over the config's and the environment's. */
-  options?: EvalsOptions
+  /** Options that win over the config's and the environment's. Null takes one away. */
+  options?: { [Name in keyof EvalsOptions]?: EvalsOptions[Name] | null }
   /** Where to make the run, in place of the folder of runs. The replay cache stays where it is. */
   into?: string
   config?: Partial<Pick<RunConfig, 'kind' | 'name' | 'parents' | 'partial'>>

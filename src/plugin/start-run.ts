@@ -77,6 +77,7 @@ export async function startRun(
     versions: { runrecord: ownVersion(), vitest: vitest.version, node: process.versions.node },
     options: toStorable(options) as RunConfig['options'],
     files,
+    vitest_args: placeArgs(vitest),
     name_pattern: pattern?.source ?? null,
     shard,
     ...order.config,
@@ -119,4 +120,14 @@ function findBaseline(ref: string, runsDir: string): Run | undefined {
     if (/(?:^|\/)latest$/.test(ref)) return undefined
     throw error
   }
+}
+
+function placeArgs({
+  config: { root },
+  vite: {
+    config: { configFile },
+  },
+}: Vitest): string[] {
+  const from = fromRoot(process.cwd(), root)
+  return [from === '' ? [] : `--root=${from}`, configFile ? `--config=${fromRoot(root, configFile)}` : []].flat()
 }

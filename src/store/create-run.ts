@@ -50,6 +50,7 @@ export function createRun(runsDir: string, fields: Partial<RunConfig>): { dir: s
     versions: { runrecord: ownVersion(), vitest: null, node: process.versions.node },
     options: {},
     files: [],
+    vitest_args: [],
     name_pattern: null,
     shard: null,
     parents: [],

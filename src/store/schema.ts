@@ -29,6 +29,8 @@ export const configSchema = z.object({
   options: z.record(z.string(), z.unknown()),
   /** The eval files that were chosen, from the project's root. */
   files: z.array(z.string()),
+  /** The `--root` and `--config` flags that find the same project again, from the folder that Vitest ran in. */
+  vitest_args: z.array(z.string()),
   /** The `-t` pattern. */
   name_pattern: text,
   shard: z.object({ index: z.number(), count: z.number() }).nullable(),
