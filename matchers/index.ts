@@ -3,6 +3,7 @@ import { CHECKS, runCheck } from './checks.js'
 import { defineMatcher } from './define.js'
 import { messageFor } from './shared/finding.js'
 import { toMatchTrajectorySnapshot } from './to-match-trajectory-snapshot.js'
+import { toPassJudge } from './to-pass-judge.js'
 import './types.js'
 
 function matcherFor(name: string): ReturnType<typeof defineMatcher<unknown[]>> {
@@ -21,4 +22,5 @@ function matcherFor(name: string): ReturnType<typeof defineMatcher<unknown[]>> {
 export const matchers = {
   ...Object.fromEntries(Object.keys(CHECKS).map((name) => [name, matcherFor(name)])),
   toMatchTrajectorySnapshot,
+  toPassJudge,
 }

@@ -14,7 +14,7 @@ export const toPassJudge = defineMatcher(async function toPassJudge(record, give
   const grading = await (isLive ? gradeLive(scope, judge) : gradeRecord(scope, judge, record))
   if (judge.advisory) return { pass: this.isNot !== true, message: '' }
   if (grading.verdict === 'ERROR') {
-    const message = printable(`Judge "${judge.name}" gave no verdict: ${reasonOf(grading)}`)
+    const message = printable(`Expected a verdict from judge "${judge.name}", but it gave none: ${reasonOf(grading)}`)
     throw Object.assign(new Error(message), { name: 'JudgeError' })
   }
   const outcome = `${grading.verdict === 'PASS' ? 'passed' : 'failed'} with a score of ${grading.score}`

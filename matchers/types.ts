@@ -1,4 +1,5 @@
 import 'vitest'
+import type { Judge } from '../src/judge/types.js'
 import type { WhichCall } from './shared/calls.js'
 import type { StandardSchema } from './shared/equals.js'
 import type { OrderOptions } from './shared/order.js'
@@ -86,6 +87,8 @@ declare module 'vitest' {
     toStayWithinBudget(budget: Budget): void
     /** The tools and their raw arguments equal a Vitest snapshot, which `-u` updates. */
     toMatchTrajectorySnapshot(hint?: string): void
+    /** The judge, or the rubric file at this path, passes the record. An `ERROR` fails with or without `.not`. */
+    toPassJudge(judge: Judge | string): Promise<void>
     /** A file was collected at this path, glob or pattern; with `content`, one that contains or matches it. */
     toHaveArtifact(path: Names, content?: Pattern | StandardSchema | object): void
     /** A file of the workspace at this path, glob or pattern was added, modified or deleted. */

@@ -9,12 +9,13 @@ import { toJudge } from './define.js'
 import type { Definition, Sample } from './definition.js'
 import { withOutput } from './probes.js'
 import { combine } from './samples.js'
+import { hasOutput } from './sections.js'
 import type { Judge, Probe } from './types.js'
 
 const failed = (evidence: string): Sample => ({ verdict: 'ERROR', score: null, evidence })
 
 async function sampleOnce(judge: Definition, record: RunRecord): Promise<Sample> {
-  if (record.final_message === null && record.artifacts.length + record.modified_files.length === 0) {
+  if (!hasOutput(record)) {
     return failed('The record has no output to grade. Return it from run.agent(), or mark it with evalOutput().')
   }
   const controller = new AbortController()

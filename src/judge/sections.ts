@@ -22,6 +22,11 @@ function capped(text: string): string {
 
 const textOrNull = (value: unknown): string | null => (value === null || value === undefined ? null : asText(value))
 
+/** Whether the agent left anything to grade: a final message, or files. */
+export function hasOutput({ final_message, artifacts, modified_files }: RunRecord): boolean {
+  return final_message !== null || artifacts.length + modified_files.length > 0
+}
+
 /** What the agent was asked: the record's input, or else what it first told its model. */
 export function inputOf(record: RunRecord): string | null {
   const asked = (): string | undefined =>

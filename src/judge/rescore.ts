@@ -1,0 +1,123 @@
+import { copyFileSync, cpSync, existsSync, linkSync, mkdirSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { RunWriter } from '../../reporters/run-directory/writer.js'
+import { Recorder } from '../capture/recorder.js'
+import { rootScope } from '../capture/scope.js'
+import type { Grading, RunRecord } from '../record/schema.js'
+import { itemsByCase } from '../store/counts.js'
+import { createRun } from '../store/create-run.js'
+import { attemptFolder } from '../store/folders.js'
+import { itemsOf, judgeItem } from '../store/items.js'
+import { Run } from '../store/open-run.js'
+import type { Item, RunConfig } from '../store/schema.js'
+import type { Definition } from './definition.js'
+import { storedPath } from './files.js'
+import { gradeInto } from './grade.js'
+import { CONCURRENCY, inOrder } from './pool.js'
+import { loadJudges } from './ref.js'
+import { checkFinished, type StoredTrial, trialsOf } from './stored-outputs.js'
+
+/** How the fixture words a failure that the `judges` option caused, which it does only if nothing failed before. */
+const BY_A_JUDGE = /^Judge ".*" (?:failed this case|gave no verdict)/
+
+type Ending = Pick<RunRecord, 'status' | 'error'>
+type Ruling = Pick<Grading, 'grader' | 'verdict' | 'evidence' | 'advisory' | 'injection_probe'>
+
+/**
+ * How the test ends under the new verdicts. It is known only where the `judges` option had the last word: after a
+ * `toPassJudge` that comes out otherwise, the rest of the test would have to run.
+ */
+function endingOf({ record, judged }: StoredTrial, rulings: readonly Ruling[], names: ReadonlySet<string>): Ending {
+  const { status, error, assertions } = record
+  const open = status === 'passed' || BY_A_JUDGE.test(error?.message ?? '')
+  const asserted = new Set(assertions.map(({ args }) => (args[0] as { name?: unknown } | null)?.name))
+  const byPath = assertions.some(({ matcher, args }) => matcher === 'toPassJudge' && typeof args[0] === 'string')
+  const deciding = new Set(judged.map((item) => item.grader).filter((name) => !asserted.has(name)))
+  if (!open || byPath || ![...names].some((name) => deciding.has(name))) return { status, error }
+  const against = rulings.find(
+    (one) => deciding.has(one.grader) && !one.injection_probe && !one.advisory && one.verdict !== 'PASS',
+  )
+  if (!against) return { status: 'passed', error: null }
+  const failed = against.verdict === 'FAIL'
+  const message = `Judge "${against.grader}" ${failed ? 'failed this case' : 'gave no verdict'}: ${against.evidence ?? ''}`
+  return { status: failed ? 'failed' : 'errored', error: { name: failed ? 'AssertionError' : 'JudgeError', message } }
+}
+
+function linkFiles(record: RunRecord, folder: string): void {
+  for (const file of [...record.artifacts, ...record.modified_files]) {
+    const [from, to] = [storedPath(record, file), join(folder, file.stored ?? '')]
+    if (!from || !existsSync(from) || existsSync(to)) continue
+    mkdirSync(dirname(to), { recursive: true })
+    try {
+      linkSync(from, to)
+    } catch {
+      copyFileSync(from, to)
+    }
+  }
+}
+
+async function regrade(
+  trial: StoredTrial,
+  judges: readonly Definition[],
+  into: { dir: string; config: RunConfig },
+): Promise<{ record: RunRecord; items: Item[] }> {
+  const { record: old, test, judged } = trial
+  const { run_id } = into.config
+  const names = new Set(judges.map((judge) => judge.name))
+  const recorder = new Recorder(join(into.dir, attemptFolder(old)), {
+    ...old,
+    suite_run_id: run_id,
+    // The agent's calls cost nothing now.
+    llm_calls: old.llm_calls.map((call) => ({ ...call, replayed: true })),
+    judge_calls: [],
+    gradings: old.gradings.filter((one) => !names.has(one.grader)),
+  })
+  linkFiles(old, recorder.folder)
+  if (test.verdict !== 'SKIP') await Promise.all(judges.map((judge) => gradeInto(rootScope(recorder), judge, old)))
+  recorder.stop(new Error('The judge has timed out.'))
+
+  const kept = judged.filter((item) => !names.has(item.grader))
+  const fresh = recorder.draft.gradings.filter((one) => names.has(one.grader))
+  const record = recorder.close(endingOf(trial, [...kept, ...fresh], names))
+  const { status, verdict, score, evidence } =
+    record.status === old.status && record.error === old.error ? test : (itemsOf(record, null)[0] as Item)
+  const own = { ...test, run_id, status, verdict, score, evidence }
+  const others = kept.map((item) => ({ ...item, run_id, status }))
+  return { record, items: [own, ...others, ...fresh.map((one) => judgeItem(own, one, record.judge_calls))] }
+}
+
+/**
+ * Grades a run's stored outputs with the judges that `ref` names, and gives the result: a whole run in
+ * `<run>/rescores/<id>/`. Each judge replaces the one of its name, and the verdicts of the others are carried over.
+ */
+export async function rescoreWithJudge(run: Run, ref: string, concurrency: number = CONCURRENCY): Promise<Run> {
+  checkFinished(run)
+  const judges = await loadJudges(ref)
+  const { git, files, name_pattern, shard, options } = run.config
+  const into = createRun(join(run.dir, 'rescores'), {
+    ...{ git, files, name_pattern, shard },
+    kind: 'rescore',
+    partial: run.status !== 'complete' || (run.result?.partial ?? run.config.partial),
+    options: { ...options, judge: ref, rescored_judges: judges.map((judge) => judge.name) },
+    parents: [run.id],
+  })
+  for (const name of ['prompts', 'sources.jsonl']) {
+    if (existsSync(join(run.dir, name))) cpSync(join(run.dir, name), join(into.dir, name), { recursive: true })
+  }
+  const writer = new RunWriter(into)
+  const cases = inOrder(itemsByCase(run), concurrency, async (items) => {
+    const graded = []
+    for (const trial of trialsOf(run, items)) graded.push(await regrade(trial, judges, into))
+    return graded
+  })
+  for await (const trials of cases) {
+    const records = trials.map((trial) => trial.record)
+    if (records.length > 0)
+      writer.addCase(
+        records,
+        trials.flatMap((trial) => trial.items),
+      )
+  }
+  writer.finish()
+  return new Run(into.dir)
+}

@@ -1,0 +1,141 @@
+// A frozen set is a folder that needs no run: `set.json`, one line of `items.jsonl` for each output, and the files
+// that its records name, each once under its hash.
+import { appendFileSync, existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { FORMAT_VERSION } from '../record/blank.js'
+import { sha256 } from '../record/hash.js'
+import { locate } from '../record/location.js'
+import { packRecord } from '../record/pack.js'
+import { isObject } from '../record/raw-json.js'
+import type { RecordedFile, RunRecord, Verdict } from '../record/schema.js'
+import { redact } from '../record/secrets.js'
+import { didYouMean, UserError } from '../record/user-error.js'
+import { evalDir } from './eval-files.js'
+import { damaged, parseStored, readIfThere, writeFailure } from './files.js'
+import { isSafeName } from './folders.js'
+import { rowsOf } from './lines.js'
+import { parseRecord } from './record-file.js'
+import { entriesOf } from './walk.js'
+
+/** One output to grade: a trial's own, or one that a probe doctored. */
+export interface StoredOutput {
+  item_id: string
+  trial: number
+  /** The probe's family. */
+  probe: string | null
+  /** What each grader said in the run. */
+  verdicts: Record<string, Verdict>
+  record: RunRecord
+}
+
+/** A set's `set.json`. */
+export interface FrozenHead {
+  format_version: number
+  name: string
+  run_id: string
+  frozen_at: string
+  passes: number
+  fails: number
+  probes: number
+}
+
+/** An output is a pass if every grader passed it. */
+export function kindOf({ probe, verdicts }: StoredOutput): 'passes' | 'fails' | 'probes' {
+  return probe !== null ? 'probes' : Object.values(verdicts).every((verdict) => verdict === 'PASS') ? 'passes' : 'fails'
+}
+
+const setsDir = (runsDir: string): string => join(evalDir(runsDir), 'frozen')
+
+/** Writes a new frozen set, whole or not at all. `bytesOf` gives the content of a record's file, if it is still there. */
+export function writeFrozenSet(
+  runsDir: string,
+  { name, run_id }: Pick<FrozenHead, 'name' | 'run_id'>,
+  outputs: Iterable<StoredOutput>,
+  bytesOf: (record: RunRecord, file: RecordedFile) => Buffer | undefined,
+): FrozenHead & { dir: string } {
+  if (!isSafeName(name))
+    throw new UserError(`${JSON.stringify(name)} cannot name a frozen set. Use letters, digits, ".", "_" and "-".`)
+  const dir = join(setsDir(runsDir), name)
+  if (existsSync(dir)) throw new UserError(`The frozen set ${dir} already exists. Choose another name, or remove it.`)
+  const draft = join(setsDir(runsDir), `.${name}.${process.pid}.tmp`)
+  const head = {
+    format_version: FORMAT_VERSION,
+    name,
+    run_id,
+    frozen_at: new Date().toISOString(),
+    passes: 0,
+    fails: 0,
+    probes: 0,
+  }
+  const keep = (record: RunRecord, file: RecordedFile): RecordedFile => {
+    const bytes = bytesOf(record, file)
+    if (!bytes) return { ...file, stored: null }
+    const stored = `files/${sha256(bytes)}`
+    mkdirSync(join(draft, 'files'), { recursive: true })
+    writeFileSync(join(draft, stored), bytes)
+    return { ...file, stored }
+  }
+  try {
+    mkdirSync(draft, { recursive: true })
+    for (const output of outputs) {
+      const { record } = output
+      const packed = packRecord({
+        ...record,
+        // A stack names folders of the machine that made the run.
+        error: record.error && { name: record.error.name, message: record.error.message },
+        gradings: [],
+        judge_calls: [],
+        artifacts: record.artifacts.map((file) => keep(record, file)),
+        modified_files: record.modified_files.map((file) => keep(record, file)),
+      })
+      appendFileSync(join(draft, 'items.jsonl'), `${redact(JSON.stringify({ ...output, record: packed }))}\n`)
+      head[kindOf(output)]++
+    }
+    if (head.passes + head.fails === 0) throw new UserError(`The run ${run_id} has no output to freeze.`)
+    writeFileSync(join(draft, '.gitattributes'), '# Judges must see the same bytes on every system.\n* -text\n')
+    writeFileSync(join(draft, 'set.json'), `${JSON.stringify(head, null, 2)}\n`)
+    renameSync(draft, dir)
+  } catch (error) {
+    rmSync(draft, { recursive: true, force: true })
+    throw writeFailure(dir, error)
+  }
+  return { ...head, dir }
+}
+
+/** The folder of the frozen set that a name or a path gives; undefined if there is none. */
+export function findFrozenSet(ref: string, runsDir: string): string | undefined {
+  return [resolve(setsDir(runsDir), ref), resolve(ref)].find((dir) => existsSync(join(dir, 'set.json')))
+}
+
+function* outputsIn(dir: string): Generator<StoredOutput> {
+  const path = join(dir, 'items.jsonl')
+  const looksRight = (row: Record<string, unknown>): boolean =>
+    typeof row.item_id === 'string' && isObject(row.record) && (row.probe === null || typeof row.probe === 'string')
+  const refuse = (error: Error): never => {
+    throw error
+  }
+  for (const row of rowsOf<StoredOutput>(path, looksRight, refuse)) {
+    yield { ...row, record: locate(parseRecord(JSON.stringify(row.record), `${path} (${row.item_id})`), path) }
+  }
+}
+
+/** Opens a frozen set. It is read through once, so that damage shows before any judge is paid. */
+export function openFrozenSet(ref: string, runsDir: string): { name: string; outputs(): Iterable<StoredOutput> } {
+  const dir = findFrozenSet(ref, runsDir)
+  if (!dir) {
+    const hint = didYouMean(
+      ref,
+      entriesOf(setsDir(runsDir)).map((entry) => entry.name),
+    )
+    throw new UserError(
+      `There is no frozen set "${ref}" in ${setsDir(runsDir)}.${hint} \`runrecord freeze\` makes one.`,
+    )
+  }
+  const head = parseStored<FrozenHead>(readIfThere(join(dir, 'set.json')) ?? '', join(dir, 'set.json'))
+  const stated = head.passes + head.fails + head.probes
+  let found = 0
+  for (const _ of outputsIn(dir)) found++
+  if (found !== stated)
+    throw damaged(join(dir, 'items.jsonl'), `it has ${found} whole lines, and set.json counts ${stated}`)
+  return { name: head.name, outputs: () => outputsIn(dir) }
+}
