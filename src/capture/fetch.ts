@@ -1,7 +1,9 @@
 import { mayBeModelCall } from '../wire/protocols.js'
-import { Exchange, type LocalReply, type OutgoingRequest, refuseOutsideCase } from './exchange.js'
+import type { LocalReply } from './exchange.js'
 import { relay } from './relay.js'
-import { currentScope, inScope, type Scope } from './scope.js'
+import { currentScope, type Scope } from './scope.js'
+import { depart } from './transports/departure.js'
+import { watchStubReply } from './transports/stub-reply.js'
 
 type Fetch = typeof fetch
 type Input = Parameters<Fetch>[0]
@@ -33,46 +35,6 @@ function toResponse({ status, headers, body }: LocalReply, url: URL): Response {
   return Object.defineProperty(new Response(body as BodyInit, { status, headers }), 'url', { value: url.href })
 }
 
-async function send(
-  exchange: Exchange,
-  url: URL,
-  theirs: AbortSignal | null | undefined,
-  go: (signal: AbortSignal) => Promise<Response>,
-): Promise<Response> {
-  const controller = new AbortController()
-  const forward = (): void => controller.abort(theirs?.reason)
-  const done = (): void => theirs?.removeEventListener('abort', forward)
-  exchange.onStop = (reason) => controller.abort(reason)
-  if (theirs?.aborted) forward()
-  else theirs?.addEventListener('abort', forward)
-
-  try {
-    const local = controller.signal.aborted ? undefined : await exchange.admit(controller.signal)
-    if (local) {
-      done()
-      return toResponse(local, url)
-    }
-    const response = await go(controller.signal)
-    exchange.respond(response?.status ?? 200, (name) => response?.headers?.get?.(name))
-    // A stub may return any object, and the constructor refuses statuses that a server can send.
-    if (
-      typeof response?.body?.getReader === 'function' &&
-      !response.body.locked &&
-      response.status >= 200 &&
-      response.status < 600
-    ) {
-      return relay(response, exchange, controller.signal, done)
-    }
-    exchange.fail('The reply has no body that can be read.')
-    return response
-  } catch (error) {
-    if (controller.signal.aborted) exchange.cancel()
-    else exchange.fail(error)
-    done()
-    throw error
-  }
-}
-
 async function capture(
   next: Fetch,
   scope: Scope | undefined,
@@ -81,25 +43,27 @@ async function capture(
   given?: RequestInit,
 ): Promise<Response> {
   const [body, init] = typeof given?.body === 'string' ? [given.body, given] : await readBody(input, given)
-  const request: OutgoingRequest = { url, headers: headersOf(input, init), body }
-  // A judge still grades a case that timed out.
-  if (scope?.recorder.stopped && (scope.judge === null || scope.recorder.closed)) throw scope.recorder.stopped
-  if (!scope || scope.recorder.closed) {
-    const refused = refuseOutsideCase(request)
-    return refused ? toResponse(refused, url) : next(input, init)
-  }
-  const exchange = Exchange.begin(scope, request)
-  if (!exchange) return next(input, init)
   const theirs = init?.signal === undefined && input instanceof Request ? input.signal : init?.signal
-  return send(exchange, url, theirs, (signal) =>
-    inScope({ ...scope, inModelCall: true }, () => next(input, { ...init, signal })),
-  )
+  const going = await depart(scope, { url, headers: headersOf(input, init), body }, theirs)
+  const asGiven = (): Promise<Response> => (init === undefined ? next(input) : next(input, init))
+  if (!going) return asGiven()
+  if ('status' in going) return toResponse(going, url)
+
+  const { exchange, signal, done } = going
+  // A test may assert on what its mock was called with, so a mock gets no signal of ours.
+  const response = await going.send('_isMockFunction' in next ? asGiven : () => next(input, { ...init, signal }))
+  // A stub may return any object, and the constructor refuses statuses that a server can send.
+  const status = response?.status ?? 200
+  exchange.respond(status, (name) => response?.headers?.get?.(name))
+  return typeof response?.body?.getReader === 'function' && !response.body.locked && status >= 200 && status < 600
+    ? relay(response, exchange, signal, done)
+    : (watchStubReply(response, going) as Response)
 }
 
 const WRAPPED = Symbol.for('vitest-runrecord.fetch')
 
 /** A `fetch` that records model calls. It is a proxy, so a mock that it wraps is still that mock. */
-export function recordingFetch(next: Fetch): Fetch {
+function recordingFetch(next: Fetch): Fetch {
   if (typeof next !== 'function' || WRAPPED in next) return next
   return new Proxy(next, {
     has: (target, key) => key === WRAPPED || key in target,
@@ -111,8 +75,33 @@ export function recordingFetch(next: Fetch): Fetch {
   })
 }
 
-/** Wraps the global `fetch`, again if a test or a mocking library has replaced it. */
+/** Each assignment gets an accessor of its own, so a descriptor that someone saved still restores what it held. */
+function setFetch(next: Fetch): void {
+  const wrapped = recordingFetch(next)
+  Reflect.defineProperty(globalThis, 'fetch', {
+    get: () => wrapped,
+    set: setFetch,
+    enumerable: true,
+    configurable: true,
+  })
+}
+
+/** Wraps the global `fetch` and whatever is assigned to it. Call it again after the property was redefined. */
 export function hookFetch(): void {
-  const wrapped = recordingFetch(globalThis.fetch)
-  if (wrapped !== globalThis.fetch) globalThis.fetch = wrapped
+  if (typeof globalThis.fetch === 'function') setFetch(globalThis.fetch)
+}
+
+/** Wraps the global `fetch` again after each call of a method that may redefine it, such as `vi.stubGlobal`. */
+export function hookFetchAfter(owner: object, method: string): void {
+  const original: unknown = Reflect.get(owner, method)
+  if (typeof original !== 'function' || WRAPPED in original) return
+  const hooked = new Proxy(original, {
+    has: (target, key) => key === WRAPPED || key in target,
+    apply(target, self, args) {
+      const result: unknown = Reflect.apply(target, self, args)
+      hookFetch()
+      return result
+    },
+  })
+  Reflect.set(owner, method, hooked)
 }

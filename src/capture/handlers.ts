@@ -1,7 +1,7 @@
 import { types } from 'node:util'
 import { messageOf, toStorable } from '../record/storable.js'
 import { rounded } from './clock.js'
-import { currentScope, inScope } from './scope.js'
+import { currentScope, inScope, type Scope } from './scope.js'
 
 /** A handler that is about to run. */
 export interface HandlerStart {
@@ -15,11 +15,13 @@ export interface HandlerStart {
   errorOf?: (result: unknown) => string | null
 }
 
+type Ending = { result: unknown } | { error: unknown }
+
+const isAsyncGenerator = (value: unknown): value is AsyncGenerator =>
+  types.isGeneratorObject(value) && Symbol.asyncIterator in value
+
 /** Calls `onEnd` once `fn`'s result, promise or async generator has ended, and returns what `fn` gave. */
-export function whenDone<Result>(
-  fn: () => Result,
-  onEnd: (ending: { result: unknown } | { error: unknown }) => void,
-): Result {
+export function whenDone<Result>(fn: () => Result, onEnd: (ending: Ending) => void): Result {
   let result: Result
   try {
     result = fn()
@@ -28,9 +30,11 @@ export function whenDone<Result>(
     throw error
   }
   if (types.isPromise(result)) {
+    const plain = Object.getPrototypeOf(result) === Promise.prototype && Object.keys(result).length === 0
     // The derived promise is returned, so a rejection that nobody handles is still reported as such.
     const derived = result.then(
       (value) => {
+        if (plain && isAsyncGenerator(value)) return follow(value, onEnd)
         onEnd({ result: value })
         return value
       },
@@ -39,15 +43,9 @@ export function whenDone<Result>(
         throw error
       },
     )
-    return (
-      Object.getPrototypeOf(result) === Promise.prototype && Object.keys(result).length === 0
-        ? derived
-        : keep(result, derived)
-    ) as Result
+    return (plain ? derived : keep(result, derived)) as Result
   }
-  if (types.isGeneratorObject(result) && Symbol.asyncIterator in result) {
-    return follow(result as unknown as AsyncGenerator, onEnd) as Result
-  }
+  if (isAsyncGenerator(result)) return follow(result, onEnd) as Result
   onEnd({ result })
   return result
 }
@@ -58,39 +56,67 @@ function keep<Own>(own: Own, derived: Promise<unknown>): Own {
   return own
 }
 
-/** A streaming tool's result is the last value that it yields. */
-async function* follow(
-  steps: AsyncGenerator,
-  onEnd: (ending: { result: unknown } | { error: unknown }) => void,
-): AsyncGenerator {
-  let ending: { result: unknown } | { error: unknown } = { result: undefined }
-  try {
-    for await (const result of steps) {
-      ending = { result }
-      yield result
-    }
-  } catch (error) {
-    ending = { error }
-    throw error
-  } finally {
-    onEnd(ending)
+/** A streaming tool's result is what it returns, or else the last value that it yields. */
+function follow(steps: AsyncGenerator, onEnd: (ending: Ending) => void): AsyncGenerator {
+  // A generator's body runs in the context of whoever asks for its next value.
+  const scope = currentScope()
+  let last: unknown
+  let ended = false
+  const end = (ending: Ending): void => {
+    if (!ended) onEnd(ending)
+    ended = true
   }
+  for (const method of ['next', 'return', 'throw'] as const) {
+    const advance = steps[method].bind(steps)
+    const value = async (given: unknown): Promise<IteratorResult<unknown>> => {
+      try {
+        const step = await (scope ? inScope(scope, () => advance(given)) : advance(given))
+        if (!step.done || step.value !== undefined) last = step.value
+        if (step.done) end({ result: last })
+        return step
+      } catch (error) {
+        end({ error })
+        throw error
+      }
+    }
+    Object.defineProperty(steps, method, { value, writable: true, configurable: true })
+  }
+  return steps
 }
+
+/** Frameworks replace `-` and `.` in names, and offer an MCP server's tools under a prefix. */
+const plainName = (name: string): string => `_${name.replace(/\W/g, '_')}`
+
+/** Whether `start` is the enclosing handler's own call, passing through one more wrapper. */
+function isSameCall({ recorder, handler: outer }: Scope, start: HandlerStart): boolean {
+  // A `tool()` straight inside another is recursion.
+  if (!outer || (!outer.byFramework && start.by === 'tool')) return false
+  if (outer.llmCalls !== recorder.draft.llm_calls.length) return false
+  const outerId = recorder.draft.handler_runs[outer.index]?.call_id
+  if (outerId && start.callId && start.by === 'tool') return outerId === start.callId
+  const [outerName, name] = [plainName(outer.name), plainName(start.name)]
+  return start.by === 'client' ? outerName.endsWith(name) : outerName === name
+}
+
+const errorIn = (ending: Ending, start: HandlerStart): string | null =>
+  'error' in ending ? messageOf(ending.error) : (start.errorOf?.(ending.result) ?? null)
 
 /** Runs a tool's handler, recording what it was given and how it ended. Outside a case it only runs it. */
 export function runHandler<Result>(start: HandlerStart, fn: () => Result): Result {
   const scope = currentScope()
   if (!scope || scope.recorder.closed || scope.judge !== null) return fn()
   const { recorder, handler: outer } = scope
+  const byFramework = start.by !== 'tool'
 
-  // One call can pass through several wrappers. The user's own is nearest to the handler, so it has the last word.
-  const sameCall = outer?.byFramework && outer.llmCalls === recorder.draft.llm_calls.length
-  if (outer && sameCall && (start.by === 'client' || outer.name === start.name)) {
-    const observed = start.by !== 'client'
-    if (observed || outer.name.replace(/\W/g, '_').endsWith(start.name.replace(/\W/g, '_'))) {
-      recorder.update('handler_runs', outer.index, observed ? { arguments: toStorable(start.arguments) } : { observed })
-      return inScope({ ...scope, handler: { ...outer, byFramework: start.by === 'framework' } }, fn)
-    }
+  if (outer && isSameCall(scope, start)) {
+    // The wrapper nearest to the handler has the last word. A framework that only forwards to a server saw no handler.
+    if (start.by !== 'client') {
+      recorder.update('handler_runs', outer.index, { arguments: toStorable(start.arguments), observed: true })
+    } else if (outer.byFramework) recorder.update('handler_runs', outer.index, { observed: false })
+    // The outer wrapper may turn a failure into an ordinary result.
+    return inScope({ ...scope, handler: { ...outer, byFramework } }, () =>
+      whenDone(fn, (ending) => recorder.update('handler_runs', outer.index, { error: errorIn(ending, start) })),
+    )
   }
 
   // A framework may start a handler while the reply that asked for it is still streaming.
@@ -110,15 +136,13 @@ export function runHandler<Result>(start: HandlerStart, fn: () => Result): Resul
     tool_calls_before: recorder.draft.tool_calls.length,
     llm_calls_before: llmCalls,
   })
-  const handler = { name: start.name, index, byFramework: start.by === 'framework', llmCalls }
-  return whenDone(
-    () => inScope({ ...scope, handler }, fn),
-    (ending) => {
-      const outcome =
-        'error' in ending
-          ? { error: messageOf(ending.error) }
-          : { result: toStorable(ending.result), error: start.errorOf?.(ending.result) ?? null }
-      recorder.update('handler_runs', index, { ...outcome, duration_ms: rounded(recorder.now() - began) })
-    },
+  return inScope({ ...scope, handler: { name: start.name, index, byFramework, llmCalls } }, () =>
+    whenDone(fn, (ending) =>
+      recorder.update('handler_runs', index, {
+        result: 'result' in ending ? toStorable(ending.result) : null,
+        error: errorIn(ending, start) ?? recorder.draft.handler_runs[index]?.error ?? null,
+        duration_ms: rounded(recorder.now() - began),
+      }),
+    ),
   )
 }

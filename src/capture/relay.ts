@@ -59,9 +59,6 @@ export function relay(response: Response, exchange: Exchange, signal: AbortSigna
   })
   const { status, statusText, headers } = response
   // `blob()` and `formData()` read the content type from the response's own headers.
-  const type = headers.get('content-type')
-  return disguise(
-    new Response(body, { status, statusText, headers: type === null ? {} : { 'content-type': type } }),
-    response,
-  )
+  const type = headers?.get?.('content-type')
+  return disguise(new Response(body, { status, statusText, headers: type ? { 'content-type': type } : {} }), response)
 }

@@ -1,0 +1,18 @@
+import { anthropic } from './anthropic.js'
+import { bedrock } from './bedrock.js'
+import type { Hook } from './hook.js'
+import { langchain } from './langchain.js'
+import { mcp } from './mcp.js'
+import { msw } from './msw.js'
+import { openai } from './openai.js'
+import { openaiAgents } from './openai-agents.js'
+import { pQueue } from './p-queue.js'
+import { vercel } from './vercel.js'
+
+/** Every package that is patched, by its name. */
+export const HOOKS: ReadonlyMap<string, Hook> = new Map(
+  [anthropic, openai, vercel, openaiAgents, langchain, ...mcp, bedrock, pQueue, msw].map((hook) => [
+    hook.package,
+    hook,
+  ]),
+)

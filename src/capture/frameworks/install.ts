@@ -1,0 +1,57 @@
+import { isObject } from '../../record/raw-json.js'
+import type { Recorder } from '../recorder.js'
+import { FOOTER_KEY, type Loaded } from './footer.js'
+import type { Foreign, Hook } from './hook.js'
+import { HOOKS } from './hooks.js'
+import { hookLoaders } from './loaders.js'
+
+/** The copies of hooked packages that have loaded, by folder. */
+const copies = new Map<string, { hook: Hook; fits: boolean }>()
+
+function patch(hook: Hook, { name, value, assign }: Loaded['bindings'][number], exports: Loaded['exports']): boolean {
+  const [own = '', method] = name.split('.')
+  const found = value ?? exports?.[own]
+  if (typeof found !== 'function') return false
+  if (method) {
+    const original: unknown = found.prototype?.[method]
+    if (typeof original !== 'function') return false
+    const wrapped = hook.wrap(original as Foreign)
+    return Reflect.defineProperty(found.prototype, method, { value: wrapped, writable: true, configurable: true })
+  }
+  const wrapped = hook.wrap(found as Foreign)
+  if (value) assign(wrapped)
+  if (isObject(exports) && exports[own] === found) exports[own] = wrapped
+  return true
+}
+
+function onLoaded(loaded: Loaded): void {
+  const hook = HOOKS.get(loaded.package)
+  if (!hook) return
+  const copy = copies.get(loaded.folder) ?? { hook, fits: false }
+  copies.set(loaded.folder, copy)
+  for (const binding of loaded.bindings) {
+    try {
+      if (patch(hook, binding, loaded.exports)) copy.fits = true
+    } catch {
+      // The name has become a constant or an import. The package must load all the same.
+    }
+  }
+}
+
+/** Patches each supported package when, and only if, it is loaded. Call it before any of the user's code. */
+export function hookFrameworks(): void {
+  const key = Symbol.for(FOOTER_KEY)
+  if (key in globalThis) return
+  Object.assign(globalThis, { [key]: onLoaded })
+  hookLoaders()
+}
+
+/** Warns of each loaded package that its hook does not fit, where the record may be the poorer for it. */
+export function warnOfMisfits(recorder: Recorder): void {
+  const { tool_calls, handler_runs } = recorder.draft
+  for (const { hook, fits } of copies.values()) {
+    if (fits || (!hook.loses && tool_calls.length <= handler_runs.length)) continue
+    const loss = hook.loses ?? 'what its tool handlers received is not recorded unless you wrap them in tool()'
+    recorder.warn(`This version of ${hook.package} is not one that vitest-runrecord can hook, so ${loss}.`)
+  }
+}

@@ -1,0 +1,17 @@
+import { isObject } from '../../record/raw-json.js'
+import { hookFetchAfter } from '../fetch.js'
+import { type Hook, intercept } from './hook.js'
+
+/** MSW's `listen()` puts its own `fetch` in place of ours, and answers without calling ours. */
+export const msw: Hook = {
+  package: 'msw',
+  file: /^lib\/node\/index\.[cm]?js$/,
+  names: ['setupServer'],
+  loses: 'model calls that it mocks may be missing',
+  wrap: (original) =>
+    intercept(original, (call, args) => {
+      const server = call(args)
+      if (isObject(server)) hookFetchAfter(server, 'listen')
+      return server
+    }),
+}
