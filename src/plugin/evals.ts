@@ -33,6 +33,14 @@ function projectConfig(test: TestConfig, { timeout }: EvalsOptions): void {
   test.server = { ...test.server, deps }
 }
 
+/** A package that Vitest inlines never passes Node's loaders, which is where the others are hooked. */
+async function hookInlined(source: string, id: string): Promise<{ code: string; map: null } | undefined> {
+  if (!id.includes('/node_modules/') || id === SETUP_FILE) return undefined
+  const { footerFor, withFooter } = await import('../capture/frameworks/footer.js')
+  const footer = footerFor(id)
+  return footer ? { code: withFooter(source, footer), map: null } : undefined
+}
+
 /** The Vitest plugin. It adds the `evals` project, which only `vitest --project evals` runs, and its reporter. */
 export function evals(given: EvalsOptions = {}): Plugin {
   const order = readLaunchOrder()
@@ -41,6 +49,7 @@ export function evals(given: EvalsOptions = {}): Plugin {
   const attacher: Plugin = {
     name: 'vitest-runrecord:attach',
     configureVitest: ({ vitest }) => attach(vitest, options, order, SETUP_FILE),
+    transform: hookInlined,
   }
   return {
     ...attacher,

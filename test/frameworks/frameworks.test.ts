@@ -38,8 +38,8 @@ test('calls tools', () => ollama('mug', false))
 test('calls none', ({ expect }) => expect(tool()).toBe('made'))`,
 }
 
-let records
-let output
+let records = {}
+let output = ''
 
 beforeAll(async () => {
   const { project, close } = await openShop({

@@ -2,10 +2,10 @@ import { beforeAll, describe, expect, test } from 'vitest'
 import { configWith } from '../support/project.js'
 import { openShop, sent } from './shop.js'
 
-let mocked
-let live
-let replayed
-let sentInReplay
+let mocked = []
+let live = {}
+let replayed = {}
+let sentInReplay = Number.NaN
 
 beforeAll(async () => {
   const { project, provider, close } = await openShop({
@@ -16,7 +16,7 @@ beforeAll(async () => {
   await project.evals(['bedrock'], { RUNRECORD_MODE: 'auto' })
   live = project.records()
   const before = provider.requests.length
-  await project.evals(['bedrock', '-t', 'answers|gives up'], { RUNRECORD_MODE: 'replay' })
+  await project.evals(['bedrock', '-t', 'answers|cut off'], { RUNRECORD_MODE: 'replay' })
   replayed = project.records()
   sentInReplay = provider.requests.length - before
   await close()
@@ -61,7 +61,7 @@ describe.each(['bedrockHttp2', 'bedrockHttp1', 'bedrockFetch'])('%s', (name) => 
   })
 
   test('a replay miss is an error, and nothing goes out', () => {
-    expect(replayed[`bedrock/${name} gives up`].status).toBe('errored')
+    expect(replayed[`bedrock/${name} is cut off`].status).toBe('errored')
     expect(sentInReplay).toBe(0)
   })
 })

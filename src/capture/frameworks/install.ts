@@ -1,5 +1,5 @@
 import { isObject } from '../../record/raw-json.js'
-import type { Recorder } from '../recorder.js'
+import { currentScope } from '../scope.js'
 import { FOOTER_KEY, type Loaded } from './footer.js'
 import type { Foreign, Hook } from './hook.js'
 import { HOOKS } from './hooks.js'
@@ -46,8 +46,10 @@ export function hookFrameworks(): void {
   hookLoaders()
 }
 
-/** Warns of each loaded package that its hook does not fit, where the record may be the poorer for it. */
-export function warnOfMisfits(recorder: Recorder): void {
+/** Warns of each loaded package that its hook does not fit, where the running case's record may be the poorer for it. */
+export function warnOfMisfits(): void {
+  const recorder = currentScope()?.recorder
+  if (!recorder) return
   const { tool_calls, handler_runs } = recorder.draft
   for (const { hook, fits } of copies.values()) {
     if (fits || (!hook.loses && tool_calls.length <= handler_runs.length)) continue
