@@ -1,0 +1,28 @@
+import { trendText } from '../../../reporters/terminal/trend.js'
+import { trendOf } from '../../analysis/trend.js'
+import { oneLine } from '../../record/text.js'
+import { findRuns, isComparable } from '../../store/find-runs.js'
+import { defineCommand, numberFlag } from '../command.js'
+
+export default defineCommand({
+  summary: 'Show pass rate, cost and outputs over runs, and what changed between them',
+  args: '',
+  flags: {
+    name: { value: 'eval-name', help: 'Only runs with this name' },
+    limit: { value: 'n', help: 'Only the newest n runs' },
+  },
+  async run({ flags, runsDir }) {
+    const limit = numberFlag('limit', flags.limit, { min: 1, whole: true })
+    const runs = findRuns(runsDir).filter(
+      (run) => isComparable(run) && (flags.name === undefined || run.config.name === flags.name),
+    )
+    const shown = runs.slice(0, limit)
+    // The marks of each name's first run are against the run before it, which is read but not shown.
+    const earlier = [...new Set(shown.map((run) => run.config.name))].flatMap(
+      (name) => runs.slice(shown.length).find((run) => run.config.name === name) ?? [],
+    )
+    const points = trendOf([...shown, ...earlier], runsDir).slice(earlier.length)
+    const none = `No complete, unfiltered runs in ${oneLine(runsDir, 260)}. \`runrecord list\` shows all runs.`
+    return { json: points, text: points.length > 0 ? trendText(points) : none }
+  },
+})
