@@ -1,4 +1,6 @@
 import { createRequire } from 'node:module'
+import { resolve } from 'node:path'
+import { readNoiseFloors } from '../store/noise.js'
 import type { Run } from '../store/open-run.js'
 import { readPromptText } from '../store/prompt-texts.js'
 import type { Source } from '../store/schema.js'
@@ -55,8 +57,10 @@ function warningsOf({ id, status, config, result }: Run): string[] {
   ].flat()
 }
 
+const runsDirOf = (run: Run): string => resolve(run.dir, run.config.name === null ? '..' : '../..')
+
 /** Compares the run `b` with the baseline `a`. It reads no record, so pruned runs do as well. */
-export function diffRuns(a: Run, b: Run): RunDiff {
+export function diffRuns(a: Run, b: Run, runsDir = runsDirOf(b)): RunDiff {
   const { graders, texts, conclusion } = compareItems(a.allItems(), b.allItems(), (hash) => readPromptText(b.dir, hash))
   const sourcesOf = (run: Run): Sources => new Map(run.sources().map((source) => [source.path, source]))
   const [before, after] = [sourcesOf(a), sourcesOf(b)]
@@ -71,6 +75,9 @@ export function diffRuns(a: Run, b: Run): RunDiff {
       patch: patchOf(readPromptText(a.dir, text.before_sha256), readPromptText(b.dir, text.after_sha256)),
     })),
     files: fileChanges(before, after),
+    noise_floors: readNoiseFloors(runsDir, `run:${a.id}`).filter((floor) =>
+      graders.some(({ grader, grader_sha256 }) => floor.judge === grader && floor.grader_sha256 === grader_sha256),
+    ),
     warnings: [
       ...warningsOf(a),
       ...(a.dir === b.dir ? ['Both sides are the same run.'] : warningsOf(b)),

@@ -1,5 +1,6 @@
 import { countsOf } from '../store/counts.js'
 import type { Run } from '../store/open-run.js'
+import { type Rationale, readRationales } from '../store/rationales.js'
 import { type Digest, digestOf } from './trend/digest.js'
 import type { Setting, TrendMark, TrendPoint } from './trend/types.js'
 
@@ -19,16 +20,28 @@ function marksOf(last: Partial<Digest['settings']>, current: Digest['settings'])
   })
 }
 
+/** The rationales for the judges that a run is the first to use. */
+function rationaleMarks(rationales: readonly Rationale[], before: readonly string[], after: readonly string[]) {
+  const isNew = (hash: string | null): boolean => hash !== null && after.includes(hash) && !before.includes(hash)
+  const forNew = rationales.filter((rationale) => isNew(rationale.to_sha256))
+  const forPair = forNew.filter(({ from_sha256 }) => before.includes(from_sha256 ?? ''))
+  return (forPair.length > 0 ? forPair : forNew).map(({ text }): TrendMark => ({ kind: 'rationale', detail: text }))
+}
+
 /** One point for each of `runs`, oldest first. A run's marks are against the run before it with the same name. */
 export function trendOf(runs: readonly Run[], runsDir: string): TrendPoint[] {
   const lastSettings = new Map<string | null, Partial<Digest['settings']>>()
+  const lastJudges = new Map<string | null, string[]>()
+  const rationales = readRationales(runsDir)
   return runs
     .toSorted((a, b) => a.config.started_at.localeCompare(b.config.started_at) || a.id.localeCompare(b.id))
     .map((run) => {
       const { name, started_at, git } = run.config
-      const { output_length, rubric_vocabulary, settings } = digestOf(run, runsDir)
+      const { output_length, rubric_vocabulary, settings, judge_hashes } = digestOf(run, runsDir)
       const last = lastSettings.get(name) ?? {}
+      const explained = rationaleMarks(rationales, lastJudges.get(name) ?? [], judge_hashes)
       lastSettings.set(name, last)
+      if (judge_hashes.length > 0) lastJudges.set(name, judge_hashes)
       return {
         run_id: run.id,
         name,
@@ -44,7 +57,7 @@ export function trendOf(runs: readonly Run[], runsDir: string): TrendPoint[] {
         judge_cost_usd: run.result?.judge_cost_usd ?? null,
         output_length,
         rubric_vocabulary,
-        marks: marksOf(last, settings),
+        marks: [...marksOf(last, settings), ...explained],
       }
     })
 }

@@ -11,8 +11,8 @@ import { REPLIES_FILE } from './replies.js'
 import { entriesOf, walkCases } from './walk.js'
 
 const DAY_MS = 86_400_000
-/** Artifacts are left as they are: they are the agent's own files, under any name. */
-const COMPRESSED = new Set([RECORD_FILE, REPLIES_FILE, 'stdout.log', 'stderr.log', 'events.json'])
+/** Logs and artifacts are left as they are, since people and other programs open them by name. */
+const COMPRESSED = new Set([RECORD_FILE, REPLIES_FILE])
 const UNFINISHED_COPY = /^(.+)\.gz\.\d+-\d+\.tmp$/
 const DOOMED = '.pruned-cases'
 

@@ -73,6 +73,7 @@ export function compareSides(old: Side, current: Side): Comparison {
     const found: Findings = {
       grader,
       held_out: heldOut.has(grader),
+      grader_sha256: after.values().next().value?.trials[0].grader_sha256 ?? null,
       before: countVerdicts(Array.from(before.values(), (graded) => graded.verdict)),
       after: countVerdicts(Array.from(after.values(), (graded) => graded.verdict)),
       added: [...after.keys()].filter((id) => !before.has(id)).sort(),

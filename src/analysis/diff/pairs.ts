@@ -2,7 +2,7 @@ import { mcnemarExact } from '../../stats/mcnemar.js'
 import { pairedMeans } from '../../stats/paired-means.js'
 import { tango } from '../../stats/tango.js'
 import type { Graded } from './side.js'
-import type { Flip, GraderDiff } from './types.js'
+import type { Change, Flip } from './types.js'
 
 /** The level at which a change is significant. */
 export const ALPHA = 0.05
@@ -45,12 +45,6 @@ export function flipCounts(pairs: readonly Pair[]): { improved: number; regresse
 export function netChange(pairs: readonly Pair[]): number {
   return pairs.reduce((sum, pair) => sum + pair.change, 0)
 }
-
-/** The size of a change, and whether chance explains it. */
-export type Change = Pick<
-  GraderDiff,
-  'paired' | 'improved' | 'regressed' | 'churn' | 'change' | 'interval' | 'test' | 'p' | 'significant'
->
 
 /** Exact McNemar with Tango's interval or, if any case has several trials, a paired test on case means. */
 export function changeOf(pairs: readonly Pair[]): Change {

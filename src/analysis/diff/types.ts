@@ -1,6 +1,7 @@
 // What `diff` finds: plain JSON, printed as it is by `diff --json`. Rates and their changes run from 0 to 1.
 import type { Verdict } from '../../record/schema.js'
 import type { Interval } from '../../stats/wilson.js'
+import type { NoiseFloor } from '../../store/noise.js'
 import type { Counts } from '../../store/schema.js'
 
 /** Something that can differ between two executions of a case. `sampling` is the token limit or the seed. */
@@ -122,6 +123,8 @@ export interface ProbeRate {
 export interface GraderDiff {
   grader: string
   held_out: boolean
+  /** The judge's definition in the newer run. */
+  grader_sha256: string | null
   /** Over all of each run's cases. */
   before: Counts
   after: Counts
@@ -190,6 +193,27 @@ export interface FileChange {
   change: 'added' | 'removed' | 'modified'
 }
 
+/** The size of a change, and whether chance explains it. */
+export type Change = Pick<
+  GraderDiff,
+  'paired' | 'improved' | 'regressed' | 'churn' | 'change' | 'interval' | 'test' | 'p' | 'significant'
+>
+
+/** A judge's change in pass rate, split by grading the old outputs with the new judge. The shares add up to `total`. */
+export interface Split {
+  grader: string
+  /** Where the re-score is stored. */
+  rescore_dir: string
+  total: Change
+  /** The old outputs: under the old judge, then under the new. */
+  judge_share: Change
+  /** Under the new judge: the old outputs, then the new. */
+  agent_share: Change
+  /** Which shares are significant. */
+  blames: 'judge' | 'agent' | 'both' | 'neither'
+  warnings: string[]
+}
+
 /** Two runs compared, `before` being the baseline. */
 export interface RunDiff extends Comparison {
   before: ComparedRun
@@ -197,5 +221,9 @@ export interface RunDiff extends Comparison {
   /** `patch` holds the hunks of a unified diff; null if a run lacks the text. */
   texts: (TextChange & { patch: string | null })[]
   files: FileChange[]
+  /** The stored noise floors of the newer run's judges. */
+  noise_floors: NoiseFloor[]
+  /** Only after `diff --rescore`. */
+  splits?: Split[]
   warnings: string[]
 }

@@ -1,7 +1,6 @@
 // The words for a comparison's figures, shared by everything that shows one. Users' text in them is not yet escaped.
 import { plural } from '../../record/text.js'
-import type { Change } from './pairs.js'
-import type { Suspect } from './types.js'
+import type { Change, Suspect } from './types.js'
 
 /** Each suspect, as it reads in a sentence. */
 export const SUSPECT_NAMES: Record<Suspect, string> = {

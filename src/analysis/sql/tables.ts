@@ -15,7 +15,8 @@ const WHOLE = /^(?:trials?|attempt|retries|http_status|llm_call|result_seen_by|s
 
 function typeOf(name: string, schema: z.core.$ZodType): string {
   if (schema instanceof z.ZodNullable || schema instanceof z.ZodOptional) return typeOf(name, schema.unwrap())
-  if (schema instanceof z.ZodString || schema instanceof z.ZodEnum) return name.endsWith('_at') ? 'TIMESTAMP' : 'VARCHAR'
+  if (schema instanceof z.ZodString || schema instanceof z.ZodEnum)
+    return name.endsWith('_at') ? 'TIMESTAMP' : 'VARCHAR'
   if (schema instanceof z.ZodNumber) return WHOLE.test(name) ? 'BIGINT' : 'DOUBLE'
   if (schema instanceof z.ZodBoolean) return 'BOOLEAN'
   if (schema instanceof z.ZodArray) return `${typeOf(name, schema.element)}[]`

@@ -13,7 +13,7 @@ import { type Head, skimItems } from './skim.js'
 import type { Setting } from './types.js'
 
 /** Raise it when a digest is worked out differently, so that kept ones are made again. */
-const DIGEST_VERSION = 1
+const DIGEST_VERSION = 2
 /** A system prompt that holds the case's input gives one value a case. */
 const MOST_VALUES = 20
 
@@ -22,6 +22,8 @@ export interface Digest {
   output_length: number | null
   rubric_vocabulary: number | null
   settings: Record<Setting, [value: string, label: string][]>
+  /** The judges' `grader_sha256`, by which rationales name them. */
+  judge_hashes: string[]
 }
 
 function settingsOf({ grader, generator, judge, dataset_version, served_models, grader_sha256 }: Head) {
@@ -44,6 +46,7 @@ function settingsOf({ grader, generator, judge, dataset_version, served_models, 
 function digest(run: Run): Digest {
   const values = { prompt: new Map(), model: new Map(), judge: new Map(), dataset: new Map() }
   const vocabularies = new Map<string, Vocabulary | undefined>()
+  const judgeHashes = new Set<string>()
   let [characters, outputs, shares, graded] = [0, 0, 0, 0]
   skimItems(join(run.dir, 'items.jsonl'), (head) => {
     for (const [setting, value, label] of settingsOf(head)) values[setting].set(value, label)
@@ -53,6 +56,7 @@ function digest(run: Run): Digest {
         outputs++
       }
     }
+    if (head.grader_sha256) judgeHashes.add(head.grader_sha256)
     const rubric = head.judge?.prompt_sha256
     if (rubric && !vocabularies.has(rubric)) vocabularies.set(rubric, vocabularyOf(readPromptText(run.dir, rubric)))
     const vocabulary = rubric && vocabularies.get(rubric)
@@ -71,6 +75,7 @@ function digest(run: Run): Digest {
     output_length: outputs === 0 ? null : characters / outputs,
     rubric_vocabulary: graded === 0 ? null : shares / graded,
     settings: Object.fromEntries(settings),
+    judge_hashes: [...judgeHashes],
   }
 }
 

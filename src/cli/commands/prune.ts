@@ -30,7 +30,9 @@ export default defineCommand({
       megabytes(freed_bytes),
     ])
     const freed = megabytes(runs.reduce((sum, run) => sum + (run.freed_bytes ?? 0), 0))
-    const total = dryRun ? 'This was a dry run: nothing was changed.' : `Freed ${freed} MB in ${plural(runs.length, 'run')}.`
+    const total = dryRun
+      ? 'This was a dry run: nothing was changed.'
+      : `Freed ${freed} MB in ${plural(runs.length, 'run')}.`
     const listing = table(['run', 'days old', 'action', 'files', 'MB', 'MB freed'], rows)
     return {
       json: { dry_run: dryRun, runs },
