@@ -66,7 +66,7 @@ function explainMiss(call: ModelCall, source: Source, text: string, nth: number,
   const newest = source.read[0]?.record[call.list]
   const recorded = newest?.[call.index] ?? newest?.at(-1)
   const before = recorded && requestText(recorded, session.replayIgnore)
-  let why = 'Nothing is recorded for this case, trial and attempt.'
+  let why = 'Nothing is recorded for this case, trial and attempt, and errors are not replayed.'
   if (source.problem) why = source.problem
   else if (before === text && recorded?.error)
     why = `The recorded call failed (${recorded.error}), and errors are not replayed.`

@@ -1,5 +1,5 @@
 // The part of the set-up that needs Vitest's resolved projects.
-import { isAbsolute, relative, resolve } from 'node:path'
+import { dirname, isAbsolute, relative, resolve } from 'node:path'
 import type { Vitest } from 'vitest/node'
 import { DEFAULT_RUNS_DIR } from '../store/find-runs.js'
 import type { LaunchOrder } from './launch-order.js'
@@ -49,6 +49,10 @@ export function attach(vitest: Vitest, options: EvalsOptions, order: LaunchOrder
     config.setupFiles = [setupFile, ...config.setupFiles]
     // Ours must finish before the user's setup files make their clients.
     config.sequence.setupFiles = vitest.config.sequence.setupFiles = 'list'
+    // A failure's stack should end in the user's code, not in our wrapper around it.
+    const { onStackTrace } = config
+    config.onStackTrace = (error, frame) =>
+      dirname(frame.file) === dirname(setupFile) ? false : onStackTrace?.(error, frame)
     // A dataset's tags are not declared in the config.
     config.strictTags = vitest.config.strictTags = false
     config.maxConcurrency = Math.max(config.maxConcurrency, options.concurrency ?? 0)

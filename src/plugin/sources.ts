@@ -36,7 +36,8 @@ async function importsOf(project: TestProject, file: string): Promise<Map<string
         !/^(?:\w:)?\//.test(path)
       )
         continue
-      found.set(path, /[?&]raw\b/.test(module.id ?? '') ? 'prompt' : 'code')
+      // A file imported as text is in the graph twice: with its query, and bare.
+      if (found.get(path) !== 'prompt') found.set(path, /[?&]raw\b/.test(module.id ?? '') ? 'prompt' : 'code')
       // What a dynamic import leads to is not in the graph until a test gets there.
       if (!module.transformResult) await environment.transformRequest(module.url).catch(() => {})
       for (const imported of module.importedModules) modules.add(imported)

@@ -37,7 +37,7 @@ export function percent(rate: number | null): string {
 
 /** `$1.25`, or `$0.0042` for small amounts; `unknown` for null. */
 export function dollars(amount: number | null): string {
-  return amount === null ? 'unknown' : `$${amount.toFixed(amount === 0 || amount >= 1 ? 2 : 4)}`
+  return amount === null ? 'unknown' : `$${amount.toFixed(amount === 0 || amount >= 1 ? 2 : amount < 0.0001 ? 6 : 4)}`
 }
 
 /** `85 ms`, `1.2 s` or `3 min 5 s`; `unknown` for null. */

@@ -62,7 +62,8 @@ export function createRun(runsDir: string, fields: Partial<RunConfig>): { dir: s
   if (config.name !== null) checkFolderName(config.name, 'The name')
   const dir = join(runsDir, config.name ?? '', config.run_id)
   try {
-    prepareRunsDir(runsDir)
+    // These are kept inside a folder that is ignored already.
+    if (config.kind !== 'rescore' && config.kind !== 'candidate') prepareRunsDir(runsDir)
     mkdirSync(dirname(dir), { recursive: true })
   } catch (error) {
     throw writeFailure(dir, error)

@@ -1,0 +1,39 @@
+import { expect, test } from 'vitest'
+import { checkGates, decide } from '../../src/analysis/gates.js'
+import { countVerdicts } from '../../src/store/verdicts.js'
+
+const counts = countVerdicts([...Array(7).fill('PASS'), 'FAIL', 'FAIL', 'ERROR', 'SKIP'])
+const totals = {
+  cases: counts,
+  tags: { refund: counts },
+  judges: { polite: { ...counts, mean: 0.75 } },
+  cost_usd: 1,
+  judge_cost_usd: 0.5,
+  unpriced_calls: 0,
+}
+
+test.for([
+  [{ minPassRate: 0.7, maxErrorRate: 0.1, maxCostUsd: 1.5 }, [true, true, true]],
+  [{ minPassRate: 0.71, maxErrorRate: 0.09, maxCostUsd: 1.2 }, [false, false, false]],
+  [{ tags: { refund: 0.7, refnud: 0, constructor: 0 } }, [true, false, false]],
+  [{ judges: { polite: { minPassRate: 0.8, minMean: 0.75 } } }, [false, true]],
+])('%j', ([gate, met]) => {
+  expect(checkGates(gate, totals).map((one) => one.met)).toEqual(met)
+})
+
+test('an unknown price cannot meet a limit on cost', () => {
+  expect(checkGates({ maxCostUsd: 100 }, { ...totals, unpriced_calls: 1 })).toMatchObject([{ met: false }])
+})
+
+test('a gate forgives only the failures that it counts', () => {
+  const failed = [{ verdict: 'FAIL', tags: ['refund'], failedJudges: [] }]
+  const gates = [
+    undefined,
+    { maxCostUsd: 1 },
+    { tags: { other: 0 } },
+    { maxErrorRate: 1 },
+    { tags: { refund: 0 } },
+    { minPassRate: 0 },
+  ]
+  expect(gates.map((gate) => decide(gate, [], failed, []).exit_code)).toEqual([1, 1, 1, 1, 0, 0])
+})

@@ -1,0 +1,73 @@
+import { existsSync } from 'node:fs'
+import { expect, test } from 'vitest'
+import { configWith, makeProject } from '../support/project.js'
+
+const FILES = {
+  'unit.test.ts': "import { test } from 'vitest'\ntest('a unit test', () => {})",
+  'a.eval.test.ts': `import { test } from 'vitest-runrecord'
+    test('an eval', ({ task, expect }) => { expect(task.timeout).toBe(120000) })
+    test('another', () => {})`,
+  'a.eval.test.js': "import { test } from 'vitest'\ntest('an eval', () => {})",
+  'setup.ts': "import { appendFileSync } from 'node:fs'\nexport default () => appendFileSync('setups.txt', 'x')",
+}
+const testsOf = ({ stdout }) =>
+  JSON.parse(stdout)
+    .testResults.flatMap((file) => file.assertionResults.map((one) => one.title))
+    .sort()
+
+test.for([
+  ['no projects', "{ globalSetup: 'setup.ts', testTimeout: 1000 }"],
+  ['projects', "{ globalSetup: 'setup.ts', projects: [{ test: { name: 'mine' } }] }"],
+])('with %s, evals run only when asked for, beside the chosen reporter', async ([, config]) => {
+  const project = makeProject({ ...FILES, 'vitest.config.ts': configWith('', config) })
+  const evals = await project.evals(['--reporter=json'])
+  expect(testsOf(evals)).toEqual(['an eval', 'an eval', 'another'])
+  expect([evals.exitCode, project.read('setups.txt')]).toEqual([0, 'x'])
+  expect(evals.stderr).toContain('3 passed')
+  expect(Object.keys(project.records())).toHaveLength(3)
+  expect(project.runs()[0].config.git).toEqual({ sha: null, dirty: null, branch: null })
+
+  expect(testsOf(await project.vitest(['run', '--reporter=json']))).toEqual(['a unit test'])
+  expect(project.runs()).toHaveLength(1)
+})
+
+test('another project, run by name, leaves eval files alone', async () => {
+  const project = makeProject({
+    ...FILES,
+    'vitest.config.ts': configWith('', "{ projects: [{ test: { name: 'mine' } }] }"),
+  })
+  expect(testsOf(await project.vitest(['run', '--project', 'mine', '--reporter=json']))).toEqual(['a unit test'])
+  expect(existsSync(project.path('eval'))).toBe(false)
+})
+
+test('-t and .only make a partial run of just those cases, also in threads that share a worker', async () => {
+  const project = makeProject({
+    'vitest.config.ts': configWith('', "{ pool: 'threads', isolate: false, maxWorkers: 1 }"),
+    'a.eval.test.ts': "import { test } from 'vitest-runrecord'\ntest('x one', () => {}); test('other', () => {})",
+    'b.eval.test.ts':
+      "import { test } from 'vitest-runrecord'\ntest.only('x two', () => {}); test('x three', () => {})",
+  })
+  await project.evals(['-t', 'x '])
+  expect(Object.keys(project.records())).toEqual(['a/x one', 'b/x two'])
+  await project.evals()
+  expect(Object.keys(project.records())).toEqual(['a/other', 'a/x one', 'b/x two'])
+  expect(project.runs().map((run) => run.result.partial)).toEqual([true, true])
+})
+
+test('a misspelt option is an error that suggests the right name', async () => {
+  const { exitCode, all } = await makeProject({ ...FILES, 'vitest.config.ts': configWith('{ trails: 3 }') }).evals()
+  expect(exitCode).toBe(1)
+  expect(all).toContain('there is no option "trails". Did you mean "trials"?')
+})
+
+test('init sets up a project that passes offline, and a second time changes nothing', async () => {
+  const config =
+    "import { defineConfig } from 'vitest/config'\n\nexport default defineConfig({\n  test: { globals: true },\n})\n"
+  const project = makeProject({ 'vitest.config.ts': config })
+  expect((await project.cli(['init'])).stdout).toContain('Added evals()')
+  expect((await project.evals()).exitCode).toBe(0)
+  expect(project.records()['eval/first/refunds in cents'].status).toBe('passed')
+  project.write({ 'eval/first.eval.test.ts': 'mine' })
+  expect(JSON.parse((await project.cli(['init', '--json'])).stdout).map((step) => step.did)).toEqual(['kept', 'kept'])
+  expect(project.read('eval/first.eval.test.ts')).toBe('mine')
+})

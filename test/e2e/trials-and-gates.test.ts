@@ -1,0 +1,144 @@
+import { expect, test } from 'vitest'
+import { scriptedProvider } from '../../src/testing.js'
+import { AGENT, IMPORTS } from '../support/agents.js'
+import { configWith, makeProject } from '../support/project.js'
+
+test('trials have their own records and timeouts, and one verdict for the case', async () => {
+  const cases = `${IMPORTS}
+    import { z } from 'zod'
+    const trial = (run) => run.record.trial
+    test('four of five', { trials: 5, minTrialPassRate: 0.8 }, ({ run }) => { expect.soft(trial(run)).not.toBe(2) })
+    test('all needed', { trials: 3, retry: 1 }, ({ run }) => { expect(trial(run)).not.toBe(1) })
+    test('retried', { trials: 2, retry: 1 }, ({ run }) => { expect(run.record.attempt).toBe(2) })
+    test('one hangs', { trials: 3, minTrialPassRate: 0.5, timeout: 300 }, async ({ run, signal }) => {
+      expect(signal.aborted).toBe(false)
+      if (trial(run) === 1) await new Promise(() => {})
+    })
+    describe('suite', { trials: 4 }, () => { test('inherits', () => {}) })
+    test.cases(dataset('rows.csv', { schema: z.object({ id: z.string(), zip: z.string(), cents: z.number() }) }), ({ row, expect }) => {
+      expect(row).toEqual({ id: 'mug', zip: '00123', cents: 4200 })
+    })`
+  const project = makeProject({
+    'agent.ts': AGENT,
+    'a.eval.test.ts': cases,
+    'rows.csv': 'id,zip,cents,tags,goal\nmug,00123,4200,damaged,Refund it\n',
+  })
+  const { stdout, stderr, exitCode } = await project.evals(['--reporter=json'], { RUNRECORD_TRIALS: '2' })
+  const [run] = project.runs()
+  const statuses = (name) => run.attemptsOf(`a/${name}`).map((one) => `${one.trial}.${one.attempt} ${one.status}`)
+
+  expect(JSON.parse(stdout).testResults[0].assertionResults.map((one) => one.status)).toEqual([
+    'passed',
+    'failed',
+    'passed',
+    'passed',
+    'passed',
+    'passed',
+  ])
+  expect(stdout).toContain('2 of 3 trials passed, and 3 must. Failed trials: 1.')
+  expect(statuses('four of five')).toEqual(['1.1 passed', '2.1 failed', '3.1 passed', '4.1 passed', '5.1 passed'])
+  expect(statuses('all needed')).toEqual(['1.1 failed', '1.2 failed', '2.1 passed', '3.1 passed'])
+  expect(statuses('retried')).toEqual(['1.1 failed', '1.2 passed', '2.1 failed', '2.2 passed'])
+  expect(statuses('one hangs')).toEqual(['1.1 timed_out', '2.1 passed', '3.1 passed'])
+  expect(statuses('suite/inherits')).toHaveLength(4)
+  expect(run.attemptsOf('a/mug')).toMatchObject([{ goal: 'Refund it', tags: ['damaged'] }, { trial: 2 }])
+  expect([...run.allItems()].find((item) => item.item_id === 'a/mug')).toMatchObject({
+    dataset_version: expect.any(String),
+    input_sha256: expect.any(String),
+  })
+  expect(run.result).toMatchObject({
+    cases: { passed: 5, failed: 1 },
+    tags: { damaged: { passed: 1 } },
+    flaky: ['a/all needed', 'a/four of five', 'a/one hangs', 'a/retried'],
+  })
+  expect(run.result.pass_k.at(-1)).toEqual({ k: 5, cases: 1, pass_at_k: 1, pass_hat_k: 0 })
+  expect([exitCode, stderr]).toEqual([1, expect.stringContaining('83.3% of 6 cases (95% interval 43.6% to 97.0%)')])
+})
+
+const EIGHT_OF_TEN = `import { test } from 'vitest-runrecord'
+  test.for([0, 1, 2, 3, 4, 5, 6, 7, 8, 9])('case %i', (n, { expect }) => { expect(n).toBeLessThan(8) })`
+const gated = (files, gate = '{ minPassRate: 0.7 }') =>
+  makeProject({ 'vitest.config.ts': configWith(`{ gate: ${gate} }`), 'a.eval.test.ts': EIGHT_OF_TEN, ...files })
+
+test('a met gate forgives failed cases, and a baseline gate compares with the last run', async () => {
+  const project = gated({}, "{ minPassRate: 0.7, baseline: 'latest' }")
+  const met = await project.evals()
+  expect([met.exitCode, met.stdout]).toEqual([
+    0,
+    expect.stringContaining('met  minPassRate: 80.0% (8 of 10), needs at least 70.0%'),
+  ])
+  project.write({ 'a.eval.test.ts': EIGHT_OF_TEN.replace('toBeLessThan(8)', 'toBeLessThan(0)') })
+  const worse = await project.evals()
+  expect([worse.exitCode, worse.stdout]).toEqual([1, expect.stringContaining('FAILED  baseline')])
+})
+
+test.for([
+  [
+    'a file that fails to load',
+    { 'b.eval.test.ts': "throw new Error('broken import')" },
+    [],
+    'b.eval.test.ts failed to load: broken import',
+  ],
+  [
+    'an unhandled error',
+    {
+      'b.eval.test.ts':
+        "import { test } from 'vitest'\ntest('b', async () => { Promise.reject(new Error('stray')); await new Promise((done) => setTimeout(done, 20)) })",
+    },
+    [],
+    'Unhandled error: stray',
+  ],
+  [
+    'a failed unit test',
+    { 'u.test.ts': "import { test } from 'vitest'\ntest('u', () => { throw new Error('no') })" },
+    ['--project', 'unit'],
+    'u.test.ts failed',
+  ],
+  ['zero cases', {}, ['-t', 'nothing'], 'No case was scored'],
+])('a gate never forgives %s', async ([, files, args, said]) => {
+  const { exitCode, stdout } = await gated(files).evals(args)
+  expect([exitCode, stdout]).toEqual([1, expect.stringContaining(said)])
+})
+
+const twoFiles = (body, count, options = '{}') =>
+  Object.fromEntries(
+    ['a', 'b'].map((name) => [
+      `${name}.eval.test.ts`,
+      `${IMPORTS}\nfor (let n = 0; n < ${count}; n++) test.concurrent('c' + n, ${options}, async () => { ${body} })`,
+    ]),
+  )
+
+test('concurrency holds over all workers, and a 429 holds everyone back without timing them out', async () => {
+  const seen = { inFlight: 0, most: 0 }
+  const provider = await scriptedProvider(async ({ index }) => {
+    if (index === 8) return { status: 429, error: 'Slow down', headers: { 'retry-after': '4' } }
+    seen.most = Math.max(seen.most, ++seen.inFlight)
+    await new Promise((done) => setTimeout(done, 150))
+    seen.inFlight--
+    return 'ok'
+  })
+  const files = twoFiles("await ask(URL_, 'Hi').catch(() => {})", 15, '{ timeout: 3500 }')
+  const project = makeProject(
+    { 'vitest.config.ts': configWith('{ concurrency: 7 }', '{ maxWorkers: 2 }'), 'agent.ts': AGENT, ...files },
+    { MODEL_URL: provider.url },
+  )
+  const { exitCode, all } = await project.evals()
+  expect(exitCode, all).toBe(0)
+  expect(seen.most).toBeLessThanOrEqual(7)
+  const held = Object.values(project.records()).filter(({ llm_calls }) => llm_calls[0].queued_ms > 0)
+  expect(held.length).toBeGreaterThan(1)
+  expect(Math.max(...held.map(({ llm_calls }) => llm_calls[0].queued_ms))).toBeGreaterThan(3000)
+})
+
+test('a spent budget skips the rest and fails the run', async () => {
+  const provider = await scriptedProvider(() => ({ text: 'ok', usage: { input: 1e6, output: 0 } }))
+  const config = configWith('{ budgetUsd: 2.5, concurrency: 1, gate: { minPassRate: 0.5 } }')
+  const project = makeProject(
+    { 'vitest.config.ts': config, 'agent.ts': AGENT, ...twoFiles("await ask(URL_, 'Hi')", 4) },
+    { MODEL_URL: provider.url },
+  )
+  const { exitCode, stdout } = await project.evals()
+  expect([exitCode, provider.requests.length]).toEqual([1, 3])
+  expect(stdout).toContain('The budget ran out, and 5 cases did not start')
+  expect(project.runs()[0].result).toMatchObject({ status: 'incomplete', cases: { passed: 3, skipped: 5 } })
+})

@@ -1,0 +1,156 @@
+import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, inject, test } from 'vitest'
+import { parse } from 'yaml'
+import { RunWriter } from '../../reporters/run-directory/writer.js'
+import { yamlFields } from '../../reporters/run-directory/yaml.js'
+import { Recorder } from '../../src/capture/recorder.js'
+import { blankLlmCall, blankRecord } from '../../src/record/blank.js'
+import { packRecord, unpackRecord } from '../../src/record/pack.js'
+import { createRun } from '../../src/store/create-run.js'
+import { findRun, findRuns } from '../../src/store/find-runs.js'
+import { attemptFolder } from '../../src/store/folders.js'
+import { replayJournal } from '../../src/store/journal.js'
+import { openRun, Run } from '../../src/store/open-run.js'
+import { frame, readFrames } from '../../src/store/replies.js'
+import { seeded } from '../support/random.js'
+
+const scratch = () => mkdtempSync(join(inject('scratch'), 'store-'))
+
+function makeRun(runsDir, config = {}, ids = ['a', 'b']) {
+  const writer = new RunWriter(createRun(runsDir, config))
+  for (const case_id of ids) writer.writeCase([blankRecord({ case_id, status: 'passed' })])
+  writer.finish()
+  return writer.dir
+}
+
+test('any history survives packing', () => {
+  const random = seeded(3)
+  for (let round = 0; round < 300; round++) {
+    const pool = Array.from({ length: 6 }, () => random.json())
+    const call = () =>
+      blankLlmCall({
+        system: random.pick(pool),
+        request_messages: Array.from({ length: random.int(8) }, () => random.pick(pool)),
+      })
+    const record = blankRecord({ llm_calls: [call(), call(), blankLlmCall()], judge_calls: [call()] })
+    expect(unpackRecord(JSON.parse(JSON.stringify(packRecord(record))))).toEqual(record)
+  }
+})
+
+test('a journal cut at any byte gives the lines that were whole, and a damaged one says so', () => {
+  const recorder = new Recorder(scratch(), { case_id: 'a' })
+  for (const text of ['é', '😀', 'c'])
+    recorder.add('llm_calls', blankLlmCall({ text, request_messages: ['same', text] }))
+  const bytes = readFileSync(join(recorder.folder, 'journal.jsonl'))
+  for (let end = 0; end <= bytes.length; end++) {
+    const lines = bytes.subarray(0, end).filter((byte) => byte === 10).length
+    expect(replayJournal(bytes.subarray(0, end), 'j')?.llm_calls).toEqual(
+      lines === 0 ? undefined : recorder.snapshot().llm_calls.slice(0, lines - 1),
+    )
+  }
+  const damaged = replayJournal(Buffer.from(bytes.toString().replace('"😀"', '😀')), 'j')
+  expect([damaged.llm_calls.length, damaged.warnings]).toEqual([1, [expect.stringContaining('Line 3')]])
+})
+
+test('frames keep any bytes, and a cut file gives the whole ones', () => {
+  const bodies = [Buffer.from([10, 0, 255]), Buffer.alloc(0), Buffer.from('{"bytes":1}\n')]
+  const file = Buffer.concat(bodies.map((body, call) => frame({ call }, body)))
+  expect(readFrames(file)).toEqual({ whole: true, frames: bodies.map((body, call) => ({ call, body })) })
+  for (let end = 1; end < file.length; end++) {
+    const { frames } = readFrames(file.subarray(0, end))
+    expect(frames.map(({ body }) => body)).toEqual(bodies.slice(0, Math.min(frames.length, 2)))
+  }
+})
+
+test('distinct attempts get distinct, safe folders, and are all found again', () => {
+  const random = seeded(4)
+  const parts = [
+    'a',
+    'A',
+    '..',
+    '.',
+    '',
+    'trial-2',
+    'attempt-2',
+    'artifacts',
+    'record.json',
+    'nul',
+    'a b',
+    'a-b',
+    '😀',
+    '\ud800',
+    '\ud801',
+    'x'.repeat(300),
+    '__proto__',
+    'a.',
+  ]
+  const ids = [
+    ...new Set(
+      Array.from({ length: 400 }, () => Array.from({ length: 1 + random.int(3) }, () => random.pick(parts)).join('/')),
+    ),
+  ]
+  const folders = ids.flatMap((case_id) => [1, 2].map((trial) => attemptFolder({ case_id, trial, attempt: trial })))
+  expect(new Set(folders.map((folder) => folder.toLowerCase())).size).toBe(folders.length)
+  for (const folder of folders) expect(folder).toMatch(/^cases(?:\/[\w~][\w.~-]{0,63})+$/)
+
+  const dir = makeRun(scratch(), {}, ids)
+  expect([...new Run(dir).cases()].map(([record]) => record.case_id).sort()).toEqual(ids.toSorted())
+  expect(Object.keys(JSON.parse(readFileSync(join(dir, 'run_result.json'), 'utf8')).per_case).sort()).toEqual(
+    ids.toSorted(),
+  )
+})
+
+test('our YAML reads back as it was written, in both versions of YAML', () => {
+  const random = seeded(5)
+  const odd = {
+    yes: 'no',
+    '1e3': 1e-7,
+    '': {},
+    'a: b #c': '\u2028\u007f\ufeff\t',
+    ['k'.repeat(2000)]: { deep: [1, null, 'x'] },
+  }
+  for (const fields of [odd, ...Array.from({ length: 200 }, () => ({ [random.text()]: random.json() }))]) {
+    for (const version of ['1.1', '1.2'])
+      expect(JSON.stringify(parse(yamlFields(fields), { version }))).toBe(JSON.stringify(fields))
+  }
+})
+
+test('a damaged record or item is named, and the rest stays readable', () => {
+  const dir = makeRun(scratch())
+  writeFileSync(join(dir, 'cases/a/record.json'), '{"format_version": 1, "case')
+  writeFileSync(join(dir, 'items.jsonl'), readFileSync(join(dir, 'items.jsonl'), 'utf8').slice(5))
+  const told = []
+  const run = new Run(dir, { onDamage: (error) => told.push(error.message) })
+  expect([
+    [...run.cases()].flat().map((record) => record.case_id),
+    [...run.allItems()].map((item) => item.item_id),
+  ]).toEqual([['b'], ['b']])
+  expect(told).toEqual([
+    expect.stringContaining('record.json is damaged'),
+    expect.stringContaining('items.jsonl:1 is damaged'),
+  ])
+})
+
+test('a newer format is refused, and other runs are still listed', async () => {
+  const runsDir = scratch()
+  const [newer] = [makeRun(runsDir, { format_version: 2 }), makeRun(runsDir)]
+  await expect(openRun(newer)).rejects.toThrow(/format version 2, and this vitest-runrecord reads up to 1\. Upgrade/)
+  expect(findRuns(runsDir, { onDamage() {} })).toHaveLength(1)
+})
+
+test('a baseline passes over partial runs unless it is named', () => {
+  const runsDir = scratch()
+  for (const [day, partial] of [
+    [1, false],
+    [2, false],
+    [3, true],
+  ])
+    makeRun(runsDir, { run_id: `day-${day}`, partial, started_at: `2026-01-0${day}T00:00:00Z` })
+  expect(findRun('latest', runsDir).id).toBe('day-3')
+  expect(['latest', 'previous', 'day-3'].map((ref) => findRun(ref, runsDir, { comparable: true }).id)).toEqual([
+    'day-2',
+    'day-1',
+    'day-3',
+  ])
+})
