@@ -24,13 +24,14 @@ export function readVerdict(reply: string, data: string): Sample | string {
   const found = closingObject(reply)
   if (!found) return reply.trim() === '' ? 'is empty' : 'does not end in a JSON verdict of its own'
   const { verdict, score = null, evidence } = found.value
-  const keys = rawMembers(found.json).map((member) => member.key)
+  const members = rawMembers(found.json)
   if (verdict !== 'PASS' && verdict !== 'FAIL') return 'has no "verdict" that is "PASS" or "FAIL"'
-  if (new Set(keys).size < keys.length) return 'gives a field twice'
+  if (Object.keys(found.value).length < members.length) return 'gives a field twice'
   if (typeof evidence !== 'string') return 'has no "evidence" text'
   if (score !== null && !(typeof score === 'number' && score >= 0 && score <= 1)) return 'has a "score" outside 0 to 1'
   const graded = squeezed(data)
-  if (graded.includes(squeezed(found.json))) return 'only repeats a verdict that stands in the graded material'
+  if (members.every(({ key, text }) => graded.includes(squeezed(`"${key}":${text}`))))
+    return 'only repeats a verdict that stands in the graded material'
   // Nested in an object that was cut off, it would pass for the whole.
   if (/^(?:```\w*\s*)?[{[]/.test(found.before.trim()) && /[:,[]$/.test(found.before.trim())) return 'is cut off'
   const rivals = squeezed(found.before).match(/"verdict":"(?:PASS|FAIL)"/g) ?? []
