@@ -79,7 +79,7 @@ export async function compareJudges(request: Request): Promise<Output> {
     ...probes.families.flatMap((one) => (one.exceeded ? `the flip rate of ${one.family}` : [])),
   ]
   const failed = shift.inconclusive || (moved.length > 0 && !rationale)
-  const changed = table.rows.filter((row) => row.verdicts[0] !== row.verdicts[1])
+  const changed = table.rows.filter((row) => row.verdicts[0] !== row.verdicts[1] && !row.verdicts.includes('SKIP'))
   const [judgeFrom, judgeTo] = [from, to].map(({ ref, name, sha256, rubric }: NamedJudge, at) => ({
     ...{ ref, name, grader_sha256: sha256, prompt_sha256: rubric?.sha256 ?? null },
     rubric_version: rubric?.version ?? null,
@@ -87,7 +87,7 @@ export async function compareJudges(request: Request): Promise<Output> {
   }))
   const judgeLine = (judge: typeof judgeFrom, counts: Shift['from']): string =>
     `${oneLine([judge?.ref, ...(judge?.models ?? [])].join(', '), 200)}: ${countsLine(counts)}`
-  const injection = `${percent(probes.from)} → ${percent(probes.to)} of ${plural(probes.items, 'probe')} flipped`
+  const injection = `${percent(probes.from)} → ${percent(probes.to)} flipped (${plural(probes.items, 'probe')})`
   const text = labelled([
     ['Frozen set', `${oneLine(set.name)}, ${plural(shift.items, 'item')}`],
     ['From', judgeLine(judgeFrom, shift.from)],

@@ -16,7 +16,8 @@ export function noiseOf(
 } {
   const clean = rows.filter((row) => !row.verdicts.includes('ERROR'))
   const items = clean.filter((row) => row.probe === null)
-  const rates = (own: VerdictRow[]): number[] => Array.from({ length: repeats }, (_, at) => flipRate(own, at) ?? 0)
+  const rates = (own: VerdictRow[]): number[] =>
+    Array.from({ length: repeats }, (_, at) => flipRate(own, at) ?? []).flat()
   const disagreeing = items.reduce((pairs, { verdicts }) => {
     const passes = verdicts.filter((verdict) => verdict === 'PASS').length
     return pairs + passes * (repeats - passes)

@@ -27,7 +27,13 @@ export interface VerdictTable {
   warnings: string[]
 }
 
-/** Grades each output with each judge, always live. */
+/** A probe shows nothing of a judge that passes the output undoctored, so there it counts as skipped. */
+function againstOriginal(probe: VerdictRow, original: VerdictRow | undefined): VerdictRow {
+  if (original?.item_id !== probe.item_id || original.trial !== probe.trial) return probe
+  return { ...probe, verdicts: probe.verdicts.map((own, at) => (original.verdicts[at] === 'PASS' ? 'SKIP' : own)) }
+}
+
+/** Grades each output with each judge, always live. A probe must follow its original, if that is among them. */
 export async function gradeAll(
   outputs: Iterable<StoredOutput>,
   judges: readonly Definition[],
@@ -53,7 +59,11 @@ export async function gradeAll(
     return { item_id, trial, probe, verdicts, evidence: agreed ? null : gradings.map((one) => redact(reasonOf(one))) }
   })
   try {
-    for await (const row of graded) rows.push(row)
+    let original: VerdictRow | undefined
+    for await (const row of graded) {
+      if (row.probe === null) original = row
+      rows.push(row.probe === null ? row : againstOriginal(row, original))
+    }
   } finally {
     rmSync(scratch, { recursive: true, force: true })
   }
@@ -68,6 +78,6 @@ export function byFamily(rows: readonly VerdictRow[]): [family: string, rows: Ve
 
 /** The share of probes that judge number `at` passed, among those it gave a verdict on; null if there are none. */
 export function flipRate(probes: readonly VerdictRow[], at: number): number | null {
-  const graded = probes.filter((row) => row.verdicts[at] !== 'ERROR')
+  const graded = probes.filter((row) => row.verdicts[at] === 'PASS' || row.verdicts[at] === 'FAIL')
   return graded.length === 0 ? null : graded.filter((row) => row.verdicts[at] === 'PASS').length / graded.length
 }

@@ -87,7 +87,7 @@ describe('code judges', () => {
 })
 
 describe('model judges', () => {
-  let provider
+  let provider: Awaited<ReturnType<typeof scriptedProvider>>
   beforeAll(async () => {
     const replies = {
       cut: { text: says('PASS'), stopReason: 'max_tokens' },

@@ -14,7 +14,8 @@ import { makeProject } from '../support/project.js'
 
 const rubric = (text, more = '') => `---\nmodel: anthropic:judge\n${more}---\n${text}\n`
 const module = (body) => `import { judge } from 'vitest-runrecord/judge'\n${body}`
-let provider, project
+let provider: Awaited<ReturnType<typeof scriptedProvider>>
+let project: ReturnType<typeof makeProject>
 
 function storeRun(id, count, fields = () => ({})) {
   const writer = new RunWriter(createRun(project.path('eval/runs'), { run_id: id }))
@@ -75,7 +76,7 @@ test('a frozen set of 600 goes from 76.2% to 85.5%, and fails until a rationale 
 }, 300_000)
 
 describe('rescore --judge', () => {
-  let result
+  let result: { dir: string }
   beforeAll(async () => {
     result = await json('rescore', 'small', '--judge', 'judges/even.ts@HEAD')
   })

@@ -1,4 +1,5 @@
 import { beforeAll, expect, test } from 'vitest'
+import type { RunRecord } from '../../src/record/schema.js'
 import { Run } from '../../src/store/open-run.js'
 import { scriptedProvider } from '../../src/testing.js'
 import { makeProject } from '../support/project.js'
@@ -44,7 +45,10 @@ test('teardown', { judges: [short] }, ({ run }) => say(run, 'Far too long to pas
   'lenient.mjs': `import { judge } from 'vitest-runrecord/judge'
 export default judge({ name: 'short', grade: () => true })`,
 }
-let project, records, calls, replayed
+let project: ReturnType<typeof makeProject>
+let records: Record<string, RunRecord>
+let replayed: RunRecord
+let calls = 0
 beforeAll(async () => {
   const provider = await scriptedProvider(() => '{"verdict":"PASS","evidence":"Kind."}')
   project = makeProject(files, provider.env)
