@@ -1,0 +1,98 @@
+import { diffRuns } from '../../src/analysis/diff.js'
+import { messageOf } from '../../src/record/storable.js'
+import { dollars, duration, oneLine, percent, plural } from '../../src/record/text.js'
+import { countsOf, testVerdicts } from '../../src/store/counts.js'
+import type { Run } from '../../src/store/open-run.js'
+import type { Counts, RunResult } from '../../src/store/schema.js'
+import { diffMarkdown, markdownText } from './diff.js'
+
+// GitHub drops a step's summary of more than 1 MiB. Six tables of these sizes and a diff stay under half of that.
+const MOST_ROWS = 50
+const MOST_CELL = 200
+const MOST_FLIPS = 25
+
+const cell = (text: string): string => markdownText(oneLine(text, MOST_CELL))
+const line = (cells: string[]): string => `| ${cells.join(' | ')} |`
+
+/** A titled table of the first rows, out of `total`; nothing if there are none. */
+function section(title: string, header: string[], rows: string[][], total = rows.length): string[] {
+  if (total === 0) return []
+  const lines = [header, header.map(() => '---'), ...rows.slice(0, MOST_ROWS).map((row) => row.map(cell))]
+  return [`### ${title}`, lines.map(line).join('\n'), ...(total > MOST_ROWS ? [`and ${total - MOST_ROWS} more`] : [])]
+}
+
+const COUNT_HEADER = ['pass rate', 'passed', 'failed', 'errored', 'skipped']
+
+function countCells({ pass_rate, interval, passed, failed, errored, skipped }: Counts): string[] {
+  const range = interval ? ` (95% interval ${percent(interval.low)} to ${percent(interval.high)})` : ''
+  return [percent(pass_rate) + range, ...[passed, failed, errored, skipped].map(String)]
+}
+
+function worstFirst<Rate extends Counts>(rates: Record<string, Rate> = {}): [string, Rate][] {
+  return Object.entries(rates).sort(([, a], [, b]) => (a.pass_rate ?? 2) - (b.pass_rate ?? 2))
+}
+
+function usage({ cost_usd, judge_cost_usd, unpriced_calls, replayed_calls, wall_clock_s }: RunResult): string[] {
+  return [
+    `took ${duration(wall_clock_s * 1000)}`,
+    `cost ${dollars(cost_usd)}`,
+    judge_cost_usd === null ? [] : `judges ${dollars(judge_cost_usd)}`,
+    unpriced_calls > 0 ? `${plural(unpriced_calls, 'call')} unpriced` : [],
+    replayed_calls > 0 ? `${plural(replayed_calls, 'call')} replayed` : [],
+  ].flat()
+}
+
+function failedCases(run: Run): string[] {
+  const rows: string[][] = []
+  let total = 0
+  for (const { id, verdict, passes, scored, reason } of testVerdicts(run)) {
+    if (verdict === 'PASS' || verdict === 'SKIP' || ++total > MOST_ROWS) continue
+    rows.push([id, scored > 1 ? `${verdict} ${passes}/${scored}` : verdict, reason ?? ''])
+  }
+  return section('Cases that did not pass', ['case', 'verdict', 'reason'], rows, total)
+}
+
+/** A baseline that cannot be read must not cost the run its summary. */
+function flips(run: Run, baseline: Run): string {
+  try {
+    return diffMarkdown(diffRuns(baseline, run), MOST_FLIPS)
+  } catch (error) {
+    return `> **Warning:** No comparison with the baseline: ${cell(messageOf(error))}`
+  }
+}
+
+/** A run's totals, gates, problems, failed cases and flips, as Markdown for a GitHub Actions job summary. */
+export function jobSummary(run: Run, baseline: Run | undefined): string {
+  const { result, config } = run
+  const outcome = run.status !== 'complete' ? 'incomplete' : result?.exit_code === 0 ? 'passed' : 'failed'
+  const facts = [
+    `Run ${config.name === null ? '' : `${config.name}/`}${run.id}`,
+    ...((result?.partial ?? config.partial) ? ['partial'] : []),
+    ...(result ? usage(result) : []),
+  ]
+  const gates = (result?.gates ?? [])
+    .toSorted((a, b) => Number(a.met) - Number(b.met))
+    .map(({ gate, met, detail }) => [gate, met ? 'met' : 'FAILED', detail])
+  const notes = [
+    ...(result?.problems ?? []).map((text) => ['problem', text]),
+    ...(result?.warnings ?? []).map((text) => ['warning', text]),
+  ]
+  const judges = worstFirst(result?.judges).map(([name, rate]) => [
+    name,
+    ...countCells(rate),
+    rate.mean?.toFixed(2) ?? 'n/a',
+  ])
+  const tags = worstFirst(result?.tags).map(([name, rate]) => [name, ...countCells(rate)])
+  const blocks = [
+    `## ${outcome === 'passed' ? '✅' : '❌'} Evals ${outcome}`,
+    markdownText(facts.join(', ')),
+    ...section('Totals', COUNT_HEADER, [countCells(countsOf(run))]),
+    ...section('Gates', ['gate', 'outcome', 'detail'], gates),
+    ...section('Problems and warnings', ['kind', 'detail'], notes),
+    ...failedCases(run),
+    ...section('Judges', ['judge', ...COUNT_HEADER, 'mean score'], judges),
+    ...section('Tags', ['tag', ...COUNT_HEADER], tags),
+    ...(baseline ? [flips(run, baseline)] : []),
+  ]
+  return `${blocks.join('\n\n')}\n`
+}
