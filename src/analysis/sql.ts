@@ -39,12 +39,14 @@ async function execute(duckdb: DuckDb, connection: DuckDBConnection, query: stri
     if (value instanceof duckdb.DuckDBDecimalValue) return value.toDouble()
     return duckdb.JsonDuckDBValueConverter(value, type, inner)
   }
+  // What is created is gone with the connection. Any statement with a PIVOT in it is a MULTI, also one that writes.
+  const { SELECT, CREATE, MULTI } = duckdb.StatementType
+  const reading = /\bcopy\b/i.test(query) ? [SELECT, CREATE] : [SELECT, CREATE, MULTI]
   const statements = await connection.extractStatements(query)
   let result: QueryResult = { columns: [], rows: [] }
   for (let at = 0; at < statements.count; at++) {
     const statement = await statements.prepare(at)
-    // A PIVOT is a CREATE followed by a SELECT. What is created is gone with the connection.
-    if (![duckdb.StatementType.SELECT, duckdb.StatementType.CREATE].includes(statement.statementType)) {
+    if (!reading.includes(statement.statementType)) {
       throw new UserError('`runrecord sql` only reads. Give a SELECT, and use --json to keep its result.')
     }
     const reader = await statement.runAndReadAll()
@@ -55,7 +57,8 @@ async function execute(duckdb: DuckDb, connection: DuckDBConnection, query: stri
 
 /** Runs a query over some runs. It loads only the tables that the query uses, and reaches no other file or host. */
 export async function queryRuns(runs: readonly Run[], query: string): Promise<QueryResult> {
-  if (/^[\s;]*$/.test(query)) throw new UserError('The query is empty. Try: runrecord sql "select * from runs"')
+  if (query.replace(/--.*|\/\*[\s\S]*?\*\/|[\s;]/g, '') === '')
+    throw new UserError('The query is empty. Try: runrecord sql "select * from runs"')
   const duckdb = loadDuckDb()
   const scratch = mkdtempSync(join(tmpdir(), 'runrecord-sql-'))
   const instance = await duckdb.DuckDBInstance.create(':memory:', {

@@ -61,7 +61,7 @@ export function record(case_id, { pass = true, prompt = PROMPT, model = 'agent-1
 
 export const itemsFrom = (records, code = 'code-1') => records.flatMap((one) => itemsOf(one, code))
 export const many = (count, make) => Array.from({ length: count }, (_, at) => make(at))
-export const scratchRuns = () => join(mkdtempSync(join(inject('scratch'), 'runs-')), 'runs')
+export const scratchRuns = () => join(mkdtempSync(join(inject('scratch'), 'runs-')), 'eval/runs')
 
 let day = 0
 

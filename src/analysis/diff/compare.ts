@@ -45,14 +45,25 @@ function probesOf(grader: string, old: Side, current: Side): GraderDiff['probes'
 
 function textChanges(paired: ReadonlyMap<string, Pair[]>): TextChange[] {
   const changes = new Map<string, TextChange>()
+  let last: TextChange | undefined
   for (const [grader, pairs] of paired) {
     const [of, field] = grader === TEST ? (['prompt', 'generator'] as const) : (['rubric', 'judge'] as const)
     for (const { before, after } of pairs) {
       const [before_sha256, current] = [before.trials[0][field]?.prompt_sha256, after.trials[0][field]]
       if (!before_sha256 || !current?.prompt_sha256 || before_sha256 === current.prompt_sha256) continue
-      const key = before_sha256 + current.prompt_sha256
-      const cases = (changes.get(key)?.cases ?? 0) + 1
-      changes.set(key, { of, ref: current.prompt_ref, before_sha256, after_sha256: current.prompt_sha256, cases })
+      // Neighbouring cases nearly always share a prompt, which saves hashing a key for each.
+      if (last?.before_sha256 !== before_sha256 || last.after_sha256 !== current.prompt_sha256) {
+        const key = before_sha256 + current.prompt_sha256
+        last = changes.get(key) ?? {
+          of,
+          ref: current.prompt_ref,
+          before_sha256,
+          after_sha256: current.prompt_sha256,
+          cases: 0,
+        }
+        changes.set(key, last)
+      }
+      last.cases = (last.cases ?? 0) + 1
     }
   }
   return [...changes.values()].sort((a, b) => (b.cases ?? 0) - (a.cases ?? 0))

@@ -1,20 +1,20 @@
 import { benjaminiHochberg } from '../../stats/benjamini-hochberg.js'
 import { fisherGreater } from '../../stats/fisher.js'
 import { ALPHA, type Pair } from './pairs.js'
+import type { Trial } from './side.js'
 import type { Concentration, GraderDiff } from './types.js'
 
 /** Fewer flips than this would look even wherever they fell. */
 const ENOUGH_FLIPS = 10
 
 /** A case's tags, or the documents that it retrieved, in either run. */
-export function groupsOf({ before, after }: Pair, by: Concentration['by']): Set<string> {
-  const names = new Set<string>()
-  for (const { trials } of [before, after]) {
-    for (const trial of trials) {
-      for (const name of (by === 'tag' ? trial.tags : trial.retrieved_doc_ids) ?? []) names.add(name)
-    }
-  }
-  return names
+export function groupsOf({ before, after }: Pair, by: Concentration['by']): readonly string[] {
+  const namesOf = (trial: Trial): string[] => (by === 'tag' ? trial.tags : trial.retrieved_doc_ids) ?? []
+  const first = namesOf(before.trials[0])
+  const addsNone = (trial: Trial): boolean => namesOf(trial).every((name, at) => name === first[at])
+  const isWhole = before.trials.every(addsNone) && after.trials.every(addsNone)
+  if (isWhole && first.length < 2) return first
+  return [...new Set(isWhole ? first : [...before.trials, ...after.trials].flatMap(namesOf))]
 }
 
 function tables(pairs: readonly Pair[], by: Concentration['by'], direction: Concentration['direction']) {

@@ -10,8 +10,33 @@ export const TEST = 'test'
 
 const KEPT_CHARACTERS = 200
 
-/** An item whose long texts are replaced by fingerprints. */
-export interface Trial extends Item {
+type Kept =
+  | 'trial'
+  | 'trials'
+  | 'min_trial_pass_rate'
+  | 'verdict'
+  | 'score'
+  | 'record'
+  | 'tags'
+  | 'retrieved_doc_ids'
+  | 'generator'
+  | 'judge'
+  | 'input_sha256'
+  | 'reference_sha256'
+  | 'code_sha256'
+  | 'tool_schema_hash'
+  | 'served_models'
+  | 'grader_sha256'
+  | 'weight'
+  | 'must_pass'
+  | 'advisory'
+  | 'held_out'
+  | 'output_text'
+  | 'evidence'
+  | 'tool_calls'
+
+/** What is compared of an item. Its long texts are replaced by fingerprints. */
+export interface Trial extends Pick<Item, Kept> {
   output_length: number | null
   vocabulary: number | null
 }
@@ -41,20 +66,42 @@ export function readable(text: string | null): string | null {
   return text === null || text.length <= KEPT_CHARACTERS ? text : text.replace(/\0-?\d+\0\d+$/, '')
 }
 
+function shortCall(call: Item['tool_calls'][number]): Item['tool_calls'][number] {
+  const isShort = (call.arguments_raw?.length ?? 0) + (call.error?.length ?? 0) <= KEPT_CHARACTERS
+  return isShort ? call : { ...call, arguments_raw: fingerprint(call.arguments_raw), error: fingerprint(call.error) }
+}
+
+/** Field by field, since spreading an item takes as long as parsing it. */
 function trialOf(item: Item, vocabulary: Vocabulary | undefined): Trial {
   const output = item.output_text ?? null
   const isTest = item.grader === TEST
-  const trial = { ...item } as Trial
-  trial.output_length = output?.length ?? null
-  trial.vocabulary = vocabulary && output !== null ? vocabularyShare(output, vocabulary) : null
-  trial.output_text = isTest ? fingerprint(output) : null
-  trial.evidence = fingerprint(item.evidence ?? null)
-  trial.tool_calls = (isTest ? (item.tool_calls ?? []) : []).map((call) =>
-    (call.arguments_raw?.length ?? 0) + (call.error?.length ?? 0) <= KEPT_CHARACTERS
-      ? call
-      : { ...call, arguments_raw: fingerprint(call.arguments_raw), error: fingerprint(call.error) },
-  )
-  return trial
+  return {
+    trial: item.trial,
+    trials: item.trials,
+    min_trial_pass_rate: item.min_trial_pass_rate,
+    verdict: item.verdict,
+    score: item.score,
+    record: item.record,
+    tags: item.tags,
+    retrieved_doc_ids: item.retrieved_doc_ids,
+    generator: item.generator,
+    judge: item.judge,
+    input_sha256: item.input_sha256,
+    reference_sha256: item.reference_sha256,
+    code_sha256: item.code_sha256,
+    tool_schema_hash: item.tool_schema_hash,
+    served_models: item.served_models,
+    grader_sha256: item.grader_sha256,
+    weight: item.weight,
+    must_pass: item.must_pass,
+    advisory: item.advisory,
+    held_out: item.held_out,
+    output_text: isTest ? fingerprint(output) : null,
+    evidence: fingerprint(item.evidence ?? null),
+    tool_calls: isTest ? (item.tool_calls?.map(shortCall) ?? []) : [],
+    output_length: output?.length ?? null,
+    vocabulary: vocabulary && output !== null ? vocabularyShare(output, vocabulary) : null,
+  }
 }
 
 function inner<Value>(outer: Map<string, Map<string, Value>>, key: string): Map<string, Value> {
@@ -79,7 +126,13 @@ export function sideOf(items: Iterable<Item>, vocabularyFor?: (item: Item) => Vo
     else cases.set(item.item_id, { verdict: 'SKIP', passes: 0, scored: 0, score: null, trials: [trial] })
   }
   for (const cases of side.graders.values()) {
-    for (const graded of cases.values()) Object.assign(graded, caseVerdict(graded.trials))
+    for (const graded of cases.values()) {
+      const { verdict, passes, scored, score } = caseVerdict(graded.trials)
+      graded.verdict = verdict
+      graded.passes = passes
+      graded.scored = scored
+      graded.score = score
+    }
   }
   return side
 }

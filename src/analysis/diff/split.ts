@@ -27,12 +27,18 @@ function under(side: Side, grader: string, which: string): Map<string, Graded> {
   throw new UserError(`The ${which} run has no verdicts of the judge "${grader}". ${has}.`)
 }
 
-/** Splits the change under each judge of `rescored`, which holds the new judge's verdicts on the older run's outputs. */
-export function splitChange(before: Side, rescored: Side, after: Side, rescoreDir: string): Split[] {
-  return judgesOf(rescored).map((grader) => {
+/** Splits the change under each of `graders`, whose new verdicts on the older run's outputs `rescored` holds. */
+export function splitChange(
+  before: Side,
+  rescored: Side,
+  after: Side,
+  rescoreDir: string,
+  graders: readonly string[],
+): Split[] {
+  return graders.map((grader) => {
     const [old, again, current] = [
       under(before, grader, 'older'),
-      under(rescored, grader, ''),
+      under(rescored, grader, 're-scored'),
       under(after, grader, 'newer'),
     ]
     // The shares add up only over the same cases. An outage during the re-score is no verdict of the new judge's.

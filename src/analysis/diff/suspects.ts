@@ -34,7 +34,7 @@ export function suspectsOf(found: Findings, pairs: readonly Pair[], exposed: Map
 
   const document = found.concentrations.find(({ by, q }) => by === 'document' && q < STRICT)
   if (document) {
-    const readers = pairs.filter((pair) => groupsOf(pair, 'document').has(document.name))
+    const readers = pairs.filter((pair) => groupsOf(pair, 'document').includes(document.name))
     // A changed document reaches the agent as a changed tool result, which is then no second suspect.
     const others = suspects.filter((suspect) => suspect !== 'tool_result')
     const inside = new Set(readers)

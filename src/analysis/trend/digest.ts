@@ -13,9 +13,11 @@ import { type Head, skimItems } from './skim.js'
 import type { Setting } from './types.js'
 
 /** Raise it when a digest is worked out differently, so that kept ones are made again. */
-const DIGEST_VERSION = 2
+const DIGEST_VERSION = 3
 /** A system prompt that holds the case's input gives one value a case. */
 const MOST_VALUES = 20
+/** Counting words costs more than all the rest, so a larger file has every second, third, … output counted. */
+const COUNTED_BYTES = 1 << 20
 
 /** A run's outputs measured, and for each setting the values in use: a hash or name, and how to show it. */
 export interface Digest {
@@ -43,15 +45,18 @@ function settingsOf({ grader, generator, judge, dataset_version, served_models, 
   return found
 }
 
-function digest(run: Run): Digest {
+function digest(run: Run, size: number): Digest {
   const values = { prompt: new Map(), model: new Map(), judge: new Map(), dataset: new Map() }
   const vocabularies = new Map<string, Vocabulary | undefined>()
   const judgeHashes = new Set<string>()
+  const [stride, seen] = [Math.ceil(size / COUNTED_BYTES), new Map<string, number>()]
   let [characters, outputs, shares, graded] = [0, 0, 0, 0]
   skimItems(join(run.dir, 'items.jsonl'), (head) => {
     for (const [setting, value, label] of settingsOf(head)) values[setting].set(value, label)
     if (head.grader === TEST_GRADER) {
-      return (output) => {
+      return (read) => {
+        const output = read()
+        if (typeof output !== 'string') return
         characters += output.length
         outputs++
       }
@@ -61,7 +66,11 @@ function digest(run: Run): Digest {
     if (rubric && !vocabularies.has(rubric)) vocabularies.set(rubric, vocabularyOf(readPromptText(run.dir, rubric)))
     const vocabulary = rubric && vocabularies.get(rubric)
     if (!vocabulary) return undefined
-    return (output) => {
+    return (read) => {
+      const count = seen.get(head.grader) ?? 0
+      seen.set(head.grader, count + 1)
+      const output = count % stride === 0 ? read() : null
+      if (typeof output !== 'string') return
       shares += vocabularyShare(output, vocabulary)
       graded++
     }
@@ -96,7 +105,7 @@ export function digestOf(run: Run, runsDir: string): Digest {
   if (isObject(kept) && isObject(kept.digest) && kept.sha256 === sha256(JSON.stringify(kept.digest))) {
     return kept.digest as unknown as Digest
   }
-  const made = digest(run)
+  const made = digest(run, size ?? 0)
   if (run.result)
     orNothing(() => writeAtomic(path, JSON.stringify({ sha256: sha256(JSON.stringify(made)), digest: made })))
   return made

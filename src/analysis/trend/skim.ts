@@ -1,18 +1,18 @@
 // Parsing a year of items whole takes longer than a trend may. Rows of one run differ mostly in their ids and
-// outputs, so each row is cut at its keys and the part that repeats is parsed once. Inside a JSON string every
-// quote is escaped, so `,"key":` can only be a key.
+// outputs, so each row is cut at its keys, and the stretches that repeat are parsed once. Inside a JSON string
+// every quote is escaped, so `,"key":` can only be a key. A row that is laid out otherwise is parsed whole.
+import { closeSync, existsSync, openSync, readSync } from 'node:fs'
 import { isObject, tryParse } from '../../record/raw-json.js'
-import { linesOf } from '../../store/lines.js'
 import type { Item } from '../../store/schema.js'
 
 /** The fields that say how an item was made and graded. */
 export type Head = Pick<Item, 'grader' | 'dataset_version' | 'generator' | 'judge' | 'served_models' | 'grader_sha256'>
 
-type Take = ((output: string) => void) | undefined
+/** Takes a row's output, which is decoded only if it is asked for. */
+type Take = ((output: () => unknown) => void) | undefined
 
-const MOST_HEADS = 1000
-/** A row as we write it. The groups are the five stretches of a `Head`, with the output and the probe among them. */
-const CUTS = [
+/** Each stretch runs from one key up to another. The first is the grader. */
+const STRETCHES = [
   [',"grader":', ',"graded_at":'],
   [',"dataset_version":', ',"tags":'],
   [',"generator":', ',"input_sha256":'],
@@ -21,51 +21,89 @@ const CUTS = [
   [',"served_models":', ',"cost_usd":'],
   [',"grader_sha256":', ',"weight":'],
 ] as const
+const OUTPUT = 3
 
-function cut(line: string): string[] | undefined {
-  const parts: string[] = []
-  let end = 0
-  for (const [from, to] of CUTS) {
-    // Searching is fastest for a rare first character, so the comma and quote are checked afterwards.
-    const start = find(line, from, end)
-    end = start === -1 ? -1 : find(line, to, start + from.length)
-    if (end === -1) return undefined
-    parts.push(line.slice(start, end))
+/** A file's whole lines, a block at a time. The buffer is used again for the next block. */
+function* blocksOf(path: string): Generator<Buffer> {
+  if (!existsSync(path)) return
+  const fd = openSync(path, 'r')
+  try {
+    let buffer = Buffer.allocUnsafe(1 << 16)
+    for (let filled = 0; ; ) {
+      if (filled === buffer.length) buffer = Buffer.concat([buffer], filled * 2)
+      const read = readSync(fd, buffer, filled, buffer.length - filled, null)
+      if (read === 0) return
+      filled += read
+      const end = buffer.lastIndexOf(10, filled - 1) + 1
+      yield buffer.subarray(0, end)
+      filled = buffer.copy(buffer, 0, end, filled)
+    }
+  } finally {
+    closeSync(fd)
   }
-  return parts
 }
 
-function find(line: string, key: string, from: number): number {
-  return line.indexOf(key, from)
+/** A grader's last row: its stretches but the output, and who takes the outputs of rows like it. */
+interface Last {
+  stretches: string[]
+  take: Take
 }
 
-const isHead = (row: unknown): row is Head & Partial<Item> =>
-  isObject(row) && typeof row.grader === 'string' && isObject(row.generator)
+/** Cuts a row, trying first whether each stretch is as in its grader's last row. Undefined if a key is missing. */
+function cut(line: string, lastRows: Map<string, Last>) {
+  const stretches: string[] = []
+  let last: Last | undefined
+  let [end, outputStart, outputEnd, repeats] = [0, 0, 0, true]
+  for (let at = 0; at < STRETCHES.length; at++) {
+    const [from, to] = STRETCHES[at] as (typeof STRETCHES)[number]
+    const start = line.indexOf(from, end)
+    if (start === -1) return undefined
+    const known = last?.stretches[at]
+    // A known stretch ends with the next key, so that a longer value cannot pass for it.
+    if (known && line.slice(start, start + known.length) === known) {
+      end = start + known.length - to.length
+      stretches.push(known)
+      continue
+    }
+    end = line.indexOf(to, start)
+    if (end === -1) return undefined
+    stretches.push(at === OUTPUT ? '' : line.slice(start, end + to.length))
+    if (at === OUTPUT) [outputStart, outputEnd] = [start + from.length, end]
+    else if (at > 0) repeats = false
+    else last = lastRows.get(stretches[0] as string)
+  }
+  return { stretches, outputStart, outputEnd, same: repeats ? last : undefined }
+}
+
+function parseHead(stretches: string[]): unknown {
+  const fields = stretches.map((text, at) => text.slice(0, text.length - (STRETCHES[at]?.[1].length ?? 0)))
+  return tryParse(Buffer.from(`{${fields.join('').slice(1)}}`, 'latin1').toString())
+}
 
 /**
  * Goes through an items file, without its probes and damaged rows. `onHead` is told of each distinct head at least
  * once, and gives the function that takes the outputs of the rows that have it.
  */
 export function skimItems(path: string, onHead: (head: Head) => Take): void {
-  const known = new Map<string, Take>()
-  for (const line of linesOf(path)) {
-    const [grader, dataset, makers, output = '', probe, models, definition] = cut(line) ?? []
-    if (grader === undefined) {
-      const row = tryParse(line)
-      if (!isHead(row) || row.injection_probe) continue
-      const take = onHead(row)
-      if (typeof row.output_text === 'string') take?.(row.output_text)
-      continue
+  const takerOf = (row: unknown): Take =>
+    isObject(row) && typeof row.grader === 'string' && isObject(row.generator) && !row.injection_probe
+      ? onHead(row as Head)
+      : undefined
+  const lastRows = new Map<string, Last>()
+  for (const block of blocksOf(path)) {
+    // One character a byte, so that a place in the text is a place in the block.
+    const text = block.toString('latin1')
+    for (let start = 0, end = text.indexOf('\n'); end !== -1; start = end + 1, end = text.indexOf('\n', start)) {
+      const row = cut(text.slice(start, end), lastRows)
+      if (!row) {
+        const whole = tryParse(block.toString('utf8', start, end))
+        takerOf(whole)?.(() => (whole as Item).output_text)
+        continue
+      }
+      const { stretches, outputStart, outputEnd, same } = row
+      const take = same ? same.take : takerOf(parseHead(stretches))
+      if (!same) lastRows.set(stretches[0] as string, { stretches, take })
+      take?.(() => tryParse(block.toString('utf8', start + outputStart, start + outputEnd)))
     }
-    if (!probe?.endsWith(':null')) continue
-    const key = `${grader}${dataset}${makers}${models}${definition}`
-    if (!known.has(key)) {
-      if (known.size === MOST_HEADS) known.clear()
-      const head = tryParse(`{${key.slice(1)}}`)
-      known.set(key, isHead(head) ? onHead(head) : undefined)
-    }
-    const take = known.get(key)
-    const text = take && tryParse(output.slice(CUTS[3][0].length))
-    if (typeof text === 'string') take?.(text)
   }
 }

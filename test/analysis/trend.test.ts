@@ -1,0 +1,86 @@
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { skimItems } from '../../src/analysis/trend/skim.js'
+import { trendOf } from '../../src/analysis/trend.js'
+import { sha256 } from '../../src/record/hash.js'
+import { addRationale } from '../../src/store/rationales.js'
+import { seeded } from '../support/random.js'
+import { grading, itemsFrom, many, RUBRIC, record, scratchRuns, storeRun } from './suite.js'
+
+const suite = ({ rubric, ...fields } = {}) =>
+  many(4, (at) => record(`c${at}`, { pass: at > 0, gradings: [grading({ rubric })], ...fields }))
+
+test('marks what changed since the last run of the same name', () => {
+  const runsDir = scratchRuns()
+  const hashes = { from_sha256: sha256(RUBRIC), to_sha256: sha256('Be kind.'), modules_sha256: null }
+  addRationale(runsDir, { from: 'a.md', to: 'b.md', ...hashes, text: 'Tone matters.', recorded_at: '2026-01-01' })
+  const runs = [
+    storeRun(runsDir, 'first', suite({ final_message: 'A thorough réfund policy' })),
+    storeRun(runsDir, 'other', suite({ model: 'agent-9' }), { name: 'other' }),
+    storeRun(runsDir, 'outage', suite({ llm_calls: [], prompt_version: null })),
+    storeRun(runsDir, 'model', suite({ model: 'agent-2' })),
+    storeRun(runsDir, 'rest', suite({ model: 'agent-2', prompt: 'New.', rubric: 'Be kind.', dataset_version: 'v2' })),
+  ]
+  const points = trendOf(runs.toReversed(), runsDir)
+  expect(points[0]).toMatchObject({
+    cases: { pass_rate: 0.75 },
+    cost_usd: 0.04,
+    output_length: 24,
+    rubric_vocabulary: 0.5,
+  })
+  expect(points.map(({ marks }) => marks.map(({ kind }) => kind).join())).toEqual([
+    '',
+    '',
+    '',
+    'model',
+    'prompt,judge,dataset,rationale',
+  ])
+  expect([points[3].marks[0].detail, points[4].marks[3].detail]).toEqual(['agent-1 → agent-2', 'Tone matters.'])
+})
+
+test('uses its cache, and does without one that is damaged or cannot be written', () => {
+  const runsDir = scratchRuns()
+  const runs = [storeRun(runsDir, 'a', suite())]
+  const cold = trendOf(runs, runsDir)
+  const [items, cache] = [join(runs[0].dir, 'items.jsonl'), join(runsDir, '.cache/trend')]
+  const stored = readFileSync(items)
+  writeFileSync(items, ' '.repeat(stored.length))
+  expect(trendOf(runs, runsDir)).toEqual(cold)
+  writeFileSync(items, stored)
+  writeFileSync(join(cache, readdirSync(cache)[0]), '{"digest":{}}')
+  expect(trendOf(runs, runsDir)).toEqual(cold)
+  rmSync(cache, { recursive: true })
+  writeFileSync(cache, '')
+  expect(trendOf(runs, runsDir)).toEqual(cold)
+})
+
+test('skimming finds what parsing finds, whatever the text and the order of keys', () => {
+  const random = seeded(1)
+  const text = () => random.text() + random.pick(['', ',"tags":', '","output_tokens":', 'é'.repeat(random.int(50_000))])
+  const items = itemsFrom(
+    many(200, (at) =>
+      record(text(), {
+        final_message: at % 9 === 0 ? null : text(),
+        model: random.pick(['m', 'm', 'mé']),
+        dataset_version: random.pick(['v1', 'v1', 'v11', null]),
+        gradings: [grading({ evidence: text() }), grading({ injection_probe: { family: 'note', flipped: true } })],
+      }),
+    ),
+  )
+  const lines = items.map((item, at) =>
+    JSON.stringify(at % 7 ? item : Object.fromEntries(Object.entries(item).reverse())),
+  )
+  const path = `${scratchRuns().replace(/eval.runs$/, '')}items.jsonl`
+  writeFileSync(path, `not json\n${lines.join('\n')}\n${lines[0].slice(0, 500)}`)
+  const view = ({ grader, dataset_version, generator, judge }, output) => [
+    grader,
+    dataset_version,
+    generator,
+    judge,
+    output,
+  ]
+  const found = []
+  skimItems(path, (head) => (read) => found.push(view(head, read())))
+  expect(found).toEqual(items.filter((item) => !item.injection_probe).map((item) => view(item, item.output_text)))
+})
