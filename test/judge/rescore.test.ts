@@ -43,6 +43,7 @@ beforeAll(async () => {
     'judges/even.ts': module(`import { step } from './step'
 export default judge({ name: 'even', probes: true, grade: (record) => Number(/\\d+/.exec(record.final_message!)?.[0]) % step === 0 })`),
     'judges/step.ts': 'export const step: number = 2',
+    'judges/wraps.mjs': module("export default judge('../quality.md')"),
   })
   await project.git('init')
   await project.git('add', '.')
@@ -90,6 +91,13 @@ describe('rescore --judge', () => {
     for (const item of run.allItems()) expect(itemSchema.parse(item).run_id).toBe(run.id)
     expect([...new Run(project.path('eval/runs/small')).allItems()]).toHaveLength(12)
     expect((await project.git('status', '--short', 'judges')).stdout).toBe(' M judges/step.ts')
+  })
+
+  test("a module at a git ref reads that commit's rubric", async () => {
+    const { dir } = await json('rescore', 'small', '--judge', 'judges/wraps.mjs@HEAD')
+    expect(new Run(dir).attemptsOf('c0')[0].gradings).toMatchObject([
+      { judge_prompt: 'Strict.', judge: { model: 'judge', prompt_ref: expect.stringMatching(/^quality\.md@\w{12}$/) } },
+    ])
   })
 
   test('works from items alone', async () => {

@@ -1,4 +1,4 @@
-import { beforeAll, expect, test } from 'vitest'
+import { afterAll, beforeAll, expect, test } from 'vitest'
 import type { RunRecord } from '../../src/record/schema.js'
 import { Run } from '../../src/store/open-run.js'
 import { scriptedProvider } from '../../src/testing.js'
@@ -48,17 +48,18 @@ export default judge({ name: 'short', grade: () => true })`,
 let project: ReturnType<typeof makeProject>
 let records: Record<string, RunRecord>
 let replayed: RunRecord
+let provider: Awaited<ReturnType<typeof scriptedProvider>>
 let calls = 0
 beforeAll(async () => {
-  const provider = await scriptedProvider(() => '{"verdict":"PASS","evidence":"Kind."}')
+  provider = await scriptedProvider(() => '{"verdict":"PASS","evidence":"Kind."}')
   project = makeProject(files, provider.env)
   await project.evals([], { RUNRECORD_MODE: 'auto', RUNRECORD_RUN_ID: 'first' })
   records = project.records()
   await project.evals(['-t', 'passes'], { RUNRECORD_MODE: 'replay' })
   replayed = project.records()['evals/a/passes']
   calls = provider.requests.length
-  await provider.close()
 })
+afterAll(() => provider.close())
 
 test.each([
   ['passes', 'passed', undefined],
@@ -111,4 +112,12 @@ test('a re-score decides a test anew only where the judges option had decided it
     ['failed', 'failed', 'passed'],
     ['passed', 'failed', 'passed'],
   ])
+})
+
+test("without --judge, today's eval files are run on the stored records", async () => {
+  project.write({ 'evals/limit.ts': 'export const limit = (): number => 99' })
+  const { stdout, exitCode } = await project.cli(['rescore', 'first', '--json'])
+  const { dir, changes } = JSON.parse(stdout)
+  expect([exitCode, changes[0].grader]).toEqual([1, 'test'])
+  expect(project.records(new Run(dir))['evals/a/teardown']).toMatchObject({ status: 'passed', llm_calls: [] })
 })
