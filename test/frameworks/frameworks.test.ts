@@ -58,6 +58,22 @@ beforeAll(async () => {
     }),
     ...packaged('inlined-agents', 'module', 'vercel'),
     ...future,
+    // Exported as version 3 is, and like it starts each task from the end of the one before.
+    'node_modules/p-limit/index.js': `const pLimit = () => {
+  const waiting = []
+  const next = () => waiting[0]?.().finally(() => (waiting.shift(), next()))
+  return (task) => new Promise((resolve) => waiting.push(() => task().then(resolve)) === 1 && next())
+}
+module.exports = pLimit`,
+    'limited.eval.test.ts': `import pLimit from 'p-limit'
+import { ollama } from './agents/ollama.js'
+import { cases } from './cases.js'
+const limit = pLimit(1)
+cases({ ollama: (...args) => limit(() => ollama(...args)) }, 4)`,
+    'node_modules/plain/index.js': 'exports.cache = typeof require.cache',
+    'plain.eval.test.ts': `import { cache } from 'plain'
+import { test } from 'vitest-runrecord'
+test('loads', ({ expect }) => expect(cache).toBe('object'))`,
   })
   // These have a copy of the framework of their own.
   for (const owner of ['esm-agents', 'cjs-agents', 'inlined-agents']) {
@@ -110,6 +126,7 @@ describe.each([
   ['local', 50, Object.keys(agents)],
   ['esm', 4, Object.keys(agents)],
   ['cjs', 4, Object.keys(agents)],
+  ['limited', 4, ['ollama']],
   ['inlined', 4, ['vercel', 'toolLoopAgent']],
 ])('%s agents, %i cases at once', (file, count, names) => {
   test.each(names)('%s', (name) => {
@@ -144,6 +161,10 @@ describe("the user's own tool() gives one entry a call", () => {
       { arguments_received: { amount: '13' }, error: 'declined mug' },
     ])
   })
+})
+
+test('other CommonJS packages load as they would without the hooks', () => {
+  expect(records['plain/loads'].status).toBe('passed')
 })
 
 test('a version that its hook does not fit still runs, with a warning where a handler went unseen', () => {

@@ -12,8 +12,8 @@ export interface Loaded {
   folder: string
   /** The module's own bindings for each of the hook's names. Empty for the hook's `entry`. */
   bindings: { name: string; value: unknown; assign(value: unknown): void }[]
-  /** A CommonJS module's `exports`. */
-  exports: Record<string, unknown> | undefined
+  /** A CommonJS module's `module`. */
+  module: { exports: unknown } | undefined
 }
 
 const IN_PACKAGE = /^(.*\/node_modules\/((?:@[^/]+\/)?[^/]+))\/([^?#]+)/
@@ -29,7 +29,7 @@ export function footerFor(path: string): string | undefined {
     const assign = method ? '' : `${own} = replacement`
     return `{ name: '${full}', value: ${ifDeclared(own)}, assign(replacement) { ${assign} } }`
   })
-  const fields = `package: '${name}', folder: ${JSON.stringify(folder)}, exports: ${ifDeclared('exports')}`
+  const fields = `package: '${name}', folder: ${JSON.stringify(folder)}, module: ${ifDeclared('module')}`
   return `\n;globalThis[Symbol.for('${FOOTER_KEY}')]?.({ ${fields}, bindings: [${bindings.join(', ')}] });\n`
 }
 

@@ -6,12 +6,12 @@ import { mcp } from './mcp.js'
 import { msw } from './msw.js'
 import { openai } from './openai.js'
 import { openaiAgents } from './openai-agents.js'
-import { pQueue } from './p-queue.js'
+import { queues } from './queues.js'
 import { vercel } from './vercel.js'
 
 /** Every package that is patched, by its name. */
 export const HOOKS: ReadonlyMap<string, Hook> = new Map(
-  [anthropic, openai, vercel, openaiAgents, langchain, ...mcp, bedrock, pQueue, msw].map((hook) => [
+  [anthropic, openai, vercel, openaiAgents, langchain, ...mcp, bedrock, ...queues, msw].map((hook) => [
     hook.package,
     hook,
   ]),

@@ -7,8 +7,10 @@ import { hookLoaders } from './loaders.js'
 
 /** The copies of hooked packages that have loaded, by folder. */
 const copies = new Map<string, { hook: Hook; fits: boolean }>()
+let loadersHooked = false
 
-function patch(hook: Hook, { name, value, assign }: Loaded['bindings'][number], exports: Loaded['exports']): boolean {
+function patch(hook: Hook, { name, value, assign }: Loaded['bindings'][number], module: Loaded['module']): boolean {
+  const exports = isObject(module?.exports) ? module.exports : undefined
   const [own = '', method] = name.split('.')
   const found = value ?? exports?.[own]
   if (typeof found !== 'function') return false
@@ -19,8 +21,9 @@ function patch(hook: Hook, { name, value, assign }: Loaded['bindings'][number], 
     return Reflect.defineProperty(found.prototype, method, { value: wrapped, writable: true, configurable: true })
   }
   const wrapped = hook.wrap(found as Foreign)
-  if (value) assign(wrapped)
-  if (isObject(exports) && exports[own] === found) exports[own] = wrapped
+  if (module?.exports === found) module.exports = wrapped
+  else if (value) assign(wrapped)
+  if (exports?.[own] === found) exports[own] = wrapped
   return true
 }
 
@@ -31,7 +34,7 @@ function onLoaded(loaded: Loaded): void {
   copies.set(loaded.folder, copy)
   for (const binding of loaded.bindings) {
     try {
-      if (patch(hook, binding, loaded.exports)) copy.fits = true
+      if (patch(hook, binding, loaded.module)) copy.fits = true
     } catch {
       // The name has become a constant or an import. The package must load all the same.
     }
@@ -43,7 +46,7 @@ export function hookFrameworks(): void {
   const key = Symbol.for(FOOTER_KEY)
   if (key in globalThis) return
   Object.assign(globalThis, { [key]: onLoaded })
-  hookLoaders()
+  loadersHooked = hookLoaders()
 }
 
 /** Warns of each loaded package that its hook does not fit, where the running case's record may be the poorer for it. */
@@ -51,8 +54,12 @@ export function warnOfMisfits(): void {
   const recorder = currentScope()?.recorder
   if (!recorder) return
   const { tool_calls, handler_runs } = recorder.draft
+  const someUnseen = tool_calls.length > handler_runs.length
+  if (!loadersHooked && someUnseen) {
+    recorder.warn("Frameworks cannot be hooked in Vitest's vm pools. Set pool to 'forks' or 'threads' for evals.")
+  }
   for (const { hook, fits } of copies.values()) {
-    if (fits || (!hook.loses && tool_calls.length <= handler_runs.length)) continue
+    if (fits || !(hook.loses || someUnseen)) continue
     const loss = hook.loses ?? 'what its tool handlers received is not recorded unless you wrap them in tool()'
     recorder.warn(`This version of ${hook.package} is not one that vitest-runrecord can hook, so ${loss}.`)
   }
