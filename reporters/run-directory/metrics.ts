@@ -36,12 +36,18 @@ export class MetricsSum {
   readonly #denials: Denial[] = []
 
   add(
-    record: Pick<RunRecord, 'llm_calls' | 'judge_calls' | 'reported' | 'wall_clock_ms' | 'permission_denials'>,
+    record: Pick<
+      RunRecord,
+      'source' | 'llm_calls' | 'judge_calls' | 'reported' | 'wall_clock_ms' | 'permission_denials'
+    >,
   ): this {
-    const { llm_calls, judge_calls, reported } = record
+    // A batch's invocation counts in the row that ran it. The other rows hold copies, and spent their time waiting.
+    const own = record.source === 'batch-row' ? { llm_calls: [], permission_denials: [], wall_clock_ms: null } : record
+    const { llm_calls } = own
+    const { judge_calls, reported } = record
     const live = llm_calls.filter((call) => !call.replayed)
     const stated = live.length > 0 || llm_calls.length === 0 ? reported : null
-    this.#duration = plus(this.#duration, record.wall_clock_ms)
+    this.#duration = plus(this.#duration, own.wall_clock_ms)
     this.#cost = plus(this.#cost, stated?.cost_usd ?? spend(llm_calls))
     this.#judgeCost = plus(this.#judgeCost, spend(judge_calls))
     this.#turns = plus(this.#turns, reported?.num_turns ?? (llm_calls.length || null))
@@ -49,7 +55,7 @@ export class MetricsSum {
     const priced = typeof stated?.cost_usd === 'number' ? judge_calls : [...live, ...judge_calls]
     this.#unpriced += priced.filter((call) => !call.replayed && isUnpriced(call)).length
     this.#replayed += [...llm_calls, ...judge_calls].filter((call) => call.replayed).length
-    this.#denials.push(...record.permission_denials)
+    this.#denials.push(...own.permission_denials)
 
     for (const [model, usage] of Object.entries(stated?.per_model_usage ?? {})) this.#addModel(model, usage)
     for (const call of llm_calls) {

@@ -10,9 +10,13 @@ import { byGrader, type CaseOutcome } from './tally.js'
 export function resultEntry(attempts: readonly RunRecord[], last: RunRecord, outcome: CaseOutcome): object {
   const sum = new MetricsSum()
   for (const record of attempts) sum.add(record)
-  const steps = last.steps.map(({ id, exit_code, duration_ms, reported, permission_denials }) => {
+  const steps = last.steps.map(({ id, exit_code, started_at_ms, duration_ms, reported, permission_denials }, at) => {
+    // A call counts for the last step that had started before it, if that was still running.
+    const began = started_at_ms ?? 0
+    const ended = Math.min(began + (duration_ms ?? Infinity), last.steps[at + 1]?.started_at_ms ?? Infinity)
     const used = new MetricsSum().add({
-      llm_calls: [],
+      source: last.source,
+      llm_calls: last.llm_calls.filter(({ started_at_ms: time }) => time !== null && time >= began && time < ended),
       judge_calls: [],
       reported,
       wall_clock_ms: duration_ms,

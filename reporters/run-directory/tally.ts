@@ -60,6 +60,8 @@ export class Tally {
   readonly cases: CaseOutcome[] = []
   readonly graders = new Map<string, GraderTally>()
   readonly metrics = new MetricsSum()
+  /** `batch` once a case was a row of one. */
+  executionMode: RunResult['execution_mode'] = 'case'
   readonly #probes = new Map<string, RunResult['probes'][number]>()
   readonly #warnings = new Map<string, number>()
   readonly #latencies: number[] = []
@@ -96,6 +98,7 @@ export class Tally {
       this.#flaky.push(outcome.id)
     for (const record of attempts) {
       this.metrics.add(record)
+      if (record.source.startsWith('batch')) this.executionMode = 'batch'
       if (record.agent !== null) this.#agent = { agent: record.agent, agent_version: record.agent_version }
     }
     for (const warning of new Set(attempts.flatMap(warningsOf))) {

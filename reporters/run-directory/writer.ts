@@ -8,7 +8,7 @@ import type { RunRecord } from '../../src/record/schema.js'
 import { redact } from '../../src/record/secrets.js'
 import { messageOf } from '../../src/record/storable.js'
 import { mean } from '../../src/stats/describe.js'
-import { writeFailure } from '../../src/store/files.js'
+import { writeAtomic, writeFailure } from '../../src/store/files.js'
 import { attemptFolder, caseFolder } from '../../src/store/folders.js'
 import { finalAttempts, itemsOf } from '../../src/store/items.js'
 import { JOURNAL_FILE } from '../../src/store/journal.js'
@@ -68,7 +68,9 @@ export class RunWriter {
     this.#added.add(join(this.dir, caseFolder(outcome.id)))
     try {
       appendFileSync(join(this.dir, 'items.jsonl'), redact(items.map((item) => `${JSON.stringify(item)}\n`).join('')))
-      member(this.#result, '  ', resultEntry(attempts, last, outcome))
+      const result = resultEntry(attempts, last, outcome)
+      member(this.#result, '  ', result)
+      if (last.steps.length > 0) this.#keepMetrics(outcome.id, result)
       this.#summary.add(yamlFields(Object.fromEntries([[outcome.id, summaryEntry(items, last)]]), '  '))
       const files = collectionEntry(last)
       if (files) member(this.#collection, '', files)
@@ -77,6 +79,12 @@ export class RunWriter {
       throw writeFailure(this.dir, error)
     }
     return outcome
+  }
+
+  /** A case that ran commands has its metrics beside its logs, unless `traces.metrics` is off. */
+  #keepMetrics(caseId: string, result: object): void {
+    if ((this.config.options.traces as { metrics?: boolean } | undefined)?.metrics === false) return
+    writeAtomic(join(this.dir, caseFolder(caseId), 'run_result.json'), `${redact(JSON.stringify(result, null, 2))}\n`)
   }
 
   /** Workers store the texts read through `prompt()`. A system prompt or a rubric is known from the record. */
@@ -123,7 +131,7 @@ export class RunWriter {
       exit_code: Number(totals.cases.failed + totals.cases.errored > 0),
       finished_at: new Date().toISOString(),
       wall_clock_s: (Date.now() - Date.parse(started_at)) / 1000,
-      execution_mode: 'case',
+      execution_mode: this.tally.executionMode,
       eval_params: options,
       gates: [],
       problems: [],

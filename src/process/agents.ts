@@ -1,0 +1,60 @@
+// What particular command-line agents need beyond their trace format.
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join, resolve } from 'node:path'
+import { clearRealTimeout, realTimeout } from '../capture/clock.js'
+import type { Reported, RunRecord } from '../record/schema.js'
+import type { Env } from './environment.js'
+import type { Command } from './options.js'
+import { spawnTree } from './spawn.js'
+
+const VERSION_TIMEOUT_MS = 5000
+const versions = new Map<string, Promise<string | null>>()
+
+/** Why a run of Claude Code that exited with 0 did not do its work; undefined if it did. */
+export function hiddenFailure(trace: RunRecord | undefined, stderr: string): string | undefined {
+  if (/Background tasks still running after .*terminating/.test(stderr)) {
+    return (
+      'Claude Code killed background tasks at its wait ceiling, so their work is unfinished. ' +
+      'Raise CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS, or set it to 0 to wait without limit.'
+    )
+  }
+  const unknown =
+    trace?.llm_calls.length === 0 && /^Unknown (?:slash )?(?:command|skill): .*/.exec(trace.final_message ?? '')
+  return unknown ? `Claude Code ran nothing. ${unknown[0]}` : undefined
+}
+
+/** The totals that a trace states. Claude Code's own count of turns leaves out its sub-agents'. */
+export function reportedOf({ source, reported, llm_calls }: RunRecord): Reported | null {
+  if (source !== 'claude-code' || typeof reported?.num_turns !== 'number') return reported
+  return { ...reported, num_turns: reported.num_turns + llm_calls.filter((call) => call.thread_id !== null).length }
+}
+
+/** A command's arguments when it runs behind the proxy. Newer releases of Codex ignore `OPENAI_BASE_URL`. */
+export function argsBehindProxy({ agent, args }: Command, { OPENAI_BASE_URL: url }: Env): string[] {
+  return agent === 'codex' && url ? args.toSpliced(-1, 0, '--config', `openai_base_url=${JSON.stringify(url)}`) : args
+}
+
+async function askVersion(command: string, args: string[], env: Env): Promise<string | null> {
+  const cwd = mkdtempSync(join(tmpdir(), 'runrecord-'))
+  let text = ''
+  const stdout = (chunk: Buffer): void => {
+    if (text.length < 1000) text += chunk
+  }
+  const tree = spawnTree({ command, args, cwd, env, stdout, stderr() {} })
+  const timer = realTimeout(tree.kill, VERSION_TIMEOUT_MS)
+  await tree.ended.catch(() => {})
+  clearRealTimeout(timer)
+  rmSync(cwd, { recursive: true, force: true })
+  return /^(?:[\w-]+ )?v?(\d+\.\d+\S*)/.exec(text)?.[1] ?? null
+}
+
+/** What a preset's program prints for `--version`, where its stream names none. A worker asks each program once. */
+export function versionOf({ agent, command, args }: Command, cwd: string, env: Env): Promise<string | null> {
+  const program = /[\\/]/.test(command) ? resolve(cwd, command) : command
+  const asked = [...args.slice(0, args.indexOf(agent === 'codex' ? 'exec' : '--print')), '--version']
+  const key = JSON.stringify([program, asked, env.PATH])
+  const version = versions.get(key) ?? askVersion(program, asked, env)
+  versions.set(key, version)
+  return version
+}

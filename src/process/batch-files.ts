@@ -1,0 +1,72 @@
+// Which of a batch's files belong to which row.
+import { posix } from 'node:path'
+import type { RecordedFile } from '../record/schema.js'
+import { plural } from '../record/text.js'
+
+/** One row's share of the files. */
+export interface Share {
+  artifacts: RecordedFile[]
+  modified_files: RecordedFile[]
+}
+
+/** `{id}` is a row's id, and `{n}` its position from 1, which `{n:03d}` pads with zeros. */
+const PLACEHOLDER = /\{id\}|\{n(?::0(\d)d?)?\}/g
+
+/** Whether a pattern can tell rows apart, or shares everything. */
+export function isPattern(pattern: unknown): boolean {
+  return typeof pattern === 'string' && (pattern === '*' || pattern.search(PLACEHOLDER) !== -1)
+}
+
+/** The index of the longest prefix that starts a part of the path; -1 if none does. `row-1` is no prefix of `row-10`. */
+function ownerOf(path: string, prefixes: readonly string[]): number {
+  const starts = path.split('/').map((_, at, parts) => parts.slice(at).join('/'))
+  const isWord = (char = ''): boolean => /[\p{L}\p{N}]/u.test(char)
+  let owner = -1
+  for (const [at, prefix] of prefixes.entries()) {
+    const fits = starts.some(
+      (rest) => rest.startsWith(prefix) && !(isWord(prefix.at(-1)) && isWord(rest[prefix.length])),
+    )
+    if (fits && prefix.length > (prefixes[owner]?.length ?? 0)) owner = at
+  }
+  return owner
+}
+
+/** A file's path from its `outputs` folder. */
+function belowOutput({ path, output }: RecordedFile): string {
+  return output === null || output === path ? posix.basename(path) : posix.relative(output, path)
+}
+
+/** Gives each row its files: by `pattern`, or else by its id as a prefix, or else by position. */
+export function shareFiles(
+  all: Share,
+  ids: readonly string[],
+  pattern?: string,
+): { shares: Share[]; warnings: string[] } {
+  if (pattern === '*') return { shares: ids.map(() => all), warnings: [] }
+  const prefixes = ids.map((id, at) =>
+    (pattern ?? '{id}').replace(PLACEHOLDER, (token, width) =>
+      token === '{id}' ? id : String(at + 1).padStart(Number(width ?? 0), '0'),
+    ),
+  )
+  const owners = new Map<RecordedFile, number>()
+  for (const output of new Set(all.artifacts.map((file) => file.output))) {
+    const files = all.artifacts.filter((file) => file.output === output)
+    for (const file of files) owners.set(file, ownerOf(pattern ? file.path : belowOutput(file), prefixes))
+    if (pattern || files.some((file) => owners.get(file) !== -1)) continue
+    const topOf = (file: RecordedFile): string => belowOutput(file).split('/')[0] ?? ''
+    const tops = [...new Set(files.map(topOf))].sort(new Intl.Collator('en', { numeric: true }).compare)
+    // With one missing, every later row would be judged on its neighbour's file.
+    if (tops.length === ids.length) for (const file of files) owners.set(file, tops.indexOf(topOf(file)))
+  }
+  for (const file of all.modified_files) owners.set(file, ownerOf(file.path, prefixes))
+  const shares = ids.map((_, at) => ({
+    artifacts: all.artifacts.filter((file) => owners.get(file) === at),
+    // An edit that is no row's own may be the doing of any.
+    modified_files: all.modified_files.filter((file) => owners.get(file) === at || owners.get(file) === -1),
+  }))
+  const stray = all.artifacts.filter((file) => owners.get(file) === -1)
+  const warning =
+    `The batch left ${plural(stray.length, 'artifact')} for no row, such as ${stray[0]?.path}. ` +
+    "Start each name with its row's id, or give test.batch a pattern."
+  return { shares, warnings: stray.length > 0 ? [warning] : [] }
+}

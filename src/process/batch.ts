@@ -1,0 +1,111 @@
+// One invocation for many cases. It runs in the record of the first row to start, whose `source` is `batch`, so it is
+// journalled, timed, budgeted and replayed as any case is. The other rows, `batch-row`, get a copy without the spend.
+import { cpSync, existsSync, mkdirSync, renameSync } from 'node:fs'
+import { join } from 'node:path'
+import type { Recorder } from '../capture/recorder.js'
+import { worker } from '../capture/scope.js'
+import type { RunRecord } from '../record/schema.js'
+import { codeOf, writeFailure } from '../store/files.js'
+import { type Share, shareFiles } from './batch-files.js'
+import { commandsOf } from './commands.js'
+import { writeEvents } from './events-file.js'
+
+/** What a batch's invocation left. */
+export interface Invocation {
+  record: RunRecord
+  /** Where all its artifacts and edits are kept. */
+  folder: string
+  shares: Share[]
+  warnings: string[]
+  /** What it threw. */
+  failure: { error: unknown } | undefined
+}
+
+/** Workers may claim at the same moment, and only one can make a folder. */
+function claimFolder(runDir: string): { folder: string; isFirst: boolean } {
+  for (let nth = 1; ; nth++) {
+    const folder = join(runDir, 'batch', String(nth))
+    try {
+      mkdirSync(join(runDir, 'batch'), { recursive: true })
+      mkdirSync(folder)
+      return { folder, isFirst: nth === 1 }
+    } catch (error) {
+      if (codeOf(error) !== 'EEXIST' || !existsSync(folder)) throw writeFailure(folder, error)
+    }
+  }
+}
+
+/** Runs a batch's invocation in a row's attempt. */
+export async function invokeIn(
+  recorder: Recorder,
+  invoke: () => unknown,
+  ids: readonly string[],
+  pattern: string | undefined,
+): Promise<Invocation> {
+  const runDir = worker.session?.runDir ?? recorder.folder
+  const { folder, isFirst } = claimFolder(runDir)
+  const { input } = recorder.draft
+  const commands = commandsOf(recorder)
+  commands.home = isFirst ? runDir : folder
+  recorder.set({ source: 'batch' })
+  const stopped = new Promise((_, reject) => recorder.signal.addEventListener('abort', () => reject(recorder.stopped)))
+  let failure: Invocation['failure']
+  try {
+    await Promise.race([stopped, invoke()])
+  } catch (error) {
+    failure = { error }
+  }
+  for (const work of recorder.open) work.stop()
+  await commands.finish()
+  recorder.set({ input })
+  const record = recorder.snapshot()
+  // A row that timed out is being graded by now, and keeps all the files.
+  for (const kind of recorder.stopped ? [] : ['artifacts', '_modified'])
+    if (existsSync(join(recorder.folder, kind))) renameSync(join(recorder.folder, kind), join(folder, kind))
+  failure ??= recorder.fault && { error: recorder.fault }
+  const files = recorder.stopped ? { artifacts: [], modified_files: [] } : record
+  return { record, folder, failure, ...shareFiles(files, ids, pattern) }
+}
+
+function copyFacts(recorder: Recorder, record: RunRecord): void {
+  const { tool_calls, threads, permission_denials, turns, final_message, output, evidence, agent, agent_version } =
+    record
+  const { sources, prompts, prompt_version, tool_schema_hash, retrieved_doc_ids, eval_values, eval_outputs } = record
+  recorder.set({
+    source: 'batch-row',
+    ...{ tool_calls, threads, permission_denials, turns, final_message, output, evidence, agent, agent_version },
+    ...{ sources, prompts, prompt_version, tool_schema_hash, retrieved_doc_ids, eval_values, eval_outputs },
+    steps: record.steps.map((step) => ({ ...step, reported: null })),
+    llm_calls: record.llm_calls.map((call) => ({
+      ...call,
+      request_messages: null,
+      cost_usd: null,
+      input_tokens: null,
+      output_tokens: null,
+      cache_read_input_tokens: null,
+      cache_write_input_tokens: null,
+    })),
+  })
+}
+
+/** The calls that started a sub-agent and named the row `id`. */
+function subagentsFor({ threads, tool_calls }: RunRecord, id: string): Set<string> {
+  const named = new RegExp(`(?<![\\w-])${id.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')}(?![\\w-])`)
+  const starts = tool_calls.filter((call) => named.test(Object.values(call.arguments_parsed ?? {}).join('\n')))
+  return new Set(threads.map((thread) => thread.id).filter((thread) => starts.some((call) => call.call_id === thread)))
+}
+
+/** Gives the row at `position` its part of an invocation. It throws what the invocation threw. */
+export function takeShare(recorder: Recorder, invocation: Invocation, position: number, id: string): void {
+  const { record, folder, shares, warnings, failure } = invocation
+  if (recorder.stopped) throw recorder.stopped
+  const { artifacts, modified_files } = shares[position] as Share
+  if (recorder.draft.source !== 'batch') copyFacts(recorder, record)
+  for (const { stored } of [...artifacts, ...modified_files])
+    if (stored !== null) cpSync(join(folder, stored), join(recorder.folder, stored))
+  recorder.set({ artifacts, modified_files })
+  for (const warning of warnings) recorder.warn(warning)
+  const subagents = subagentsFor(record, id)
+  if (subagents.size > 0 && worker.session?.traces.events) writeEvents(recorder.folder, record, subagents)
+  if (failure) throw failure.error
+}

@@ -1,0 +1,138 @@
+// The commands and the workspace of one attempt.
+import { copyFileSync, linkSync, rmSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import type { Recorder } from '../capture/recorder.js'
+import { projectRoot, type Scope, worker } from '../capture/scope.js'
+import { UserError } from '../record/user-error.js'
+import { environmentFor } from './environment.js'
+import { writeEvents } from './events-file.js'
+import { checkRunning, execute } from './exec.js'
+import type { Command, ExecResult } from './options.js'
+import { type Statement, totalReported } from './reported.js'
+import { noteScripts } from './scripts.js'
+import { StepRecord } from './step-record.js'
+import type { Workspace, WorkspaceOptions } from './workspace.js'
+
+const STREAMS = ['stdout', 'stderr'] as const
+const attempts = new WeakMap<Recorder, Commands>()
+
+/** An attempt's commands. */
+export function commandsOf(recorder: Recorder): Commands {
+  const commands = attempts.get(recorder) ?? new Commands(recorder)
+  attempts.set(recorder, commands)
+  return commands
+}
+
+/** Runs an attempt's commands as its steps, and keeps their logs and files. */
+export class Commands {
+  /** The folder of the logs. */
+  home: string
+  readonly #recorder: Recorder
+  readonly #traces = worker.session?.traces ?? { stdout: true, stderr: true, events: true, metrics: true }
+  readonly #statements: Statement[] = []
+  readonly #pending: Promise<unknown>[] = []
+  #steps: StepRecord[] = []
+  #workspace: Promise<Workspace> | undefined
+
+  constructor(recorder: Recorder) {
+    this.#recorder = recorder
+    this.home = recorder.folder
+    recorder.beforeGrading.push(() => this.finish())
+  }
+
+  /** Makes the attempt's workspace, and gives its path. */
+  async workspace(fixture: string | URL, options: WorkspaceOptions | undefined): Promise<string> {
+    if (this.#workspace) throw new UserError('A case has one workspace, and run.workspace() was called twice.')
+    this.#workspace = import('./workspace.js').then(({ Workspace }) => {
+      checkRunning(this.#recorder, 'run.workspace()')
+      return Workspace.create(this.#recorder, fixture, options)
+    })
+    return (await this.#workspace).dir
+  }
+
+  exec(scope: Scope, command: Command): Promise<ExecResult> {
+    const result = this.#exec(scope, command)
+    this.#pending.push(result.catch(() => {}))
+    return result
+  }
+
+  /** Brings the record's artifacts and edits up to date. */
+  async collect(): Promise<void> {
+    ;(await this.#workspace?.catch(() => undefined))?.collect()
+  }
+
+  /** Waits for the commands, and writes what follows from all of them. Later ones start afresh, in the case's folder. */
+  async finish(): Promise<void> {
+    await Promise.all(this.#pending.splice(0))
+    await this.collect()
+    this.#addUp()
+    if (this.#steps.length > 0 && this.#traces.events) writeEvents(this.home, this.#recorder.snapshot())
+    this.home = this.#recorder.folder
+    this.#steps = []
+    this.#workspace = undefined
+  }
+
+  async #exec(scope: Scope, command: Command): Promise<ExecResult> {
+    const recorder = this.#recorder
+    const { options } = command
+    const workspace = await this.#workspace
+    checkRunning(recorder, 'run.exec()')
+    const cwd = resolve(workspace?.dir ?? projectRoot(), options.cwd ?? '')
+    const env = environmentFor(options.env, cwd, workspace?.dir)
+    const step = this.#addStep(scope, command)
+    noteScripts(recorder, command, cwd, workspace)
+    if (recorder.draft.input === null && typeof options.input === 'string') recorder.set({ input: options.input })
+
+    const result = await execute({ scope, command, cwd, env, step })
+    // A plain command's answer is what it printed, unless it only checks the work of an agent before it.
+    const { turns, llm_calls } = recorder.draft
+    if (turns.length + llm_calls.length === 0 && !this.#steps.some(({ trace }) => trace))
+      recorder.set({ final_message: step.entry.stdout?.trim() || null })
+    else if (!step.trace && step.wire.length > 0) recorder.set({ final_message: null, output: null })
+    this.#addUp()
+    if (this.#steps.length > 1 && step === this.#steps.at(-1)) this.#showLogsOf(step)
+    if (recorder.stopped) throw recorder.stopped
+    workspace?.collect()
+    return result
+  }
+
+  #addStep(scope: Scope, command: Command): StepRecord {
+    const { steps } = this.#recorder.draft
+    // Step ids name folders, and many file systems ignore case.
+    const isTaken = (id: string): boolean => steps.some((step) => step.id.toLowerCase() === id.toLowerCase())
+    let nth = steps.length + 1
+    while (isTaken(`step-${nth}`)) nth++
+    const id = command.options.id ?? `step-${nth}`
+    if (isTaken(id)) throw new UserError(`This case already has a step "${id}". Give each run.exec() its own id.`)
+
+    const [first, second] = this.#steps
+    for (const name of first ? STREAMS : []) {
+      if (first && !second) first[name].log?.moveTo(join(this.home, 'steps', first.entry.id, `${name}.log`))
+      rmSync(join(this.home, `${name}.log`), { force: true })
+    }
+    const logs = first ? join(this.home, 'steps', id) : this.home
+    const place = { id, logs, subagents: join(this.home, 'subagents'), traces: this.#traces }
+    const step = new StepRecord(scope, command, place, () => this.#addUp())
+    this.#steps.push(step)
+    this.#statements.push(step)
+    return step
+  }
+
+  /** The case's own logs are those of its last step. */
+  #showLogsOf(step: StepRecord): void {
+    for (const name of STREAMS) {
+      const { log } = step[name]
+      if (!log?.written) continue
+      try {
+        linkSync(log.path, join(this.home, `${name}.log`))
+      } catch {
+        copyFileSync(log.path, join(this.home, `${name}.log`))
+      }
+    }
+  }
+
+  #addUp(): void {
+    const reported = totalReported(this.#statements, this.#recorder.draft.llm_calls)
+    if (reported) this.#recorder.set({ reported })
+  }
+}

@@ -1,0 +1,52 @@
+import fs from 'node:fs'
+import { dirname, join, relative, resolve } from 'node:path'
+import type { Recorder } from '../capture/recorder.js'
+import { noteUse, worker } from '../capture/scope.js'
+import { messageOf } from '../record/storable.js'
+import { UserError } from '../record/user-error.js'
+import { entriesUnder, hashOfFile, isWithin } from './tree-files.js'
+
+/** A file or a link as it was before the agent started. */
+export type Original = { link: string } | { link?: undefined; sha256: string; bytes: number; executable: boolean }
+
+/** Whether a file's owner may run it, which is all that git keeps of its mode. */
+export const isExecutable = (stats: fs.Stats): boolean => (stats.mode & 0o100) !== 0
+
+/** The target for a link's copy; undefined if the link leads out of the fixture. */
+function targetWithin(fixture: string, link: string): string | undefined {
+  const target = resolve(dirname(link), fs.readlinkSync(link))
+  const real = fs.existsSync(link) ? fs.realpathSync(link) : target
+  if (!isWithin(fixture, real)) return undefined
+  return relative(dirname(link), isWithin(fixture, target) ? target : real) || '.'
+}
+
+/** Copies a fixture into the empty folder `dir`, and gives what each file was. */
+export function copyFixture(recorder: Recorder, fixture: string, dir: string): Map<string, Original> {
+  const fail = (path: string, error: unknown): never => {
+    throw new UserError(`run.workspace() cannot copy ${join(fixture, path)}: ${messageOf(error)}`)
+  }
+  const isOurs = (path: string): boolean => [worker.session?.runsDir, dirname(dir)].includes(join(fixture, path))
+  const originals = new Map<string, Original>()
+  for (const [path, stats] of entriesUnder(fixture, fail, isOurs)) {
+    const [from, to] = [join(fixture, path), join(dir, path)]
+    try {
+      if (stats.isDirectory()) {
+        fs.mkdirSync(to)
+      } else if (stats.isFile()) {
+        fs.copyFileSync(from, to, fs.constants.COPYFILE_FICLONE)
+        fs.chmodSync(to, stats.mode | 0o600)
+        originals.set(path, { sha256: hashOfFile(to), bytes: stats.size, executable: isExecutable(stats) })
+        if (!path.split('/').includes('node_modules')) noteUse(from, 'read')
+      } else {
+        // Writing through a link that leads out would change the user's own files.
+        const link = targetWithin(fixture, from)
+        if (link === undefined) recorder.warn(`The link ${path} leads out of the fixture, so it was not copied.`)
+        else fs.symlinkSync(link, to)
+        if (link !== undefined) originals.set(path, { link })
+      }
+    } catch (error) {
+      fail(path, error)
+    }
+  }
+  return originals
+}

@@ -1,0 +1,46 @@
+import { closeSync, mkdirSync, openSync, renameSync } from 'node:fs'
+import { dirname } from 'node:path'
+import type { Recorder } from '../capture/recorder.js'
+import { writeAll, writeFailure } from '../store/files.js'
+
+/** A file that is written as a command prints. It appears with its first byte. */
+export class Log {
+  path: string
+  written = false
+  readonly #recorder: Recorder
+  #fd: number | undefined
+  #failed = false
+
+  constructor(recorder: Recorder, path: string) {
+    this.#recorder = recorder
+    this.path = path
+  }
+
+  write(data: string | Buffer): void {
+    if (data.length === 0 || this.#failed) return
+    try {
+      if (!this.written) mkdirSync(dirname(this.path), { recursive: true })
+      this.#fd ??= openSync(this.path, 'a')
+      this.written = true
+      writeAll(this.#fd, data)
+    } catch (error) {
+      // A full disk must not change what the agent does, so the case fails when it ends.
+      this.#failed = true
+      this.#recorder.fault ??= writeFailure(this.path, error)
+    }
+  }
+
+  moveTo(path: string): void {
+    if (this.written) {
+      this.close()
+      mkdirSync(dirname(path), { recursive: true })
+      renameSync(this.path, path)
+    }
+    this.path = path
+  }
+
+  close(): void {
+    if (this.#fd !== undefined) closeSync(this.#fd)
+    this.#fd = undefined
+  }
+}

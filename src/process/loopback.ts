@@ -1,0 +1,59 @@
+// What the proxy and the span receiver share.
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import type { Transform } from 'node:stream'
+import zlib from 'node:zlib'
+
+/** A server on loopback, for one command. */
+export interface Listener {
+  port: number
+  close(): void
+}
+
+/** Serves `handle` on a free port of 127.0.0.1. A request whose handling fails loses its connection. */
+export function listen(
+  handle: (request: IncomingMessage, response: ServerResponse) => Promise<void>,
+): Promise<Listener> {
+  // A client may reuse an idle connection at any time, and a model may take long to answer.
+  const server = createServer({ keepAliveTimeout: 0, requestTimeout: 0, noDelay: true }, (request, response) => {
+    handle(request, response).catch(() => response.destroy())
+  })
+  const close = (): void => server.close().closeAllConnections()
+  return new Promise((resolve, reject) => {
+    server.on('error', reject).unref()
+    server.listen(0, '127.0.0.1', () => resolve({ port: (server.address() as AddressInfo).port, close }))
+  })
+}
+
+/** A stream that undoes a `Content-Encoding`; undefined if there is none, or none that this Node knows. */
+export function decoderFor(encoding: string | undefined): Transform | undefined {
+  const name = encoding?.trim().toLowerCase()
+  if (name === 'gzip' || name === 'x-gzip' || name === 'deflate') return zlib.createUnzip()
+  if (name === 'br') return zlib.createBrotliDecompress()
+  return name === 'zstd' ? zlib.createZstdDecompress?.() : undefined
+}
+
+/** All of a stream; undefined if it is longer than `limit`. */
+export async function readAll(stream: AsyncIterable<Buffer>, limit: number): Promise<Buffer | undefined> {
+  const chunks: Buffer[] = []
+  let bytes = 0
+  for await (const chunk of stream) {
+    bytes += chunk.length
+    if (bytes > limit) return undefined
+    chunks.push(chunk)
+  }
+  return Buffer.concat(chunks)
+}
+
+/** A body without its `Content-Encoding`; undefined if that cannot be undone within `limit` bytes. */
+export async function decoded(body: Buffer, encoding: string | undefined, limit: number): Promise<Buffer | undefined> {
+  if (!encoding || encoding === 'identity') return body
+  const decoder = decoderFor(encoding)
+  return decoder && readAll(decoder.end(body), limit).catch(() => undefined)
+}
+
+/** Answers with an error in the shape that the model SDKs show. */
+export function refuse(response: ServerResponse, status: number, message: string): void {
+  response.writeHead(status, { 'content-type': 'application/json' })
+  response.end(JSON.stringify({ type: 'error', message, error: { type: 'proxy_error', message } }))
+}

@@ -1,0 +1,92 @@
+import { randomBytes } from 'node:crypto'
+import { statSync } from 'node:fs'
+import { execa } from 'execa'
+import { nextTurn, sleep } from '../capture/clock.js'
+import { oneLine } from '../record/text.js'
+import { UserError } from '../record/user-error.js'
+import { guard } from './guard.js'
+import { killTree } from './kill-tree.js'
+
+/** How long a command's children get to finish writing once it has exited. */
+const GRACE_MS = 250
+
+/** What to start, and where its output goes. */
+export interface Launch {
+  command: string
+  args: readonly string[]
+  cwd: string
+  env: Record<string, string | undefined>
+  input?: string | Uint8Array
+  stdout(chunk: Buffer): void
+  stderr(chunk: Buffer): void
+}
+
+/** A command and all that it starts. */
+export interface ProcessTree {
+  /** Ends all of it before returning. It says whether the command itself was still running. */
+  kill(): boolean
+  /** Settles once none of it is left and its output is read. It rejects only if the command could not start. */
+  ended: Promise<{ exit_code: number | null; signal: string | null }>
+}
+
+function cannotStart({ command, cwd }: Launch, failure: { code?: string; originalMessage?: string }): UserError {
+  let why = `${failure.originalMessage ?? failure.code}.`
+  if (failure.code !== 'ENOTDIR' && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
+    why = `the folder ${cwd} does not exist. Check the cwd option.`
+  } else if (failure.code === 'EACCES') {
+    why = 'it is not executable. Run chmod +x on it, or start it through its interpreter.'
+  } else if (failure.code === 'ENOENT' && /\s/.test(command)) {
+    why = 'there is no such program. No shell is used, so pass the arguments as an array.'
+  } else if (failure.code === 'ENOENT') {
+    why = /[\\/]/.test(command)
+      ? `it, or the interpreter on its first line, was not found from ${cwd}. Give its absolute path.`
+      : 'it is not on the PATH. Install it, or give its absolute path.'
+  }
+  return new UserError(`Cannot start "${oneLine(command, 300)}": ${why}`)
+}
+
+/** Starts a command with no shell, in a session of its own. */
+export function spawnTree(launch: Launch): ProcessTree {
+  const mark = `RUNRECORD_TREE_${randomBytes(8).toString('hex')}`
+  const watcher = guard(killTree, mark)
+  let [exited, killed] = [false, false]
+  let pid: number | undefined
+  const kill = (): boolean => {
+    if (pid !== undefined && !killed) killTree(mark, String(pid))
+    killed = true
+    return pid !== undefined && !exited
+  }
+
+  async function run(): ProcessTree['ended'] {
+    const child = execa(launch.command, launch.args, {
+      cwd: launch.cwd,
+      env: { ...launch.env, [mark]: '1' },
+      extendEnv: false,
+      detached: process.platform !== 'win32',
+      cleanup: false,
+      buffer: false,
+      reject: false,
+      ...(launch.input === undefined ? { stdin: 'ignore' } : { input: launch.input }),
+    })
+    pid = child.pid
+    if (pid === undefined) throw cannotStart(launch, await child)
+    watcher.tell(String(pid))
+    const pipes = [child.stdout.on('data', launch.stdout), child.stderr.on('data', launch.stderr)]
+    const drained = new AbortController()
+    void Promise.all(pipes.map((pipe) => new Promise((resolve) => pipe.once('close', resolve)))).then(() =>
+      drained.abort(),
+    )
+    const ending = await new Promise<Awaited<ProcessTree['ended']>>((resolve) =>
+      child.once('exit', (exit_code, signal) => resolve({ exit_code, signal })),
+    )
+    exited = true
+    await sleep(GRACE_MS, drained.signal)
+    kill()
+    // A process that could not be found may hold the pipes open for ever.
+    await sleep(4 * GRACE_MS, drained.signal)
+    await nextTurn()
+    for (const pipe of [...pipes, child.stdin]) pipe?.destroy()
+    return ending
+  }
+  return { kill, ended: run().finally(watcher.dismiss) }
+}

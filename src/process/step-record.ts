@@ -1,0 +1,183 @@
+// Writes one command into the record while it runs.
+import { join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
+import { clearRealTimeout, isoNow, now, realTimeout } from '../capture/clock.js'
+import type { Recorder } from '../capture/recorder.js'
+import type { Scope } from '../capture/scope.js'
+import type { Session } from '../capture/session.js'
+import { sha256 } from '../record/hash.js'
+import type { Evidence, Reported, RunRecord, Step } from '../record/schema.js'
+import { isSafeName } from '../store/folders.js'
+import { subagentOf } from '../traces/claude-code/transcript.js'
+import { reportedOf } from './agents.js'
+import { LiveTrace } from './live-trace.js'
+import { Log } from './log.js'
+import { Mirror } from './mirror.js'
+import type { Command } from './options.js'
+import { Output } from './output.js'
+import type { Statement } from './reported.js'
+
+/** A step's name, and where its files go. */
+export interface StepPlace {
+  id: string
+  logs: string
+  subagents: string
+  traces: Session['traces']
+}
+
+/** Notes that the record can now give these kinds of evidence. */
+export function addEvidence(recorder: Recorder, kinds: readonly Evidence[]): void {
+  const { evidence } = recorder.draft
+  for (const kind of kinds) if (!evidence.includes(kind)) recorder.add('evidence', kind)
+}
+
+/** A step's entry, and the calls that its output and its spans show. */
+export class StepRecord implements Statement {
+  readonly stdout: Output
+  readonly stderr: Output
+  readonly printed: LiveTrace
+  readonly spans = new LiveTrace('otlp')
+  /** The indexes of the model calls that came through the proxy. */
+  wire: readonly number[] = []
+  calls: readonly number[] = []
+  reported: Reported | null = null
+  /** What its stdout amounts to, or else its spans. */
+  trace: RunRecord | undefined
+  readonly #recorder: Recorder
+  readonly #place: StepPlace
+  readonly #at: number
+  readonly #sources: { live: LiveTrace; mirror: Mirror; record?: RunRecord }[]
+  readonly #onReported: () => void
+  readonly #journalled = { stdout: 0, stderr: 0 }
+  #timer: NodeJS.Timeout | undefined
+  #restUntil = 0
+
+  constructor(scope: Scope, { command, args, options }: Command, place: StepPlace, onReported: () => void) {
+    const { recorder } = scope
+    const { id, logs, traces } = place
+    const logOf = (name: 'stdout' | 'stderr'): Log | undefined =>
+      traces[name] ? new Log(recorder, join(logs, `${name}.log`)) : undefined
+    const started_at_ms = recorder.now()
+    const step = { id, started_at_ms, epoch: Date.parse(isoNow()) }
+    this.#recorder = recorder
+    this.#place = place
+    this.#onReported = onReported
+    this.printed = new LiveTrace(options.format, (event, line) => this.#keepSubagentLine(event, line))
+    this.stdout = new Output(logOf('stdout'), (clean) => this.printed.write(clean))
+    this.stderr = new Output(logOf('stderr'))
+    this.#sources = [this.printed, this.spans].map((live) => ({ live, mirror: new Mirror(scope, step) }))
+    this.#at = recorder.add('steps', {
+      id,
+      command,
+      args,
+      exit_code: null,
+      signal: null,
+      started_at_ms,
+      duration_ms: null,
+      stdout: traces.stdout ? '' : null,
+      stderr: traces.stderr ? '' : null,
+      stdout_bytes: 0,
+      stderr_bytes: 0,
+      reported: null,
+      permission_denials: [],
+    })
+  }
+
+  get entry(): Step {
+    return this.#recorder.draft.steps[this.#at] as Step
+  }
+
+  update(fields: Partial<Step>): void {
+    const changed = Object.entries(fields).filter(([key, value]) => !isDeepStrictEqual(this.entry[key as 'id'], value))
+    if (changed.length > 0) this.#recorder.update('steps', this.#at, Object.fromEntries(changed))
+  }
+
+  /** Records what has arrived: at once, unless that would take over a tenth of the worker's time. */
+  arrived(): void {
+    if (this.#timer) return
+    const record = (): void => {
+      const began = now()
+      this.#timer = undefined
+      this.#readTraces(false)
+      // Each update repeats the text so far, so past a first megabyte one is due only when the text has grown by a share.
+      for (const name of ['stdout', 'stderr'] as const)
+        if (this.#journalled[name] < 2 ** 20 + 4 * this[name].keptBytes) this.#readOutput(name)
+      this.#restUntil = now() + 10 * (now() - began)
+    }
+    if (now() >= this.#restUntil) record()
+    else this.#timer = realTimeout(record, this.#restUntil - now())
+  }
+
+  /** Brings the record up to date. `whole` says that nothing more will come. */
+  flush(whole: boolean): void {
+    clearRealTimeout(this.#timer)
+    this.#timer = undefined
+    if (whole) {
+      this.stdout.end()
+      this.stderr.end()
+      this.printed.endLine()
+    }
+    this.#readTraces(whole)
+    this.#readOutput('stdout')
+    this.#readOutput('stderr')
+  }
+
+  #readOutput(name: 'stdout' | 'stderr'): void {
+    const output = this[name]
+    if (output.bytes === this.entry[`${name}_bytes`]) return
+    this.#journalled[name] += output.keptBytes + 100
+    this.update({ [name]: this.#place.traces[name] ? output.text() : null, [`${name}_bytes`]: output.bytes })
+  }
+
+  #readTraces(whole: boolean): void {
+    if (!whole && !this.#sources.some(({ live }) => live.changed)) return
+    const recorder = this.#recorder
+    const { draft } = recorder
+    const calls = new Set(this.wire)
+    const tools = new Set(
+      draft.tool_calls.flatMap((call, at) => (calls.has(call.llm_call ?? -1) && !call.withdrawn ? at : [])),
+    )
+    const entries = <Entry>(list: Entry[], indexes: Set<number>): Map<number, Entry> =>
+      new Map([...indexes].map((at) => [at, list[at] as Entry]))
+    for (const source of this.#sources) {
+      if (source.live.changed) source.record = source.live.record()
+      const { record, mirror } = source
+      if (!record) continue
+      const known = { llm_calls: entries(draft.llm_calls, calls), tool_calls: entries(draft.tool_calls, tools) }
+      mirror.sync(record, known, whole)
+      for (const at of mirror.own('llm_calls')) calls.add(at)
+      for (const at of mirror.own('tool_calls')) tools.add(at)
+      addEvidence(recorder, record.evidence)
+      // A warning about a trace that is still coming may not hold for the whole.
+      if (whole) for (const warning of record.warnings) recorder.warn(warning)
+    }
+    this.calls = [...calls]
+    const before = this.trace
+    this.trace = this.#sources.find(({ record }) => record)?.record
+    if (this.trace) this.#readFacts(this.trace, before)
+  }
+
+  #readFacts(trace: RunRecord, before: RunRecord | undefined): void {
+    const { draft } = this.#recorder
+    const { agent, agent_version, final_message, output, permission_denials } = trace
+    if (agent !== null && (agent !== before?.agent || agent_version !== before.agent_version))
+      this.#recorder.set({ agent, agent_version })
+    if (final_message !== before?.final_message || !isDeepStrictEqual(output, before.output))
+      this.#recorder.set({ final_message, output })
+    if (draft.input === null && trace.input !== null) this.#recorder.set({ input: trace.input })
+    const reported = reportedOf(trace)
+    this.update({ permission_denials, reported: this.#place.traces.metrics ? reported : null })
+    if (isDeepStrictEqual(reported, this.reported)) return
+    this.reported = reported
+    this.#onReported()
+  }
+
+  #keepSubagentLine(event: unknown, line: string): void {
+    const thread = this.printed.format === 'claude-code' && this.#place.traces.stdout ? subagentOf(event) : null
+    if (thread === null) return
+    const name = isSafeName(thread) ? thread : sha256(thread).slice(0, 16)
+    const log = new Log(this.#recorder, join(this.#place.subagents, `${name}.jsonl`))
+    log.write(`${line}\n`)
+    log.close()
+  }
+}
