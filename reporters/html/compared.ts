@@ -1,0 +1,42 @@
+import { readFileSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { diffRuns } from '../../src/analysis/diff.js'
+import { isObject } from '../../src/record/raw-json.js'
+import { isUserError } from '../../src/record/user-error.js'
+import { damaged, parseStored } from '../../src/store/files.js'
+import type { Run } from '../../src/store/open-run.js'
+import { entriesOf } from '../../src/store/walk.js'
+import type { Compared, Pairwise } from './types.js'
+
+function readPairwise(path: string, place: string): Pairwise {
+  const stored = parseStored<Pairwise>(readFileSync(path), place)
+  const { wins_a, wins_b, ties, errors, per_case } = stored
+  const hasCases = Array.isArray(per_case) && per_case.every((one) => isObject(one) && typeof one.case_id === 'string')
+  if (hasCases && [wins_a, wins_b, ties, errors].every(Number.isFinite)) return stored
+  throw damaged(place, 'it is not a pairwise result')
+}
+
+function newestPairwise(baseline: Run, run: Run, warnings: string[]): Pairwise | null {
+  const folder = join(run.dir, 'pairwise')
+  const newestFirst = entriesOf(folder)
+    .filter((entry) => entry.isFile() && entry.name.endsWith('.json'))
+    .map(({ name }) => ({ name, at: statSync(join(folder, name)).mtimeMs }))
+    // Unpacking an archive gives every file one time; a longer suffix then stands for a later file.
+    .sort((a, b) => b.at - a.at || b.name.length - a.name.length || (a.name < b.name ? 1 : -1))
+  for (const { name } of newestFirst) {
+    try {
+      const stored = readPairwise(join(folder, name), `pairwise/${name}`)
+      if (stored.run_a === baseline.id) return stored
+    } catch (error) {
+      if (!isUserError(error)) throw error
+      warnings.push(error.message)
+    }
+  }
+  return null
+}
+
+/** What `diff` finds between two runs, and the newest stored pairwise result for them. */
+export function compare(baseline: Run, run: Run): Compared {
+  const diff = diffRuns(baseline, run)
+  return { diff, pairwise: newestPairwise(baseline, run, diff.warnings) }
+}

@@ -1,0 +1,56 @@
+// A case travels to the page as the stored bytes of its records and artifacts, each after a line that says what it is.
+import { readFileSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { packRecord } from '../../src/record/pack.js'
+import { isUserError } from '../../src/record/user-error.js'
+import { readStored } from '../../src/store/files.js'
+import type { Run } from '../../src/store/open-run.js'
+import { parseRecord, RECORD_FILE, readRecord } from '../../src/store/record-file.js'
+import { frame } from '../../src/store/replies.js'
+import { isInside } from './inside.js'
+import { type FrameHead, LIMITS } from './types.js'
+
+/** Most records have no artifact, and finding this in their bytes spares parsing them. */
+const NO_ARTIFACTS = Buffer.from('"artifacts": [],\n\t"')
+const ARTIFACT_BYTES_AN_ATTEMPT = 4 * LIMITS.artifactBytes
+
+function recordBytes(run: Run, folder: string): Buffer | undefined {
+  const stored = readStored(join(folder, RECORD_FILE))
+  const journalled = stored ? undefined : readRecord(folder, { running: run.status === 'running' })
+  return journalled ? Buffer.from(JSON.stringify(packRecord(journalled))) : stored
+}
+
+function* artifactsOf(folder: string, record: Buffer): Generator<[path: string, bytes: Buffer]> {
+  if (record.includes(NO_ARTIFACTS)) return
+  let room = ARTIFACT_BYTES_AN_ATTEMPT
+  for (const { stored, bytes } of parseRecord(record, join(folder, RECORD_FILE)).artifacts ?? []) {
+    if (stored === null || (bytes ?? 0) > Math.min(room, LIMITS.artifactBytes)) continue
+    const path = join(folder, stored)
+    const found = [path, `${path}.gz`].find((one) => isInside(folder, one))
+    const stats = found === undefined ? undefined : statSync(found)
+    if (!stats?.isFile() || stats.size > LIMITS.artifactBytes) continue
+    const content = found === path ? readFileSync(path) : readStored(path)
+    if (!content) continue
+    room -= content.length
+    yield [stored, content]
+  }
+}
+
+/** The frames of the attempts in `folders`. A pruned attempt gives none, and a damaged one says so. */
+export function framesOf(run: Run, folders: readonly string[], of: Pick<FrameHead, 'side' | 'id'>): Buffer[] {
+  const frames: Buffer[] = []
+  const add = (head: Pick<FrameHead, 'holds' | 'path'>, body: Buffer) => frames.push(frame({ ...of, ...head }, body))
+  for (const folder of folders) {
+    try {
+      const record = recordBytes(run, folder)
+      if (!record) continue
+      const artifacts = [...artifactsOf(folder, record)]
+      add({ holds: 'record' }, record)
+      for (const [path, content] of artifacts) add({ holds: 'artifact', path }, content)
+    } catch (error) {
+      if (!isUserError(error)) throw error
+      add({ holds: 'problem' }, Buffer.from(error.message.replaceAll(run.dir, run.id)))
+    }
+  }
+  return frames
+}

@@ -1,0 +1,69 @@
+import { readdirSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import type { TrendPoint } from '../../src/analysis/trend/types.js'
+import { isUserError } from '../../src/record/user-error.js'
+import { isComparable } from '../../src/store/find-runs.js'
+import { Run } from '../../src/store/open-run.js'
+import type { Head } from './types.js'
+
+/** The trend is drawn at the end of every run, so it opens a bounded number of others. */
+const TREND_RUNS = 15
+const MOST_OPENED = 60
+const TIMED_ID = /^\d{8}-\d{6}-/
+
+const standsOnTrend = (run: Run): boolean => isComparable(run) && run.config.kind !== 'candidate'
+
+function* earlierRuns(run: Run, names: string[], mayRead: (dir: string) => boolean): Generator<Run> {
+  for (const name of names.slice(0, MOST_OPENED)) {
+    const dir = join(dirname(run.dir), name)
+    try {
+      const other = dir !== run.dir && mayRead(dir) && new Run(dir, { onDamage() {} })
+      if (other && standsOnTrend(other) && other.config.started_at < run.config.started_at) yield other
+    } catch (error) {
+      if (!isUserError(error)) throw error
+    }
+  }
+}
+
+/** The newest complete, unfiltered runs beside `run` that started before it. */
+function recentRuns(run: Run, mayRead: (dir: string) => boolean): Run[] {
+  const names = readdirSync(dirname(run.dir), { withFileTypes: true })
+    .filter((entry) => entry.isDirectory() && !entry.name.startsWith('.'))
+    .map((entry) => entry.name)
+  const timed = names.filter(
+    (name) => TIMED_ID.test(name) && (!TIMED_ID.test(run.id) || name < `${run.id.slice(0, 15)}~`),
+  )
+  const found: Run[] = []
+  // Our own ids sort by time. Chosen ones need not, so more of them are opened.
+  for (const other of earlierRuns(run, timed.sort().reverse(), mayRead)) if (found.push(other) === TREND_RUNS - 1) break
+  const padded = (name: string): string => name.replace(/\d+/g, (digits) => digits.padStart(12, '0'))
+  const chosen = names.filter((name) => !TIMED_ID.test(name)).sort((a, b) => (padded(a) < padded(b) ? 1 : -1))
+  found.push(...earlierRuns(run, chosen, mayRead))
+  return found.sort((a, b) => (a.config.started_at < b.config.started_at ? 1 : -1)).slice(0, TREND_RUNS - 1)
+}
+
+/** What `read` gives; or, if it meets bad input, nothing and a notice for the page. */
+export async function orNotice<Value>(notices: string[], read: () => Promise<Value>): Promise<Value | undefined> {
+  try {
+    return await read()
+  } catch (error) {
+    if (!isUserError(error)) throw error
+    notices.push(error.message)
+    return undefined
+  }
+}
+
+async function trendUpTo(run: Run, runsDir: string, mayRead: (dir: string) => boolean): Promise<TrendPoint[]> {
+  const earlier = standsOnTrend(run) ? recentRuns(run, mayRead) : []
+  if (earlier.length === 0) return []
+  const { trendOf } = await import('../../src/analysis/trend.js')
+  return trendOf([...earlier, run], runsDir)
+}
+
+/** A run as the page shows it. Without `runsDir` there is no trend, and `mayRead` can keep runs off it. */
+export async function headOf(run: Run, runsDir?: string, mayRead = (_dir: string) => true): Promise<Head> {
+  const { process, vitest_args, ...config } = run.config
+  const notices: string[] = []
+  const trend = runsDir === undefined ? [] : await orNotice(notices, () => trendUpTo(run, runsDir, mayRead))
+  return { status: run.status, config, result: run.result, trend: trend ?? [], notices }
+}

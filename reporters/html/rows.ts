@@ -1,0 +1,40 @@
+import { oneLine } from '../../src/record/text.js'
+import { mean } from '../../src/stats/describe.js'
+import { TEST_GRADER } from '../../src/store/items.js'
+import type { Item } from '../../src/store/schema.js'
+import { caseVerdict } from '../../src/store/verdicts.js'
+import type { Graded, Row } from './types.js'
+
+const EXCERPT = 200
+
+function gradedOf(name: string, items: readonly Item[]): Graded {
+  const own = items.filter((item) => item.grader === name && !item.injection_probe)
+  const { verdict, passes, scored, score } = caseVerdict(own)
+  const evidence = own.find((item) => item.verdict !== 'PASS')?.evidence
+  const reason = evidence ? oneLine(evidence.split('\n\n', 1)[0] || evidence, EXCERPT) : null
+  return { name, verdict, passes, scored, score, reason, trials: own.map((item) => [item.trial, item.verdict]) }
+}
+
+/** A case's row in the index, from its items. */
+export function rowOf(items: readonly Item[]): Row {
+  const test = gradedOf(TEST_GRADER, items)
+  const trials = items.filter((item) => item.grader === TEST_GRADER)
+  const deciding = trials.find((item) => item.verdict === test.verdict) ?? (items[0] as Item)
+  const judges = new Set<string>()
+  const tools = new Set<string>()
+  for (const { grader, tool_calls } of items) {
+    if (grader !== TEST_GRADER) judges.add(grader)
+    else for (const call of tool_calls ?? []) tools.add(call.name)
+  }
+  return {
+    id: deciding.item_id,
+    status: deciding.status,
+    test,
+    judges: Array.from(judges, (name) => gradedOf(name, items)),
+    tags: deciding.tags,
+    tools: [...tools],
+    output: deciding.output_text ? oneLine(deciding.output_text, EXCERPT) : null,
+    latency_ms: mean(trials.map((item) => item.latency_ms).filter((ms) => ms !== null)),
+    cost_usd: mean(trials.map((item) => item.cost_usd).filter((cost) => cost !== null)),
+  }
+}

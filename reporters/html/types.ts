@@ -1,0 +1,86 @@
+// What the page is given, by a report file or by `runrecord view`.
+import type { RunDiff } from '../../src/analysis/diff/types.js'
+import type { TrendPoint } from '../../src/analysis/trend/types.js'
+import type { Status, Verdict } from '../../src/record/schema.js'
+import type { StoredRun } from '../../src/store/open-run.js'
+import type { RunConfig, RunResult } from '../../src/store/schema.js'
+import type { CaseVerdict } from '../../src/store/verdicts.js'
+
+/** What one grader made of one case. `reason` is the start of its evidence, unless it passed. */
+export interface Graded extends CaseVerdict {
+  name: string
+  reason: string | null
+  trials: [trial: number, verdict: Verdict][]
+}
+
+/** One case in the index: enough to list, search and filter without its records. */
+export interface Row {
+  id: string
+  /** That of a trial that came out as the case did. */
+  status: Status
+  test: Graded
+  judges: Graded[]
+  tags: string[]
+  tools: string[]
+  /** The start of the final message. */
+  output: string | null
+  /** Means over the trials. */
+  latency_ms: number | null
+  cost_usd: number | null
+}
+
+/** A run, apart from its cases. */
+export interface Head {
+  status: StoredRun['status']
+  config: Omit<RunConfig, 'process' | 'vitest_args'>
+  result: RunResult | null
+  trend: TrendPoint[]
+  /** What could not be read. */
+  notices: string[]
+}
+
+/** A stored result of `runrecord judge`. Side `a` is the baseline. */
+export interface Pairwise {
+  run_a: string
+  run_b: string
+  cases_compared: number
+  wins_a: number
+  wins_b: number
+  ties: number
+  errors: number
+  sign_test_p: number | null
+  order_sensitivity: number | null
+  per_case: { case_id: string; winner: 'a' | 'b' | 'tie' | null; error: string | null; reasoning: string | null }[]
+}
+
+/** A run against its baseline. */
+export interface Compared {
+  diff: RunDiff
+  pairwise: Pairwise | null
+}
+
+/** Which of two compared runs a record belongs to. */
+export type Side = 'run' | 'baseline'
+
+/** The line of JSON before a frame's bytes. An artifact belongs to the record before it. */
+export interface FrameHead {
+  side: Side
+  id: string
+  holds: 'record' | 'artifact' | 'problem'
+  /** An artifact's `stored` path. */
+  path?: string
+}
+
+/** One run in the list of `runrecord view`. */
+export interface RunEntry {
+  /** Its folder, from the runs directory. */
+  key: string
+  /** It changes whenever the run has more to show. */
+  revision: string
+  status: StoredRun['status']
+  config: Pick<RunConfig, 'run_id' | 'name' | 'kind' | 'partial' | 'started_at' | 'git'>
+  result: Pick<RunResult, 'cases' | 'cost_usd' | 'model' | 'partial'> | null
+}
+
+/** A report stops embedding records at this size of file, or once it has read this much. */
+export const LIMITS = { fileBytes: 50 * 2 ** 20, recordBytes: 256 * 2 ** 20, artifactBytes: 2 ** 20 }

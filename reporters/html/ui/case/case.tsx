@@ -1,0 +1,186 @@
+import type { JSX } from 'preact'
+import { usageOf } from '../../../../src/record/metrics.js'
+import type { RunRecord } from '../../../../src/record/schema.js'
+import { asText, dollars, duration, oneLine, plural } from '../../../../src/record/text.js'
+import type { Row } from '../../types.js'
+import type { Attempt, Source } from '../data/source.js'
+import { useLoad } from '../data/use-load.js'
+import { count, dotted, pretty, sentence, shortHash, verdictOf, when } from '../format.js'
+import { Facts, Fold, Mark, Notice, Pending, Section } from '../parts.js'
+import { Labels, type Reviewing } from '../review/labels.js'
+import { linkTo, linkWith, type Route } from '../route.js'
+import { Text } from '../text.js'
+import { Absent } from './absent.js'
+import { Assertions, Judges } from './checks.js'
+import { Conversation } from './conversation.js'
+import { Files } from './files.js'
+import { Trajectories } from './trajectories.js'
+import { Waterfall } from './waterfall.js'
+
+const keyOf = ({ trial, attempt }: RunRecord): string => `${trial}.${attempt}`
+const nameOf = ({ trial, trials, attempt }: RunRecord, retried: boolean): string =>
+  trials > 1 ? `Trial ${trial}${attempt > 1 ? `, attempt ${attempt}` : ''}` : retried ? `Attempt ${attempt}` : ''
+
+function Provenance({ record }: { record: RunRecord }): JSX.Element {
+  const value = (stored: unknown) => stored !== null && <Text limit={400} text={pretty(stored)} />
+  const values = (list: RunRecord['eval_values']) => list.length > 0 && value(list.map((one) => one.value))
+  const hash = (text: string | null) =>
+    text && (
+      <span class="mono" title={text}>
+        {shortHash(text)}
+      </span>
+    )
+  return (
+    <Section title="Provenance">
+      <Facts
+        pairs={[
+          ['File', record.file],
+          ['Started', record.started_at && when(record.started_at)],
+          ['Goal', value(record.goal)],
+          ['Expected', value(record.expected)],
+          ['Annotations', value(record.annotations)],
+          ['Eval values', values(record.eval_values)],
+          ['Eval outputs', values(record.eval_outputs)],
+          ['Retrieved', record.retrieved_doc_ids && (record.retrieved_doc_ids.join(', ') || 'Nothing')],
+          ['Models served', [...new Set(record.llm_calls.flatMap((call) => call.model ?? []))].join(', ')],
+          ['Temperature', record.temperature],
+          ['Prompts', record.prompts.map(({ ref }) => ref).join(', ')],
+          ['Prompt version', hash(record.prompt_version)],
+          ['Tool schemas', hash(record.tool_schema_hash)],
+          ['Dataset version', hash(record.dataset_version)],
+          ['Commit', record.git_sha && `${shortHash(record.git_sha)}${record.git_dirty ? ' with changes' : ''}`],
+          ['Source', dotted(record.source, record.agent, record.agent_version)],
+        ]}
+      />
+      <Fold title="The whole record as JSON">
+        {() => (
+          <Text
+            code
+            text={pretty({ ...record, llm_calls: record.llm_calls.map(({ request_messages, ...call }) => call) })}
+          />
+        )}
+      </Fold>
+    </Section>
+  )
+}
+
+function Transcript({ attempt }: { attempt: Attempt }): JSX.Element {
+  const { record } = attempt
+  const { error } = record
+  return (
+    <>
+      {error && (
+        <div class={`box outcome ${verdictOf(record.status)}`}>
+          <Text code text={`${error.name}: ${error.message}`} />
+          {error.stack && <Fold title="Stack">{() => <Text code text={error.stack ?? ''} />}</Fold>}
+        </div>
+      )}
+      {record.skip_reason && <Notice text={`Skipped: ${record.skip_reason}`} />}
+      {record.warnings.map((warning) => (
+        <Notice key={warning} text={warning} />
+      ))}
+      {record.permission_denials.map(({ tool_name, tool_input }, at) => (
+        <Notice key={at} text={`Permission was denied for ${oneLine(tool_name)} ${oneLine(asText(tool_input), 200)}`} />
+      ))}
+      <Waterfall record={record} />
+      <Section title="Conversation">
+        <Conversation record={record} />
+      </Section>
+      <Assertions record={record} />
+      <Judges record={record} />
+      <Files attempt={attempt} />
+    </>
+  )
+}
+
+function summaryOf(record: RunRecord): string {
+  const used = record.reported?.token_usage ?? usageOf(record.llm_calls)
+  return dotted(
+    record.llm_calls.length > 0 && plural(record.llm_calls.length, 'model call'),
+    record.tool_calls.length > 0 && plural(record.tool_calls.length, 'tool call'),
+    used.output !== null && `${count(used.input)} tokens in, ${count(used.output)} out`,
+    record.wall_clock_ms !== null && duration(record.wall_clock_ms),
+    record.cost_usd !== null && dollars(record.cost_usd),
+  )
+}
+
+/** One case: its attempts side by side, and the transcript of one of them. */
+export function Case({
+  source,
+  row,
+  route,
+  reviewing,
+}: {
+  source: Source
+  row: Row
+  route: Route
+  reviewing: Reviewing
+}): JSX.Element {
+  const records = useLoad(() => source.records(row.id, 'run'), row.id, source)
+  const attempts = records.value?.attempts ?? []
+  const { verdict, passes, scored, trials } = row.test
+  const trial = Number.parseInt(route.attempt ?? '', 10) || (trials.find((one) => one[1] === verdict)?.[0] ?? 1)
+  const shown =
+    attempts.find(({ record }) => keyOf(record) === route.attempt) ??
+    attempts.findLast(({ record }) => record.trial === trial) ??
+    attempts[0]
+  const columns = attempts.map(({ record }) => ({
+    record,
+    current: record === shown?.record,
+    title: <a href={linkWith({ attempt: keyOf(record) })}>{nameOf(record, true)}</a>,
+  }))
+  // Only the attempt that decided a trial has items.
+  const isFinal = !shown || shown === attempts.findLast(({ record }) => record.trial === shown.record.trial)
+  return (
+    <>
+      <header class="title">
+        <h1>{oneLine(row.id, 500)}</h1>
+        <p class="byline">
+          <Mark verdict={verdict}>
+            <b>{sentence(row.status)}</b>
+            {scored > 1 && `, ${passes} of ${scored} trials passed`}
+          </Mark>
+          {shown && attempts.length === 1 && <span class="note">{summaryOf(shown.record)}</span>}
+          {row.tags.map((tag) => (
+            <a key={tag} class="chip" href={linkTo({ view: 'cases', tag })}>
+              {oneLine(tag, 40)}
+            </a>
+          ))}
+        </p>
+      </header>
+      {records.value?.problems.map((problem) => (
+        <Notice key={problem} bad text={problem} />
+      ))}
+      {shown && attempts.length > 1 && (
+        <>
+          <Section title={shown.record.trials > 1 ? 'Trials' : 'Attempts'} note="Choose one to read it below">
+            <Trajectories columns={columns} />
+          </Section>
+          <p class="byline divider">
+            <Mark verdict={verdictOf(shown.record.status)}>
+              <b>{nameOf(shown.record, true)}</b>
+            </Mark>
+            <span class="note">{summaryOf(shown.record)}</span>
+          </p>
+        </>
+      )}
+      {!records.value && <Pending of={records} />}
+      {shown && <Transcript key={keyOf(shown.record)} attempt={shown} />}
+      {records.value && !shown && (
+        <>
+          <ul class="box checks">
+            {[row.test, ...row.judges].map(({ name, verdict, reason }) => (
+              <li key={name}>
+                <Mark verdict={verdict}>{oneLine(name)}</Mark>
+                {reason && <Text text={reason} />}
+              </li>
+            ))}
+          </ul>
+          <Absent records={records.value} runId={source.config.run_id} />
+        </>
+      )}
+      {records.value && isFinal && <Labels row={row} trial={shown?.record.trial ?? trial} {...reviewing} />}
+      {shown && <Provenance record={shown.record} />}
+    </>
+  )
+}

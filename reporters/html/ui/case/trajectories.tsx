@@ -1,0 +1,84 @@
+import type { ComponentChildren, JSX } from 'preact'
+import type { RunRecord, ToolCall } from '../../../../src/record/schema.js'
+import { asText, oneLine } from '../../../../src/record/text.js'
+import { sentence, verdictOf } from '../format.js'
+import { Mark, useFirst } from '../parts.js'
+import { Text } from '../text.js'
+
+/** One attempt among those shown side by side. */
+export interface Trajectory {
+  title: ComponentChildren
+  record: RunRecord
+  current?: boolean
+}
+
+const outcomeOf = (call: ToolCall): string | null => call.error ?? (call.completed ? asText(call.result_raw) : null)
+const sameness = (call: ToolCall | undefined): string =>
+  call ? JSON.stringify([call.name, call.arguments_parsed ?? call.arguments_raw, outcomeOf(call)]) : ''
+
+function Step({ call }: { call: ToolCall | undefined }): JSX.Element {
+  if (!call) return <span class="note">No call</span>
+  const outcome = outcomeOf(call)
+  return (
+    <>
+      <b class="mono">{oneLine(call.name)}</b>
+      <Text code limit={300} text={call.arguments_raw ?? asText(call.arguments_received)} />
+      {outcome !== null && (
+        <div class="note">
+          <Text code limit={160} text={`→ ${call.error === null ? '' : 'error: '}${outcome}`} />
+        </div>
+      )}
+    </>
+  )
+}
+
+/** Attempts side by side, step by step. Steps that differ are marked. */
+export function Trajectories({ columns }: { columns: Trajectory[] }): JSX.Element {
+  const length = Math.max(...columns.map(({ record }) => record.tool_calls.length))
+  const differs = (read: (record: RunRecord) => unknown): boolean =>
+    new Set(columns.map(({ record }) => read(record))).size > 1
+  const all = Array.from({ length }, (_, at) => differs((record) => sameness(record.tool_calls[at])))
+  const [steps, more] = useFirst(all, 20, all.indexOf(true) + 1)
+  const line = (name: string, parts: boolean, cell: (record: RunRecord) => ComponentChildren) => (
+    <tr key={name} class={parts ? 'differs' : undefined}>
+      <th scope="row">
+        {name}
+        {parts && <span class="chip warn">differs</span>}
+      </th>
+      {columns.map(({ record }, at) => (
+        <td key={at}>{cell(record)}</td>
+      ))}
+    </tr>
+  )
+  const answer = ({ final_message }: RunRecord) =>
+    final_message === null ? <span class="note">None</span> : <Text limit={400} text={final_message} />
+  return (
+    <>
+      <div class="box scrolls">
+        <table class="trajectories" style={{ minWidth: `${80 + columns.length * 200}px` }}>
+          <thead>
+            <tr>
+              <td />
+              {columns.map(({ title, record, current }, at) => (
+                <th key={at} scope="col" aria-current={current || undefined}>
+                  <Mark verdict={verdictOf(record.status)}>
+                    {title} <span class="note">{sentence(record.status).toLowerCase()}</span>
+                  </Mark>
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {steps.map((parts, at) => line(`Step ${at + 1}`, parts, (record) => <Step call={record.tool_calls[at]} />))}
+            {line(
+              'Answer',
+              differs((record) => record.final_message),
+              answer,
+            )}
+          </tbody>
+        </table>
+      </div>
+      {more}
+    </>
+  )
+}

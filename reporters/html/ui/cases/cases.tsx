@@ -1,0 +1,133 @@
+import type { JSX } from 'preact'
+import { useMemo, useRef } from 'preact/hooks'
+import { oneLine, plural } from '../../../../src/record/text.js'
+import { Case } from '../case/case.js'
+import type { Source } from '../data/source.js'
+import { count, sentence } from '../format.js'
+import { useKeys } from '../keys.js'
+import { Empty, Guard } from '../parts.js'
+import type { Reviewing } from '../review/labels.js'
+import { linkTo, linkWith, type Route, replaceWith } from '../route.js'
+import { filtered, STATUSES } from './filter.js'
+import { CaseList } from './list.js'
+
+const distinct = (names: string[]): string[] => [...new Set(names)].sort()
+
+function Filter({
+  field,
+  choices,
+  route,
+}: {
+  field: 'status' | 'tag' | 'tool' | 'judge'
+  choices: string[]
+  route: Route
+}): JSX.Element | null {
+  const chosen = route[field] ?? ''
+  if (choices.length === 0 && !chosen) return null
+  return (
+    <select
+      aria-label={sentence(field)}
+      class={chosen && 'chosen'}
+      value={chosen}
+      onChange={(event) => location.assign(linkWith({ [field]: event.currentTarget.value }))}
+    >
+      <option value="">Any {field}</option>
+      {(chosen && !choices.includes(chosen) ? [chosen, ...choices] : choices).map((choice) => (
+        <option key={choice} value={choice}>
+          {field === 'status' ? sentence(choice) : oneLine(choice, 60)}
+        </option>
+      ))}
+    </select>
+  )
+}
+
+/** The list of cases with its filters, and beside it the open case. */
+export function Cases({
+  source,
+  route,
+  reviewing,
+}: {
+  source: Source
+  route: Route
+  reviewing: Reviewing
+}): JSX.Element {
+  const all = source.rows
+  const search = useRef<HTMLInputElement>(null)
+  const rows = useMemo(
+    () => filtered(all, route, new Set(source.result?.flaky)),
+    [all, route.q, route.status, route.tag, route.tool, route.judge],
+  )
+  const choices = useMemo(
+    () => ({
+      status: [...STATUSES.keys(), 'flaky'],
+      tag: distinct(all.flatMap((row) => row.tags)),
+      tool: distinct(all.flatMap((row) => row.tools)),
+      judge: distinct(all.flatMap((row) => row.judges.map(({ name }) => name))),
+    }),
+    [all],
+  )
+  const open = all.find((row) => row.id === route.case)
+  const closed = linkWith({ view: 'cases', case: undefined, attempt: undefined })
+  const move = (by: number): void => {
+    const next = rows[(open ? rows.indexOf(open) : -1) + by]
+    if (next) replaceWith(linkWith({ view: 'cases', case: next.id, attempt: undefined }))
+  }
+  useKeys({
+    j: () => move(1),
+    k: () => move(-1),
+    '/': () => search.current?.select(),
+    Escape: () => location.assign(closed),
+  })
+  return (
+    <main class={route.case ? 'cases split' : 'cases'}>
+      <div class="index">
+        <search class="filters">
+          <input
+            ref={search}
+            type="search"
+            aria-label="Search"
+            placeholder="Search names, errors and answers"
+            value={route.q ?? ''}
+            onInput={(event) => replaceWith(linkWith({ q: event.currentTarget.value }))}
+            onKeyDown={(event) => {
+              if (event.key !== 'Enter') return
+              event.currentTarget.blur()
+              move(1)
+            }}
+          />
+          {(['status', 'tag', 'tool', 'judge'] as const).map((field) => (
+            <Filter key={field} field={field} choices={choices[field]} route={route} />
+          ))}
+          <output class="note">
+            {rows.length < all.length
+              ? `${count(rows.length)} of ${plural(all.length, 'case')}`
+              : plural(all.length, 'case')}
+          </output>
+        </search>
+        {rows.length > 0 ? (
+          <CaseList rows={rows} route={route} />
+        ) : (
+          <Empty title={all.length > 0 ? 'No case matches' : 'No cases'}>
+            {all.length > 0 && <a href={linkTo({ view: 'cases', case: route.case })}>Clear the filters</a>}
+          </Empty>
+        )}
+      </div>
+      {route.case && (
+        <article class="scroller" key={route.case}>
+          <div class="page">
+            <a class="back" href={closed}>
+              ← All cases
+            </a>
+            <Guard>
+              {open ? (
+                <Case source={source} row={open} route={route} reviewing={reviewing} />
+              ) : (
+                <Empty title="No such case" text={`This run has no case "${oneLine(route.case)}".`} />
+              )}
+            </Guard>
+          </div>
+        </article>
+      )}
+    </main>
+  )
+}

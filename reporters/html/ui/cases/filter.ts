@@ -1,0 +1,49 @@
+import type { Verdict } from '../../../../src/record/schema.js'
+import type { Row } from '../../types.js'
+import type { Route } from '../route.js'
+
+/** The words of the status filter. `flaky` is the one more. */
+export const STATUSES = new Map<string, Verdict>([
+  ['failed', 'FAIL'],
+  ['errored', 'ERROR'],
+  ['passed', 'PASS'],
+  ['skipped', 'SKIP'],
+])
+
+const searchable = new WeakMap<Row, string>()
+
+function textOf(row: Row): string {
+  const { id, tags, tools, output, test, judges } = row
+  const text =
+    searchable.get(row) ??
+    [id, ...tags, ...tools, output, test.reason, ...judges.map((judge) => judge.reason)].join('\n').toLowerCase()
+  searchable.set(row, text)
+  return text
+}
+
+/** The verdict that the list shows: the chosen judge's, or else the test's own. */
+export const gradedOf = (row: Row, judge: string | undefined) =>
+  (judge && row.judges.find(({ name }) => name === judge)) || row.test
+
+/** The rows that the hash's filters leave. With a judge chosen, the status and the order go by that judge's verdict. */
+export function filtered(rows: Row[], { q = '', status, tag, tool, judge }: Route, flaky: Set<string>): Row[] {
+  const words = q.toLowerCase().split(/\s+/).filter(Boolean)
+  const hasStatus = (row: Row): boolean => {
+    const { verdict, passes, scored } = gradedOf(row, judge)
+    if (status === 'flaky')
+      return (!judge && flaky.has(row.id)) || (passes > 0 && passes < scored && (!!judge || flaky.size === 0))
+    return !status || verdict === STATUSES.get(status)
+  }
+  const left = rows.filter(
+    (row) =>
+      (!tag || row.tags.includes(tag)) &&
+      (!tool || row.tools.includes(tool)) &&
+      (!judge || row.judges.some(({ name }) => name === judge)) &&
+      hasStatus(row) &&
+      words.every((word) => textOf(row).includes(word)),
+  )
+  const order = [...STATUSES.values()]
+  return judge
+    ? left.sort((a, b) => order.indexOf(gradedOf(a, judge).verdict) - order.indexOf(gradedOf(b, judge).verdict))
+    : left
+}

@@ -1,0 +1,82 @@
+import type { JSX } from 'preact'
+import { useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { dollars, duration, oneLine } from '../../../../src/record/text.js'
+import type { Row } from '../../types.js'
+import { known } from '../format.js'
+import { Mark } from '../parts.js'
+import { linkWith, type Route } from '../route.js'
+import { gradedOf } from './filter.js'
+
+/** As in cases.css. */
+const ROW_HEIGHT = 52
+const SPARE_ROWS = 8
+
+function CaseRow({ row, route }: { row: Row; route: Route }): JSX.Element {
+  const { verdict, passes, scored, reason } = gradedOf(row, route.judge)
+  const cut = row.id.lastIndexOf('/') + 1
+  const against = row.judges.filter((judge) => judge.verdict === 'FAIL' || judge.verdict === 'ERROR')
+  return (
+    <a
+      class="case-row"
+      href={linkWith({ view: 'cases', case: row.id, attempt: undefined })}
+      aria-current={row.id === route.case || undefined}
+      title={row.id}
+    >
+      <Mark verdict={verdict} />
+      <span class="id">
+        <span class="note clipped">{oneLine(row.id.slice(0, cut))}</span>
+        <span class="clipped">{oneLine(row.id.slice(cut), 200)}</span>
+        {scored > 1 && <span class="chip">{`${passes}/${scored}`}</span>}
+      </span>
+      <span class="reason note clipped">{reason ?? row.output}</span>
+      <span class="chips wide">
+        {against.slice(0, 2).map(({ name, verdict }) => (
+          <span key={name} class="chip">
+            <Mark verdict={verdict}>{oneLine(name, 24)}</Mark>
+          </span>
+        ))}
+        {row.tags.slice(0, 3).map((tag) => (
+          <span key={tag} class="chip">
+            {oneLine(tag, 24)}
+          </span>
+        ))}
+      </span>
+      <span class="number note wide">{known(row.latency_ms, duration)}</span>
+      <span class="number note wide">{known(row.cost_usd, dollars)}</span>
+    </a>
+  )
+}
+
+/** The cases. Only the rows in view are drawn. */
+export function CaseList({ rows, route }: { rows: Row[]; route: Route }): JSX.Element {
+  const scroller = useRef<HTMLElement>(null)
+  const [top, setTop] = useState(0)
+  const selected = rows.findIndex((row) => row.id === route.case)
+  useLayoutEffect(() => {
+    scroller.current?.scrollTo(0, 0)
+    setTop(0)
+  }, [route.q, route.status, route.tag, route.tool, route.judge])
+  useLayoutEffect(() => {
+    const list = scroller.current
+    if (!list || selected === -1) return
+    const start = selected * ROW_HEIGHT
+    list.scrollTop = Math.min(start, Math.max(list.scrollTop, start + ROW_HEIGHT - list.clientHeight))
+    setTop(Math.floor(list.scrollTop / ROW_HEIGHT))
+  }, [selected])
+  const first = Math.max(0, top - SPARE_ROWS)
+  const shown = rows.slice(first, top + Math.ceil(Math.max(innerHeight, screen.height) / ROW_HEIGHT) + SPARE_ROWS)
+  return (
+    <nav
+      class="case-list"
+      aria-label="Cases"
+      ref={scroller}
+      onScroll={(event) => setTop(Math.floor(event.currentTarget.scrollTop / ROW_HEIGHT))}
+    >
+      <div style={{ height: `${rows.length * ROW_HEIGHT}px`, paddingTop: `${first * ROW_HEIGHT}px` }}>
+        {shown.map((row) => (
+          <CaseRow key={row.id} row={row} route={route} />
+        ))}
+      </div>
+    </nav>
+  )
+}

@@ -1,0 +1,64 @@
+import { type PackedRecord, unpackRecord } from '../../../../src/record/pack.js'
+import type { RunRecord } from '../../../../src/record/schema.js'
+import type { Review, ReviewChange } from '../../../../src/store/review.js'
+import { rankOf } from '../../rank.js'
+import type { Compared, FrameHead, Head, Row, Side } from '../../types.js'
+
+/** One attempt, with the bytes of its artifacts by their `stored` path. */
+export interface Attempt {
+  record: RunRecord
+  artifacts: Map<string, Uint8Array<ArrayBuffer>>
+}
+
+/** A case's attempts. With none, `omitted` tells a report that had no room from a run that was pruned. */
+export interface CaseRecords {
+  attempts: Attempt[]
+  problems: string[]
+  omitted: boolean
+}
+
+/** One run, from a report's own parts or from the server. */
+export interface Source extends Head {
+  /** Failures first. */
+  rows: Row[]
+  review: Review | undefined
+  records(id: string, side: Side): Promise<CaseRecords>
+  /** How many cases' records a report had no room for. */
+  omitted(): Promise<number>
+  /** Missing without a baseline. */
+  compared?: () => Promise<Compared>
+  /** Missing in a report, which cannot write. */
+  save?: (change: ReviewChange) => Promise<Review>
+}
+
+const collator = new Intl.Collator('en', { numeric: true })
+
+/** Rows in the order of the list. */
+export function inOrder(rows: Row[]): Row[] {
+  return rows.sort((a, b) => rankOf(a) - rankOf(b) || collator.compare(a.id, b.id))
+}
+
+/** Picks one case out of a block of frames. */
+export function readCase(block: Uint8Array<ArrayBuffer>, id: string, side: Side): CaseRecords {
+  const found: CaseRecords = { attempts: [], problems: [], omitted: false }
+  const decoder = new TextDecoder()
+  for (let at = 0; at < block.length; ) {
+    const start = block.indexOf(10, at) + 1
+    const head: FrameHead & { bytes: number } = JSON.parse(decoder.decode(block.subarray(at, start)))
+    const body = block.subarray(start, start + head.bytes)
+    at = start + head.bytes + 1
+    if (head.id !== id || head.side !== side) continue
+    if (head.holds === 'problem') found.problems.push(decoder.decode(body))
+    else if (head.holds === 'artifact') found.attempts.at(-1)?.artifacts.set(head.path ?? '', body)
+    else {
+      try {
+        const record = unpackRecord(JSON.parse(decoder.decode(body)) as PackedRecord)
+        found.attempts.push({ record, artifacts: new Map() })
+      } catch {
+        found.problems.push('A record.json of this case is damaged. Restore it from a copy, or remove it.')
+      }
+    }
+  }
+  found.attempts.sort((a, b) => a.record.trial - b.record.trial || a.record.attempt - b.record.attempt)
+  return found
+}

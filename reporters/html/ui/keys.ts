@@ -1,0 +1,17 @@
+import { useLayoutEffect } from 'preact/hooks'
+
+/** Handles single keys anywhere on the page, except while someone types. */
+export function useKeys(handlers: Record<string, () => void>): void {
+  useLayoutEffect(() => {
+    const handle = (event: KeyboardEvent): void => {
+      if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector(':popover-open')) return
+      const field = (event.target as Element).closest<HTMLElement>('input, textarea, select')
+      if (field && event.key === 'Escape') field.blur()
+      if (field || !Object.hasOwn(handlers, event.key)) return
+      event.preventDefault()
+      handlers[event.key]?.()
+    }
+    addEventListener('keydown', handle)
+    return () => removeEventListener('keydown', handle)
+  })
+}

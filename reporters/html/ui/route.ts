@@ -1,0 +1,42 @@
+// Everything that is on show is in the hash, so that any view can be linked to.
+import { useLayoutEffect, useState } from 'preact/hooks'
+
+/** The hash's fields. */
+export type Route = Partial<
+  Record<
+    'run' | 'baseline' | 'view' | 'case' | 'attempt' | 'q' | 'status' | 'tag' | 'tool' | 'judge' | 'grader' | 'flip',
+    string
+  >
+>
+
+const current = (): Route => Object.fromEntries(new URLSearchParams(location.hash.slice(1)))
+
+function hashOf(route: Route): string {
+  return `#${new URLSearchParams(Object.entries(route).filter(([, value]) => value))}`.replaceAll('%2F', '/')
+}
+
+/** A link to the present view with some fields changed. */
+export const linkWith = (change: Route): string => hashOf({ ...current(), ...change })
+
+/** A link to another view of the same run. */
+export function linkTo(route: Route): string {
+  const { run, baseline } = current()
+  return hashOf({ run, baseline, ...route })
+}
+
+/** Follows a link without adding to the history, as for typing in the search box. */
+export function replaceWith(link: string): void {
+  history.replaceState(null, '', link)
+  dispatchEvent(new Event('hashchange'))
+}
+
+/** The hash's fields, kept up to date. */
+export function useRoute(): Route {
+  const [route, setRoute] = useState(current)
+  useLayoutEffect(() => {
+    const update = () => setRoute(current())
+    addEventListener('hashchange', update)
+    return () => removeEventListener('hashchange', update)
+  }, [])
+  return route
+}

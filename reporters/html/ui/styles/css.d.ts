@@ -1,0 +1,2 @@
+// esbuild bundles an imported stylesheet into report-ui.css.
+declare module '*.css'

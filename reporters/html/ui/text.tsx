@@ -1,0 +1,77 @@
+// Users' text, shortened until asked for, and only ever as text.
+import type { ComponentChildren, JSX } from 'preact'
+import { useState } from 'preact/hooks'
+import { printable } from '../../../src/record/text.js'
+import { count } from './format.js'
+import { useFirst } from './parts.js'
+
+/** A stretch of a text, by offsets. */
+export type Span = [start: number, end: number]
+
+const MOST_LINES = 24
+
+function firstCut(text: string, limit: number, marks: readonly Span[]): number {
+  const lines = text.slice(0, limit).split('\n', MOST_LINES).join('\n').length
+  const cut = Math.max(lines, Math.min(marks.at(-1)?.[1] ?? 0, 20_000))
+  return text.length - cut < 80 ? text.length : cut
+}
+
+/** A block of text. `marks` are in order and do not overlap. */
+export function Text({
+  text,
+  code,
+  limit = 2000,
+  marks = [],
+}: {
+  text: string
+  code?: boolean
+  limit?: number
+  marks?: readonly Span[]
+}): JSX.Element {
+  const [extra, setExtra] = useState(0)
+  const end = Math.min(text.length, firstCut(text, limit, marks) + extra)
+  const pieces: ComponentChildren[] = []
+  let at = 0
+  for (const [from, to] of marks.filter(([from]) => from < end)) {
+    pieces.push(printable(text.slice(at, from)), <mark>{printable(text.slice(from, Math.min(to, end)))}</mark>)
+    at = Math.min(to, end)
+  }
+  return (
+    <div class={code ? 'text code' : 'text'}>
+      {pieces}
+      {printable(text.slice(at, end))}
+      {end < text.length && (
+        <button type="button" class="more" onClick={() => setExtra(extra * 2 + 200_000)}>
+          Show more ({count(text.length - end)} characters left)
+        </button>
+      )}
+    </div>
+  )
+}
+
+const LINE_KINDS = new Map([
+  ['+', 'added'],
+  ['-', 'removed'],
+  ['@', 'hunk'],
+])
+
+/** A unified diff, from its first hunk. */
+export function Patch({ patch }: { patch: string }): JSX.Element {
+  const [lines, more] = useFirst(
+    patch
+      .slice(Math.max(0, patch.search(/^@@/m)))
+      .trimEnd()
+      .split('\n'),
+    200,
+  )
+  return (
+    <div class="patch">
+      {lines.map((line, at) => (
+        <div key={at} class={LINE_KINDS.get(line.charAt(0))}>
+          {printable(line) || ' '}
+        </div>
+      ))}
+      {more}
+    </div>
+  )
+}

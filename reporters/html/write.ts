@@ -1,0 +1,112 @@
+import { existsSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { itemsByCase } from '../../src/store/counts.js'
+import { writeFailure } from '../../src/store/files.js'
+import { caseFolder } from '../../src/store/folders.js'
+import type { Run } from '../../src/store/open-run.js'
+import { attemptFoldersOf } from '../../src/store/walk.js'
+import { framesOf } from './frames.js'
+import { headOf, orNotice } from './head.js'
+import { pageStart } from './page.js'
+import { PartsFile } from './parts-file.js'
+import { rankOf } from './rank.js'
+import { rowOf } from './rows.js'
+import { type Compared, LIMITS, type Row, type Side } from './types.js'
+
+/** The report's name in a run's directory. */
+export const REPORT_FILE = 'report.html'
+
+const ROWS_A_PART = 1000
+const BLOCK_BYTES = 1 << 19
+
+/** How to write a report. */
+export interface ReportOptions {
+  /** The run to compare with. */
+  baseline?: Run
+  /** The folder of all runs. Without it the report has no trend. */
+  runsDir?: string
+  /** The file to write; by default the run's `report.html`. */
+  out?: string
+}
+
+/** The cases in the order that their records are embedded, and those that have more than one record. */
+interface Plan {
+  ids: string[]
+  repeated: Set<string>
+}
+
+/** The cases that the comparison shows beside their baseline. */
+function pairedCases(compared: Compared | undefined): Set<string> {
+  const flips = compared?.diff.graders.flatMap((grader) => grader.flips) ?? []
+  return new Set([...flips, ...(compared?.pairwise?.per_case ?? [])].map((one) => one.case_id))
+}
+
+async function writeIndex(file: PartsFile, run: Run, paired: Set<string>): Promise<Plan> {
+  const byRank: string[][] = [[], [], [], [], []]
+  const repeated = new Set<string>()
+  const rows: Row[] = []
+  for (const items of itemsByCase(run)) {
+    const row = rowOf(items)
+    byRank[Math.min(rankOf(row), paired.has(row.id) ? 2 : 4)]?.push(row.id)
+    if (!run.result || items.some(({ trial, attempt }) => trial > 1 || attempt > 1)) repeated.add(row.id)
+    if (rows.push(row) === ROWS_A_PART) await file.add('rows', rows.splice(0))
+  }
+  await file.add('rows', rows)
+  return { ids: byRank.flat(), repeated }
+}
+
+/** Embeds records until a limit is reached, and gives the number of cases left out. */
+async function writeRecords(file: PartsFile, run: Run, plan: Plan, baseline: Run | undefined, paired: Set<string>) {
+  let block = { frames: [] as Buffer[], keys: [] as string[], bytes: 0 }
+  let [read, embedded] = [0, 0]
+  const add = (side: Side, from: Run, id: string): void => {
+    const folder = join(from.dir, caseFolder(id))
+    const folders = side === 'run' && !plan.repeated.has(id) ? [folder] : attemptFoldersOf(folder)
+    const frames = framesOf(from, folders, { side, id })
+    const bytes = frames.reduce((total, frame) => total + frame.length, 0)
+    read += bytes
+    if (bytes > LIMITS.fileBytes) return
+    block.frames.push(...frames)
+    block.keys.push(`${side}:${id}`)
+    block.bytes += bytes
+    if (side === 'run') embedded++
+  }
+  const flush = async (): Promise<void> => {
+    await file.add('records', Buffer.concat(block.frames), block.keys)
+    block = { frames: [], keys: [], bytes: 0 }
+  }
+  for (const id of plan.ids) {
+    if (file.size >= LIMITS.fileBytes || read >= LIMITS.recordBytes) break
+    add('run', run, id)
+    if (baseline && paired.has(id)) add('baseline', baseline, id)
+    if (block.bytes >= BLOCK_BYTES) await flush()
+  }
+  await flush()
+  return plan.ids.length - embedded
+}
+
+/** Writes a run's report as one file that needs no server, and gives its path. */
+export async function writeReport(run: Run, { baseline, runsDir, out }: ReportOptions = {}): Promise<string> {
+  const path = resolve(out ?? join(run.dir, REPORT_FILE))
+  const { html } = pageStart(false)
+  const head = await headOf(run, runsDir)
+  const compared = baseline && (await import('./compared.js')).compare(baseline, run)
+  const review = existsSync(join(run.dir, 'review.yaml'))
+    ? await orNotice(head.notices, async () => (await import('../../src/store/review.js')).readReview(run.dir))
+    : undefined
+  const paired = pairedCases(compared)
+  const file = new PartsFile(path)
+  try {
+    file.start(html)
+    const plan = await writeIndex(file, run, paired)
+    if (compared) await file.add('compared', compared)
+    // The page starts when it meets this part, while the browser still reads the records behind it.
+    await file.add('head', { head, review })
+    await file.add('end', { omitted: await writeRecords(file, run, plan, baseline, paired) })
+    await file.finish()
+  } catch (error) {
+    file.abandon()
+    throw error instanceof Error && 'syscall' in error ? writeFailure(path, error) : error
+  }
+  return path
+}

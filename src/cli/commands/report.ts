@@ -1,0 +1,57 @@
+import { existsSync, statSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { isInside } from '../../../reporters/html/inside.js'
+import { REPORT_FILE, writeReport } from '../../../reporters/html/write.js'
+import { placeOf } from '../../record/text-file.js'
+import { UserError } from '../../record/user-error.js'
+import { findRun } from '../../store/find-runs.js'
+import { isSafeName } from '../../store/folders.js'
+import type { Run } from '../../store/open-run.js'
+import { defineCommand } from '../command.js'
+
+/** A stored file is never replaced, so a second report against one baseline gets a number. */
+function comparisonPath(run: Run, baseline: Run): string {
+  const name = `report-vs-${isSafeName(baseline.id) ? baseline.id : 'baseline'}`
+  for (let number = 1; ; number++) {
+    const path = join(run.dir, `${name}${number > 1 ? `-${number}` : ''}.html`)
+    if (!existsSync(path)) return path
+  }
+}
+
+function checkOut(path: string, folders: string[]): void {
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new UserError(
+      `--out ${placeOf(path)} is a folder. Name the file, such as ${placeOf(join(path, REPORT_FILE))}.`,
+    )
+  }
+  if (folders.some((folder) => isInside(folder, path))) {
+    throw new UserError(`${placeOf(path)} is among the stored runs, which never change. Give --out another file.`)
+  }
+}
+
+export default defineCommand({
+  summary: "Write a run's HTML report, optionally against a baseline",
+  args: '<run>',
+  flags: {
+    baseline: { value: 'run', help: 'Compare with this run' },
+    out: { value: 'file', help: "Write here, not into the run's directory" },
+  },
+  async run({ args: [ref = ''], flags, runsDir }) {
+    const run = findRun(ref, runsDir)
+    const baseline = flags.baseline === undefined ? undefined : findRun(flags.baseline, runsDir, { comparable: true })
+    const given = flags.out === undefined ? undefined : resolve(flags.out)
+    if (given) checkOut(given, [runsDir, run.dir])
+    else if (run.status === 'running') {
+      throw new UserError(`Run ${run.id} is still going. Follow it with \`runrecord view\`, or give --out a file.`)
+    }
+    const path = given ?? (baseline ? comparisonPath(run, baseline) : join(run.dir, REPORT_FILE))
+    const written = given !== undefined || !existsSync(path)
+    if (written) await writeReport(run, { baseline, runsDir, out: path })
+    return {
+      json: { run_id: run.id, baseline: baseline?.id ?? null, path, written },
+      text: written
+        ? `Wrote ${placeOf(path)}`
+        : `The run has its report: ${placeOf(path)}\nFor a fresh one, give --out a file.`,
+    }
+  },
+})
