@@ -19,6 +19,9 @@ export interface OpenWork {
   stop(reason?: Error): void
 }
 
+/** Where a recorder's changes and replies go as they happen. */
+export type Outlet = Pick<Journal, 'write' | 'writeReply'> & Partial<Pick<Journal, 'close' | 'remove'>>
+
 /** The record of one attempt while it grows. Every change is on disk before its method returns. */
 export class Recorder {
   /** The facts so far. Change them only through `set`, `add` and `update`. */
@@ -42,17 +45,18 @@ export class Recorder {
   onWait: ((waiting: boolean) => void) | undefined
 
   readonly #began = now()
-  readonly #journal: Journal
+  readonly #journal: Outlet
   #controller: AbortController | undefined
   #skipped = 0
   #snapshot: RunRecord | undefined
   #writeFailure: UserError | undefined
 
-  constructor(folder: string, fields: Partial<RunRecord>) {
+  /** `outlet` stands in for the journal in a subprocess, whose record is kept by the worker. */
+  constructor(folder: string, fields: Partial<RunRecord>, outlet?: Outlet) {
     this.folder = folder
     this.path = join(folder, RECORD_FILE)
     try {
-      this.#journal = new Journal(folder, this.shared)
+      this.#journal = outlet ?? new Journal(folder, this.shared)
     } catch (error) {
       throw writeFailure(folder, error)
     }
@@ -77,17 +81,17 @@ export class Recorder {
   }
 
   set(fields: Partial<RunRecord>): void {
-    this.#change({ set: fields })
+    this.apply({ set: fields })
   }
 
   /** Adds an entry to a list, and gives its index. */
   add<Name extends ListName>(list: Name, value: Draft[Name][number]): number {
-    this.#change({ add: list, value })
+    this.apply({ add: list, value })
     return this.draft[list].length - 1
   }
 
   update<Name extends ListName>(list: Name, at: number, value: Partial<Draft[Name][number]> & object): void {
-    this.#change({ update: list, at, value })
+    this.apply({ update: list, at, value })
   }
 
   warn(message: string): void {
@@ -128,14 +132,15 @@ export class Recorder {
     this.set({ wall_clock_ms: this.draft.wall_clock_ms ?? this.elapsed(), ...ending })
     const record = this.snapshot()
     this.closed = true
-    this.#journal.close()
+    this.#journal.close?.()
     writeRecord(this.folder, record, { shared: this.shared })
-    this.#write(() => this.#journal.remove())
+    this.#write(() => this.#journal.remove?.())
     if (this.#writeFailure) throw this.#writeFailure
     return record
   }
 
-  #change(change: Change): void {
+  /** Makes a change, which may be one that a subprocess's recorder made. */
+  apply(change: Change): void {
     if (this.closed) return
     applyChange(this.draft, change)
     this.#snapshot = undefined

@@ -1,0 +1,57 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { UserError } from '../../record/user-error.js'
+import { checkFolderName } from '../../store/create-run.js'
+import { readIfThere } from '../../store/files.js'
+import { defineCommand, numberFlag } from '../command.js'
+
+export default defineCommand({
+  summary: 'Run an agent on a file of inputs, with no test file',
+  args: '',
+  flags: {
+    agent: { value: 'file[:export]', help: 'The agent; a folder means its main file (default export name: main)' },
+    inputs: { value: 'file|dir', help: 'The inputs, as JSON, JSONL, YAML or CSV' },
+    goal: { value: 'text', help: 'One input with this goal, in place of --inputs' },
+    graders: { value: 'module', help: 'A module whose default export is an array of judges' },
+    model: { value: 'model', help: 'Grade each goal with this model: anthropic:<id> or openai:<id>' },
+    'run-id': { value: 'id', help: "The run's id (default: RUNRECORD_RUN_ID, or the time)" },
+    name: { value: 'eval-name', help: "Keep the suite's runs in a folder of this name" },
+    concurrency: { value: 'n', help: 'How many inputs run at once (default: 5, or 1 with --no-continue-on-error)' },
+    timeout: { value: 'ms', help: 'Milliseconds for each input; 0 for no limit (default: 120000)' },
+    'no-continue-on-error': { help: 'Start no further input once one has errored' },
+  },
+  async run({ flags, runsDir, json }) {
+    const { agent, inputs, goal, graders, model, name } = flags
+    const runId = flags['run-id'] ?? (process.env.RUNRECORD_RUN_ID || undefined)
+    if (name !== undefined) checkFolderName(name, 'The name')
+    if (runId !== undefined) checkFolderName(runId, 'The run id')
+    if (runId !== undefined && existsSync(join(runsDir, name ?? '', runId)))
+      throw new UserError(`The run ${runId} already exists, and a run is never overwritten. Choose another run id.`)
+
+    const [{ prepareSuite }, { launchVitest }, { SUMMARY_FILE }] = await Promise.all([
+      import('../../launch/prepare-suite.js'),
+      import('../../launch/vitest.js'),
+      import('../../launch/suite-files.js'),
+    ])
+    const { launch } = await prepareSuite({
+      ...{ agent, inputs, goal, graders, model, runsDir },
+      concurrency: numberFlag('concurrency', flags.concurrency, { min: 1, max: 1024, whole: true }),
+      timeout: numberFlag('timeout', flags.timeout, { whole: true }),
+      continueOnError: !flags['no-continue-on-error'],
+    })
+    const run = await launchVitest({
+      ...launch,
+      order: { ...launch.order, options: { ...launch.order.options, runId, name } },
+      output: json ? 'stderr' : 'stdout',
+    })
+    const summary = readIfThere(join(run.dir, SUMMARY_FILE))
+    if (!summary) throw new UserError(`Run ${run.id} was cut short. \`runrecord resume ${run.id}\` runs the rest.`)
+    const ungraded =
+      (graders ?? model) ? '' : '\nNothing was graded: an input passed if its agent returned. Add --model or --graders.'
+    return {
+      json: { ...JSON.parse(summary.toString()), dir: run.dir, status: run.status },
+      text: `Each input's result is in ${SUMMARY_FILE} of run ${run.id}.${ungraded}`,
+      failed: run.result?.exit_code !== 0,
+    }
+  },
+})

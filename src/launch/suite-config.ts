@@ -1,0 +1,67 @@
+import { dirname, join, resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import type { Plugin, ViteUserConfig } from 'vitest/config'
+import type { Reporter } from 'vitest/node'
+import type { Session } from '../capture/session.js'
+import { PROJECT } from '../plugin/attach.js'
+import { evals } from '../plugin/evals.js'
+import { messageOf } from '../record/storable.js'
+import { printable } from '../record/text.js'
+import { Run } from '../store/open-run.js'
+import { type Inputs, inputsOfGoal, readInputs } from './inputs.js'
+import { writeSuiteFiles } from './suite-files.js'
+import { labelOf, PROVIDED, SUITE_FILE, type SuiteSpec } from './suite-spec.js'
+
+const ENTRY = fileURLToPath(new URL('./suite.js', import.meta.url))
+const slashed = (path: string): string => resolve(path).replaceAll('\\', '/')
+
+/** A suite's inputs as they are now. */
+export function inputsOf({ source, graders }: SuiteSpec): Inputs {
+  return 'goal' in source ? inputsOfGoal(source.goal) : readInputs(source.inputs, { goalNeeded: graders === null })
+}
+
+/** The eval file imports the user's modules by name, which puts them and their own imports in the code hash. */
+function evalFileText({ agent, graders }: SuiteSpec): string {
+  const loader = (file: string | null): string => (file ? `() => import(${JSON.stringify(slashed(file))})` : 'null')
+  return `import { declareCases } from ${JSON.stringify(slashed(ENTRY))}
+await declareCases({ agent: ${loader(agent.file)}, graders: ${loader(graders)} })
+`
+}
+
+/** Ctrl-C ends a run only as the process exits, so the suite's own files are written after that. */
+function filesReporter(spec: SuiteSpec, inputs: Inputs): Reporter {
+  return {
+    onTestModuleQueued({ project }) {
+      const { runrecord: session } = project.getProvidedContext() as { runrecord?: Session }
+      process.once('exit', () => {
+        try {
+          if (session) writeSuiteFiles(new Run(session.runDir), labelOf(spec.agent), inputs.list)
+        } catch (error) {
+          console.error(`runrecord: ${printable(messageOf(error))}`)
+        }
+      })
+    },
+  }
+}
+
+/** The Vitest config of a suite with no test file. */
+export function suiteConfig(spec: SuiteSpec, configUrl: string): ViteUserConfig {
+  const folder = dirname(fileURLToPath(configUrl))
+  const inputs = inputsOf(spec)
+  const plugin: Plugin = {
+    name: 'vitest-runrecord:suite',
+    enforce: 'pre',
+    load: (id) => (id.endsWith(`/${SUITE_FILE}`) ? evalFileText(spec) : undefined),
+    configureVitest({ vitest, project }) {
+      if (project.name === PROJECT) vitest.config.reporters.push(filesReporter(spec, inputs) as never)
+    },
+  }
+  const { concurrency, timeout } = spec
+  return {
+    cacheDir: join(folder, '.vite'),
+    css: { postcss: {} },
+    resolve: { tsconfigPaths: true },
+    plugins: [evals({ runsDir: resolve(spec.runsDir), include: [SUITE_FILE], concurrency, timeout }), plugin],
+    test: { name: PROJECT, dir: folder, cache: false, provide: { [PROVIDED]: { spec, inputs } } },
+  }
+}
