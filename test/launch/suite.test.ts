@@ -58,7 +58,7 @@ beforeAll(async () => {
   provider = await scriptedProvider((request) =>
     JSON.stringify(request.body).includes('achieved the goal')
       ? '{"evidence": "It did.", "verdict": "PASS", "score": 1}'
-      : { toolCalls: [{ name: 'refund', arguments: '{"cents": "42"}' }] },
+      : { text: 'On it.', toolCalls: [{ name: 'refund', arguments: '{"cents": "42"}' }] },
   )
 })
 afterAll(() => provider.close())
