@@ -1,0 +1,88 @@
+// What the page can ask of `runrecord view`. Runs are named by key and cases by id: no request carries a path.
+import { existsSync, lstatSync } from 'node:fs'
+import { join } from 'node:path'
+import { z } from 'zod'
+import { compare } from '../../reporters/html/compared.js'
+import { framesOf } from '../../reporters/html/frames.js'
+import { headOf, orNotice } from '../../reporters/html/head.js'
+import { isInside } from '../../reporters/html/inside.js'
+import { rowOf } from '../../reporters/html/rows.js'
+import { tryParse } from '../record/raw-json.js'
+import { oneLine } from '../record/text.js'
+import { UserError } from '../record/user-error.js'
+import { itemsByCase } from '../store/counts.js'
+import { caseFolder } from '../store/folders.js'
+import type { Run } from '../store/open-run.js'
+import { rationalesPath } from '../store/rationales.js'
+import { type Review, readReview, saveReview } from '../store/review.js'
+import { attemptFoldersOf } from '../store/walk.js'
+import { linkOut, openByKey, refuseLink, runLister } from './runs.js'
+
+/** Answers one request with JSON, or with bytes. It throws a `UserError` for one that it cannot answer. */
+export type Handler = (query: URLSearchParams, body: string) => object | Promise<object>
+
+const MOST_NOTICES = 5
+
+const changeSchema = z.union([
+  z.strictObject({ case_id: z.string(), comment: z.string() }),
+  z.strictObject({
+    case_id: z.string(),
+    trial: z.int(),
+    grader: z.string(),
+    verdict: z.enum(['PASS', 'FAIL']).nullable(),
+  }),
+])
+
+function applyChange(run: Run, body: string, reviewer: string): Review {
+  const change = changeSchema.safeParse(tryParse(body)).data
+  if (!change) throw new UserError('A review takes { case_id, comment } or { case_id, trial, grader, verdict }.')
+  for (const { item_id, trial, grader } of run.allItems()) {
+    const isMeant =
+      item_id === change.case_id && ('comment' in change || (trial === change.trial && grader === change.grader))
+    if (isMeant) return saveReview(run, change, reviewer)
+  }
+  throw new UserError(`Run ${run.id} has no such item of "${oneLine(change.case_id)}".`)
+}
+
+/** The handlers, by method and path. */
+export function apiFor(runsDir: string, reviewer: string): Map<string, Handler> {
+  const open = (key: string | null, notices: string[] = []): Run => {
+    const run = openByKey(runsDir, key ?? '', (error) => notices.length < MOST_NOTICES && notices.push(error.message))
+    if (run) return run
+    throw new UserError(`There is no run "${oneLine(key ?? '')}". It may have been pruned.`)
+  }
+  // The trend also reads its cache and the project's rationales.
+  const trendIsSafe = (): boolean =>
+    [join(runsDir, '.cache'), join(runsDir, '.cache', 'trend'), rationalesPath(runsDir)].every(
+      (path) => !lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink(),
+    ) && !linkOut(runsDir, join(runsDir, '.cache', 'trend'), () => false)
+
+  const showRun: Handler = async (query) => {
+    const notices: string[] = []
+    const run = open(query.get('run'), notices)
+    const mayRead = (dir: string): boolean => !linkOut(runsDir, dir, (name) => name === 'prompts')
+    const head = await headOf(run, trendIsSafe() ? runsDir : undefined, mayRead)
+    const rows = Array.from(itemsByCase(run), rowOf)
+    const review = await orNotice(head.notices, async () => readReview(run.dir))
+    return { head: { ...head, notices: [...head.notices, ...notices] }, rows, review }
+  }
+  const showCase: Handler = (query) => {
+    const [run, id] = [open(query.get('run')), query.get('id') ?? '']
+    const folder = join(run.dir, caseFolder(id))
+    if (existsSync(folder) && !isInside(run.dir, folder)) refuseLink(runsDir, folder)
+    const attempts = attemptFoldersOf(folder)
+    for (const attempt of attempts)
+      refuseLink(
+        runsDir,
+        linkOut(runsDir, attempt, () => false),
+      )
+    return Buffer.concat(framesOf(run, attempts, { side: 'run', id }))
+  }
+  return new Map<string, Handler>([
+    ['GET /api/runs', runLister(runsDir)],
+    ['GET /api/run', showRun],
+    ['GET /api/case', showCase],
+    ['GET /api/compared', (query) => compare(open(query.get('baseline')), open(query.get('run')))],
+    ['POST /api/review', (query, body) => applyChange(open(query.get('run')), body, reviewer)],
+  ])
+}
