@@ -29,7 +29,8 @@ export interface Session {
   metered: boolean
   /** Eval files, from the root, whose case ids could equal those of another file. */
   ambiguousFiles: string[]
-  shard: { index: number; count: number } | null
+  /** Eval files by absolute path: all shards share the concurrent cases of `spread`, and this one runs the rest of `home`. */
+  shard: { index: number; count: number; home: string[]; spread: string[] } | null
   /** For a re-score, the stored run that stands in for the agent. */
   rescoreFrom: string | null
   /** Starts every case id in place of its file's path, for a suite that has no file of the user's. */

@@ -3,8 +3,10 @@ import { dirname, isAbsolute, relative, resolve } from 'node:path'
 import type { Vitest } from 'vitest/node'
 import { DEFAULT_RUNS_DIR } from '../store/find-runs.js'
 import type { LaunchOrder } from './launch-order.js'
+import { MergeReporter } from './merge-reporter.js'
 import type { EvalsOptions } from './options.js'
 import { EvalsReporter } from './reporter.js'
+import { shardByCase } from './shards.js'
 
 /** The project's name. */
 export const PROJECT = 'evals'
@@ -44,7 +46,9 @@ export function attach(vitest: Vitest, options: EvalsOptions, order: LaunchOrder
     // Vitest 4 would run the root's global setup a second time for a project that inherits it.
     if (config !== vitest.config)
       config.globalSetup = [config.globalSetup].flat().filter((file) => !vitest.config.globalSetup.includes(file))
-    if (!isAskedFor(vitest)) continue
+    if (vitest.config.mergeReports)
+      vitest.config.reporters.push(new MergeReporter(vitest, project, options, runsDir) as never)
+    if (vitest.config.mergeReports || !isAskedFor(vitest)) continue
 
     config.setupFiles = [setupFile, ...config.setupFiles]
     // Ours must finish before the user's setup files make their clients.
@@ -56,6 +60,15 @@ export function attach(vitest: Vitest, options: EvalsOptions, order: LaunchOrder
     // A dataset's tags are not declared in the config.
     config.strictTags = vitest.config.strictTags = false
     config.maxConcurrency = Math.max(config.maxConcurrency, options.concurrency ?? 0)
-    vitest.config.reporters.push(new EvalsReporter({ vitest, project, options, order, runsDir }) as never)
+    vitest.config.reporters.push(
+      new EvalsReporter({
+        vitest,
+        project,
+        options,
+        order,
+        runsDir,
+        beforeSharding: shardByCase(vitest, project),
+      }) as never,
+    )
   }
 }

@@ -85,14 +85,16 @@ export class LiveRun {
       .map(taskOf<RunnerTestCase>)
       .filter(({ meta }) => !meta.runrecord?.attempts.length && !meta.runrecord?.left_out)
     this.progress.total -= neverRan.length
+    if (config.shard) file.meta.runrecord_shard = { run_id: config.run_id, index: config.shard.index }
     this.narrowed ||= file.meta.runrecord_only === true
-    if (neverRan.length === 0 || file.meta.runrecord_only || (config.partial && config.kind !== 'watch' && !pattern))
-      return
+    if (neverRan.length === 0 || file.meta.runrecord_only || this.started.picksTests) return
     const ids = caseIds(file, session.root, session.stem)
     const known = new Set([...this.writer.tally.cases.map(({ id }) => id)])
     for (const test of neverRan) {
       const case_id = test.meta.runrecord?.case_id ?? ids.get(test) ?? test.name
-      const isMarked = test.mode === 'skip' || test.mode === 'todo'
+      // A file whose tests are all skipped is never planned, so its home shard speaks for it.
+      const isOurs = test.meta.runrecord !== undefined || session.shard?.home.includes(file.filepath) !== false
+      const isMarked = isOurs && (test.mode === 'skip' || test.mode === 'todo')
       if (!isMarked || known.has(case_id) || (pattern && !pattern.test(test.fullTestName.replaceAll(' > ', ' '))))
         continue
       const skipped = {

@@ -1,19 +1,17 @@
 // The Vitest reporter. It turns Vitest's events into the steps of a run, and prints the run's summary.
-import { relative } from 'node:path'
 import type { Reporter, SerializedError, TestCase, TestModule, TestRunEndReason, TestSpecification } from 'vitest/node'
 import { labelled, runSummary } from '../../reporters/terminal/summary.js'
 import { sumKnown } from '../record/metrics.js'
 import { addSecretsOfEnv } from '../record/secrets.js'
 import { messageOf } from '../record/storable.js'
-import { printable } from '../record/text.js'
 import { Coordinator } from './coordinator.js'
 import { finishRun } from './finish-run.js'
 import { LiveRun } from './live-run.js'
+import { failLoudly, print, setExitCode, shown } from './output.js'
 import { type Setup, startRun } from './start-run.js'
 import { dropOldWatchRuns, Watch } from './watch.js'
 
 const DEFAULT_KEPT_WATCH_RUNS = 20
-const MACHINE_READ = new Set(['json', 'junit', 'tap', 'tap-flat'])
 
 /** The part of Vitest's default reporter that draws the live lines at the foot of a terminal. It is not public. */
 type WithLiveLines = { summary?: { createSummary?: () => string[] } }
@@ -89,7 +87,8 @@ export class EvalsReporter implements Reporter {
     const run = this.#own(test)
     run?.inTurn(() => {
       run.addCase(test)
-      if (!this.#hasLiveLine && run.progress.isLineDue()) this.#print(labelled([['Evals', run.progress.line()]]))
+      if (!this.#hasLiveLine && run.progress.isLineDue())
+        print(this.#setup.vitest, labelled([['Evals', run.progress.line()]]))
     })
   }
 
@@ -107,24 +106,23 @@ export class EvalsReporter implements Reporter {
     const run = this.#run
     if (!run) {
       // `passWithNoTests` must not turn a gate green.
-      if (options.gate && !this.#watch) this.#fail('No eval file was found, so the gate is not met.')
+      if (options.gate && !this.#watch) failLoudly('No eval file was found, so the gate is not met.')
       return
     }
     await run.inTurn(() => {})
     try {
       const result = await finishRun(this.#setup, run, { modules, errors, reason }, this.#coordinator.refused)
       this.#run = undefined
-      // Vitest's own exit code is cleared only where a gate has taken over the decision.
-      if (result.exit_code !== 0 || result.gates.length > 0) process.exitCode = result.exit_code
+      setExitCode(result)
       const changes = await this.#watch?.changes(
         run.writer.tally.cases,
         sumKnown([result.cost_usd, result.judge_cost_usd]),
       )
-      this.#print(`${runSummary(result, shown(run.started.dir))}\n${changes ? `\n${changes}\n` : ''}`)
+      print(this.#setup.vitest, `${runSummary(result, shown(run.started.dir))}\n${changes ? `\n${changes}\n` : ''}`)
       if (this.#watch) dropOldWatchRuns(runsDir, run.started.config, options.keepWatchRuns ?? DEFAULT_KEPT_WATCH_RUNS)
     } catch (error) {
       this.#run = undefined
-      this.#fail(messageOf(error))
+      failLoudly(messageOf(error))
     }
   }
 
@@ -147,25 +145,7 @@ export class EvalsReporter implements Reporter {
       process.stderr.write(`\n${runSummary(result, shown(run.started.dir))}\n`)
       process.exitCode ||= 1
     } catch (error) {
-      this.#fail(messageOf(error))
+      failLoudly(messageOf(error))
     }
   }
-
-  #fail(message: string): void {
-    process.stderr.write(`\nrunrecord: ${printable(message)}\n`)
-    process.exitCode = 1
-  }
-
-  /** Stdout is left alone when another reporter writes something there for a program to read. */
-  #print(text: string): void {
-    const { config, logger } = this.#setup.vitest
-    const taken = config.reporters.some((reporter) => Array.isArray(reporter) && MACHINE_READ.has(reporter[0]))
-    if (taken) logger.error(text)
-    else logger.log(text)
-  }
-}
-
-function shown(dir: string): string {
-  const path = relative(process.cwd(), dir)
-  return path.startsWith('..') ? dir : path
 }

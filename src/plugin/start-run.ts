@@ -4,15 +4,18 @@ import { join } from 'node:path'
 import type { TestProject, TestSpecification, Vitest } from 'vitest/node'
 import type { Session } from '../capture/session.js'
 import { fileStem } from '../fixture/case-ids.js'
+import { tryParse } from '../record/raw-json.js'
 import { toStorable } from '../record/storable.js'
 import { createRun, ownVersion } from '../store/create-run.js'
-import { findRun } from '../store/find-runs.js'
+import { readIfThere } from '../store/files.js'
 import { fromRoot } from '../store/folders.js'
 import { gitState } from '../store/git-state.js'
 import type { Run } from '../store/open-run.js'
 import type { RunConfig } from '../store/schema.js'
+import { findBaseline, findNamed } from './conclude.js'
 import type { LaunchOrder } from './launch-order.js'
 import type { EvalsOptions } from './options.js'
+import { dealOut } from './shards.js'
 
 /** What the plugin knows for as long as Vitest lives. */
 export interface Setup {
@@ -21,6 +24,8 @@ export interface Setup {
   options: EvalsOptions
   order: LaunchOrder
   runsDir: string
+  /** The eval files of all shards together, once Vitest has sharded them. */
+  beforeSharding: () => TestSpecification[] | undefined
 }
 
 /** A run that has just been made. */
@@ -30,6 +35,8 @@ export interface StartedRun {
   session: Session
   cacheDir: string
   baseline: Run | undefined
+  /** Whether tests were chosen by tag or line, which leaves the others looking skipped. */
+  picksTests: boolean
 }
 
 /** Files whose stem equals another's, or is a folder on the way to another's. */
@@ -54,24 +61,23 @@ export async function startRun(
   const { vitest, project, options, order, runsDir } = setup
   const { root, watch, shard = null, tagsFilter } = vitest.config
   const [git, { testFiles }] = await Promise.all([gitState(root), project.globTestFiles()])
-  const files = specs.map((spec) => fromRoot(root, spec.moduleId))
+  // Vitest 5 shards before a run starts, and 4 after.
+  const chosen = setup.beforeSharding() ?? specs
+  const files = chosen.map((spec) => fromRoot(root, spec.moduleId)).sort()
   const pattern = vitest.getGlobalTestNamePattern()
-  const filtered =
-    files.length < testFiles.length || !!pattern || !!tagsFilter?.length || specs.some((spec) => spec.testLines?.length)
+  const picksTests = !!tagsFilter?.length || specs.some((spec) => spec.testLines?.length)
+  const filtered = files.length < testFiles.length || !!pattern || picksTests
 
   // Named before the new run exists, so that `latest` is not the new run itself.
-  const inScope = (ref: string): string =>
-    options.name && /^(?:latest|previous)$/.test(ref) ? `${options.name}/${ref}` : ref
-  const from = options.replay?.from === undefined ? undefined : findRun(inScope(options.replay.from), runsDir)
-  const against = order.bare || watch ? undefined : options.gate?.baseline
-  const baseline = against === undefined ? undefined : findBaseline(inScope(against), runsDir)
+  const from = options.replay?.from === undefined ? undefined : findNamed(options.replay.from, options.name, runsDir)
+  const baseline = order.bare || watch || shard ? undefined : findBaseline(options.gate, options.name, runsDir)
   const mode = options.mode ?? (from ? 'replay' : watch ? 'auto' : 'live')
 
   const { dir, config } = createRun(order.into ?? runsDir, {
-    run_id: options.runId && nth > 1 ? `${options.runId}-${nth}` : options.runId,
+    run_id: options.runId && (nth > 1 ? `${options.runId}-${nth}` : shardId(setup, options.runId)),
     name: order.into ? null : (options.name ?? null),
     kind: watch ? 'watch' : 'run',
-    partial: watch || filtered || shard !== null || !!order.session?.onlyCases,
+    partial: watch || filtered || !!order.session?.onlyCases,
     mode,
     git,
     versions: { runrecord: ownVersion(), vitest: vitest.version, node: process.versions.node },
@@ -102,24 +108,22 @@ export async function startRun(
     coordinator,
     metered: options.concurrency !== undefined || options.budgetUsd !== undefined,
     ambiguousFiles: ambiguousAmong(testFiles.map((file) => fromRoot(root, file))),
-    shard,
+    shard: shard && { ...shard, ...dealOut(chosen, shard) },
     rescoreFrom: null,
     onlyCases: null,
     exceptCases: [],
     promptOverrides: { files: {}, named: {} },
     ...order.session,
   }
-  return { dir, config, session, cacheDir, baseline }
+  return { dir, config, session, cacheDir, baseline, picksTests }
 }
 
-/** A suite's first run has no `latest` to be compared with. A run that is named must be there. */
-function findBaseline(ref: string, runsDir: string): Run | undefined {
-  try {
-    return findRun(ref, runsDir, { comparable: true })
-  } catch (error) {
-    if (/(?:^|\/)latest$/.test(ref)) return undefined
-    throw error
-  }
+/** The shards of one run may all be given its id. In one folder, all but the first then need a name of their own. */
+function shardId({ vitest, options, runsDir }: Setup, id: string): string {
+  const { shard } = vitest.config
+  const taken = shard && readIfThere(join(runsDir, options.name ?? '', id, 'config.json'))
+  const other = taken && (tryParse(taken.toString()) as Partial<RunConfig> | undefined)?.shard
+  return shard && other && other.index !== shard.index ? `${id}-shard-${shard.index}` : id
 }
 
 function placeArgs({

@@ -48,7 +48,7 @@ export async function listRuns(runsDir: string = defaultRunsDir(), options?: Ope
 
 /** Whether a run may stand as a baseline or in a trend without being named. */
 export function isComparable(run: StoredRun): boolean {
-  return run.status === 'complete' && !run.config.partial && !run.result?.partial
+  return run.status === 'complete' && run.config.shard === null && !run.config.partial && !run.result?.partial
 }
 
 /**

@@ -20,7 +20,7 @@ export const configSchema = z.object({
   /** The `name` option. */
   name: text,
   kind: z.enum(['run', 'watch', 'import', 'rescore', 'candidate']),
-  /** Whether only some of the suite's cases were chosen. */
+  /** Whether only some of the suite's cases were chosen. Sharding alone does not make a run partial. */
   partial: z.boolean(),
   started_at: z.string(),
   mode: z.enum(['live', 'auto', 'replay']).nullable(),

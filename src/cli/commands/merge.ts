@@ -1,0 +1,29 @@
+import { existsSync } from 'node:fs'
+import { runSummary } from '../../../reporters/terminal/summary.js'
+import { mergeShards, runsUnder } from '../../plugin/merge.js'
+import { UserError } from '../../record/user-error.js'
+import { findRun } from '../../store/find-runs.js'
+import type { Run } from '../../store/open-run.js'
+import { defineCommand } from '../command.js'
+
+function shardsAt(ref: string, runsDir: string): Run[] {
+  if (!existsSync(ref)) return [findRun(ref, runsDir)]
+  const runs = runsUnder(ref)
+  const shards = runs.length === 1 ? runs : runs.filter((run) => run.config.shard)
+  if (shards.length === 0) throw new UserError(`There is no shard's run in ${ref}.`)
+  return shards
+}
+
+export default defineCommand({
+  summary: 'Join the runs of all shards into one, and apply the gates to the whole',
+  args: '<dirs...>',
+  flags: { 'run-id': { value: 'id', help: "The merged run's id" } },
+  async run({ args, flags, runsDir }) {
+    const shards = args.flatMap((ref) => shardsAt(ref, runsDir))
+    const { dir, result } = await mergeShards(shards, {
+      runsDir,
+      runId: flags['run-id'] ?? (process.env.RUNRECORD_RUN_ID || undefined),
+    })
+    return { json: { dir, ...result }, text: runSummary(result, dir), failed: result.exit_code !== 0 }
+  },
+})
