@@ -4,7 +4,7 @@ import { connect, type Socket } from 'node:net'
 import { now } from './clock.js'
 
 /** How a file served an eval file. `dir` is a folder in which a new file would add a case. */
-export type UseKind = 'prompt' | 'dataset' | 'dir' | 'read' | 'written'
+export type UseKind = 'prompt' | 'rubric' | 'dataset' | 'dir' | 'read' | 'written'
 
 /** What a worker tells the main process. */
 export type WorkerMessage =

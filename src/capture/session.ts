@@ -27,6 +27,8 @@ export interface Session {
   coordinator: string
   /** Whether each attempt must ask the coordinator before it starts. */
   metered: boolean
+  /** Whether Vitest's UI or HTML report is on, in which each test links to its record. */
+  linkRecords: boolean
   /** Eval files, from the root, whose case ids could equal those of another file. */
   ambiguousFiles: string[]
   /** Eval files by absolute path: all shards share the concurrent cases of `spread`, and this one runs the rest of `home`. */

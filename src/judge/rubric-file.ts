@@ -51,7 +51,7 @@ const known = new Map<string, { text: string; judge: Definition }>()
 /** The judge in a Markdown file: front matter, then the rubric. `overrides` win over the front matter. */
 export function readRubric(path: string, overrides?: object): Definition {
   const text = readTextFile(path, { maxBytes: 2 ** 20 }).replace(/\r\n?/g, '\n')
-  noteUse(path, 'prompt')
+  noteUse(path, 'rubric')
   const cached = known.get(path)
   if (!overrides && cached?.text === text) return cached.judge
 

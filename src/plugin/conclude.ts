@@ -1,9 +1,10 @@
 // The last steps of any run that has gates: a live one, or one merged from shards.
 import { appendFileSync } from 'node:fs'
+import { writeReport } from '../../reporters/html/write.js'
 import type { RunWriter } from '../../reporters/run-directory/writer.js'
 import { checkGates, decide, type Gate } from '../analysis/gates.js'
 import { messageOf } from '../record/storable.js'
-import { findRun } from '../store/find-runs.js'
+import { findRun, findRuns, isComparable } from '../store/find-runs.js'
 import { Run } from '../store/open-run.js'
 import type { GateResult, RunResult } from '../store/schema.js'
 
@@ -75,12 +76,22 @@ async function applyGates(
   return writer.finish({ status, partial, problems, ...decide(applied, gates, writer.tally.cases, problems) }, totals)
 }
 
+/** With no baseline named, flips are shown against the suite's last whole run, if the job has one. */
+function lastComparable(run: Run, runsDir: string): Run | undefined {
+  return findRuns(runsDir).find(
+    (other) => other.dir !== run.dir && other.config.name === run.config.name && isComparable(other),
+  )
+}
+
 /** Applies the gates, and writes the result, the report and, on GitHub Actions, the job's summary. */
 export async function conclude(writer: RunWriter, conclusion: Conclusion): Promise<RunResult> {
   const result = await applyGates(writer, conclusion)
   const { baseline, report, runsDir } = conclusion
-  if (!report) return result
   const run = new Run(writer.dir)
-  //REPORT
+  if (process.env.GITHUB_STEP_SUMMARY && run.config.kind === 'run' && !run.config.shard) {
+    const { jobSummary } = await import('../../reporters/markdown/job-summary.js')
+    appendFileSync(process.env.GITHUB_STEP_SUMMARY, `${jobSummary(run, baseline ?? lastComparable(run, runsDir))}\n`)
+  }
+  if (report) await writeReport(run, { baseline, runsDir })
   return result
 }

@@ -107,6 +107,8 @@ export async function startRun(
     traces: { stdout: true, stderr: true, events: true, metrics: true, ...options.traces },
     coordinator,
     metered: options.concurrency !== undefined || options.budgetUsd !== undefined,
+    linkRecords:
+      vitest.config.ui || vitest.config.reporters.some((reporter) => Array.isArray(reporter) && reporter[0] === 'html'),
     ambiguousFiles: ambiguousAmong(testFiles.map((file) => fromRoot(root, file))),
     shard: shard && { ...shard, ...dealOut(chosen, shard) },
     rescoreFrom: null,

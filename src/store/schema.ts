@@ -166,7 +166,7 @@ export const resultSchema = metricsSchema.extend({
 export const sourceSchema = z.object({
   file: z.string(),
   path: z.string(),
-  as: z.enum(['code', 'prompt', 'dataset', 'read']),
+  as: z.enum(['code', 'prompt', 'rubric', 'dataset', 'read']),
   sha256: z.string(),
 })
 

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs'
+import fastGlob from 'fast-glob'
 import { expect, test } from 'vitest'
 import { configWith, makeProject } from '../support/project.js'
 
@@ -70,4 +71,18 @@ test('init sets up a project that passes offline, and a second time changes noth
   project.write({ 'eval/first.eval.test.ts': 'mine' })
   expect(JSON.parse((await project.cli(['init', '--json'])).stdout).map((step) => step.did)).toEqual(['kept', 'kept'])
   expect(project.read('eval/first.eval.test.ts')).toBe('mine')
+})
+
+test("Vitest's JUnit and HTML reports work, the latter links to each record, and GitHub gets a job summary", async () => {
+  const project = makeProject({
+    'a.eval.test.ts': "import { test } from 'vitest-runrecord'\ntest('fails', ({ expect }) => { expect(1).toBe(2) })",
+  })
+  const { stdout } = await project.evals(['--reporter=junit', '--reporter=html'], {
+    GITHUB_STEP_SUMMARY: project.path('summary.md'),
+  })
+  expect(stdout).toMatch(/<testsuites [^>]*failures="1"/)
+  const linked = fastGlob.sync('{html,.vitest}/**/Record-*.json', { cwd: project.dir, dot: true })
+  expect(JSON.parse(project.read(linked[0])).case_id).toBe('a/fails')
+  expect(project.read('summary.md')).toContain('fails')
+  expect(existsSync(`${project.runs()[0].dir}/report.html`)).toBe(true)
 })

@@ -189,7 +189,7 @@ export interface ComparedRun {
 /** A file that is not the same in both runs. */
 export interface FileChange {
   path: string
-  as: 'code' | 'prompt' | 'dataset' | 'read'
+  as: 'code' | 'prompt' | 'rubric' | 'dataset' | 'read'
   change: 'added' | 'removed' | 'modified'
 }
 

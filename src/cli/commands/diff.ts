@@ -30,7 +30,7 @@ async function rescoreSplits(a: Run, b: Run, given: string | undefined): Promise
   if (refs.length === 0) {
     throw new UserError(`The run ${b.id} names no file for its judge. Give it with --judge <module or rubric file>.`)
   }
-  const { rescoreWithJudge } = await import('../../judge/rescore.js')
+  const { rescoreWithJudge } = await import('../../launch/rescore-with-judge.js')
   const splits: Split[] = []
   for (const ref of refs) {
     console.error(oneLine(`Grading the outputs of ${a.id} with ${ref}`, 400))

@@ -1,5 +1,5 @@
 import { countsLine, labelled, runSummary } from '../../../reporters/terminal/summary.js'
-import { rescoreWithJudge } from '../../judge/rescore.js'
+import { rescoreWithJudge } from '../../launch/rescore-with-judge.js'
 import { oneLine, percent } from '../../record/text.js'
 import { placeOf } from '../../record/text-file.js'
 import { UserError } from '../../record/user-error.js'
