@@ -41,9 +41,10 @@ export class MetricsSum {
       'source' | 'llm_calls' | 'judge_calls' | 'reported' | 'wall_clock_ms' | 'permission_denials'
     >,
   ): this {
-    // A batch's invocation counts in the row that ran it. The other rows hold copies, and spent their time waiting.
-    const own = record.source === 'batch-row' ? { llm_calls: [], permission_denials: [], wall_clock_ms: null } : record
-    const { llm_calls } = own
+    // A batch's invocation counts in the row that ran it. The other rows hold copies without tokens, and spent their time waiting.
+    const isRow = record.source === 'batch-row'
+    const own = isRow ? { permission_denials: [], wall_clock_ms: null } : record
+    const llm_calls = isRow ? record.llm_calls.filter((call) => call.input_tokens !== null) : record.llm_calls
     const { judge_calls, reported } = record
     const live = llm_calls.filter((call) => !call.replayed)
     const stated = live.length > 0 || llm_calls.length === 0 ? reported : null

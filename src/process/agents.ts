@@ -1,5 +1,5 @@
 // What particular command-line agents need beyond their trace format.
-import { mkdtempSync, rmSync } from 'node:fs'
+import { existsSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { clearRealTimeout, realTimeout } from '../capture/clock.js'
@@ -52,7 +52,12 @@ async function askVersion(command: string, args: string[], env: Env): Promise<st
 /** What a preset's program prints for `--version`, where its stream names none. A worker asks each program once. */
 export function versionOf({ agent, command, args }: Command, cwd: string, env: Env): Promise<string | null> {
   const program = /[\\/]/.test(command) ? resolve(cwd, command) : command
-  const asked = [...args.slice(0, args.indexOf(agent === 'codex' ? 'exec' : '--print')), '--version']
+  const own = args.slice(0, args.indexOf(agent === 'codex' ? 'exec' : '--print'))
+  // It is asked in an empty folder, so that nothing it writes counts as the agent's work.
+  const asked = [
+    ...own.map((arg) => (/[./]/.test(arg) && existsSync(resolve(cwd, arg)) ? resolve(cwd, arg) : arg)),
+    '--version',
+  ]
   const key = JSON.stringify([program, asked, env.PATH])
   const version = versions.get(key) ?? askVersion(program, asked, env)
   versions.set(key, version)

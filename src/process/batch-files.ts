@@ -12,11 +12,6 @@ export interface Share {
 /** `{id}` is a row's id, and `{n}` its position from 1, which `{n:03d}` pads with zeros. */
 const PLACEHOLDER = /\{id\}|\{n(?::0(\d)d?)?\}/g
 
-/** Whether a pattern can tell rows apart, or shares everything. */
-export function isPattern(pattern: unknown): boolean {
-  return typeof pattern === 'string' && (pattern === '*' || pattern.search(PLACEHOLDER) !== -1)
-}
-
 /** The index of the longest prefix that starts a part of the path; -1 if none does. `row-1` is no prefix of `row-10`. */
 function ownerOf(path: string, prefixes: readonly string[]): number {
   const starts = path.split('/').map((_, at, parts) => parts.slice(at).join('/'))

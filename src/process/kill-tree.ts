@@ -1,9 +1,11 @@
 /**
- * Kills the process `root`, its process group and session, all that descend from these, and every process that
- * inherited the environment variable `mark`, which finds those that left the session and lost their parent.
+ * Kills a command, its process group and session, and all that descend from these. A process that left the session
+ * and lost its parent is found by the environment variable `mark`, or by its still writing to the command's output.
+ * `command` is the process id and the names of those outputs, with spaces between.
  * A guard runs this from its source, so it uses nothing but globals.
  */
-export function killTree(mark: string, root: string): void {
+export function killTree(mark: string, command: string): void {
+  const [root = '', ...outputs] = command.split(' ')
   const fs = process.getBuiltinModule('node:fs')
   const { spawnSync } = process.getBuiltinModule('node:child_process')
   if (process.platform === 'win32') return void spawnSync('taskkill', ['/pid', root, '/t', '/f'], { windowsHide: true })
@@ -14,6 +16,13 @@ export function killTree(mark: string, root: string): void {
       return fs.readFileSync(`/proc/${pid}/${file}`, 'latin1')
     } catch {
       return ''
+    }
+  }
+  const writesToUs = (pid: string, fd: number): boolean => {
+    try {
+      return outputs.includes(fs.readlinkSync(`/proc/${pid}/fd/${fd}`))
+    } catch {
+      return false
     }
   }
   // After the name in brackets, proc(5) has the state, parent, group and session; the start time is 20th.
@@ -27,7 +36,12 @@ export function killTree(mark: string, root: string): void {
       const stat = /^\d+$/.test(pid) ? statOf(pid) : []
       // What is older than this process cannot be the command's, and is not looked into.
       if (!(Number(stat[19]) >= since)) return []
-      const belongs = (): boolean => stat[2] === root || stat[3] === root || read(pid, 'environ').includes(`${mark}=`)
+      const belongs = (): boolean =>
+        stat[2] === root ||
+        stat[3] === root ||
+        writesToUs(pid, 1) ||
+        writesToUs(pid, 2) ||
+        read(pid, 'environ').includes(`${mark}=`)
       return { pid, parent: stat[1] ?? '', belongs }
     })
   }

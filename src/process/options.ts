@@ -93,6 +93,8 @@ export function readCommand(first: unknown, second: unknown, third: unknown): Co
   if (!isString(first) || first === '' || !Array.isArray(args) || !args.every(isString)) {
     throw new UserError("run.exec() takes a program and an array of strings: run.exec('python3', ['agent.py']).")
   }
+  if ([first, ...args].some((text) => text.includes('\0')))
+    throw new UserError('run.exec(): an argument cannot hold a NUL character. Pass that text as the input option.')
   return { command: first, args: [...args], options: checked(options ?? {}), agent: null }
 }
 

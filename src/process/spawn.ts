@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import { statSync } from 'node:fs'
+import { readlinkSync, statSync } from 'node:fs'
 import { execa } from 'execa'
 import { nextTurn, sleep } from '../capture/clock.js'
 import { oneLine } from '../record/text.js'
@@ -45,16 +45,25 @@ function cannotStart({ command, cwd }: Launch, failure: { code?: string; origina
   return new UserError(`Cannot start "${oneLine(command, 300)}": ${why}`)
 }
 
+/** Linux's names for a new process's stdout and stderr. Node makes them as socket pairs, so no other process has them. */
+function outputsOf(pid: number): string[] {
+  try {
+    return [1, 2].map((fd) => readlinkSync(`/proc/${pid}/fd/${fd}`)).filter((name) => name.startsWith('socket:'))
+  } catch {
+    return []
+  }
+}
+
 /** Starts a command with no shell, in a session of its own. */
 export function spawnTree(launch: Launch): ProcessTree {
   const mark = `RUNRECORD_TREE_${randomBytes(8).toString('hex')}`
   const watcher = guard(killTree, mark)
   let [exited, killed] = [false, false]
-  let pid: number | undefined
+  let started: string | undefined
   const kill = (): boolean => {
-    if (pid !== undefined && !killed) killTree(mark, String(pid))
+    if (started && !killed) killTree(mark, started)
     killed = true
-    return pid !== undefined && !exited
+    return started !== undefined && !exited
   }
 
   async function run(): ProcessTree['ended'] {
@@ -68,9 +77,9 @@ export function spawnTree(launch: Launch): ProcessTree {
       reject: false,
       ...(launch.input === undefined ? { stdin: 'ignore' } : { input: launch.input }),
     })
-    pid = child.pid
-    if (pid === undefined) throw cannotStart(launch, await child)
-    watcher.tell(String(pid))
+    if (child.pid === undefined) throw cannotStart(launch, await child)
+    started = [child.pid, ...outputsOf(child.pid)].join(' ')
+    watcher.tell(started)
     const pipes = [child.stdout.on('data', launch.stdout), child.stderr.on('data', launch.stderr)]
     const drained = new AbortController()
     void Promise.all(pipes.map((pipe) => new Promise((resolve) => pipe.once('close', resolve)))).then(() =>

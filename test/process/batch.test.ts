@@ -31,7 +31,10 @@ describe('test.batch', () => {
   test('gives a row the events of the sub-agent that names it', () => {
     const events = (id) => join(run.dir, 'cases/batch/files', id, 'events.json')
     expect(ids.map((id) => existsSync(events(id)))).toEqual([false, true, false])
-    expect(JSON.parse(readFileSync(events('beta'), 'utf8')).map(({ type }) => type)).toEqual(['assistant', 'tool_result'])
+    expect(JSON.parse(readFileSync(events('beta'), 'utf8')).map(({ type }) => type)).toEqual([
+      'assistant',
+      'tool_result',
+    ])
   })
 
   test('an invocation that fails or times out fails every row', () => {
@@ -48,7 +51,13 @@ describe('test.batch', () => {
 })
 
 test.for([
-  ['prefix', ['r1', 'r10'], undefined, ['r10.md', 'r1-notes.md', 'r1/a', 'other'], [['r1-notes.md', 'r1/a'], ['r10.md']]],
+  [
+    'prefix',
+    ['r1', 'r10'],
+    undefined,
+    ['r10.md', 'r1-notes.md', 'r1/a', 'other'],
+    [['r1-notes.md', 'r1/a'], ['r10.md']],
+  ],
   ['pattern', ['a', 'b'], 'RFE-{n:03d}', ['RFE-002-x.md', 'RFE-001.md'], [['RFE-001.md'], ['RFE-002-x.md']]],
   ['position', ['a', 'b'], undefined, ['x10/f', 'x9.md', 'x10/g'], [['x9.md'], ['x10/f', 'x10/g']]],
   ['no guess when a file is missing', ['a', 'b'], undefined, ['x2.md'], [[], []]],

@@ -95,7 +95,8 @@ describe('commands', () => {
     await project.cli(['rescore', run.id])
     const [again] = project.runs()
     expect(again.config.kind).toBe('rescore')
-    for (const name of ['plain', 'claude', 'multi']) expect(project.records(again)[`exec/${name}`].status).toBe('passed')
+    for (const name of ['plain', 'claude', 'multi'])
+      expect(project.records(again)[`exec/${name}`].status).toBe('passed')
     expect(project.read('ran.txt')).toBe('ran\n')
   })
 })
@@ -107,6 +108,9 @@ test('`traces` keeps logs off the disk and out of the record, but not from the t
   const records = project.records()
   expect(failures(records)).toEqual([])
   expect(filesUnder(join(project.runs()[0].dir, 'cases/exec'))).toEqual(['claude/record.json', 'plain/record.json'])
-  expect(records['exec/claude']).toMatchObject({ cost_usd: 0.5, steps: [{ stdout: null, stderr: null, reported: null }] })
+  expect(records['exec/claude']).toMatchObject({
+    cost_usd: 0.5,
+    steps: [{ stdout: null, stderr: null, reported: null }],
+  })
   expect(records['exec/plain'].final_message).toBeNull()
 })

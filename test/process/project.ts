@@ -21,4 +21,6 @@ export const filesUnder = (dir) =>
 
 /** The ids of the cases that did not pass, with why. */
 export const failures = (records) =>
-  Object.values(records).flatMap(({ case_id, status, error }) => (status === 'passed' ? [] : `${case_id}: ${error?.message}`))
+  Object.values(records).flatMap(({ case_id, status, error }) =>
+    status === 'passed' ? [] : `${case_id}: ${error?.message}`,
+  )

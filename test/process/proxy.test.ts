@@ -13,7 +13,7 @@ beforeAll(async () => {
 
 test('a Python agent that knows nothing of us gives a record with raw "42"', () => {
   expect(failures(records)).toEqual([])
-  expect(Object.keys(records)).toHaveLength(7)
+  expect(Object.keys(records)).toHaveLength(6)
   expect(records['proxy/python']).toMatchObject({
     final_message: 'Refunded.',
     tool_calls: [{ arguments_raw: '{"amount_cents":  "42"}', arguments_verbatim: true, result_sent: 'Refunded 42' }],
@@ -28,7 +28,8 @@ test('a call that the wire and a trace both show counts once, with what each kno
 
 test('the key is in no file', () => {
   const { dir } = project.runs()[0]
-  for (const file of filesUnder(dir)) expect(readFileSync(join(dir, file), 'utf8')).not.toContain('scripted-provider-key')
+  for (const file of filesUnder(dir))
+    expect(readFileSync(join(dir, file), 'utf8')).not.toContain('scripted-provider-key')
 })
 
 test('a replay answers the command without the provider', async () => {

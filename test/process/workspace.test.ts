@@ -61,12 +61,19 @@ test("the fixture and the user's repository are untouched, and the copies are go
 })
 
 test('links out are reported and not followed', () => {
-  expect(records['workspace/links'].warnings).toContain('The link found/leak leads out of the workspace, so it was not collected.')
+  expect(records['workspace/links'].warnings).toContain(
+    'The link found/leak leads out of the workspace, so it was not collected.',
+  )
   for (const [, text] of contentsOf(project.runs()[0].dir)) expect(text).not.toContain('private')
 })
 
 test("the fixture's files are sources of the run, which watch mode follows", () => {
-  expect(project.runs()[0].sources().map(({ path }) => path)).toContain('repo/a.txt')
+  expect(
+    project
+      .runs()[0]
+      .sources()
+      .map(({ path }) => path),
+  ).toContain('repo/a.txt')
 })
 
 test('a rewrite too large to compare is still a diff that applies', () => {
