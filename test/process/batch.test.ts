@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { shareFiles } from '../../src/process/batch-files.js'
-import { projectWith } from './project.js'
+import { projectWith, rescored } from './project.js'
 
 describe('test.batch', () => {
   const ids = ['alpha', 'beta', 'beta-2']
@@ -43,9 +43,9 @@ describe('test.batch', () => {
   })
 
   test('a re-score checks the rows again and invokes nothing', async () => {
-    await project.cli(['rescore', run.id])
-    expect(project.runs()[0].config.kind).toBe('rescore')
-    expect(statuses('files', project.records())).toEqual(['passed', 'passed', 'passed'])
+    const again = await rescored(project, run)
+    for (const name of ['files', 'broken', 'slow']) expect(statuses(name, again)).toEqual(statuses(name))
+    expect(again['batch/files/alpha'].assertions).toHaveLength(4)
     expect(project.read('ran.txt')).toBe('ran\n')
   })
 })

@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, test } from 'vitest'
 import { sha256 } from '../../src/record/hash.js'
 import { recordSchema } from '../../src/record/schema.js'
 import { configWith } from '../support/project.js'
-import { failures, filesUnder, projectWith } from './project.js'
+import { failures, filesUnder, projectWith, rescored } from './project.js'
 
 describe('commands', () => {
   let project, run, records
@@ -92,11 +92,8 @@ describe('commands', () => {
   })
 
   test('a re-score runs nothing, and shows each step only what it saw then', async () => {
-    await project.cli(['rescore', run.id])
-    const [again] = project.runs()
-    expect(again.config.kind).toBe('rescore')
-    for (const name of ['plain', 'claude', 'multi'])
-      expect(project.records(again)[`exec/${name}`].status).toBe('passed')
+    const again = await rescored(project, run)
+    for (const name of ['plain', 'claude', 'multi']) expect(again[`exec/${name}`].status).toBe('passed')
     expect(project.read('ran.txt')).toBe('ran\n')
   })
 })

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { Run } from '../../src/store/open-run.js'
 import { makeProject } from '../support/project.js'
 
 const fixtures = join(import.meta.dirname, 'fixtures')
@@ -10,6 +11,12 @@ export function projectWith(evalFiles, files = {}, env = {}) {
   const names = readdirSync(fixtures).filter(wanted)
   const own = names.map((name) => [name, readFileSync(join(fixtures, name))])
   return makeProject({ ...Object.fromEntries(own), ...files }, env)
+}
+
+/** Re-scores a run with today's eval files, and gives the new records. */
+export async function rescored(project, run) {
+  const { stdout } = await project.cli(['rescore', run.id, '--json'])
+  return project.records(new Run(JSON.parse(stdout).dir))
 }
 
 /** The paths of all files under a folder. */
