@@ -1,0 +1,154 @@
+// One pass over a run directory. Nothing is copied as it is: each file is scrubbed and written anew, or left out.
+import { appendFileSync, type Dirent, existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import { gzipSync } from 'node:zlib'
+import type { z } from 'zod'
+import { isObject } from '../../src/record/raw-json.js'
+import type { RunRecord } from '../../src/record/schema.js'
+import { isUserError, UserError } from '../../src/record/user-error.js'
+import { attemptFolder, holdsAgentFiles } from '../../src/store/folders.js'
+import { rowsOf } from '../../src/store/lines.js'
+import { readRecord, writeRecord } from '../../src/store/record-file.js'
+import { REPLIES_FILE } from '../../src/store/replies.js'
+import { type Item, itemSchema, sourceSchema } from '../../src/store/schema.js'
+import { entriesOf, walkCases } from '../../src/store/walk.js'
+import { REPORT_FILE } from '../html/write.js'
+import { DOCUMENTS, type Document } from './documents.js'
+import { gunzipped, MOST_BYTES, scrubBytes, scrubPath, scrubReplies } from './files.js'
+import type { Scrubber } from './scrubber.js'
+import { scrubRecord, scrubValue } from './values.js'
+
+const DAMAGED = 'damaged or unfinished files'
+const LINKS = 'links and special files'
+const HOLDS_RECORD = /^(?:record\.json(?:\.gz)?|journal\.jsonl)$/
+const UNFINISHED = /\.(?:tmp|part)$|^\.pruned-cases$/
+
+/** Writes the scrubbed copy of a run, or of a re-score in it, under `out`. Paths named `to` are from there. */
+export class RunCopy {
+  readonly #out: string
+  readonly #scrubber: Scrubber
+  /** The copies whose originals have a report. It embeds compressed records, so it has to be made again. */
+  readonly reports: string[] = []
+
+  constructor(out: string, scrubber: Scrubber) {
+    this.#out = out
+    this.#scrubber = scrubber
+  }
+
+  run(from: string, to = ''): void {
+    for (const entry of entriesOf(from)) {
+      const { name } = entry
+      const [source, target] = [join(from, name), join(to, name)]
+      const document = DOCUMENTS.get(name)
+      if (UNFINISHED.test(name)) this.#scrubber.leaveOut(DAMAGED, this.#named(to, name))
+      else if (entry.isDirectory() && name === 'cases') this.#cases(from, to)
+      else if (entry.isDirectory() && name === 'rescores') this.#rescores(source, target)
+      else if (!entry.isFile()) this.#entry(entry, from, to)
+      else if (document) this.#document(source, target, document)
+      else if (name === 'items.jsonl') this.#rows(source, target, itemSchema)
+      else if (name === 'sources.jsonl') this.#rows(source, target, sourceSchema)
+      else if (name === REPORT_FILE) this.reports.push(join(this.#out, to))
+      else if (name.endsWith('.html')) this.#scrubber.leaveOut('other reports', this.#named(to, name))
+      else this.#entry(entry, from, to)
+    }
+  }
+
+  #named(folder: string, name: string): string {
+    return join(folder, scrubPath(name, this.#scrubber))
+  }
+
+  #write(to: string, data: string | Buffer): void {
+    mkdirSync(dirname(join(this.#out, to)), { recursive: true })
+    writeFileSync(join(this.#out, to), data, { flag: 'wx' })
+  }
+
+  #entry(entry: Dirent, folder: string, into: string): void {
+    const [from, to] = [join(folder, entry.name), this.#named(into, entry.name)]
+    if (entry.isDirectory()) for (const inner of entriesOf(from)) this.#entry(inner, from, to)
+    else if (!entry.isFile()) this.#scrubber.leaveOut(LINKS, to)
+    else if (statSync(from).size > MOST_BYTES) this.#scrubber.leaveOut('files over 256 MB', to)
+    else {
+      const clean = scrubBytes(readFileSync(from), this.#scrubber)
+      if (clean) this.#write(to, clean)
+      else this.#scrubber.leaveOut('binary files', to)
+    }
+  }
+
+  #rescores(from: string, to: string): void {
+    for (const entry of entriesOf(from)) {
+      if (entry.isDirectory()) this.run(join(from, entry.name), this.#named(to, entry.name))
+      else this.#entry(entry, from, to)
+    }
+  }
+
+  #document(from: string, to: string, { schema, parse, print }: Document): void {
+    const text = readFileSync(from, 'utf8')
+    let value: unknown
+    try {
+      value = parse(text, dirname(from))
+    } catch {
+      // Noted below, like any other wrong shape.
+    }
+    if (isObject(value)) this.#write(to, print(scrubValue(value, schema, this.#scrubber)))
+    else this.#scrubber.leaveOut(DAMAGED, to)
+  }
+
+  #rows(from: string, to: string, schema: z.ZodType): void {
+    this.#write(to, '')
+    const onDamage = (): void => this.#scrubber.leaveOut('damaged lines', to)
+    for (const row of rowsOf<Partial<Item>>(from, () => true, onDamage)) {
+      const { record, ...rest } = row
+      const clean: Partial<Item> = scrubValue(rest, schema, this.#scrubber)
+      const { item_id, trial = 1, attempt = 1 } = clean
+      if (typeof item_id === 'string') clean.record = attemptFolder({ case_id: item_id, trial, attempt })
+      appendFileSync(join(this.#out, to), `${JSON.stringify(clean)}\n`)
+    }
+  }
+
+  #cases(from: string, to: string): void {
+    for (const folders of walkCases(from)) for (const folder of folders) this.#attempt(folder, to)
+  }
+
+  #read(folder: string, entries: Dirent[]): RunRecord | undefined {
+    const isLinked = entries.some((entry) => HOLDS_RECORD.test(entry.name) && !entry.isFile())
+    try {
+      return isLinked ? undefined : readRecord(folder)
+    } catch (error) {
+      if (!isUserError(error)) throw error
+      return undefined
+    }
+  }
+
+  /** A journal, or a compressed record, becomes a plain record in the folder of its new case id. */
+  #attempt(from: string, run: string): void {
+    const entries = entriesOf(from)
+    const record = this.#read(from, entries)
+    // The folder's name is made from a case id that could not be checked, so it is not shown.
+    if (!record) {
+      this.#scrubber.leaveOut('attempts whose record is damaged or a link')
+      return
+    }
+    const clean = scrubRecord(record, this.#scrubber)
+    const to = join(run, attemptFolder(clean))
+    if (existsSync(join(this.#out, to, 'record.json')))
+      throw new UserError(`Two attempts would both be stored in ${to}. Scrub the original run, not a scrubbed copy.`)
+    writeRecord(join(this.#out, to), clean, { create: true })
+
+    for (const entry of entries) {
+      const { name } = entry
+      const isWritten = HOLDS_RECORD.test(name) || (name === 'error.txt' && record.error)
+      if (isWritten || (entry.isDirectory() && !holdsAgentFiles(name))) continue
+      if (UNFINISHED.test(name)) this.#scrubber.leaveOut(DAMAGED, this.#named(to, name))
+      else if (entry.isFile() && basename(name, '.gz') === REPLIES_FILE) this.#replies(join(from, name), join(to, name))
+      else this.#entry(entry, from, to)
+    }
+  }
+
+  #replies(from: string, to: string): void {
+    const isPacked = from.endsWith('.gz')
+    const bytes = isPacked ? gunzipped(readFileSync(from)) : readFileSync(from)
+    const clean = bytes && scrubReplies(bytes, this.#scrubber, to)
+    if (clean) this.#write(to, isPacked ? gzipSync(clean) : clean)
+    else this.#scrubber.leaveOut(DAMAGED, to)
+  }
+}
