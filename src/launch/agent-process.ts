@@ -1,6 +1,5 @@
 // The program of an agent's subprocess. It runs a worker's capture, and sends each change to the worker's recorder.
 import { resolve } from 'node:path'
-import { Worker } from 'node:worker_threads'
 import { connectCoordinator } from '../capture/coordinator-client.js'
 import { hookFetch } from '../capture/fetch.js'
 import { hookFileReads } from '../capture/file-reads.js'
@@ -17,14 +16,6 @@ import { agentIn, agentsIn } from './agent-ref.js'
 
 const send = (message: Message): void => writeAll(CHANNEL_FD, encode(message))
 let recorder: Recorder | undefined
-
-/** Ends this process and its own once the parent is gone. It is a thread, so that a busy agent cannot hold it up. */
-const WATCHDOG = `setInterval(() => {
-  try {
-    if (process.ppid === ${process.ppid}) return process.kill(${process.ppid}, 0)
-  } catch {}
-  process.kill(process.platform === 'win32' ? process.pid : -process.pid, 'SIGKILL')
-}, 200)`
 
 function end(ended: Ended): void {
   for (const work of recorder?.open ?? []) work.stop()
@@ -72,7 +63,6 @@ function call({ call: { agent, args, session, evalFile, origin }, folder, fields
 
 const fail = (error: unknown): void => end({ error: toStoredError(error) })
 
-new Worker(WATCHDOG, { eval: true }).unref()
 process.on('uncaughtException', fail)
 process.once('beforeExit', () => fail(new Error('The agent is waiting for a promise that nothing can settle.')))
 process.once('SIGTERM', () => {

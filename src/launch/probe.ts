@@ -1,5 +1,5 @@
 // The user's modules are checked in a subprocess, since loading one may start a server, print, or exit.
-import { mkdtempSync, rmSync } from 'node:fs'
+import { cpSync, lstatSync, mkdtempSync, realpathSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { oneLine } from '../record/text.js'
@@ -7,7 +7,6 @@ import { didYouMean, UserError } from '../record/user-error.js'
 import type { Inputs } from './inputs.js'
 import { startAgentProcess } from './subprocess.js'
 import type { SuiteSpec } from './suite-spec.js'
-import { copyWorkingDir } from './workdir.js'
 
 const LOAD_LIMIT_MS = 120_000
 /** SDKs refuse to start without a key, and replay needs none. */
@@ -38,8 +37,12 @@ export async function checkModules(spec: SuiteSpec, { list, places }: Inputs): P
   // An agent that only ever runs in a copy may read or write its working folder as it loads.
   const fixture = list.every((input) => input.working_dir !== null) ? list[0]?.working_dir : undefined
   const copy = fixture ? mkdtempSync(join(tmpdir(), 'runrecord-probe-')) : undefined
+  const isCopied = (path: string): boolean => {
+    const stats = lstatSync(path)
+    return stats.isFile() || (stats.isDirectory() && path !== resolve(spec.runsDir))
+  }
   try {
-    if (fixture && copy) await copyWorkingDir(fixture, copy, resolve(spec.runsDir))
+    if (fixture && copy) cpSync(realpathSync(fixture), copy, { recursive: true, filter: isCopied })
     const { agents, judges } = await exportsOf(spec, copy ?? process.cwd())
     for (const [at, { node }] of list.entries()) {
       const name = node ?? spec.agent.node

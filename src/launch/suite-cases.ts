@@ -62,7 +62,7 @@ export async function declareInputs(modules: Modules): Promise<void> {
         if (firstError() !== undefined) skip(`Not started: input ${errored} errored.`)
         unfinished.add(recorder)
       }
-      const inSubprocess = isLive && working_dir !== null && (await inWorkdir(recorder, session, agent, working_dir))
+      const inSubprocess = isLive && working_dir !== null && inWorkdir(recorder, session, agent, working_dir)
       // An agent may change what it is given, and a further trial must not see that.
       await run.agent(structuredClone(args), inSubprocess || ((given, more) => agentIn(module, agent)(given, more)))
     })
