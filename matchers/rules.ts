@@ -1,0 +1,77 @@
+// A rules file: the matchers, named in YAML or JSON.
+import { readDocuments } from '../src/dataset/document.js'
+import { fold } from '../src/dataset/names.js'
+import { errorAt, type Path, type Source, valueAt } from '../src/dataset/source.js'
+import { blankRecord } from '../src/record/blank.js'
+import { isObject } from '../src/record/raw-json.js'
+import { asText, oneLine } from '../src/record/text.js'
+import { didYouMean, isUserError } from '../src/record/user-error.js'
+import { CHECKS, runCheck } from './checks.js'
+import { readRuleValue } from './rule-values.js'
+
+/** One rule, with its arguments as a test would write them. */
+export interface Rule {
+  name: string
+  expect: string
+  args: unknown[]
+  not: boolean
+  line: number | null
+}
+
+const KEYS = ['name', 'expect', 'args', 'not']
+const NEED_VITEST = ['toPassJudge', 'toMatchTrajectorySnapshot']
+
+function readRule(file: string, source: Source, at: Path): Rule {
+  const refuse = (path: Path, problem: string) => errorAt(file, source.lineOf(path), problem)
+  const shown = (value: unknown): string => `\`${oneLine(asText(value), 40)}\``
+  const given = valueAt(source.value, at)
+  if (!isObject(given)) throw refuse(at, `a rule must have "name", "expect" and "args", but found ${shown(given)}.`)
+  const paths = new Map<string, Path>()
+  for (const key of Object.keys(given)) {
+    const path = [...at, key]
+    if (paths.has(fold(key))) throw refuse(path, `the rule has "${fold(key)}" twice. Remove one.`)
+    if (!KEYS.includes(fold(key))) {
+      const hint = didYouMean(key, KEYS) || ` The keys are ${KEYS.join(', ')}.`
+      throw refuse(path, `a rule has no key "${oneLine(key)}".${hint}`)
+    }
+    paths.set(fold(key), path)
+  }
+  const pathOf = (key: string): Path => paths.get(key) ?? [...at, key]
+  const [name, expect, args, not = false] = KEYS.map((key) => valueAt(source.value, pathOf(key)))
+
+  if (typeof expect !== 'string') throw refuse(pathOf('expect'), 'expect: name a matcher, such as toHaveCalledTool.')
+  if (NEED_VITEST.includes(expect)) throw refuse(pathOf('expect'), `expect: ${expect} works only in a test.`)
+  if (!Object.hasOwn(CHECKS, expect)) {
+    const hint = /^\.?not\b/.test(expect) ? ' To negate one, add `not: true`.' : didYouMean(expect, Object.keys(CHECKS))
+    throw refuse(pathOf('expect'), `expect: there is no matcher "${oneLine(expect)}".${hint}`)
+  }
+  if (typeof not !== 'boolean') throw refuse(pathOf('not'), `not: expected true or false, but found ${shown(not)}.`)
+  if (typeof name === 'object' && name !== null) throw refuse(pathOf('name'), `name: expected text. Put it in quotes.`)
+  if (!Array.isArray(args ?? []))
+    throw refuse(pathOf('args'), `args: expected a list, such as [grep, edit], but found ${shown(args)}.`)
+
+  const values = (readRuleValue(source, pathOf('args'), refuse) ?? []) as unknown[]
+  try {
+    // A matcher checks its arguments whatever the record holds.
+    runCheck(expect, blankRecord(), values)
+  } catch (error) {
+    throw isUserError(error) ? refuse(pathOf('args'), `args: ${error.message}`) : error
+  }
+  const label = typeof name === 'string' ? name.trim() : (source.spellingOf(pathOf('name')) ?? '')
+  return { name: label || `${not ? 'not.' : ''}${expect}`, expect, args: values, not, line: source.lineOf(at) }
+}
+
+/** Where a document keeps its rules: in a list at the top or under `rules`, or as itself. */
+function placesIn({ value }: Source): Path[] {
+  const [key, other] = isObject(value) ? Object.keys(value) : []
+  const under = key !== undefined && other === undefined && fold(key) === 'rules' ? [key] : []
+  const list = valueAt(value, under) ?? []
+  return Array.isArray(list) ? list.map((_, at) => [...under, at]) : [under]
+}
+
+/** The rules of a file. A rule that is wrong, or no rule at all, throws a `UserError` with the file and line. */
+export function readRules(file: string): Rule[] {
+  const rules = readDocuments(file).flatMap((source) => placesIn(source).map((at) => readRule(file, source, at)))
+  if (rules.length === 0) throw errorAt(file, null, 'the file has no rules. Add at least one.')
+  return rules
+}

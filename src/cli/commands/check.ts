@@ -1,0 +1,106 @@
+import { existsSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import colors from 'picocolors'
+import { applyCheck } from '../../../matchers/checks.js'
+import { type Rule, readRules } from '../../../matchers/rules.js'
+import { recordPath } from '../../record/location.js'
+import type { RunRecord } from '../../record/schema.js'
+import { oneLine, plural, printable } from '../../record/text.js'
+import { placeOf } from '../../record/text-file.js'
+import { isUserError, UserError } from '../../record/user-error.js'
+import { findRun } from '../../store/find-runs.js'
+import { finalAttempts } from '../../store/items.js'
+import { Run } from '../../store/open-run.js'
+import { readRecord } from '../../store/record-file.js'
+import { attemptFoldersOf } from '../../store/walk.js'
+import { readTrace, readTraces } from '../../traces/read.js'
+import { defineCommand } from '../command.js'
+import { storedRecordAt, traceIdFlag } from '../stored-record.js'
+
+const SHOWN_A_RULE = 5
+
+function* recordsOfRun(dir: string): Generator<RunRecord> {
+  // A record that cannot be read may be the one that breaks a rule.
+  const run = new Run(dir, {
+    onDamage(error) {
+      throw error
+    },
+  })
+  if (run.status === 'running') throw new UserError(`Run ${run.id} is still running. Check it when it has ended.`)
+  if (run.status === 'incomplete') console.warn(`runrecord: run ${run.id} is incomplete, so cases may be missing.`)
+  for (const attempts of run.cases()) yield* finalAttempts(attempts)
+}
+
+async function recordsAt(ref: string, runsDir: string, traceId: string | undefined): Promise<Iterable<RunRecord>> {
+  const stats = statSync(ref, { throwIfNoEntry: false })
+  const isFile = stats ? !stats.isDirectory() : /\.(?:jsonl?|ndjson)$/i.test(ref)
+  const stored = isFile ? storedRecordAt(ref) : undefined
+  if (isFile && !stored) return traceId === undefined ? readTraces(ref) : [await readTrace(ref, { traceId })]
+  if (traceId !== undefined) throw new UserError('--trace-id works only with a trace file.')
+  if (stored) return [stored]
+  const attempts = existsSync(join(ref, 'config.json')) ? [] : attemptFoldersOf(ref)
+  if (attempts.length > 0) return finalAttempts(attempts.flatMap((folder) => readRecord(folder) ?? []))
+  return recordsOfRun(findRun(ref, runsDir).dir)
+}
+
+function violationOf(record: RunRecord, rule: Rule, file: string) {
+  try {
+    const { message } = applyCheck(record, rule)
+    const { case_id, trial } = record
+    return message === null ? [] : [{ case_id, trial, message, record: recordPath(record) ?? null }]
+  } catch (error) {
+    // Some misuse shows only once there is a call to compare with.
+    throw isUserError(error) ? new UserError(`${placeOf(file, rule.line)}: ${error.message}`) : error
+  }
+}
+
+type Result = { rule: Rule; violations: ReturnType<typeof violationOf> }
+
+function linesOf({ rule, violations }: Result, checked: number, file: string): string[] {
+  if (violations.length === 0) return [`${colors.green('PASS')}  ${oneLine(rule.name)}`]
+  const more = violations.length - SHOWN_A_RULE
+  return [
+    `${colors.red('FAIL')}  ${oneLine(rule.name)} (${placeOf(file, rule.line)}): ${violations.length} of ${checked}`,
+    ...violations.slice(0, SHOWN_A_RULE).map(({ case_id, trial, message }, at) => {
+      // The table of calls is shown once for a rule.
+      const text = printable(at === 0 ? message : (message.split('\n\n')[0] ?? ''))
+      return `${oneLine(case_id, 260)}${trial > 1 ? `, trial ${trial}` : ''}: ${text}`.replace(/^(?=.)/gm, '      ')
+    }),
+    ...(more > 0 ? [`      and ${more} more; --json lists them all`] : []),
+    '',
+  ]
+}
+
+export default defineCommand({
+  summary: 'Check a run or a trace against a file of rules',
+  args: '<run or trace>',
+  flags: { rules: { value: 'file', help: 'The rules, as YAML or JSON' }, 'trace-id': traceIdFlag },
+  async run({ args: [ref = ''], flags, runsDir }) {
+    const file = flags.rules
+    if (!file) throw new UserError('Name the rules: --rules <file>.')
+    const results = readRules(file).map((rule): Result => ({ rule, violations: [] }))
+    let [checked, skipped] = [0, 0]
+    for (const record of await recordsAt(ref, runsDir, flags['trace-id'])) {
+      if (record.status === 'skipped') {
+        skipped++
+        continue
+      }
+      checked++
+      for (const { rule, violations } of results) violations.push(...violationOf(record, rule, file))
+    }
+    if (checked === 0)
+      throw new UserError(`${oneLine(ref, 260)} has no records to check: its cases were skipped, pruned or never run.`)
+
+    const broken = results.filter(({ violations }) => violations.length > 0).length
+    const rules = results.map(({ rule: { name, expect, not }, violations }) => {
+      return { name, expect, not, passed: checked - violations.length, violations }
+    })
+    const total = `${results.length - broken} of ${plural(results.length, 'rule')} held on ${plural(checked, 'record')}`
+    const lines = results.flatMap((result) => linesOf(result, checked, file))
+    return {
+      json: { pass: broken === 0, checked, skipped, rules },
+      text: `${lines.join('\n').trimEnd()}\n\n${total}${skipped > 0 ? `; ${skipped} skipped` : ''}.`,
+      failed: broken > 0,
+    }
+  },
+})

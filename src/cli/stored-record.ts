@@ -1,0 +1,38 @@
+// Tells one of our own records from a trace, for the commands that take either.
+import { closeSync, openSync, readSync, statSync } from 'node:fs'
+import { basename, dirname, resolve } from 'node:path'
+import type { RunRecord } from '../record/schema.js'
+import { placeOf } from '../record/text-file.js'
+import { UserError } from '../record/user-error.js'
+import { readIfThere } from '../store/files.js'
+import { JOURNAL_FILE } from '../store/journal.js'
+import { parseRecord, RECORD_FILE, readRecord } from '../store/record-file.js'
+import type { Flag } from './command.js'
+
+/** The `--trace-id` flag. */
+export const traceIdFlag = {
+  value: 'id',
+  help: 'Only the trace with this id, or a unique prefix of it',
+} as const satisfies Flag
+
+function startsAsRecord(file: string): boolean {
+  const head = Buffer.alloc(64)
+  const fd = openSync(file, 'r')
+  readSync(fd, head)
+  closeSync(fd)
+  return /^\{\s*"format_version"/.test(head.toString())
+}
+
+/** The record in a `record.json`, a copy of one, or a case's folder; undefined for any other file. */
+export function storedRecordAt(given: string): RunRecord | undefined {
+  const path = resolve(given)
+  const stats = statSync(path, { throwIfNoEntry: false })
+  if (stats?.isDirectory()) {
+    const record = readRecord(path)
+    if (record) return record
+    throw new UserError(`${placeOf(path)} is a folder with no ${RECORD_FILE}. Name a trace file, or a case's folder.`)
+  }
+  if (!stats?.isFile()) return undefined
+  if ([`${RECORD_FILE}.gz`, JOURNAL_FILE].includes(basename(path))) return readRecord(dirname(path))
+  return startsAsRecord(path) ? parseRecord(readIfThere(path) ?? '', path) : undefined
+}
