@@ -97,8 +97,8 @@ export class RunCopy {
     this.#write(to, '')
     const onDamage = (): void => this.#scrubber.leaveOut('damaged lines', to)
     for (const row of rowsOf<Partial<Item>>(from, () => true, onDamage)) {
-      const { record, ...rest } = row
-      const clean: Partial<Item> = scrubValue(rest, schema, this.#scrubber)
+      // An item's folder follows from its case id, and is made again from the new one.
+      const clean: Partial<Item> = scrubValue('record' in row ? { ...row, record: '' } : row, schema, this.#scrubber)
       const { item_id, trial = 1, attempt = 1 } = clean
       if (typeof item_id === 'string') clean.record = attemptFolder({ case_id: item_id, trial, attempt })
       appendFileSync(join(this.#out, to), `${JSON.stringify(clean)}\n`)

@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { closeSync, openSync, renameSync, rmSync, statSync } from 'node:fs'
+import { closeSync, lstatSync, openSync, renameSync, rmSync } from 'node:fs'
 import { extname, resolve } from 'node:path'
 import { FORMATS } from '../../../reporters/export/formats.js'
 import { Mlflow } from '../../../reporters/export/mlflow/client.js'
@@ -24,12 +24,12 @@ async function toMlflow(run: Run, address: string, experiment: string | undefine
   return { json: done, text: printable(`${done.created ? 'Logged' : 'Updated'} ${parts.join(', ')}\n${done.url}`) }
 }
 
-/** Writes a file whole or not at all, and counts its rows. A device or a pipe is written in place. */
+/** Writes a file whole or not at all, and counts its rows. A device, a pipe or a link is written in place. */
 function toFile(path: string, head: string, rows: Iterable<string>): number {
   let draft = path
   let count = 0
   try {
-    if (statSync(path, { throwIfNoEntry: false })?.isFile() !== false) draft = `${path}.${process.pid}.tmp`
+    if (lstatSync(path, { throwIfNoEntry: false })?.isFile() !== false) draft = `${path}.${process.pid}.tmp`
     const fd = openSync(draft, 'w')
     try {
       writeAll(fd, head)

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs'
+import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { parse } from 'csv-parse/sync'
 import { expect, test } from 'vitest'
@@ -28,6 +28,13 @@ test('CSV has no formula and no overlong cell, and numbers stay numbers', async 
 test('JSONL on standard output is the items, whole', async () => {
   const { stdout } = await cli('one', '--format', 'jsonl')
   expect(stdout).toBe(readFileSync(join(run.dir, 'items.jsonl'), 'utf8'))
+})
+
+test('a link given as the file is written through, not replaced', async () => {
+  project.write({ 'target.jsonl': '' })
+  symlinkSync('target.jsonl', project.path('link.jsonl'))
+  await cli('one', '-o', 'link.jsonl')
+  expect(project.read('target.jsonl')).toBe(readFileSync(join(run.dir, 'items.jsonl'), 'utf8'))
 })
 
 test('OTLP reads back, as one trace for each attempt', async () => {
