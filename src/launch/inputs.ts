@@ -47,6 +47,8 @@ const schema = z.object({
   annotations: z.unknown().optional(),
 })
 const KEYS = Object.keys(schema.shape)
+/** Keys that are for people. Any other unknown key is likely meant for the agent, which would not get it. */
+const REMARK = /^(?:_|(?:note|remark|comment|description)s?$)/i
 const fields = fieldsOf(schema)
 
 /** It is tried from the folder of the inputs file, then from the working folder. */
@@ -66,14 +68,15 @@ function findWorkingDir(given: string, raw: RawRow): string {
 
 function toInput(raw: RawRow, goalNeeded: boolean): { input: Input; isNamed: boolean } {
   const refuse = (key: string, problem: string) => errorAt(raw.file, raw.lineOf([key]), problem)
-  const stray = Object.keys(raw.value).find((key) => !KEYS.includes(key))
+  const stray = Object.keys(raw.value).find((key) => !KEYS.includes(key) && !REMARK.test(key))
   if (stray !== undefined) {
     const hint = didYouMean(stray, KEYS) || ` The keys are ${KEYS.join(', ')}. What the agent is given goes in args.`
     throw refuse(stray, `an input has no key "${oneLine(stray)}".${hint}`)
   }
   const { accepted, output } = validateRow(raw, schema, fields)
   const name = raw.name !== undefined && isSafeName(raw.name) ? raw.name : undefined
-  const { id, goal, expected, tags, annotations } = toCase({ ...raw, name }, accepted, accepted).datasetCase
+  const known = Object.fromEntries(Object.entries(accepted).filter(([key]) => KEYS.includes(key)))
+  const { id, goal, expected, tags, annotations } = toCase({ ...raw, name }, known, known).datasetCase
   if (!isSafeName(id)) {
     throw refuse('id', `id: "${oneLine(id)}" cannot name a folder. Use up to 128 letters, digits, ".", "_" and "-".`)
   }

@@ -56,12 +56,14 @@ export function suiteConfig(spec: SuiteSpec, configUrl: string): ViteUserConfig 
       if (project.name === PROJECT) vitest.config.reporters.push(filesReporter(spec, inputs) as never)
     },
   }
+  // Vitest 5 caches transforms by a file's text on disk, and the eval file's is the same for every agent.
+  const uncached = { cache: false as const, fsModuleCache: false }
   const { concurrency, timeout } = spec
   return {
     cacheDir: join(folder, '.vite'),
     css: { postcss: {} },
     resolve: { tsconfigPaths: true },
     plugins: [evals({ runsDir: resolve(spec.runsDir), include: [SUITE_FILE], concurrency, timeout }), plugin],
-    test: { name: PROJECT, dir: folder, cache: false, provide: { [PROVIDED]: { spec, inputs } } },
+    test: { name: PROJECT, dir: folder, ...uncached, provide: { [PROVIDED]: { spec, inputs } } },
   }
 }

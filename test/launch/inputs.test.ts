@@ -24,7 +24,7 @@ test('generated ids are distinct, and do not depend on order', () => {
   const ids = (text) => read('a.yaml', text).list.map(({ id }) => id)
   const [a, b, again] = ids('- goal: a\n- goal: b\n- goal: a\n')
   expect(again).toBe(`${a}-2`)
-  expect(ids('- goal: b\n- goal: a\n')).toEqual([b, a])
+  expect(ids('- goal: b\n- { goal: a, Remarks: new }\n')).toEqual([b, a])
 })
 
 test('args default to none, keep any key, and need no goal beside graders', () => {

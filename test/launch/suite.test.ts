@@ -1,9 +1,10 @@
 import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
+import { build } from 'esbuild'
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
 import { readReplies } from '../../src/store/replies.js'
 import { scriptedProvider } from '../../src/testing.js'
-import { makeProject } from '../support/project.js'
+import { makeProject, repo } from '../support/project.js'
 
 const AGENT = `import { spawn } from 'node:child_process'
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
@@ -205,6 +206,25 @@ describe('a subprocess that hangs', () => {
   }, 120_000)
 })
 
+test('a prepared suite runs chosen inputs with another prompt, also in a subprocess', async () => {
+  const project = projectWith({
+    'in.yaml': '- { id: a, goal: x }\n- { id: b, goal: x, working_dir: fixture }\n- { id: c, goal: x }\n',
+  })
+  const contents = `import { prepareSuite } from './src/launch/prepare-suite.ts'
+import { launchVitest } from './src/launch/vitest.ts'
+const { launch, caseIds } = await prepareSuite({ agent: 'agent', inputs: 'in.yaml', runsDir: 'eval/runs' })
+const promptOverrides = { files: { [process.argv[2]]: 'Be kind.' }, named: {} }
+const order = { ...launch.order, session: { onlyCases: caseIds.slice(0, 2), promptOverrides } }
+await launchVitest({ ...launch, order, output: 'stderr' })`
+  // It sits in the package's own folder, as a command does.
+  const outfile = project.path('node_modules/vitest-runrecord/dist/driver.js')
+  const node = { bundle: true, platform: 'node', format: 'esm', packages: 'external' } as const
+  await build({ ...node, stdin: { contents, resolveDir: repo }, outfile })
+  const { all } = await project.node([outfile, project.path('agent/system.md')])
+  const sent = Object.values(project.records()).map(({ case_id, llm_calls }) => [case_id, JSON.stringify(llm_calls)])
+  expect(sent, all).toEqual(['a', 'b'].map((id) => [id, expect.stringContaining('Be kind.')]))
+}, 120_000)
+
 test('--goal runs a CommonJS agent once, into a folder of runs outside the project', async () => {
   const project = projectWith({ 'old.cjs': 'module.exports = { go: (args) => JSON.stringify(args) }' })
   const flags = ['--agent', 'old.cjs:go', '--goal', 'Say it', '--runs-dir', '../runs', '--json']
@@ -239,3 +259,12 @@ describe('bad usage exits 2 and makes no folder', () => {
     expect(existsSync(project.path('eval'))).toBe(false)
   })
 })
+
+test('the example in the docs passes', async () => {
+  const page = readFileSync(join(repo, 'docs/input-suites.md'), 'utf8')
+  const blocks = [...page.matchAll(/^```\w+\n(?:\/\/|#) (\S+)\n([\s\S]*?)^```$/gm)]
+  const project = makeProject(Object.fromEntries(blocks.map(([, name, content]) => [name, content])))
+  const { exitCode, all } = await project.cli(/^runrecord (run .*)$/m.exec(page)[1].split(' '))
+  expect(exitCode, all).toBe(0)
+  expect(project.runs()[0].result.judges.matches_expected.passed).toBe(1)
+}, 120_000)
