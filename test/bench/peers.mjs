@@ -1,0 +1,56 @@
+// Wall time and memory beside bare Vitest and the peers, and what installing adds.
+import { execFileSync } from 'node:child_process'
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { project } from './contenders.mjs'
+import { interleaved, measure, median, megabytesOn, report, withProvider } from './measure.mjs'
+
+const PEERS = process.env.BENCH_PEERS?.split(',').filter(Boolean) ?? ['vitest-evals', 'evalite']
+
+async function race(cases, rounds, env) {
+  const takers = Object.fromEntries(
+    ['floor', 'runrecord', ...PEERS].map((name) => {
+      const made = project(name, { cases })
+      return [name, () => measure(made, env)]
+    }),
+  )
+  // The first round fills every tool's caches, and warms the provider.
+  return (await interleaved(rounds + 1, takers)).slice(1)
+}
+
+function compare(label, results, figure, most, unit) {
+  const ratios = (name, base = 'floor') => results.map((round) => round[name][figure] / round[base][figure])
+  const floor = median(results.map((round) => round.floor[figure]))
+  report(label, ratios('runrecord'), { most, note: `floor ${floor.toFixed(2)} ${unit}` })
+  for (const peer of PEERS) report(`  ${peer}`, ratios(peer))
+  return ratios
+}
+
+export async function one(rounds = 20) {
+  compare('Wall time, 1 case', await withProvider(0, (env) => race(1, rounds, env)), 'seconds', 1.1, 's')
+}
+
+export async function many(rounds = 6) {
+  const results = await withProvider(0, (env) => race(3000, rounds, env))
+  const ratios = compare('Wall time, 3,000 cases', results, 'seconds', 1.2, 's')
+  if (PEERS.includes('vitest-evals')) report('  ours against vitest-evals', ratios('runrecord', 'vitest-evals'), { most: 1 })
+  compare('Peak memory of all processes, 3,000 cases', results, 'memory', 1.1, 'MB')
+}
+
+export async function install() {
+  const cwd = mkdtempSync(join(tmpdir(), 'runrecord-bench-'))
+  const npm = (...args) => execFileSync('npm', [...args, '--ignore-scripts', '--no-audit', '--no-fund', '--silent'], { cwd, encoding: 'utf8' })
+  const installed = () => [megabytesOn(join(cwd, 'node_modules')), Object.keys(JSON.parse(readFileSync(join(cwd, 'node_modules/.package-lock.json'))).packages).length]
+  try {
+    writeFileSync(join(cwd, 'package.json'), '{}')
+    const tarball = npm('pack', join(import.meta.dirname, '../..')).trim().split('\n').at(-1)
+    npm('install', 'vitest@4')
+    const before = installed()
+    npm('install', `./${tarball}`)
+    const [size, packages] = installed().map((figure, at) => figure - before[at])
+    report('Added by installing', size, { most: 15, unit: ' MB', note: `${packages} packages` })
+  } finally {
+    rmSync(cwd, { recursive: true })
+  }
+}
