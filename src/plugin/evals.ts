@@ -18,6 +18,12 @@ const nameOf = (test: TestConfig | undefined): string | undefined =>
 const isInline = (project: Project): project is InlineProject =>
   typeof project === 'object' && !(project instanceof Promise)
 
+/** Vitest does not show its flags to a plugin this early. If it was started from code, this says no. */
+function asksOnlyForEvals(): boolean {
+  const named = process.argv.flatMap((arg, at) => (arg === '--project' ? process.argv[at + 1] : (/^--project=(.*)/.exec(arg)?.[1] ?? [])))
+  return named.length === 1 && named[0] === PROJECT
+}
+
 /** What the evals project needs before Vitest resolves it. The rest is set in `attach`. */
 function projectConfig(test: TestConfig, { timeout }: EvalsOptions): void {
   test.testTimeout = timeout ?? test.testTimeout ?? DEFAULT_TIMEOUT_MS
@@ -61,6 +67,11 @@ export function evals(given: EvalsOptions = {}): Plugin {
       if (config.plugins?.flat().some((plugin) => (plugin as Plugin | undefined)?.name === 'vitest:project')) {
         if (nameOf(test) === PROJECT) projectConfig(test, options)
         return
+      }
+      if (!test.projects && asksOnlyForEvals()) {
+        // No other project will run, so the root can be this one. Each project would load the config anew.
+        Object.assign(test, { name: PROJECT, testTimeout: undefined, hookTimeout: undefined })
+        return projectConfig(test, options)
       }
       const theirs =
         test.projects ?? (nameOf(test) === PROJECT ? [] : [{ extends: true, test: { name: nameOf(test) ?? 'unit' } }])
