@@ -2,6 +2,8 @@
 import type { Evidence, RunRecord } from '../../src/record/schema.js'
 import { oneLine } from '../../src/record/text.js'
 
+const isLive = ({ source }: RunRecord): boolean => source === 'vitest' || source.startsWith('batch')
+
 const CAPTURE =
   'no model call was captured. Await the agent inside the test, and let its SDK use the global fetch. ' +
   'For a command, pass { proxy: true } to run.exec(); for any other transport, use recordModelCall()'
@@ -18,7 +20,7 @@ const LIVE: Record<Evidence, string> = {
 /** Why the record has no evidence of this kind. */
 export function lacks(record: RunRecord, kind: Evidence): string | undefined {
   if (record.evidence.includes(kind)) return undefined
-  if (record.source !== 'vitest') return `this ${oneLine(record.source)} trace holds no ${kind.replace('_', ' ')}`
+  if (!isLive(record)) return `this ${oneLine(record.source)} trace holds no ${kind.replace('_', ' ')}`
   const error = LIVE[kind] === CAPTURE && record.llm_calls.find((call) => call.error !== null)?.error
   return error ? `no model reply was captured. The first call failed with: ${oneLine(error)}` : LIVE[kind]
 }
@@ -32,7 +34,7 @@ export function toolCallGap(record: RunRecord, upTo: number | null = null): stri
 
 /** Why what a handler received is unknown. */
 export function unobserved(record: RunRecord, tool: string): string {
-  return record.source === 'vitest'
+  return isLive(record)
     ? `no handler of ${oneLine(tool)} was observed. If it ran, wrap it in tool(name, handler)`
     : `this ${oneLine(record.source)} trace does not say what the handler of ${oneLine(tool)} received`
 }

@@ -62,7 +62,7 @@ function addDescribedCall({ recorder, thread, judge }: Scope, given: DescribedCa
     thread_id: thread,
     judge,
   })
-  call.cost_usd = given.costUsd ?? priceOf(call, worker.session?.prices ?? {})
+  call.cost_usd = given.costUsd ?? priceOf(call, worker.session)
   const llm_call = recorder.add(judge === null ? 'llm_calls' : 'judge_calls', call)
   if (judge !== null) return
   // The messages may be in any provider's shape.

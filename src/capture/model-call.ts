@@ -130,7 +130,7 @@ export class ModelCall {
     }
     const priced = { ...facts, url: entry.url, requested_model: entry.requested_model }
     this.#last = state
-    this.update({ ...facts, ...(overrides ?? { cost_usd: priceOf(priced, worker.session?.prices ?? {}) }) })
+    this.update({ ...facts, ...(overrides ?? { cost_usd: priceOf(priced, worker.session) }) })
     if (!reply) return
     if (this.list === 'llm_calls') this.#noteToolCalls(reply)
     if (reply.response_id !== null && reply.history.length > 0) {

@@ -120,6 +120,11 @@ export class Recorder {
     return rounded(now() - this.#began)
   }
 
+  /** Fixes `wall_clock_ms`, so that judges and clean-up are not the case's time. */
+  stopClock(): void {
+    this.draft.wall_clock_ms = this.elapsed()
+  }
+
   /** Ends the agent's open calls and commands, keeping what they had given. */
   stop(reason: Error): void {
     this.stopped ??= reason
@@ -129,8 +134,9 @@ export class Recorder {
 
   /** Writes the finished record. Later changes are dropped. It throws if anything failed to reach the disk. */
   close(ending: Pick<RunRecord, 'status' | 'error'> & Partial<RunRecord>): RunRecord {
-    this.set({ wall_clock_ms: this.draft.wall_clock_ms ?? this.elapsed(), ...ending })
-    const record = this.snapshot()
+    const record = locate({ ...this.snapshot(), ...ending }, this.path)
+    applyChange(this.draft, { set: ending })
+    this.#snapshot = record
     this.closed = true
     this.#journal.close?.()
     writeRecord(this.folder, record, { shared: this.shared })
@@ -143,7 +149,9 @@ export class Recorder {
   apply(change: Change): void {
     if (this.closed) return
     applyChange(this.draft, change)
-    this.#snapshot = undefined
+    // A verdict changes nothing else, and each matcher asks for the record again.
+    const last = 'add' in change && change.add === 'assertions' ? this.#snapshot : undefined
+    this.#snapshot = last && locate({ ...last, assertions: [...this.draft.assertions] }, this.path)
     this.#write(() => this.#journal.write(change))
   }
 

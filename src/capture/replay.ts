@@ -1,9 +1,10 @@
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { LlmCall } from '../record/schema.js'
 import { messageOf } from '../record/storable.js'
 import { attemptFolder } from '../store/folders.js'
 import { readRecord } from '../store/record-file.js'
-import { cachedRecordings, type Recording } from '../store/replay-cache.js'
+import { cachedRecordings, KEPT_RECORDINGS, type Recording } from '../store/replay-cache.js'
 import { type RawReply, readReplies } from '../store/replies.js'
 import type { ModelCall } from './model-call.js'
 import type { Recorder } from './recorder.js'
@@ -21,7 +22,7 @@ export interface Answer {
 type Answers = Map<string, Answer[]>
 
 interface Source {
-  unread: Iterator<Recording>
+  unread: Iterator<Recording | Error>
   read: { answers: Answers; record: Recording['record'] }[]
   /** How often this attempt has sent each request. A repeat gets the next answer, never the same one. */
   asked: Map<string, number>
@@ -29,11 +30,34 @@ interface Source {
 }
 const sources = new WeakMap<Recorder, Source>()
 
-function* recordingsFor({ draft }: Recorder, { replaySource }: Session): Generator<Recording> {
-  if ('cache' in replaySource) return yield* cachedRecordings(replaySource.cache, draft)
-  const folder = join(replaySource.run, attemptFolder(draft))
-  const record = readRecord(folder)
-  if (record) yield { record, replies: readReplies(folder) }
+/** An attempt's recordings, newest first. A live run is its own recording, and other runs' are in the cache. */
+function* recordingsFor({ draft }: Recorder, { replaySource: { runs, cache } }: Session): Generator<Recording | Error> {
+  const place = attemptFolder(draft)
+  const cached = cache === null ? undefined : cachedRecordings(cache, draft)
+  const attempt = <Value>(read: () => Value): Value | Error => {
+    try {
+      return read()
+    } catch (error) {
+      return error as Error
+    }
+  }
+  const nextCached = (): Recording | Error | undefined => attempt(() => cached?.next().value)
+  let waiting = nextCached()
+  let read = 0
+  for (const { dir, started_at } of runs) {
+    if (read === KEPT_RECORDINGS || !existsSync(join(dir, place))) continue
+    for (
+      ;
+      waiting instanceof Error || (waiting && (waiting.record.started_at ?? '') > started_at);
+      waiting = nextCached()
+    )
+      yield waiting
+    const found = attempt(() => readRecord(join(dir, place)))
+    if (found)
+      yield found instanceof Error ? found : attempt(() => ({ record: found, replies: readReplies(join(dir, place)) }))
+    read++
+  }
+  for (; waiting; waiting = nextCached()) yield waiting
 }
 
 function answersOf({ record, replies }: Recording, session: Session): Answers {
@@ -52,10 +76,12 @@ function answersOf({ record, replies }: Recording, session: Session): Answers {
 
 function lookUp(source: Source, text: string, nth: number, session: Session): Answer | undefined {
   for (let at = 0; ; at++) {
-    if (at === source.read.length) {
+    while (at === source.read.length) {
       const next = source.unread.next()
       if (next.done) return undefined
-      source.read.push({ answers: answersOf(next.value, session), record: next.value.record })
+      // One damaged recording must not hide the others.
+      if (next.value instanceof Error) source.problem = next.value.message
+      else source.read.push({ answers: answersOf(next.value, session), record: next.value.record })
     }
     const answer = source.read[at]?.answers.get(text)?.[nth]
     if (answer) return answer
@@ -106,8 +132,8 @@ export function findAnswer(call: ModelCall): Answer | string | undefined {
     answer = lookUp(source, text, nth, session)
   } catch (error) {
     source.problem = messageOf(error)
-    recorder.warn(source.problem)
   }
+  if (source.problem) recorder.warn(source.problem)
   // A retry of a call that went out is the same call, not a repeat.
   if (call.entry.retries > 0 && session.mode === 'auto') return undefined
   source.asked.set(text, nth + 1)

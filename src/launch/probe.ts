@@ -1,7 +1,9 @@
 // The user's modules are checked in a subprocess, since loading one may start a server, print, or exit.
+
 import { cpSync, lstatSync, mkdtempSync, realpathSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
+import { standInKeys } from '../capture/stand-in-keys.js'
 import { oneLine } from '../record/text.js'
 import { didYouMean, UserError } from '../record/user-error.js'
 import type { Inputs } from './inputs.js'
@@ -9,15 +11,13 @@ import { startAgentProcess } from './subprocess.js'
 import type { SuiteSpec } from './suite-spec.js'
 
 const LOAD_LIMIT_MS = 120_000
-/** SDKs refuse to start without a key, and replay needs none. */
-const KEYS = ['ANTHROPIC_API_KEY', 'OPENAI_API_KEY', 'GEMINI_API_KEY', 'GOOGLE_GENERATIVE_AI_API_KEY']
 
 async function exportsOf(spec: SuiteSpec, cwd: string): Promise<{ agents: string[]; judges: string[] }> {
   const { RUNRECORD_MODE: mode, RUNRECORD_REPLAY_FROM: from } = process.env
-  const standIns = (mode ? mode === 'replay' : from) ? KEYS.filter((name) => !process.env[name]) : []
+  const standIns = (mode ? mode === 'replay' : from) ? standInKeys(process.env) : {}
   const { ended, stop } = startAgentProcess(
     { probe: { agent: resolve(spec.agent.file), graders: spec.graders && resolve(spec.graders), cwd } },
-    { cwd: process.cwd(), env: Object.fromEntries(standIns.map((name) => [name, 'replay'])) },
+    { cwd: process.cwd(), env: standIns },
   )
   const timer = setTimeout(stop, LOAD_LIMIT_MS)
   const ending = await ended

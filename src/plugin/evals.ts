@@ -20,7 +20,9 @@ const isInline = (project: Project): project is InlineProject =>
 
 /** Vitest does not show its flags to a plugin this early. If it was started from code, this says no. */
 function asksOnlyForEvals(): boolean {
-  const named = process.argv.flatMap((arg, at) => (arg === '--project' ? process.argv[at + 1] : (/^--project=(.*)/.exec(arg)?.[1] ?? [])))
+  const named = process.argv.flatMap((arg, at) =>
+    arg === '--project' ? process.argv[at + 1] : (/^--project=(.*)/.exec(arg)?.[1] ?? []),
+  )
   return named.length === 1 && named[0] === PROJECT
 }
 

@@ -17,7 +17,7 @@ import { parseRecord, RECORD_FILE } from '../store/record-file.js'
 import { addToCache } from '../store/replay-cache.js'
 import { REPLIES_FILE } from '../store/replies.js'
 import { Sources } from './sources.js'
-import type { Setup, StartedRun } from './start-run.js'
+import { isOwnRecording, type Setup, type StartedRun } from './start-run.js'
 
 /** Vitest's reporter API wraps the runner's tasks, and keeps them under `task`. */
 const taskOf = <Task>(reported: TestCase | TestModule): Task => (reported as unknown as { task: Task }).task
@@ -70,7 +70,7 @@ export class LiveRun {
   #cache(record: RunRecord, bytes?: Buffer): void {
     const { dir, cacheDir, session } = this.started
     const answered = [...record.llm_calls, ...record.judge_calls].some((call) => !call.replayed && call.error === null)
-    if (!answered || session.rescoreFrom !== null) return
+    if (!answered || session.rescoreFrom !== null || isOwnRecording(this.started.config)) return
     const folder = join(dir, attemptFolder(record))
     const [stored, replies] = [bytes ?? readIfThere(join(folder, RECORD_FILE)), readIfThere(join(folder, REPLIES_FILE))]
     if (stored && replies) addToCache(cacheDir, record, { record: stored, replies })

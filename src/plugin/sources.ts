@@ -78,9 +78,10 @@ export class Sources {
   /** Hashes the code of an eval file that has been collected. It gives the files that it imports as text. */
   async noteImports(project: TestProject, file: string): Promise<string[]> {
     const imports = [...(await importsOf(project, file))]
+    // The eval file of an input suite is ours, and moves with the folder of runs.
     const code = imports
       .flatMap(([path, as]) => this.note(path, as, file) ?? [])
-      .filter((source) => source.as === 'code')
+      .filter((source) => source.as === 'code' && !/(?:^|\/)\.suites\//.test(source.path))
     this.#code.set(
       fromRoot(this.#root, file),
       hashValue(Object.fromEntries(code.map(({ path, sha256 }) => [path, sha256]))),

@@ -8,6 +8,7 @@ import { tryParse } from '../record/raw-json.js'
 import { toStorable } from '../record/storable.js'
 import { createRun, ownVersion } from '../store/create-run.js'
 import { readIfThere } from '../store/files.js'
+import { findRuns } from '../store/find-runs.js'
 import { fromRoot } from '../store/folders.js'
 import { gitState } from '../store/git-state.js'
 import type { Run } from '../store/open-run.js'
@@ -37,6 +38,11 @@ export interface StartedRun {
   baseline: Run | undefined
   /** Whether tests were chosen by tag or line, which leaves the others looking skipped. */
   picksTests: boolean
+}
+
+/** Replay reads a live run where it is. Other runs are dropped in time, or mostly replayed, so what they add is cached. */
+export function isOwnRecording({ kind, mode }: RunConfig): boolean {
+  return kind === 'run' && mode === 'live'
 }
 
 /** Files whose stem equals another's, or is a folder on the way to another's. */
@@ -72,6 +78,10 @@ export async function startRun(
   const from = options.replay?.from === undefined ? undefined : findNamed(options.replay.from, options.name, runsDir)
   const baseline = order.bare || watch || shard ? undefined : findBaseline(options.gate, options.name, runsDir)
   const mode = options.mode ?? (from ? 'replay' : watch ? 'auto' : 'live')
+  const others = mode === 'live' || from ? [] : findRuns(runsDir, { onDamage() {} })
+  const recorded = from
+    ? [from]
+    : others.filter(({ config }) => isOwnRecording(config) && config.name === (options.name ?? null))
 
   const { dir, config } = createRun(order.into ?? runsDir, {
     run_id: options.runId && (nth > 1 ? `${options.runId}-${nth}` : shardId(setup, options.runId)),
@@ -99,7 +109,10 @@ export async function startRun(
     git,
     prices: options.prices ?? {},
     mode,
-    replaySource: from ? { run: from.dir } : { cache: cacheDir },
+    replaySource: {
+      runs: recorded.map((run) => ({ dir: run.dir, started_at: run.config.started_at })),
+      cache: from ? null : cacheDir,
+    },
     replayIgnore: options.replay?.ignore ?? [],
     trials: options.trials ?? 1,
     minTrialPassRate: options.minTrialPassRate ?? 1,

@@ -86,7 +86,7 @@ export class Mirror {
         if (twin !== undefined || !whole || call.error !== null) return twin
       }
       const counted = call.input_tokens !== null && call.output_tokens !== null
-      const cost_usd = call.cost_usd ?? (counted ? priceOf(call, worker.session?.prices ?? {}) : null)
+      const cost_usd = call.cost_usd ?? (counted ? priceOf(call, worker.session) : null)
       return this.#put('llm_calls', at, { ...call, thread_id, cost_usd })
     })
   }

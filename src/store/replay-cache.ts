@@ -9,7 +9,7 @@ import { parseRecord } from './record-file.js'
 import { frame, type RawReply, readFrames } from './replies.js'
 
 /** Enough to go back and forth between the prompts of a working day's last edits. */
-const KEPT_RECORDINGS = 8
+export const KEPT_RECORDINGS = 8
 
 /** Which attempt a recording belongs to. No two attempts share answers. */
 export type AttemptKey = Pick<RunRecord, 'case_id' | 'trial' | 'attempt'>

@@ -6,7 +6,10 @@ const bin = (path) => join(import.meta.dirname, 'node_modules', path)
 const VITEST = bin('vitest/vitest.mjs')
 
 /** About 1,200 tokens. */
-export const PROMPT = Array.from({ length: 60 }, (_, n) => `Rule ${n + 1}: look the order up first, refund only what arrived damaged, and be brief.`).join('\n')
+export const PROMPT = Array.from(
+  { length: 60 },
+  (_, n) => `Rule ${n + 1}: look the order up first, refund only what arrived damaged, and be brief.`,
+).join('\n')
 
 const AGENT = `import Anthropic from '@anthropic-ai/sdk'
 const client = new Anthropic({ baseURL: process.env.MODEL_URL, apiKey: 'bench' })
@@ -37,7 +40,8 @@ const head = (cases, input) => `import { agent, handlers } from './agent'
 import system from './prompt.md?raw'
 const inputs = Array.from({ length: ${cases} }, (_, n) => ${JSON.stringify(input)} + n)
 `
-const config = (imports, body) => `import { defineConfig } from 'vitest/config'\n${imports}\nexport default defineConfig(${body})\n`
+const config = (imports, body) =>
+  `import { defineConfig } from 'vitest/config'\n${imports}\nexport default defineConfig(${body})\n`
 const PLAIN_CHECKS = `expect(calls.map((call) => call.name)).toEqual(['lookup_order', 'issue_refund'])
     expect(calls[1].arguments.amount_cents).toBe(4200)`
 
@@ -53,7 +57,10 @@ const CONTENDERS = {
   }),
   runrecord: ({ start, concurrency, checks }) => ({
     args: [VITEST, 'run', '--project', 'evals'],
-    'vitest.config.ts': config("import { evals } from 'vitest-runrecord/plugin'", `{ plugins: [evals(${concurrency === 5 ? '' : `{ concurrency: ${concurrency} }`})] }`),
+    'vitest.config.ts': config(
+      "import { evals } from 'vitest-runrecord/plugin'",
+      `{ plugins: [evals(${concurrency === 5 ? '' : `{ concurrency: ${concurrency} }`})] }`,
+    ),
     'a.eval.test.ts': `import { test, tool } from 'vitest-runrecord'\n${start}
       const wrapped = Object.fromEntries(Object.entries(handlers).map(([name, handler]) => [name, tool(name, handler)]))
       test.concurrent.for(inputs)('case %#', async (input, { run, expect }) => {
@@ -63,7 +70,10 @@ const CONTENDERS = {
   }),
   'vitest-evals': ({ start, concurrency }) => ({
     args: [VITEST, 'run'],
-    'vitest.config.ts': config('', `{ test: { maxConcurrency: ${concurrency}, reporters: ['vitest-evals/reporter', 'json'], outputFile: 'results.json' } }`),
+    'vitest.config.ts': config(
+      '',
+      `{ test: { maxConcurrency: ${concurrency}, reporters: ['vitest-evals/reporter', 'json'], outputFile: 'results.json' } }`,
+    ),
     'a.eval.test.ts': `import { createHarness, describeEval, toolCalls } from 'vitest-evals'\n${start}
       const harness = createHarness({ name: 'refund', run: async ({ input }) => {
         const { text, calls } = await agent(input, system)

@@ -13,13 +13,21 @@ async function nights(count) {
   for (let night = 0; night < count; night++) {
     const dir = join(made.cwd, `eval/runs/night-${night}`)
     const renamed = (text) => text.replaceAll(/"run_id": ?"night"/g, `"run_id":"night-${night}"`)
-    const flipped = (line, at) => ((at * 7 + night) % 100 === 0 ? line.replace('"verdict":"PASS","score":1', '"verdict":"FAIL","score":0') : line)
+    const flipped = (line, at) =>
+      (at * 7 + night) % 100 === 0 ? line.replace('"verdict":"PASS","score":1', '"verdict":"FAIL","score":0') : line
     const config = JSON.parse(readFileSync(join(first, 'config.json'), 'utf8'))
     mkdirSync(dir, { recursive: true })
     for (const name of ['prompts', 'sources.jsonl']) cpSync(join(first, name), join(dir, name), { recursive: true })
     writeFileSync(join(dir, 'items.jsonl'), `${renamed(lines.map(flipped).join('\n'))}\n`)
     writeFileSync(join(dir, 'run_result.json'), renamed(readFileSync(join(first, 'run_result.json'), 'utf8')))
-    writeFileSync(join(dir, 'config.json'), JSON.stringify({ ...config, run_id: `night-${night}`, started_at: new Date(Date.UTC(2025, 0, 1 + night)).toISOString() }))
+    writeFileSync(
+      join(dir, 'config.json'),
+      JSON.stringify({
+        ...config,
+        run_id: `night-${night}`,
+        started_at: new Date(Date.UTC(2025, 0, 1 + night)).toISOString(),
+      }),
+    )
   }
   return made.cwd
 }
@@ -36,8 +44,12 @@ export async function history(rounds = 15) {
     parse: time(['-e', PARSE, ...files]),
     parseStart: time(['-e', PARSE]),
   })
-  const net = (name) => median(results.map((round) => round[name])) - median(results.map((round) => round[`${name}Start`]))
-  report('diff of two 3,100-item runs, against parsing them', net('diff') / net('parse'), { most: 3, note: `${(net('diff') * 1000).toFixed(0)} ms without start-up` })
+  const net = (name) =>
+    median(results.map((round) => round[name])) - median(results.map((round) => round[`${name}Start`]))
+  report('diff of two 3,100-item runs, against parsing them', net('diff') / net('parse'), {
+    most: 3,
+    note: `${(net('diff') * 1000).toFixed(0)} ms without start-up`,
+  })
 
   const seconds = { most: 10, unit: ' s' }
   report('trend over 1.1 million items', await time(runrecord('trend'))(), seconds)

@@ -8,10 +8,15 @@ import { cleanEnv, interleaved, measure, median, report, withProvider } from './
 
 function watching(name, env) {
   const { cwd, args } = project(name, { cases: 20 })
-  const child = spawn(process.execPath, args.with(1, '--watch'), { cwd, env: { ...cleanEnv, ...env }, stdio: ['ignore', 'pipe', 'inherit'] })
+  const child = spawn(process.execPath, args.with(1, '--watch'), {
+    cwd,
+    env: { ...cleanEnv, ...env },
+    stdio: ['ignore', 'pipe', 'inherit'],
+  })
   const idle = () =>
     new Promise((resolve) => {
-      const look = (text) => String(text).includes('Waiting for file changes') && resolve(child.stdout.off('data', look))
+      const look = (text) =>
+        String(text).includes('Waiting for file changes') && resolve(child.stdout.off('data', look))
       child.stdout.on('data', look)
     })
   async function rerun() {
@@ -32,7 +37,11 @@ export async function watch(rounds = 16) {
       await Promise.all([floor.ready, ours.ready])
       const results = (await interleaved(rounds + 1, { floor: floor.rerun, ours: ours.rerun })).slice(1)
       const note = `floor ${median(results.map((round) => round.floor)).toFixed(0)} ms`
-      report('Watch: from saving a prompt to 20 results', results.map((round) => round.ours / round.floor), { most: 1.1, note })
+      report(
+        'Watch: from saving a prompt to 20 results',
+        results.map((round) => round.ours / round.floor),
+        { most: 1.1, note },
+      )
     } finally {
       for (const { child } of [floor, ours]) child.kill()
     }
@@ -43,8 +52,15 @@ export async function replay(rounds = 10) {
   await withProvider(0, async (env) => {
     const [floor, ours] = ['floor', 'runrecord'].map((name) => project(name, { cases: 300 }))
     await measure(ours, env)
-    const results = await interleaved(rounds, { floor: () => measure(floor, env), ours: () => measure(ours, { ...env, RUNRECORD_MODE: 'replay' }) })
-    report('Replaying 300 cases', results.map((round) => round.ours.seconds / round.floor.seconds), { most: 1 })
+    const results = await interleaved(rounds, {
+      floor: () => measure(floor, env),
+      ours: () => measure(ours, { ...env, RUNRECORD_MODE: 'replay' }),
+    })
+    report(
+      'Replaying 300 cases',
+      results.map((round) => round.ours.seconds / round.floor.seconds),
+      { most: 1 },
+    )
   })
 }
 
@@ -57,5 +73,9 @@ export async function latency(rounds = 3) {
   const ours = project('runrecord', { cases: 300, concurrency: 50 })
   const results = await withProvider(500, (env) => interleaved(rounds, { ours: () => measure(ours, env) }))
   const note = `ideal ${ideal} s + start-up ${startUp.toFixed(2)} s`
-  report('300 cases, 500 ms a call, 50 at a time', results.map((round) => round.ours.seconds / (ideal + startUp)), { most: 1.15, note })
+  report(
+    '300 cases, 500 ms a call, 50 at a time',
+    results.map((round) => round.ours.seconds / (ideal + startUp)),
+    { most: 1.15, note },
+  )
 }

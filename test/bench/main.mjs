@@ -11,14 +11,23 @@ import { scale } from './scale.mjs'
 const here = import.meta.dirname
 const report = () => execFileSync(process.execPath, [join(here, 'report-load.mjs')], { stdio: 'inherit' })
 const PARTS = { one, many, install, watch, replay, latency, scale, history, report }
-const asked = process.argv.length > 2 ? process.argv.slice(2).map((part) => part.split('=')) : Object.keys(PARTS).map((name) => [name])
-for (const [name] of asked) if (!Object.hasOwn(PARTS, name)) throw new Error(`There is no part "${name}". The parts are ${Object.keys(PARTS).join(', ')}.`)
+const asked =
+  process.argv.length > 2
+    ? process.argv.slice(2).map((part) => part.split('='))
+    : Object.keys(PARTS).map((name) => [name])
+for (const [name] of asked)
+  if (!Object.hasOwn(PARTS, name))
+    throw new Error(`There is no part "${name}". The parts are ${Object.keys(PARTS).join(', ')}.`)
 
-if (!existsSync(join(here, 'node_modules/evalite'))) execFileSync('npm', ['install', '--ignore-scripts'], { cwd: here, stdio: 'inherit' })
+if (!existsSync(join(here, 'node_modules/evalite')))
+  execFileSync('npm', ['install', '--ignore-scripts'], { cwd: here, stdio: 'inherit' })
 const installed = join(here, 'node_modules/vitest-runrecord')
 rmSync(installed, { recursive: true, force: true })
-for (const part of ['package.json', 'dist']) cpSync(join(here, '../..', part), join(installed, part), { recursive: true })
+for (const part of ['package.json', 'dist'])
+  cpSync(join(here, '../..', part), join(installed, part), { recursive: true })
 
-console.log(`Node ${process.versions.node}, ${availableParallelism()} cores of ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}`)
+console.log(
+  `Node ${process.versions.node}, ${availableParallelism()} cores of ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}`,
+)
 console.log('Ratios are to bare Vitest unless said otherwise: the median of paired rounds, then the quartiles.\n')
 for (const [name, rounds] of asked) await PARTS[name](rounds && Number(rounds))

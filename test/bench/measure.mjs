@@ -29,7 +29,10 @@ export async function measure({ cwd, args }, env = {}) {
   child.stderr.on('data', keep)
   const sampler = setInterval(() => {
     const sizes = treeOf(child.pid).map(megabytesOf)
-    seen.memory = Math.max(seen.memory, sizes.reduce((sum, size) => sum + size))
+    seen.memory = Math.max(
+      seen.memory,
+      sizes.reduce((sum, size) => sum + size),
+    )
     seen.mainMemory = Math.max(seen.mainMemory, sizes[0])
   }, 50)
   const [code] = await once(child, 'exit')
@@ -40,7 +43,9 @@ export async function measure({ cwd, args }, env = {}) {
 
 /** Runs `use` with a provider that answers after `delayMs`. */
 export async function withProvider(delayMs, use) {
-  const child = spawn(process.execPath, [join(import.meta.dirname, 'provider.mjs'), String(delayMs)], { stdio: ['pipe', 'pipe', 'inherit'] })
+  const child = spawn(process.execPath, [join(import.meta.dirname, 'provider.mjs'), String(delayMs)], {
+    stdio: ['pipe', 'pipe', 'inherit'],
+  })
   try {
     const [url] = await once(child.stdout, 'data')
     return await use({ MODEL_URL: String(url).trim() })
@@ -77,5 +82,7 @@ export function report(label, values, { most, unit = '×', note = '' } = {}) {
   const all = [values].flat()
   const spread = all.length > 1 ? ` (${quantile(all, 0.25).toFixed(2)}–${quantile(all, 0.75).toFixed(2)})` : ''
   const target = most === undefined ? '' : `at most ${most}${unit}: ${median(all) <= most ? 'met' : 'MISSED'}`
-  console.log(`  ${label.padEnd(50)} ${`${median(all).toFixed(2)}${unit}${spread}`.padEnd(21)} ${target.padEnd(22)} ${note}`.trimEnd())
+  console.log(
+    `  ${label.padEnd(50)} ${`${median(all).toFixed(2)}${unit}${spread}`.padEnd(21)} ${target.padEnd(22)} ${note}`.trimEnd(),
+  )
 }

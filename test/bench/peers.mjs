@@ -34,17 +34,25 @@ export async function one(rounds = 20) {
 export async function many(rounds = 6) {
   const results = await withProvider(0, (env) => race(3000, rounds, env))
   const ratios = compare('Wall time, 3,000 cases', results, 'seconds', 1.2, 's')
-  if (PEERS.includes('vitest-evals')) report('  ours against vitest-evals', ratios('runrecord', 'vitest-evals'), { most: 1 })
+  if (PEERS.includes('vitest-evals'))
+    report('  ours against vitest-evals', ratios('runrecord', 'vitest-evals'), { most: 1 })
   compare('Peak memory of all processes, 3,000 cases', results, 'memory', 1.1, 'MB')
 }
 
 export async function install() {
   const cwd = mkdtempSync(join(tmpdir(), 'runrecord-bench-'))
-  const npm = (...args) => execFileSync('npm', [...args, '--ignore-scripts', '--no-audit', '--no-fund', '--silent'], { cwd, encoding: 'utf8' })
-  const installed = () => [megabytesOn(join(cwd, 'node_modules')), Object.keys(JSON.parse(readFileSync(join(cwd, 'node_modules/.package-lock.json'))).packages).length]
+  const npm = (...args) =>
+    execFileSync('npm', [...args, '--ignore-scripts', '--no-audit', '--no-fund', '--silent'], { cwd, encoding: 'utf8' })
+  const installed = () => [
+    megabytesOn(join(cwd, 'node_modules')),
+    Object.keys(JSON.parse(readFileSync(join(cwd, 'node_modules/.package-lock.json'))).packages).length,
+  ]
   try {
     writeFileSync(join(cwd, 'package.json'), '{}')
-    const tarball = npm('pack', join(import.meta.dirname, '../..')).trim().split('\n').at(-1)
+    const tarball = npm('pack', join(import.meta.dirname, '../..'))
+      .trim()
+      .split('\n')
+      .at(-1)
     npm('install', 'vitest@4')
     const before = installed()
     npm('install', `./${tarball}`)

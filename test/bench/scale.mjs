@@ -27,7 +27,10 @@ export async function scale() {
       const note = `${large.ours.seconds.toFixed(1)} s; the floor takes ${large.floor.seconds.toFixed(1)} s`
       report(`${name}: time against a tenth`, large.ours.seconds / usual.ours.seconds, { most: 12, note })
       report('  disk against a tenth', large.disk / usual.disk, { most: 12, note: `${large.disk.toFixed(0)} MB` })
-      report("  our share of the main process's memory", large.share, { unit: ' MB', note: `${usual.share.toFixed(0)} MB at a tenth` })
+      report("  our share of the main process's memory", large.share, {
+        unit: ' MB',
+        note: `${usual.share.toFixed(0)} MB at a tenth`,
+      })
       report('  diff of the run', large.diff.seconds, { unit: ' s', note: `${large.diff.memory.toFixed(0)} MB` })
     }
   })

@@ -1,4 +1,4 @@
-import { readdirSync, rmSync, truncateSync } from 'node:fs'
+import { readdirSync, truncateSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { scriptedProvider } from '../../src/testing.js'
 import { AGENT, IMPORTS } from '../support/agents.js'
@@ -29,7 +29,6 @@ test('a counting model answers 1,2,3, then 1,2,3 replayed, then 4,5,6 live', asy
   await project.evals([], { ANTHROPIC_API_KEY: 'test' })
   expect(answers(project, 'a/count')).toEqual(['4', '5', '6'])
 
-  rmSync(project.path('eval/runs/.cache'), { recursive: true })
   await project.evals([], { RUNRECORD_REPLAY_FROM: 'one' })
   expect([answers(project, 'a/count'), provider.requests.length]).toEqual([['1', '2', '3'], 6])
 })
@@ -48,7 +47,7 @@ test('repeats get their own answers, errors are not kept, and a miss says where 
     { 'vitest.config.ts': config, 'agent.ts': AGENT, 'a.eval.test.ts': cases, 'p.md': 'Be kind.' },
     { MODEL_URL: provider.url },
   )
-  await project.evals()
+  await project.evals([], { RUNRECORD_MODE: 'auto' })
   project.write({ 'p.md': 'Be curt.' })
   await project.evals([], { RUNRECORD_MODE: 'replay' })
   const records = project.records()
