@@ -1,9 +1,9 @@
 import colors from 'picocolors'
-import { dollars, duration, oneLine, percent, plural, printable } from '../../src/record/text.js'
+import { dollars, duration, grouped, oneLine, percent, plural, printable } from '../../src/record/text.js'
 import type { Counts, RunResult } from '../../src/store/schema.js'
 
 const MOST_ROWS = 12
-const number = (count: number | null): string => (count === null ? 'unknown' : count.toLocaleString('en-US'))
+const number = (count: number | null): string => (count === null ? 'unknown' : grouped(count))
 
 /** `8 passed, 1 failed, 1 errored`, with skipped cases if there are any. */
 export function countsLine({ passed, failed, errored, skipped }: Counts): string {

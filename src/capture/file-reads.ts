@@ -10,6 +10,9 @@ const NOT_THE_USERS = /[\\/](?:node_modules|\.git)[\\/]|^\/(?:proc|sys|dev|etc)\
 
 /** The absolute path that a read was given, if it may be a prompt or other data of the user's. */
 function usersFile(target: unknown): string | undefined {
+  // Node's own loader comes through here for each module of each package.
+  if ((target instanceof URL || typeof target === 'string') && String(target).includes('/node_modules/'))
+    return undefined
   const given = target instanceof URL && target.protocol === 'file:' ? fileURLToPath(target) : target
   if (typeof given !== 'string' || !worker.session) return undefined
   const path = resolve(given)

@@ -25,9 +25,14 @@ export function asText(value: unknown): string {
   return typeof value === 'string' ? value : (JSON.stringify(value) ?? '')
 }
 
+/** `12,345`. `toLocaleString` would do, but its first call loads the locale data, which takes tens of milliseconds. */
+export function grouped(count: number): string {
+  return String(count).replace(/^\d+/, (digits) => digits.replace(/\B(?=(?:\d{3})+$)/g, ','))
+}
+
 /** `1 case`, `2 cases`. */
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`
+  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`
 }
 
 /** `76.2%` for 0.762, `n/a` for null. */

@@ -8,7 +8,7 @@ import { footerFor, withFooter } from './footer.js'
 import { type Foreign, intercept } from './hook.js'
 
 const footerAt = (url: string): string | undefined =>
-  url.startsWith('file:') && url.includes('/node_modules/') ? footerFor(fileURLToPath(url)) : undefined
+  url.startsWith('file:') && footerFor(url) ? footerFor(fileURLToPath(url)) : undefined
 
 const decoded = (source: unknown): string =>
   typeof source === 'string' ? source : new TextDecoder().decode(source as Uint8Array)
