@@ -6,12 +6,11 @@ import { isUserError } from '../../src/record/user-error.js'
 import { readStored } from '../../src/store/files.js'
 import type { Run } from '../../src/store/open-run.js'
 import { parseRecord, RECORD_FILE, readRecord } from '../../src/store/record-file.js'
-import { frame } from '../../src/store/replies.js'
 import { isInside } from './inside.js'
 import { type FrameHead, LIMITS } from './types.js'
 
-/** Most records have no artifact, and finding this in their bytes spares parsing them. */
-const NO_ARTIFACTS = Buffer.from('"artifacts": [],\n\t"')
+/** The end of an empty top-level `artifacts`. Finding it spares parsing, and a rare first letter makes that fast. */
+const NO_ARTIFACTS = Buffer.from('facts": [],\n\t"')
 const ARTIFACT_BYTES_AN_ATTEMPT = 4 * LIMITS.artifactBytes
 
 function recordBytes(run: Run, folder: string): Buffer | undefined {
@@ -36,10 +35,12 @@ function* artifactsOf(folder: string, record: Buffer): Generator<[path: string, 
   }
 }
 
-/** The frames of the attempts in `folders`. A pruned attempt gives none, and a damaged one says so. */
-export function framesOf(run: Run, folders: readonly string[], of: Pick<FrameHead, 'side' | 'id'>): Buffer[] {
+/** The frames of the attempts in `folders`, in pieces. A pruned attempt gives none, and a damaged one says so. */
+export function framesOf(run: Run, folders: readonly string[], { side, id }: Pick<FrameHead, 'side' | 'id'>): Buffer[] {
   const frames: Buffer[] = []
-  const add = (head: Pick<FrameHead, 'holds' | 'path'>, body: Buffer) => frames.push(frame({ ...of, ...head }, body))
+  const add = (head: Pick<FrameHead, 'holds' | 'path'>, body: Buffer): void => {
+    frames.push(Buffer.from(`${JSON.stringify({ side, id, bytes: body.length, ...head })}\n`), body)
+  }
   for (const folder of folders) {
     try {
       const record = recordBytes(run, folder)

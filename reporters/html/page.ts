@@ -5,10 +5,10 @@ const built = new URL(import.meta.url.endsWith('.ts') ? '../../dist/' : './', im
 const hashOf = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`
 
 /**
- * The page up to its data, and its content security policy: no script or style but ours, and no request, except to
- * its own server if it is `served`.
+ * The page's markup, its script element, and its content security policy: no script or style but ours, and no
+ * request, except to its own server if it is `served`.
  */
-export function pageStart(served: boolean): { html: string; policy: string } {
+export function pageOf(served: boolean): { markup: string; script: string; policy: string } {
   const script = readFileSync(new URL('report-ui.js', built), 'latin1')
   const style = readFileSync(new URL('report-ui.css', built), 'latin1')
   const policy = [
@@ -20,7 +20,7 @@ export function pageStart(served: boolean): { html: string; policy: string } {
     "base-uri 'none'",
     "form-action 'none'",
   ].join('; ')
-  const html = `<!doctype html>
+  const markup = `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${policy}">
@@ -33,7 +33,6 @@ export function pageStart(served: boolean): { html: string; policy: string } {
 <body${served ? ' data-served' : ''}>
 <div id="app"></div>
 <noscript>This report needs JavaScript. <code>runrecord show</code> prints the same run in a terminal.</noscript>
-<script>${script}</script>
 `
-  return { html, policy }
+  return { markup, script: `<script>${script}</script>\n`, policy }
 }

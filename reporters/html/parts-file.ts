@@ -1,21 +1,15 @@
-// A report's data is a row of inert script elements, each deflated and in base64, so no text of a user's is ever markup.
+// A report's data is a row of inert script elements. None can hold a `<`, so no text of a user's is ever markup.
 import { closeSync, mkdirSync, openSync, renameSync, rmSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { deflateRaw, deflateRawSync } from 'node:zlib'
+import { promisify } from 'node:util'
+import { deflateRaw } from 'node:zlib'
 import { writeAll } from '../../src/store/files.js'
 
-/** Below this, handing the work to another thread takes longer than doing it. */
+/** Below this, deflating saves too little to be worth starting zlib. */
 const SMALL = 1 << 16
-const MOST_PENDING = 3
+const MOST_PENDING = 2
 
-function deflated(bytes: Buffer): Buffer | Promise<Buffer> {
-  if (bytes.length < SMALL) return deflateRawSync(bytes, { level: 1 })
-  // With room for all its output, a thread finishes without waiting for this one, which is reading the next block.
-  const options = { level: 1, chunkSize: bytes.length }
-  return new Promise((resolve, reject) =>
-    deflateRaw(bytes, options, (error, result) => (error ? reject(error) : resolve(result))),
-  )
-}
+const inert = (value: object): string => JSON.stringify(value).replaceAll('<', '\\u003c')
 
 /** A report being written. It takes its name only once it is whole. */
 export class PartsFile {
@@ -31,24 +25,45 @@ export class PartsFile {
     this.#temporary = `${path}.${process.pid}.tmp`
   }
 
-  /** Opens the file with the page's own markup. */
-  start(html: string): void {
+  open(): void {
     mkdirSync(dirname(this.#path), { recursive: true })
     this.#fd = openSync(this.#temporary, 'w')
-    this.#write(html)
   }
 
-  /** Adds a part. `keys` tells the page what a block of records holds without inflating it. */
-  async add(name: string, body: Buffer | object, keys?: readonly string[]): Promise<void> {
-    const holds = keys ? ` data-keys="${Buffer.from(JSON.stringify(keys)).toString('base64')}"` : ''
-    const bytes = Buffer.isBuffer(body) ? body : Buffer.from(JSON.stringify(body))
-    this.#pending.push([`data-part="${name}"${holds}`, deflated(bytes)])
-    await this.#drain(MOST_PENDING - 1)
+  write(markup: string, encoding: BufferEncoding = 'utf8'): void {
+    const bytes = Buffer.from(markup, encoding)
+    this.size += bytes.length
+    writeAll(this.#fd as number, bytes)
   }
 
-  /** Writes what is pending and moves the file into place. */
-  async finish(): Promise<void> {
-    await this.#drain(0)
+  /** Adds a part that the page can read at once. */
+  addJson(name: string, value: object): void {
+    this.write(`<script type="application/json" data-part="${name}">${inert(value)}</script>\n`)
+  }
+
+  /** Adds a block of frames in base64. `keys` tells the page what it holds without inflating it. */
+  async addRecords(block: Buffer, keys: readonly string[]): Promise<void> {
+    const holds = `data-part="records" data-keys="${Buffer.from(JSON.stringify(keys)).toString('base64')}"`
+    if (block.length < SMALL) this.#pending.push([holds, block])
+    // With room for all its output, zlib's thread never waits for this one, which is reading the next block.
+    else
+      this.#pending.push([
+        `${holds} data-deflated`,
+        promisify(deflateRaw)(block, { level: 1, chunkSize: block.length }),
+      ])
+    await this.drain(MOST_PENDING)
+  }
+
+  /** Writes the blocks that are being deflated, but for the last `keep`. */
+  async drain(keep = 0): Promise<void> {
+    for (const [attributes, body] of this.#pending.splice(0, this.#pending.length - keep)) {
+      const base64 = (await body).toString('base64')
+      this.write(`<script type="application/octet-stream" ${attributes}>${base64}</script>\n`, 'latin1')
+    }
+  }
+
+  /** Moves the file into place. */
+  finish(): void {
     this.#close()
     renameSync(this.#temporary, this.#path)
   }
@@ -57,17 +72,6 @@ export class PartsFile {
   abandon(): void {
     this.#close()
     if (this.size > 0) rmSync(this.#temporary, { force: true })
-  }
-
-  async #drain(keep: number): Promise<void> {
-    for (const [attributes, body] of this.#pending.splice(0, this.#pending.length - keep)) {
-      this.#write(`<script type="application/octet-stream" ${attributes}>${(await body).toString('base64')}</script>\n`)
-    }
-  }
-
-  #write(ascii: string): void {
-    this.size += ascii.length
-    writeAll(this.#fd as number, Buffer.from(ascii, 'latin1'))
   }
 
   #close(): void {

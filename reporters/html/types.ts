@@ -66,6 +66,7 @@ export type Side = 'run' | 'baseline'
 export interface FrameHead {
   side: Side
   id: string
+  bytes: number
   holds: 'record' | 'artifact' | 'problem'
   /** An artifact's `stored` path. */
   path?: string

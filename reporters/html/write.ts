@@ -7,7 +7,7 @@ import type { Run } from '../../src/store/open-run.js'
 import { attemptFoldersOf } from '../../src/store/walk.js'
 import { framesOf } from './frames.js'
 import { headOf, orNotice } from './head.js'
-import { pageStart } from './page.js'
+import { pageOf } from './page.js'
 import { PartsFile } from './parts-file.js'
 import { rankOf } from './rank.js'
 import { rowOf } from './rows.js'
@@ -41,7 +41,7 @@ function pairedCases(compared: Compared | undefined): Set<string> {
   return new Set([...flips, ...(compared?.pairwise?.per_case ?? [])].map((one) => one.case_id))
 }
 
-async function writeIndex(file: PartsFile, run: Run, paired: Set<string>): Promise<Plan> {
+function writeIndex(file: PartsFile, run: Run, paired: Set<string>): Plan {
   const byRank: string[][] = [[], [], [], [], []]
   const repeated = new Set<string>()
   const rows: Row[] = []
@@ -49,9 +49,9 @@ async function writeIndex(file: PartsFile, run: Run, paired: Set<string>): Promi
     const row = rowOf(items)
     byRank[Math.min(rankOf(row), paired.has(row.id) ? 2 : 4)]?.push(row.id)
     if (!run.result || items.some(({ trial, attempt }) => trial > 1 || attempt > 1)) repeated.add(row.id)
-    if (rows.push(row) === ROWS_A_PART) await file.add('rows', rows.splice(0))
+    if (rows.push(row) === ROWS_A_PART) file.addJson('rows', rows.splice(0))
   }
-  await file.add('rows', rows)
+  file.addJson('rows', rows)
   return { ids: byRank.flat(), repeated }
 }
 
@@ -66,13 +66,13 @@ async function writeRecords(file: PartsFile, run: Run, plan: Plan, baseline: Run
     const bytes = frames.reduce((total, frame) => total + frame.length, 0)
     read += bytes
     if (bytes > LIMITS.fileBytes) return
-    block.frames.push(...frames)
+    for (const frame of frames) block.frames.push(frame)
     block.keys.push(`${side}:${id}`)
     block.bytes += bytes
     if (side === 'run') embedded++
   }
   const flush = async (): Promise<void> => {
-    await file.add('records', Buffer.concat(block.frames), block.keys)
+    await file.addRecords(Buffer.concat(block.frames, block.bytes), block.keys)
     block = { frames: [], keys: [], bytes: 0 }
   }
   for (const id of plan.ids) {
@@ -82,13 +82,14 @@ async function writeRecords(file: PartsFile, run: Run, plan: Plan, baseline: Run
     if (block.bytes >= BLOCK_BYTES) await flush()
   }
   await flush()
+  await file.drain()
   return plan.ids.length - embedded
 }
 
 /** Writes a run's report as one file that needs no server, and gives its path. */
 export async function writeReport(run: Run, { baseline, runsDir, out }: ReportOptions = {}): Promise<string> {
   const path = resolve(out ?? join(run.dir, REPORT_FILE))
-  const { html } = pageStart(false)
+  const { markup, script } = pageOf(false)
   const head = await headOf(run, runsDir)
   const compared = baseline && (await import('./compared.js')).compare(baseline, run)
   const review = existsSync(join(run.dir, 'review.yaml'))
@@ -97,13 +98,15 @@ export async function writeReport(run: Run, { baseline, runsDir, out }: ReportOp
   const paired = pairedCases(compared)
   const file = new PartsFile(path)
   try {
-    file.start(html)
-    const plan = await writeIndex(file, run, paired)
-    if (compared) await file.add('compared', compared)
-    // The page starts when it meets this part, while the browser still reads the records behind it.
-    await file.add('head', { head, review })
-    await file.add('end', { omitted: await writeRecords(file, run, plan, baseline, paired) })
-    await file.finish()
+    file.open()
+    file.write(markup)
+    const plan = writeIndex(file, run, paired)
+    if (compared) file.addJson('compared', compared)
+    file.addJson('head', { head, review })
+    // The page is drawn from the index while the browser still reads the records behind it.
+    file.write(script)
+    file.addJson('end', { omitted: await writeRecords(file, run, plan, baseline, paired) })
+    file.finish()
   } catch (error) {
     file.abandon()
     throw error instanceof Error && 'syscall' in error ? writeFailure(path, error) : error

@@ -38,16 +38,24 @@ export interface Review {
 export type ReviewChange =
   (Omit<Label, 'verdict'> & { verdict: Label['verdict'] | null }) | { case_id: string; comment: string }
 
-const FIELDS = ['format_version', 'run_id', 'reviewer', 'reviewed_cases', 'feedback_cases', 'feedback', 'labels']
+/** People may add fields of their own, but a near miss of one of these would lose what it holds. */
+const FIELDS = ['format_version', 'feedback', 'labels']
 const LABEL_FIELDS = ['case_id', 'trial', 'grader', 'verdict']
 const yaml = () => createRequire(import.meta.url)('yaml') as typeof Yaml
 const reviewPath = (runDir: string): string => join(runDir, 'review.yaml')
 const itemKey = ({ case_id, trial, grader }: Omit<Label, 'verdict'>): string => JSON.stringify([case_id, trial, grader])
 
+/** The library's messages name a rule of its grammar, which is seldom what the writer did wrong. */
+function hintFor(text: string): string {
+  if (/^```/m.test(text)) return 'Remove the Markdown fence.'
+  if (/(?::|^ *-)\xa0/m.test(text)) return 'A no-break space stands after ":" or "-". Use an ordinary space.'
+  return 'Indent with spaces, and quote text that holds ": ".'
+}
+
 function parse(text: string, path: string): { document: Yaml.Document; review: Review } {
   const { parseDocument, LineCounter, isNode, visit } = yaml()
   const lineCounter = new LineCounter()
-  const document = parseDocument(text, { schema: 'failsafe', merge: true, prettyErrors: false, lineCounter })
+  const document = parseDocument(text, { schema: 'failsafe', prettyErrors: false, lineCounter })
   const refuse = (at: unknown[] | number | undefined, problem: string): UserError => {
     const node = Array.isArray(at) ? document.getIn(at, true) : undefined
     const offset = Array.isArray(at) ? (isNode(node) ? node.range?.[0] : undefined) : at
@@ -55,17 +63,13 @@ function parse(text: string, path: string): { document: Yaml.Document; review: R
     return new UserError(`${place}: ${problem} The file was left as it is.`)
   }
   const [error] = document.errors
-  if (error)
-    throw refuse(
-      error.pos[0],
-      `invalid YAML (${oneLine(error.message)}). Indent with spaces, and quote text that holds ": ".`,
-    )
+  if (error) throw refuse(error.pos[0], `invalid YAML (${oneLine(error.message)}). ${hintFor(text)}`)
   visit(document, {
-    Scalar(_, node) {
+    Scalar(key, node) {
       if (node.type !== 'PLAIN') return
       if (/^ #\d/.test(text.slice(node.range?.[1]).slice(0, 3)))
         throw refuse(node.range?.[0], '" #" starts a comment and cuts this text short. Quote the text.')
-      if (/^(?:~|null|Null|NULL)$/.test(String(node.value)) && _ === 'value') node.value = ''
+      if (/^(?:~|null|Null|NULL)$/.test(String(node.value)) && key === 'value') node.value = ''
     },
   })
   let root: unknown
@@ -88,7 +92,8 @@ function parse(text: string, path: string): { document: Yaml.Document; review: R
       if (hint) throw refuse([...at, name], `unknown field "${oneLine(name)}".${hint}`)
     }
   }
-  checkSpelling(root, FIELDS, [])
+  const { feedback_cases, ...named } = root
+  checkSpelling(named, FIELDS, [])
 
   const feedback = root.feedback || {}
   if (!isObject(feedback)) throw refuse(['feedback'], '`feedback` must map each case id to a comment.')
@@ -103,6 +108,8 @@ function parse(text: string, path: string): { document: Yaml.Document; review: R
     const at = ['labels', index]
     if (!isObject(fields)) throw refuse(at, 'a label needs `case_id` and `verdict`.')
     checkSpelling(fields, LABEL_FIELDS, at)
+    if ('<<' in fields) throw refuse(at, '"<<" is not supported. Write the fields out.')
+    if ('judge' in fields && !fields.grader) throw refuse(at, 'a label names its judge in `grader`.')
     const [case_id, grader, trial] = [fields.case_id, fields.grader || TEST_GRADER, Number(fields.trial || 1)]
     const verdict = String(fields.verdict).trim().toUpperCase()
     if (typeof case_id !== 'string' || typeof grader !== 'string')

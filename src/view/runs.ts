@@ -59,7 +59,7 @@ export function openByKey(runsDir: string, key: string, onDamage: (error: Error)
 export function runLister(runsDir: string): () => { runs: RunEntry[]; notices: string[] } {
   let known = new Map<string, { stamp: string; entry: RunEntry }>()
   const stampOf = (key: string): string =>
-    ['items.jsonl', 'run_result.json']
+    ['items.jsonl', 'run_result.json', 'pairwise']
       .map((name) => lstatSync(join(runsDir, key, name), { throwIfNoEntry: false }))
       .map((stats) => `${stats?.size}@${stats?.mtimeMs}`)
       .join()

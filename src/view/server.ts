@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { createServer, type IncomingMessage, type Server } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { text } from 'node:stream/consumers'
-import { pageStart } from '../../reporters/html/page.js'
+import { pageOf } from '../../reporters/html/page.js'
 import { messageOf } from '../record/storable.js'
 import { isUserError, UserError } from '../record/user-error.js'
 import { codeOf } from '../store/files.js'
@@ -39,7 +39,7 @@ export async function startView(options: {
   reviewer: string
   port?: number
 }): Promise<{ url: string; server: Server }> {
-  const page = pageStart(true)
+  const page = pageOf(true)
   const api = apiFor(options.runsDir, options.reviewer)
 
   async function answer(request: IncomingMessage): Promise<Reply> {
@@ -47,7 +47,7 @@ export async function startView(options: {
       return refusal(403, 'Only pages on 127.0.0.1 or localhost that this server sent may ask it.')
     const { method, headers, url = '' } = request
     const [, path, query] = /^([^?]*)(.*)$/s.exec(url) ?? []
-    if (method === 'GET' && path === '/') return [200, 'text/html; charset=utf-8', page.html]
+    if (method === 'GET' && path === '/') return [200, 'text/html; charset=utf-8', page.markup + page.script]
     const handler = api.get(`${method} ${path}`)
     if (!handler) return refusal(404, 'There is nothing here.')
     if (method === 'POST') {

@@ -1,5 +1,5 @@
-import { tryParse } from '../../../src/record/raw-json.js'
 import type { Status, Verdict } from '../../../src/record/schema.js'
+import { asText } from '../../../src/record/text.js'
 
 /** `1,204`; a dash for null. */
 export const count = (value: number | null): string => (value === null ? '–' : value.toLocaleString('en-US'))
@@ -19,10 +19,10 @@ export const shortHash = (text: string): string => (/^[0-9a-f]{40,}$/.test(text)
 export const pretty = (value: unknown): string =>
   typeof value === 'string' ? value : (JSON.stringify(value, null, 2) ?? '')
 
-/** A tool's result: on one line if that is short. Text that holds JSON is shown as it was sent. */
+/** A tool's result: on one line if that is short. */
 export function resultText(value: unknown): string {
-  const line = typeof value === 'string' ? value : (JSON.stringify(value) ?? '')
-  return line.length <= 160 || typeof value === 'string' ? line : pretty(tryParse(line) ?? line)
+  const line = asText(value)
+  return line.length <= 160 ? line : pretty(value)
 }
 
 /** The verdict that an attempt's status amounts to. */

@@ -1,21 +1,14 @@
 import { type JSX, render } from 'preact'
 import { embeddedSource } from './data/embedded.js'
-import { useLoad } from './data/use-load.js'
-import { Pending } from './parts.js'
+import type { Source } from './data/source.js'
 import { useRoute } from './route.js'
 import { RunPage } from './run-page.js'
 import { Served } from './served.js'
 import './styles/index.css'
 
-function Report(): JSX.Element {
-  const route = useRoute()
-  const source = useLoad(embeddedSource, 'run')
-  if (source.value) return <RunPage source={source.value} route={route} />
-  return (
-    <main class="page">
-      <Pending of={source} />
-    </main>
-  )
+function Report({ source }: { source: Source }): JSX.Element {
+  return <RunPage source={source} route={useRoute()} />
 }
 
-render('served' in document.body.dataset ? <Served /> : <Report />, document.getElementById('app') as HTMLElement)
+const page = 'served' in document.body.dataset ? <Served /> : <Report source={embeddedSource()} />
+render(page, document.getElementById('app') as HTMLElement)

@@ -101,7 +101,7 @@ function RunList({ runs, notices, shown }: { runs: RunEntry[]; notices: string[]
                 {key === shown ? (
                   <span class="note">On show</span>
                 ) : (
-                  <a href={linkTo({ view: 'compare', baseline: key })}>Compare</a>
+                  <a href={linkTo({ view: 'compare', run: shown, baseline: key })}>Compare</a>
                 )}
               </td>
             </tr>

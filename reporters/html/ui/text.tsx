@@ -12,7 +12,7 @@ const MOST_LINES = 24
 
 function firstCut(text: string, limit: number, marks: readonly Span[]): number {
   const lines = text.slice(0, limit).split('\n', MOST_LINES).join('\n').length
-  const cut = Math.max(lines, Math.min(marks.at(-1)?.[1] ?? 0, 20_000))
+  const cut = Math.max(lines, Math.min(marks.at(-1)?.[1] ?? 0, limit * 4))
   return text.length - cut < 80 ? text.length : cut
 }
 

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact'
 import { usageOf } from '../../../../src/record/metrics.js'
-import type { RunRecord } from '../../../../src/record/schema.js'
+import type { RunRecord, StoredError } from '../../../../src/record/schema.js'
 import { asText, dollars, duration, oneLine, plural } from '../../../../src/record/text.js'
 import type { Row } from '../../types.js'
 import type { Attempt, Source } from '../data/source.js'
@@ -52,7 +52,7 @@ function Provenance({ record }: { record: RunRecord }): JSX.Element {
           ['Source', dotted(record.source, record.agent, record.agent_version)],
         ]}
       />
-      <Fold title="The whole record as JSON">
+      <Fold title="The record as JSON, without its requests' messages">
         {() => (
           <Text
             code
@@ -64,6 +64,10 @@ function Provenance({ record }: { record: RunRecord }): JSX.Element {
   )
 }
 
+/** A matcher's message ends with the path of the record, which is what this page shows. */
+const errorText = ({ name, message }: StoredError): string =>
+  `${name === 'Error' ? '' : `${name}: `}${message.replace(/\n\nRecord: .*$/, '')}`
+
 function Transcript({ attempt }: { attempt: Attempt }): JSX.Element {
   const { record } = attempt
   const { error } = record
@@ -71,7 +75,7 @@ function Transcript({ attempt }: { attempt: Attempt }): JSX.Element {
     <>
       {error && (
         <div class={`box outcome ${verdictOf(record.status)}`}>
-          <Text code text={`${error.name}: ${error.message}`} />
+          <Text code text={errorText(error)} />
           {error.stack && <Fold title="Stack">{() => <Text code text={error.stack ?? ''} />}</Fold>}
         </div>
       )}

@@ -38,7 +38,8 @@ export function ModelCall({ call }: { call: LlmCall }): JSX.Element {
       {call.retries > 0 && (
         <p class="retries">
           <Mark verdict="ERROR">
-            Retried {plural(call.retries, 'time')} and slept {duration(call.retry_sleep_ms)}
+            Retried {call.retries === 1 ? 'once' : plural(call.retries, 'time')} and slept{' '}
+            {duration(call.retry_sleep_ms)}
             {call.failed_tries.length > 0 &&
               `: ${[...new Set(call.failed_tries.map(({ error }) => oneLine(error, 100)))].join('; ')}`}
           </Mark>

@@ -118,7 +118,7 @@ export function ToolCallCard({ call }: { call: ToolCall }): JSX.Element {
           ) : (
             <p class="note">None was recorded.</p>
           )}
-          {sent !== null && sent !== asText(call.result_raw) && sent !== call.error && (
+          {sent !== null && ![asText(call.result_raw), JSON.stringify(call.result_raw), call.error].includes(sent) && (
             <Fold title="As sent to the model">{() => <Text code text={sent} />}</Fold>
           )}
         </div>

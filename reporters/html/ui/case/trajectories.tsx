@@ -1,9 +1,11 @@
 import type { ComponentChildren, JSX } from 'preact'
+import { isObject } from '../../../../src/record/raw-json.js'
 import type { RunRecord, ToolCall } from '../../../../src/record/schema.js'
 import { asText, oneLine } from '../../../../src/record/text.js'
 import { sentence, verdictOf } from '../format.js'
 import { Mark, useFirst } from '../parts.js'
-import { Text } from '../text.js'
+import { type Span, Text } from '../text.js'
+import { spansAt } from './spans.js'
 
 /** One attempt among those shown side by side. */
 export interface Trajectory {
@@ -16,13 +18,36 @@ const outcomeOf = (call: ToolCall): string | null => call.error ?? (call.complet
 const sameness = (call: ToolCall | undefined): string =>
   call ? JSON.stringify([call.name, call.arguments_parsed ?? call.arguments_raw, outcomeOf(call)]) : ''
 
-function Step({ call }: { call: ToolCall | undefined }): JSX.Element {
+/** Where a call's arguments are not those of another attempt's call to the same tool. */
+function differingSpans(
+  { name, arguments_raw: raw, arguments_parsed: own }: ToolCall,
+  beside: (ToolCall | undefined)[],
+): Span[] {
+  if (raw === null || !isObject(own)) return []
+  const others = beside.flatMap((call) =>
+    call?.name === name && isObject(call.arguments_parsed) ? [call.arguments_parsed] : [],
+  )
+  const keys = Object.keys(own).filter((key) =>
+    others.some((other) => JSON.stringify(other[key]) !== JSON.stringify(own[key])),
+  )
+  return spansAt(
+    raw,
+    keys.map((key) => [key]),
+  )
+}
+
+function Step({ call, beside }: { call: ToolCall | undefined; beside: (ToolCall | undefined)[] }): JSX.Element {
   if (!call) return <span class="note">No call</span>
   const outcome = outcomeOf(call)
   return (
     <>
       <b class="mono">{oneLine(call.name)}</b>
-      <Text code limit={300} text={call.arguments_raw ?? asText(call.arguments_received)} />
+      <Text
+        code
+        limit={300}
+        marks={differingSpans(call, beside)}
+        text={call.arguments_raw ?? asText(call.arguments_received)}
+      />
       {outcome !== null && (
         <div class="note">
           <Text code limit={160} text={`→ ${call.error === null ? '' : 'error: '}${outcome}`} />
@@ -69,7 +94,11 @@ export function Trajectories({ columns }: { columns: Trajectory[] }): JSX.Elemen
             </tr>
           </thead>
           <tbody>
-            {steps.map((parts, at) => line(`Step ${at + 1}`, parts, (record) => <Step call={record.tool_calls[at]} />))}
+            {steps.map((parts, at) =>
+              line(`Step ${at + 1}`, parts, (record) => (
+                <Step call={record.tool_calls[at]} beside={columns.map((one) => one.record.tool_calls[at])} />
+              )),
+            )}
             {line(
               'Answer',
               differs((record) => record.final_message),

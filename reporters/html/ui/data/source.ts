@@ -1,3 +1,4 @@
+import { FORMAT_VERSION } from '../../../../src/record/blank.js'
 import { type PackedRecord, unpackRecord } from '../../../../src/record/pack.js'
 import type { RunRecord } from '../../../../src/record/schema.js'
 import type { Review, ReviewChange } from '../../../../src/store/review.js'
@@ -44,16 +45,17 @@ export function readCase(block: Uint8Array<ArrayBuffer>, id: string, side: Side)
   const decoder = new TextDecoder()
   for (let at = 0; at < block.length; ) {
     const start = block.indexOf(10, at) + 1
-    const head: FrameHead & { bytes: number } = JSON.parse(decoder.decode(block.subarray(at, start)))
+    const head: FrameHead = JSON.parse(decoder.decode(block.subarray(at, start)))
     const body = block.subarray(start, start + head.bytes)
-    at = start + head.bytes + 1
+    at = start + head.bytes
     if (head.id !== id || head.side !== side) continue
     if (head.holds === 'problem') found.problems.push(decoder.decode(body))
     else if (head.holds === 'artifact') found.attempts.at(-1)?.artifacts.set(head.path ?? '', body)
     else {
       try {
         const record = unpackRecord(JSON.parse(decoder.decode(body)) as PackedRecord)
-        found.attempts.push({ record, artifacts: new Map() })
+        if (record.format_version <= FORMAT_VERSION) found.attempts.push({ record, artifacts: new Map() })
+        else found.problems.push('A record of this case has a newer format. Upgrade vitest-runrecord to read it.')
       } catch {
         found.problems.push('A record.json of this case is damaged. Restore it from a copy, or remove it.')
       }

@@ -25,6 +25,7 @@ export function Figures({
   result: RunResult | null
   latencies: number[]
 }): JSX.Element {
+  const scored = counts.passed + counts.failed + counts.errored
   const used = result?.token_usage
   const cached = sumKnown([used?.cache_read ?? null, used?.cache_create ?? null])
   const tokens = sumKnown([used?.input ?? null, used?.output ?? null, cached])
@@ -40,7 +41,8 @@ export function Figures({
         <Figure name="Cost" value={known(result?.cost_usd ?? null, dollars)}>
           {result &&
             dotted(
-              result.judge_cost_usd !== null && `plus ${dollars(result.judge_cost_usd)} for judges`,
+              result.cost_usd !== null && scored > 0 && `${dollars(result.cost_usd / scored)} a case`,
+              result.judge_cost_usd !== null && `judges ${dollars(result.judge_cost_usd)} more`,
               result.unpriced_calls > 0 && `${plural(result.unpriced_calls, 'call')} unpriced`,
               result.replayed_calls > 0 && `${plural(result.replayed_calls, 'call')} replayed`,
             )}

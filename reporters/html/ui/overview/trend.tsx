@@ -51,7 +51,7 @@ export function Trend({ points }: { points: TrendPoint[] }): JSX.Element {
           </button>
         ))}
       </div>
-      <div class="axis dates">
+      <div class="axis">
         <span>{when(scored[0]?.started_at ?? '')}</span>
         <span>{when(scored.at(-1)?.started_at ?? '')}</span>
       </div>

@@ -28,7 +28,6 @@ export function Labels({ row, trial, review, save, pin }: { row: Row; trial: num
   const labels = review?.labels.filter((label) => label.case_id === row.id && label.trial === trial) ?? []
   const comment = commentOn(review, row.id)
   const apply = (change: ReviewChange): void => {
-    pin?.()
     setState({ note: 'Saving…' })
     save?.(change).then(
       () => setState({ note: 'Saved' }),
@@ -52,7 +51,7 @@ export function Labels({ row, trial, review, save, pin }: { row: Row; trial: num
   return (
     <Section title="Review" note={save && <output>{state.note}</output>}>
       {state.error && <Notice bad text={state.error} />}
-      <div class="box labels">
+      <div class="box labels" onFocusIn={pin} onPointerDown={pin}>
         {[row.test, ...row.judges].map(({ name, trials }) => {
           const verdict = trials.find((one) => one[0] === trial)?.[1]
           const given = labels.find((label) => label.grader === name)?.verdict
@@ -92,7 +91,6 @@ export function Labels({ row, trial, review, save, pin }: { row: Row; trial: num
             placeholder="Comment on this case"
             rows={2}
             value={draft ?? comment}
-            onFocus={pin}
             onBlur={flush}
             onInput={({ currentTarget: { value } }) => {
               clearTimeout(unsaved.current?.timer)
