@@ -7,11 +7,17 @@ import type { Graded, Row } from './types.js'
 
 const EXCERPT = 200
 
+/** A slice keeps its whole string in memory, so that of a long text is copied. */
+function excerptOf(text: string, whole = text): string {
+  const line = oneLine(text, EXCERPT)
+  return whole.length > 4 * EXCERPT ? Buffer.from(line).toString() : line
+}
+
 function gradedOf(name: string, items: readonly Item[]): Graded {
   const own = items.filter((item) => item.grader === name && !item.injection_probe)
   const { verdict, passes, scored, score } = caseVerdict(own)
   const evidence = own.find((item) => item.verdict !== 'PASS')?.evidence
-  const reason = evidence ? oneLine(evidence.split('\n\n', 1)[0] || evidence, EXCERPT) : null
+  const reason = evidence ? excerptOf(evidence.split('\n\n', 1)[0] || evidence, evidence) : null
   return { name, verdict, passes, scored, score, reason, trials: own.map((item) => [item.trial, item.verdict]) }
 }
 
@@ -33,7 +39,7 @@ export function rowOf(items: readonly Item[]): Row {
     judges: Array.from(judges, (name) => gradedOf(name, items)),
     tags: deciding.tags,
     tools: [...tools],
-    output: deciding.output_text ? oneLine(deciding.output_text, EXCERPT) : null,
+    output: deciding.output_text ? excerptOf(deciding.output_text) : null,
     latency_ms: mean(trials.map((item) => item.latency_ms).filter((ms) => ms !== null)),
     cost_usd: mean(trials.map((item) => item.cost_usd).filter((cost) => cost !== null)),
   }

@@ -8,7 +8,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url'
 import { build } from 'esbuild'
 
 const [cases = 3100, kilobytes = 40] = process.argv.slice(2).map(Number)
-const REPEATS = 5
+const REPEATS = 3
 const repo = fileURLToPath(new URL('../..', import.meta.url))
 const scratch = mkdtempSync(join(tmpdir(), 'runrecord-bench-'))
 // The writers are not public, so they are bundled here, beside the page's script and style.
@@ -40,7 +40,7 @@ function makeRun({ RunWriter, blankLlmCall, blankRecord, blankToolCall, createRu
   const writer = new RunWriter(createRun(join(scratch, 'eval/runs'), {}))
   for (let number = 0; number < cases; number++) {
     const [input, answer, failed] = [prose(200), prose(kilobytes * 15), random.next() < 0.1]
-    const results = [prose(kilobytes * 170), prose(kilobytes * 170)]
+    const results = [prose(kilobytes * 190), prose(kilobytes * 190)]
     const messages = [input, ...results].map((content) => ({ role: 'user', content }))
     const llm_calls = [0, 1, 2].map((turn) =>
       blankLlmCall({
@@ -67,8 +67,10 @@ function makeRun({ RunWriter, blankLlmCall, blankRecord, blankToolCall, createRu
 function timeWriting(dir) {
   const script = `const { writeReport, Run } = await import(${JSON.stringify(pathToFileURL(bundle))})
     const [start, before] = [performance.now(), process.resourceUsage().maxRSS]
+    const usage = process.cpuUsage()
     await writeReport(new Run(${JSON.stringify(dir)}), { runsDir: ${JSON.stringify(join(dir, '..'))} })
-    console.log(JSON.stringify([performance.now() - start, (process.resourceUsage().maxRSS - before) / 1024]))`
+    const { user, system } = process.cpuUsage(usage)
+    console.log(JSON.stringify([performance.now() - start, (process.resourceUsage().maxRSS - before) / 1024, (user + system) / 1000]))`
   return JSON.parse(execFileSync(process.execPath, ['--input-type=module', '-e', script]))
 }
 
@@ -86,6 +88,17 @@ async function timeUntil(browser, url, selector) {
   const time = await page.evaluate(() => window.drawn)
   await page.close()
   return time
+}
+
+/** The page's own processor time for reading the whole file, which a busy machine does not inflate. */
+async function busyTime(browser, url) {
+  const page = await browser.newPage()
+  const session = await page.context().newCDPSession(page)
+  await session.send('Performance.enable')
+  await page.goto(url)
+  const { metrics } = await session.send('Performance.getMetrics')
+  await page.close()
+  return metrics.find(({ name }) => name === 'ThreadTime').value * 1000
 }
 
 async function frameTimes(browser, url) {
@@ -120,18 +133,26 @@ try {
     `writing it             ${ms(written.map(([time]) => time))}, peak memory +${median(written.map(([, memory]) => memory)).toFixed(0)} MB`,
   )
 
+  console.log(`  processor time       ${ms(written.map(([, , busy]) => busy))}`)
+
   browser = await own.launchChromium()
   const url = pathToFileURL(join(dir, 'report.html')).href
-  const last = [...new own.Run(dir).allItems()].findLast((item) => item.verdict === 'PASS')?.item_id
+  const items = [...new own.Run(dir).allItems()]
+  const last = items.findLast((item) => item.verdict === 'PASS')?.item_id
   for (const [name, hash, selector] of [
     ['overview drawn', '', '.figures'],
-    ['case list drawn', '#view=cases', '.case-row'],
+    [
+      'link to a failure',
+      `#case=${items.find((item) => item.verdict === 'FAIL')?.item_id}`,
+      '.conversation, article .empty',
+    ],
     ['link to the last case', `#case=${last}`, '.conversation, article .empty'],
   ]) {
     const times = []
     for (let repeat = 0; repeat < REPEATS; repeat++) times.push(await timeUntil(browser, url + hash, selector))
     console.log(`${name.padEnd(22)} ${ms(times)}${hash ? '' : '; target 1000 ms'}`)
   }
+  console.log(`whole file read        ${(await busyTime(browser, url)).toFixed(0)} ms of processor time`)
   console.log(`a frame of scrolling   ${ms(await frameTimes(browser, `${url}#view=cases`))}`)
 } finally {
   await browser?.close()

@@ -50,7 +50,7 @@ function Step({ call, beside }: { call: ToolCall | undefined; beside: (ToolCall 
       />
       {outcome !== null && (
         <div class="note">
-          <Text code limit={160} text={`→ ${call.error === null ? '' : 'error: '}${outcome}`} />
+          <Text code limit={160} text={`→\u00a0${call.error === null ? '' : 'error: '}${outcome}`} />
         </div>
       )}
     </>
@@ -80,7 +80,7 @@ export function Trajectories({ columns }: { columns: Trajectory[] }): JSX.Elemen
   return (
     <>
       <div class="box scrolls">
-        <table class="trajectories" style={{ minWidth: `${80 + columns.length * 200}px` }}>
+        <table class="trajectories" style={{ minWidth: `${80 + columns.length * (columns.length > 2 ? 200 : 120)}px` }}>
           <thead>
             <tr>
               <td />
