@@ -5,7 +5,11 @@ import type { PairwiseResult, Winner } from '../../src/store/pairwise.js'
 import { firstRows, labelled } from './summary.js'
 
 /** A head-to-head result, from side b's point of view. `path` is where it is stored, as it should be shown. */
-export function pairwiseText(result: PairwiseResult, gate: { least: number; met: boolean } | null, path: string): string {
+export function pairwiseText(
+  result: PairwiseResult,
+  gate: { least: number; met: boolean } | null,
+  path: string,
+): string {
   const { wins_a, wins_b, ties, errors, sign_test_p, order_sensitivity, unpriced_calls } = result
   const rows = (winner: Winner | null): string[] =>
     firstRows(
@@ -22,7 +26,10 @@ export function pairwiseText(result: PairwiseResult, gate: { least: number; met:
     ['b against a', [plural(wins_b, 'win'), losses, plural(ties, 'tie'), plural(errors, 'error')].join(', ')],
     ['Win rate', `${percent(result.win_rate)} of ${plural(result.cases_compared, 'case')}`],
     ['Sign test', sign_test_p === null ? [] : `${pValue(sign_test_p)}, without ties and errors`],
-    ['Order', order_sensitivity === null ? [] : `changed ${percent(order_sensitivity)} of verdicts, which count as ties`],
+    [
+      'Order',
+      order_sensitivity === null ? [] : `changed ${percent(order_sensitivity)} of verdicts, which count as ties`,
+    ],
     ['Wins', rows('b')],
     ['Losses', rows('a')],
     ['Errors', rows(null)],

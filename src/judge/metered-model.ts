@@ -52,7 +52,10 @@ export class MeteredModel {
     const late = new Promise<never>((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)))
     try {
       const scope = { ...rootScope(recorder), judge: 'model' }
-      const answer = await Promise.race([late, inScope(scope, () => askModel(this.#model, prompt, { maxTokens, signal }))])
+      const answer = await Promise.race([
+        late,
+        inScope(scope, () => askModel(this.#model, prompt, { maxTokens, signal })),
+      ])
       if (answer.model !== null) this.served.add(answer.model)
       if (recorder.draft.judge_calls.length === 0) this.unpriced++
       return answer

@@ -90,7 +90,7 @@ export async function judgeCase(
   })
   const [a = [], b = []] = [sides.a, sides.b].map((entries) => entries?.filter((entry) => entry.problem === null))
   const problems = (['a', 'b'] as const).flatMap((name) =>
-    { a, b }[name].length > 0 ? [] : `Side ${name} ${sides[name]?.[0]?.problem ?? 'is missing'}`,
+    (name === 'a' ? a : b).length > 0 ? [] : `Side ${name} ${sides[name]?.[0]?.problem ?? 'is missing'}`,
   )
   if (problems.length > 0) return failed(problems.join('\n'))
   const goal = contest.goal ?? b[0]?.goal ?? a[0]?.goal
@@ -98,7 +98,8 @@ export async function judgeCase(
 
   const cast: Awaited<ReturnType<typeof vote>>[] = []
   for (let sample = 0; sample < contest.samples; sample++) {
-    for (const [at, entry] of a.slice(0, b.length).entries()) cast.push(await vote(entry, b[at] as Entry, goal, contest))
+    for (const [at, entry] of a.slice(0, b.length).entries())
+      cast.push(await vote(entry, b[at] as Entry, goal, contest))
   }
   const votes = cast.map(({ reasoning, ...kept }) => kept)
   const share = (outcome: Winner | null): number =>

@@ -4,6 +4,7 @@ import type { Plugin, ViteUserConfig } from 'vitest/config'
 import { attach, PROJECT } from './attach.js'
 import { readLaunchOrder } from './launch-order.js'
 import { type EvalsOptions, resolveOptions } from './options.js'
+import { withRawOverrides } from './raw-overrides.js'
 
 type TestConfig = NonNullable<ViteUserConfig['test']>
 type Project = NonNullable<TestConfig['projects']>[number]
@@ -54,11 +55,11 @@ export function evals(given: EvalsOptions = {}): Plugin {
   const order = readLaunchOrder()
   const merged = Object.entries({ ...resolveOptions(given, process.env), ...order.options })
   const options: EvalsOptions = Object.fromEntries(merged.filter(([, value]) => value !== null && value !== undefined))
-  const attacher: Plugin = {
+  const attacher = withRawOverrides(order, {
     name: 'vitest-runrecord:attach',
     configureVitest: ({ vitest }) => attach(vitest, options, order, SETUP_FILE),
     transform: hookInlined,
-  }
+  })
   return {
     ...attacher,
     name: 'vitest-runrecord',

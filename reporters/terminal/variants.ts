@@ -1,0 +1,78 @@
+import colors from 'picocolors'
+import { points, pValue } from '../../src/analysis/diff/wording.js'
+import { dollars, duration, oneLine, percent } from '../../src/record/text.js'
+import { placeOf } from '../../src/record/text-file.js'
+import type { Interval } from '../../src/stats/wilson.js'
+import type { Counts } from '../../src/store/schema.js'
+import { firstRows, labelled } from './summary.js'
+import { table } from './table.js'
+
+/** A mean change over the cases that both runs have, with its 95% interval. */
+export interface PairedChange {
+  change: number
+  interval: Interval
+  p: number
+}
+
+/** How the suite did with one version of a prompt. */
+export interface Variant {
+  version: string
+  /** The run's directory. */
+  run: string
+  cases: Counts
+  /** The agent's, as first recorded if it was replayed. */
+  cost_usd_per_case: number | null
+  latency_ms_per_case: number | null
+  /** What this run cost now, judges included. */
+  spent_usd: number | null
+  problems: string[]
+  against_baseline: {
+    paired_cases: number
+    fixed: string[]
+    broken: string[]
+    pass_rate: PairedChange | null
+    cost_usd: PairedChange | null
+    latency_ms: PairedChange | null
+  } | null
+}
+
+const signed = (paired: PairedChange | null | undefined, show: (size: number) => string): string =>
+  paired ? `${paired.change < 0 ? '-' : '+'}${show(Math.abs(paired.change))}, ${pValue(paired.p)}` : ''
+
+/** The table of `runrecord compare`. */
+export function variantsText(variants: readonly Variant[]): string {
+  const rows = variants.map(({ version, cases, cost_usd_per_case, latency_ms_per_case, against_baseline: change }) => {
+    const rate = change?.pass_rate
+    return [
+      oneLine(version, 40),
+      percent(cases.pass_rate),
+      [cases.passed, cases.failed, cases.errored, cases.skipped].join('/'),
+      rate
+        ? `${points(rate.change)} (${points(rate.interval.low)} to ${points(rate.interval.high)}), ${pValue(rate.p)}`
+        : '',
+      dollars(cost_usd_per_case),
+      signed(change?.cost_usd, dollars),
+      duration(latency_ms_per_case),
+      signed(change?.latency_ms, duration),
+    ]
+  })
+  const header = [
+    'version',
+    'pass rate',
+    'pass/fail/error/skip',
+    'points (95% interval)',
+    'cost a case',
+    'change',
+    'latency',
+    'change',
+  ]
+  const each = (rowsOf: (variant: Variant) => string[]): string[] =>
+    firstRows(variants.flatMap((one) => rowsOf(one).map((row) => `${oneLine(one.version, 40)}: ${oneLine(row, 300)}`)))
+  const notes = labelled([
+    ['Fixed', each((one) => one.against_baseline?.fixed ?? [])],
+    ['Broken', each((one) => one.against_baseline?.broken ?? [])],
+    ['Problem', each((one) => one.problems).map((row) => colors.red(row))],
+    ['Runs', each((one) => [placeOf(one.run)])],
+  ])
+  return `${table(header, rows)}\n\n${notes}`
+}

@@ -1,0 +1,101 @@
+// Runs the user's cases with other prompts, in runs that stay out of `latest` and the trend.
+import type { Session } from '../capture/session.js'
+import { type Launch, launchVitest } from '../launch/vitest.js'
+import { spendOf } from '../record/metrics.js'
+import { oneLine } from '../record/text.js'
+import { placeOf } from '../record/text-file.js'
+import { UserError } from '../record/user-error.js'
+import type { Run } from '../store/open-run.js'
+
+/** Where the cases come from: eval files, or the inputs of `--agent`. */
+export interface CaseSource {
+  /** Vitest's file filters. */
+  filters: string[]
+  config?: string
+  agent?: string
+  inputs?: string
+  goal?: string
+  graders?: string
+  /** The model that grades each goal. */
+  goalModel?: string
+}
+
+/** Cases that can be run any number of times. `only` narrows them. */
+export type Suite = Pick<Launch, 'order' | 'args'> & { caseIds?: string[]; only?: string[] }
+
+/** The reason of a case that the budget kept from starting. */
+const NOT_STARTED = 'Not started: the budget'
+
+/** Checks a source of cases once. */
+export async function openSuite({ filters, config, goalModel, ...given }: CaseSource, runsDir: string): Promise<Suite> {
+  const { agent, inputs, goal, graders } = given
+  if ((agent ?? inputs ?? goal ?? graders) === undefined) {
+    const files = filters.map((filter) => (filter.startsWith('-') ? `./${filter}` : filter))
+    return { order: {}, args: [...files, ...(config === undefined ? [] : [`--config=${config}`])] }
+  }
+  if (filters.length > 0 || config !== undefined)
+    throw new UserError('File filters and --config choose eval files, so they do not go with --agent.')
+  if (agent !== undefined && (graders ?? goalModel) === undefined)
+    throw new UserError('Nothing would grade the agent. Give --graders <module>, or --judge-model <model> for goals.')
+  const { prepareSuite } = await import('../launch/prepare-suite.js')
+  const { launch, caseIds } = await prepareSuite({ agent, inputs, goal, graders, model: goalModel, runsDir })
+  return { ...launch, caseIds }
+}
+
+/** Runs a suite once, into the folder `into`. It throws if Vitest did not get to the end. */
+export async function runCandidate(
+  { order, args, only }: Suite,
+  into: string,
+  { overrides, budgetUsd }: { overrides?: Session['promptOverrides']; budgetUsd?: number },
+): Promise<Run> {
+  const run = await launchVitest({
+    order: {
+      into,
+      bare: true,
+      config: { kind: 'candidate' },
+      options: { ...order.options, mode: 'auto', runId: null, ...(budgetUsd !== undefined && { budgetUsd }) },
+      session: { ...order.session, onlyCases: only ?? null, ...(overrides && { promptOverrides: overrides }) },
+    },
+    args,
+    output: 'none',
+  })
+  if (!run.result || run.result.problems.some((problem) => problem.startsWith('The run was interrupted')))
+    throw new UserError(`Vitest was stopped before it finished ${placeOf(run.dir)}.`)
+  return run
+}
+
+/** What a run spent, replayed calls aside, and whether its budget kept a case from starting. */
+export function spendOfRun(run: Run): { usd: number; ranOut: boolean } {
+  let [usd, ranOut] = [0, false]
+  for (const attempts of run.cases()) {
+    for (const record of attempts) {
+      usd += spendOf(record)
+      ranOut ||= record.skip_reason?.startsWith(NOT_STARTED) === true
+    }
+  }
+  return { usd, ranOut }
+}
+
+/** Refuses a run of the user's own prompts in which something other than a case went wrong, or nothing ran. */
+export function checkSound(run: Run): void {
+  const problems = run.result?.problems.filter((problem) => !problem.startsWith('The budget ran out')) ?? []
+  if (problems.length > 0)
+    throw new UserError(`The suite does not run as it is:\n${problems.map((one) => oneLine(one, 600)).join('\n')}`)
+  const ran = [...run.cases()].flat().filter((record) => record.status !== 'skipped')
+  const reachedNoModel = ran.every(
+    ({ status, llm_calls }) => status === 'errored' && llm_calls.every((call) => call.error !== null),
+  )
+  if (ran[0] && reachedNoModel) {
+    throw new UserError(
+      `Every case errored, and none had an answer from a model. The first: ${oneLine(`${ran[0].case_id}: ${ran[0].error?.message}`, 600)}`,
+    )
+  }
+}
+
+/** A suite's case ids. A budget of nothing makes Vitest record each case and start none. */
+export async function listCases(suite: Suite, into: string): Promise<string[]> {
+  if (suite.caseIds) return suite.caseIds
+  const run = await runCandidate(suite, into, { budgetUsd: 0 })
+  checkSound(run)
+  return [...run.cases()].flatMap(([first]) => (first?.skip_reason?.startsWith(NOT_STARTED) ? first.case_id : []))
+}

@@ -1,0 +1,144 @@
+// A search's folder: `<runs>/.optimize/<id>/`, with `state.json` and the candidates' runs.
+import { join } from 'node:path'
+import { z } from 'zod'
+import { FORMAT_VERSION } from '../record/blank.js'
+import { redact } from '../record/secrets.js'
+import { didYouMean, UserError } from '../record/user-error.js'
+import { newRunId, prepareRunsDir } from '../store/create-run.js'
+import { damaged, parseStored, readIfThere, writeAtomic } from '../store/files.js'
+import { configSchema } from '../store/schema.js'
+import { entriesOf } from '../store/walk.js'
+import { isAlive, thisProcess } from '../store/writer-process.js'
+
+const [strings, optional] = [z.array(z.string()), z.string().optional()]
+
+const settingsSchema = z.object({
+  source: z.object({
+    filters: strings,
+    config: optional,
+    agent: optional,
+    inputs: optional,
+    goal: optional,
+    graders: optional,
+    goalModel: optional,
+  }),
+  prompts: strings,
+  names: strings,
+  model: optional,
+  proposer: optional,
+  validationInputs: optional,
+  validationSplit: z.number().optional(),
+  strategy: z.enum(['pareto', 'greedy']),
+  iterations: z.number(),
+  batchSize: z.number(),
+  seed: z.string(),
+  budgetUsd: z.number().optional(),
+})
+
+const evaluationSchema = z.object({
+  run: z.string(),
+  cases: z.array(z.object({ case_id: z.string(), score: z.number(), must_pass_failed: strings })),
+})
+
+const target = { name: z.string(), text: z.string() }
+
+const stateSchema = z.object({
+  format_version: z.number(),
+  id: z.string(),
+  started_at: z.string(),
+  /** The folder that the settings' paths are from. */
+  cwd: z.string(),
+  process: configSchema.shape.process,
+  options: settingsSchema,
+  /** The case ids on each side of `--validation-split`. */
+  split: z.object({ training: strings, held_out: strings }).nullable(),
+  targets: z.array(
+    z.union([z.object({ ...target, path: z.string(), sha256: z.string() }), z.object({ ...target, path: z.null() })]),
+  ),
+  baseline: evaluationSchema.nullable(),
+  /** Every answer that the search has had. Resuming goes through them again, at no cost. */
+  proposals: strings,
+  evaluations: z.array(evaluationSchema.extend({ key: z.string(), held_out: z.boolean() })),
+  proposer_cost_usd: z.number(),
+  proposer_unpriced_calls: z.number(),
+  candidates: z.array(
+    z.object({
+      id: z.number(),
+      parent: z.number().nullable(),
+      texts: strings,
+      rejected: z.string().nullable(),
+      batch: evaluationSchema.nullable(),
+      full: evaluationSchema.nullable(),
+    }),
+  ),
+})
+
+/** The flags of `runrecord optimize`. */
+export type Settings = z.infer<typeof settingsSchema>
+/** A search's `state.json`. */
+export type State = z.infer<typeof stateSchema>
+
+/** A search on disk. */
+export interface Search {
+  dir: string
+  state: State
+}
+
+const folderIn = (runsDir: string): string => join(runsDir, '.optimize')
+
+/** Writes the state, whole or not at all. */
+export function save({ dir, state }: Search): void {
+  writeAtomic(join(dir, 'state.json'), `${redact(JSON.stringify(state, null, 2))}\n`)
+}
+
+/** A new search. Nothing of it is on disk until it is saved. */
+export function newSearch(runsDir: string, options: Settings): Search {
+  prepareRunsDir(runsDir)
+  const id = newRunId()
+  const state: State = {
+    format_version: FORMAT_VERSION,
+    id,
+    started_at: new Date().toISOString(),
+    cwd: process.cwd(),
+    process: thisProcess(),
+    options,
+    split: null,
+    targets: [],
+    baseline: null,
+    proposals: [],
+    evaluations: [],
+    proposer_cost_usd: 0,
+    proposer_unpriced_calls: 0,
+    candidates: [],
+  }
+  return { dir: join(folderIn(runsDir), id), state }
+}
+
+function readSearch(dir: string): Search | undefined {
+  const path = join(dir, 'state.json')
+  const bytes = readIfThere(path)
+  if (!bytes) return undefined
+  const { data, error } = stateSchema.safeParse(parseStored(bytes, path))
+  if (error) throw damaged(path, `${error.issues[0]?.path.join('.')} is not as expected`)
+  return { dir, state: data }
+}
+
+/** Takes over the search that an id or `latest` names. */
+export function reopenSearch(runsDir: string, ref: string): Search {
+  const folder = folderIn(runsDir)
+  const ids = entriesOf(folder)
+    .map((entry) => entry.name)
+    .sort()
+  // An id tells the time only to the second.
+  const fitting = ids.filter((id) => (ref === 'latest' ? id.slice(0, 15) === ids.at(-1)?.slice(0, 15) : id === ref))
+  const [search] = fitting
+    .flatMap((id) => readSearch(join(folder, id)) ?? [])
+    .sort((a, b) => b.state.started_at.localeCompare(a.state.started_at))
+  if (!search)
+    throw new UserError(`There is no search "${ref}" in ${folder}.${ref === 'latest' ? '' : didYouMean(ref, ids)}`)
+  const { id, cwd, process: writer } = search.state
+  if (isAlive(writer)) throw new UserError(`Search ${id} is still running, as process ${writer.pid}.`)
+  if (cwd !== process.cwd()) throw new UserError(`Search ${id} was started in ${cwd}. Resume it from there.`)
+  search.state.process = thisProcess()
+  return search
+}
