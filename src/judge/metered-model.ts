@@ -25,6 +25,14 @@ export async function loadModel(ref: string): Promise<JudgeModel> {
   throw new UserError(`The default export of ${oneLine(ref)} must be ${MODEL_FORMS}.`)
 }
 
+/** The limits of each call, and what prices it: the user's own list, and the rates kept in `runsDir`. */
+export interface MeterOptions {
+  timeout: number
+  maxTokens?: number
+  prices?: PriceOverrides
+  runsDir: string
+}
+
 /** Asks one model, and keeps count. */
 export class MeteredModel {
   /** What the priced calls have cost; null until there is one. */
@@ -34,16 +42,16 @@ export class MeteredModel {
   /** The models that answered. */
   readonly served = new Set<string>()
   readonly #model: JudgeModel
-  readonly #options: { timeout: number; maxTokens?: number; prices?: PriceOverrides }
+  readonly #options: MeterOptions
 
-  constructor(model: JudgeModel, options: { timeout: number; maxTokens?: number; prices?: PriceOverrides }) {
+  constructor(model: JudgeModel, options: MeterOptions) {
     this.#model = model
     this.#options = options
   }
 
   /** The model's answer. It rejects with the SDK's error, or when the timeout has passed. */
   async ask(prompt: string): Promise<Answer> {
-    const { timeout, maxTokens, prices = {} } = this.#options
+    const { timeout, maxTokens, prices = {}, runsDir } = this.#options
     // The call is captured into a record that nobody keeps.
     const scratch = mkdtempSync(join(tmpdir(), 'runrecord-ask-'))
     const recorder = new Recorder(join(scratch, 'call'), {})
@@ -63,7 +71,10 @@ export class MeteredModel {
       clearTimeout(timer)
       for (const work of recorder.open) work.stop()
       const { judge_calls } = recorder.close({ status: 'passed', error: null })
-      const calls = judge_calls.map((call) => ({ ...call, cost_usd: priceOf(call, prices) ?? call.cost_usd }))
+      const calls = judge_calls.map((call) => ({
+        ...call,
+        cost_usd: priceOf(call, { prices, runsDir }) ?? call.cost_usd,
+      }))
       this.costUsd = sumKnown([this.costUsd, ...calls.map((call) => call.cost_usd)])
       this.unpriced += calls.filter(isUnpriced).length
       rmSync(scratch, { recursive: true, force: true })

@@ -20,14 +20,14 @@ const PROPOSER_LIMITS = { timeout: 600_000, maxTokens: 8192 }
 type Conclusion = Pick<OptimizeResult, 'outcome' | 'reason' | 'held_out' | 'warnings'>
 
 /** Loaded before anything is spent. A model's prices are known only once the user's config has been run. */
-async function loadProposer(state: State): Promise<(prices: PriceOverrides | undefined) => Proposer> {
+async function loadProposer(state: State, runsDir: string): Promise<(prices: PriceOverrides | undefined) => Proposer> {
   if (state.options.proposer !== undefined) {
     const proposer = await moduleProposer(state.options.proposer)
     return () => proposer
   }
   const model = await loadModel(state.options.model ?? '')
   return (prices) => (given) => {
-    const metered = new MeteredModel(model, { ...PROPOSER_LIMITS, prices })
+    const metered = new MeteredModel(model, { ...PROPOSER_LIMITS, prices, runsDir })
     return modelProposer(metered)(given).finally(() => {
       state.proposer_cost_usd += metered.costUsd ?? 0
       state.proposer_unpriced_calls += metered.unpriced
@@ -93,7 +93,7 @@ function summaryOf({ id, parent, rejected, batch, full }: Candidate): OptimizeRe
 /** Runs a search to its end, or on from where it was stopped. It changes no file of the user's. */
 export async function optimize(search: Search, runsDir: string, tell: (line: string) => void): Promise<OptimizeResult> {
   const { state } = search
-  const proposerAt = await loadProposer(state)
+  const proposerAt = await loadProposer(state, runsDir)
   const bench = new Bench(search)
   const { training, heldOut } = await openSuites(search, bench, runsDir)
   save(search)

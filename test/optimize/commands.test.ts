@@ -75,7 +75,24 @@ export default (given) => {
     const { stdout } = await project.cli(['optimize', '--resume', result.id, '--write'])
     const rules = 'The amount must be given in cents.\nThe reply must quote the order id.\n'
     expect(project.read('support.md')).toBe(example['support.md'] + rules)
-    expect(stdout.replace(result.id, '<id>')).toMatchInlineSnapshot()
+    expect(stdout.replace(result.id, '<id>')).toMatchInlineSnapshot(`
+      "     Search  2 candidates, 0 rejected; every training case scores 1
+           Winner  candidate 2
+         Training  0.000 → 1.000 (+1.000) over 6 cases
+         Held out  0.000 → 1.000 (+1.000) over 6 cases, 95% interval +0.107 to +1.000, p = 0.031
+           Result  The winner does better on the held-out cases. Recommended.
+             Cost  unknown, 60 calls unpriced
+          Kept in  eval/runs/.optimize/<id>
+          Written  support.md
+
+      --- support.md
+      +++ support.md
+      @@ -1,2 +1,4 @@
+       You are the support agent of {{shop}}.
+       Refund damaged items, and tell the customer what you did.
+      +The amount must be given in cents.
+      +The reply must quote the order id."
+    `)
   }, 300_000)
 
   const AGENT = {

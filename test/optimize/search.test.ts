@@ -105,12 +105,12 @@ test('targets take turns, and the budget ends the search with the best so far', 
 })
 
 test('placeholders of each style are kept, and prose and JSON are not taken for them', () => {
-  // biome-ignore lint/suspicious/noTemplateCurlyInString: it is one of the styles
   const styles = [
     '{{ a.b }}',
     '{{{c}}}',
     '{d}',
     '{e:>4}',
+    // biome-ignore lint/suspicious/noTemplateCurlyInString: it is one of the styles
     '${f}',
     '$ARGUMENTS',
     '{% if g %}',

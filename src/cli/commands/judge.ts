@@ -42,7 +42,8 @@ export default defineCommand({
       throw new UserError('No case has a goal of its own. Say what the better output does: --goal <text>.')
 
     const prices = b.run?.config.options.prices as PriceOverrides | undefined
-    const model = new MeteredModel(await loadModel(flags.model), { timeout: TIMEOUT_MS, prices })
+    const model = new MeteredModel(await loadModel(flags.model), { timeout: TIMEOUT_MS, prices, runsDir })
+    prepareRunsDir(runsDir)
     let ranOut = false
     const ask = (prompt: string): ReturnType<MeteredModel['ask']> => {
       ranOut = budget !== undefined && (model.costUsd ?? 0) >= budget
@@ -77,7 +78,6 @@ export default defineCommand({
       unpriced_calls: model.unpriced,
       per_case,
     }
-    if (!b.run) prepareRunsDir(runsDir)
     const path = b.run
       ? storePairwise(join(b.run.dir, 'pairwise'), a.label, result)
       : storePairwise(join(runsDir, '.pairwise'), newRunId(), result)
