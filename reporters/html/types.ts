@@ -1,8 +1,10 @@
 // What the page is given, by a report file or by `runrecord view`.
+
 import type { RunDiff } from '../../src/analysis/diff/types.js'
 import type { TrendPoint } from '../../src/analysis/trend/types.js'
 import type { Status, Verdict } from '../../src/record/schema.js'
 import type { StoredRun } from '../../src/store/open-run.js'
+import type { PairwiseResult } from '../../src/store/pairwise.js'
 import type { RunConfig, RunResult } from '../../src/store/schema.js'
 import type { CaseVerdict } from '../../src/store/verdicts.js'
 
@@ -40,18 +42,19 @@ export interface Head {
 }
 
 /** A stored result of `runrecord judge`. Side `a` is the baseline. */
-export interface Pairwise {
-  run_a: string
-  run_b: string
-  cases_compared: number
-  wins_a: number
-  wins_b: number
-  ties: number
-  errors: number
-  sign_test_p: number | null
-  order_sensitivity: number | null
-  per_case: { case_id: string; winner: 'a' | 'b' | 'tie' | null; error: string | null; reasoning: string | null }[]
-}
+export type Pairwise = Pick<
+  PairwiseResult,
+  | 'run_a'
+  | 'run_b'
+  | 'cases_compared'
+  | 'wins_a'
+  | 'wins_b'
+  | 'ties'
+  | 'errors'
+  | 'sign_test_p'
+  | 'order_sensitivity'
+  | 'per_case'
+>
 
 /** A run against its baseline. */
 export interface Compared {

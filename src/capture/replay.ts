@@ -31,9 +31,14 @@ interface Source {
 const sources = new WeakMap<Recorder, Source>()
 
 /** An attempt's recordings, newest first. A live run is its own recording, and other runs' are in the cache. */
-function* recordingsFor({ draft }: Recorder, { replaySource: { runs, cache } }: Session): Generator<Recording | Error> {
+function* recordingsFor(
+  { draft }: Recorder,
+  { replaySource: { runs, caches } }: Session,
+): Generator<Recording | Error> {
   const place = attemptFolder(draft)
-  const cached = cache === null ? undefined : cachedRecordings(cache, draft)
+  const cached = (function* () {
+    for (const cache of caches) yield* cachedRecordings(cache, draft)
+  })()
   const attempt = <Value>(read: () => Value): Value | Error => {
     try {
       return read()
@@ -41,7 +46,7 @@ function* recordingsFor({ draft }: Recorder, { replaySource: { runs, cache } }: 
       return error as Error
     }
   }
-  const nextCached = (): Recording | Error | undefined => attempt(() => cached?.next().value)
+  const nextCached = (): Recording | Error | undefined => attempt(() => cached.next().value ?? undefined)
   let waiting = nextCached()
   let read = 0
   for (const { dir, started_at } of runs) {

@@ -13,8 +13,8 @@ export interface Session {
   git: { sha: string | null; dirty: boolean | null }
   prices: PriceOverrides
   mode: Mode
-  /** Where replayed answers come from: stored runs, newest first, and the cache folder. */
-  replaySource: { runs: { dir: string; started_at: string }[]; cache: string | null }
+  /** Where replayed answers come from: stored runs, newest first, and cache folders. */
+  replaySource: { runs: { dir: string; started_at: string }[]; caches: string[] }
   /** Request fields (dotted paths) and text (patterns) that replay does not compare. */
   replayIgnore: (string | RegExp)[]
   trials: number

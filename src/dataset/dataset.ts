@@ -1,10 +1,11 @@
 import { dirname } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { currentFile, noteDataset, projectRoot } from '../capture/scope.js'
+import type { Judge } from '../judge/types.js'
 import { sha256 } from '../record/hash.js'
 import { oneLine } from '../record/text.js'
 import { placeOf } from '../record/text-file.js'
-import { UserError } from '../record/user-error.js'
+import { didYouMean, UserError } from '../record/user-error.js'
 import { type DatasetCase, toCase } from './case.js'
 import type { Used } from './files.js'
 import { readRows } from './rows.js'
@@ -21,13 +22,21 @@ export interface Dataset<Row = Record<string, unknown>> {
   /** The absolute paths that were read. */
   files: string[]
   cases: DatasetCase<Row>[]
+  /** What applies to each of its cases, unless `test.cases` says otherwise. */
+  options: Omit<DatasetOptions<Row>, 'schema'>
 }
 
 /** The options of `dataset()`. */
 export interface DatasetOptions<Row> {
   /** Checks and types each row. A CSV cell stays text unless this wants a number, boolean, array or object. */
   schema?: RowSchema<Row>
+  /** These three are as on a test, for every row. */
+  trials?: number
+  minTrialPassRate?: number
+  judges?: readonly (Judge | string)[]
 }
+
+const OPTIONS = ['schema', 'trials', 'minTrialPassRate', 'judges']
 
 /**
  * Loads cases from a JSON, JSONL, YAML, CSV or TSV file, a folder or a glob. A relative path is tried from the eval
@@ -35,8 +44,14 @@ export interface DatasetOptions<Row> {
  */
 export function dataset<Row = Record<string, unknown>>(
   pathOrGlob: string | URL,
-  { schema }: DatasetOptions<Row> = {},
+  { schema, ...options }: DatasetOptions<Row> = {},
 ): Dataset<Row> {
+  const unknown = Object.keys(options).find((key) => !OPTIONS.includes(key))
+  if (unknown !== undefined) {
+    throw new UserError(
+      `dataset() has no option "${unknown}".${didYouMean(unknown, OPTIONS) || ` It takes ${OPTIONS.join(', ')}.`}`,
+    )
+  }
   const caller = currentFile()
   const bases = caller ? [dirname(caller), projectRoot()] : [projectRoot()]
   const fields = schema === undefined ? new Map() : fieldsOf(schema)
@@ -56,7 +71,7 @@ export function dataset<Row = Record<string, unknown>>(
       cases.set(datasetCase.id, datasetCase)
       return content
     })
-    return { version: sha256(contents.sort().join('')), files: used.files, cases: [...cases.values()] }
+    return { version: sha256(contents.sort().join('')), files: used.files, cases: [...cases.values()], options }
   } finally {
     noteDataset({ files: used.files, dirs: [...new Set(used.dirs)] })
   }

@@ -100,7 +100,9 @@ export async function startRun(
   })
   if (order.replyTo) writeFileSync(order.replyTo, dir)
 
-  const cacheDir = join(runsDir, '.cache', 'replay', options.name ?? '')
+  const ownCache = join(runsDir, '.cache', 'replay', options.name ?? '')
+  // A search tries many prompts, whose recordings must not push out those of the user's own.
+  const cacheDir = config.kind === 'candidate' ? join(ownCache, '.candidates') : ownCache
   const session: Session = {
     runId: config.run_id,
     runDir: dir,
@@ -111,7 +113,7 @@ export async function startRun(
     mode,
     replaySource: {
       runs: recorded.map((run) => ({ dir: run.dir, started_at: run.config.started_at })),
-      cache: from ? null : cacheDir,
+      caches: from ? [] : [...new Set([ownCache, cacheDir])],
     },
     replayIgnore: options.replay?.ignore ?? [],
     trials: options.trials ?? 1,

@@ -126,3 +126,7 @@ test('refuses by size before it reads any file, and by count', () => {
   expect(refusal(() => dataset(dir))).toContain('over the limit of 64 MB')
   expect(refusal(() => load('a.json', `[${'1,'.repeat(200_001)}]`))).toContain('over the limit of 200,000 cases')
 })
+
+test('a misspelt option is refused', () => {
+  expect(() => dataset('cases.csv', { trails: 2 })).toThrow('dataset() has no option "trails". Did you mean "trials"?')
+})

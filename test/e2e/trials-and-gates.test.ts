@@ -14,8 +14,9 @@ test('trials have their own records and timeouts, and one verdict for the case',
       expect(signal.aborted).toBe(false)
       if (trial(run) === 1) await new Promise(() => {})
     })
+    test('suite-wide', () => {})
     describe('suite', { trials: 4 }, () => { test('inherits', () => {}) })
-    test.cases(dataset('rows.csv', { schema: z.object({ id: z.string(), zip: z.string(), cents: z.number() }) }), ({ row, expect }) => {
+    test.cases(dataset('rows.csv', { schema: z.object({ id: z.string(), zip: z.string(), cents: z.number() }), trials: 3 }), ({ row, expect }) => {
       expect(row).toEqual({ id: 'mug', zip: '00123', cents: 4200 })
     })`
   const project = makeProject({
@@ -34,25 +35,26 @@ test('trials have their own records and timeouts, and one verdict for the case',
     'passed',
     'passed',
     'passed',
+    'passed',
   ])
   expect(stdout).toContain('2 of 3 trials passed, and 3 must. Failed trials: 1.')
   expect(statuses('four of five')).toEqual(['1.1 passed', '2.1 failed', '3.1 passed', '4.1 passed', '5.1 passed'])
   expect(statuses('all needed')).toEqual(['1.1 failed', '1.2 failed', '2.1 passed', '3.1 passed'])
   expect(statuses('retried')).toEqual(['1.1 failed', '1.2 passed', '2.1 failed', '2.2 passed'])
   expect(statuses('one hangs')).toEqual(['1.1 timed_out', '2.1 passed', '3.1 passed'])
-  expect(statuses('suite/inherits')).toHaveLength(4)
-  expect(run.attemptsOf('a/mug')).toMatchObject([{ goal: 'Refund it', tags: ['damaged'] }, { trial: 2 }])
+  expect([statuses('suite/inherits').length, statuses('suite-wide').length]).toEqual([4, 2])
+  expect(run.attemptsOf('a/mug')).toMatchObject([{ goal: 'Refund it', tags: ['damaged'] }, { trial: 2 }, { trial: 3 }])
   expect([...run.allItems()].find((item) => item.item_id === 'a/mug')).toMatchObject({
     dataset_version: expect.any(String),
     input_sha256: expect.any(String),
   })
   expect(run.result).toMatchObject({
-    cases: { passed: 5, failed: 1 },
+    cases: { passed: 6, failed: 1 },
     tags: { damaged: { passed: 1 } },
     flaky: ['a/all needed', 'a/four of five', 'a/one hangs', 'a/retried'],
   })
   expect(run.result.pass_k.at(-1)).toEqual({ k: 5, cases: 1, pass_at_k: 1, pass_hat_k: 0 })
-  expect([exitCode, stderr]).toEqual([1, expect.stringContaining('83.3% of 6 cases (95% interval 43.6% to 97.0%)')])
+  expect([exitCode, stderr]).toEqual([1, expect.stringContaining('85.7% of 7 cases (95% interval 48.7% to 97.4%)')])
 })
 
 const EIGHT_OF_TEN = `import { test } from 'vitest-runrecord'
