@@ -1,6 +1,7 @@
 import { appendFileSync, cpSync, existsSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { itemsByCase } from '../../src/store/counts.js'
+import { writeFailure } from '../../src/store/files.js'
 import { attemptFolder, holdsAgentFiles } from '../../src/store/folders.js'
 import { Run } from '../../src/store/open-run.js'
 import { writeRecord } from '../../src/store/record-file.js'
@@ -18,9 +19,7 @@ function copyAttempt(from: string, to: string): void {
   }
 }
 
-/** Copies cases of a stored run, by default all, into a new one as its own. */
-export function carryOver(fromDir: string, writer: RunWriter, cases?: ReadonlySet<string>): void {
-  const from = new Run(fromDir)
+function copyCases(from: Run, writer: RunWriter, cases: ReadonlySet<string> | undefined): void {
   const { run_id } = writer.config
   const files = new Set<string | null>()
   for (const items of itemsByCase(from)) {
@@ -43,4 +42,16 @@ export function carryOver(fromDir: string, writer: RunWriter, cases?: ReadonlySe
   const sources = from.sources().filter((source) => files.has(source.file))
   if (sources.length > 0)
     appendFileSync(join(writer.dir, 'sources.jsonl'), sources.map((source) => `${JSON.stringify(source)}\n`).join(''))
+}
+
+/** Copies cases of a stored run, by default all, into a new one as its own. It gives the damage that it met. */
+export function carryOver(fromDir: string, writer: RunWriter, cases?: ReadonlySet<string>): string[] {
+  // Whoever chose the cases has read the run, and has warned of its damage.
+  const from = new Run(fromDir, { onDamage() {} })
+  try {
+    copyCases(from, writer, cases)
+  } catch (error) {
+    throw error instanceof Error && 'syscall' in error ? writeFailure(writer.dir, error) : error
+  }
+  return [...from.damage]
 }

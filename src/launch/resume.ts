@@ -2,27 +2,35 @@ import { dirname, resolve } from 'node:path'
 import { hashFile } from '../plugin/sources.js'
 import { UserError } from '../record/user-error.js'
 import { itemsByCase } from '../store/counts.js'
-import { TEST_GRADER } from '../store/items.js'
+import { finalAttempts, itemsOf, TEST_GRADER } from '../store/items.js'
 import type { Run } from '../store/open-run.js'
+import type { Item } from '../store/schema.js'
 import { caseVerdict } from '../store/verdicts.js'
 import { launchVitest, sameSelection } from './vitest.js'
 
-/** The cases that passed or failed in all their trials, and still have their records. */
-function settledCases(run: Run): string[] {
+/** Whether a case passed or failed in all its trials, and has lost none of its records or items. */
+function isSettled(run: Run, items: readonly Item[]): boolean {
+  const trials = items.filter((item) => item.grader === TEST_GRADER)
+  const [first] = trials
+  const { verdict } = caseVerdict(trials)
+  if (trials.length !== first?.trials || trials.some((item) => item.status === 'killed')) return false
+  if (verdict !== 'PASS' && verdict !== 'FAIL') return false
+  const attempts = run.attemptsOf(first.item_id)
+  const outline = (some: readonly Item[]): string =>
+    some.map(({ trial, attempt, grader, verdict }) => [trial, attempt, grader, verdict]).join()
+  return (
+    attempts.length >= trials.reduce((total, { attempt }) => total + attempt, 0) &&
+    outline(items) === outline(finalAttempts(attempts).flatMap((record) => itemsOf(record, null)))
+  )
+}
+
+/** The cases to keep. Unless forced, those of a file whose sources were never noted may be stale, and run again. */
+function settledCases(run: Run, force: boolean): string[] {
+  const noted = new Set<string | null>(run.sources().flatMap(({ file, as }) => (as === 'code' ? file : [])))
   const settled: string[] = []
   for (const items of itemsByCase(run)) {
-    const trials = items.filter((item) => item.grader === TEST_GRADER)
-    const [first] = trials
-    const { verdict } = caseVerdict(trials)
-    const isWhole = trials.length === first?.trials && trials.every((item) => item.status !== 'killed')
-    if (
-      first &&
-      isWhole &&
-      (verdict === 'PASS' || verdict === 'FAIL') &&
-      run.attemptsOf(first.item_id).length >= trials.length
-    ) {
-      settled.push(first.item_id)
-    }
+    const [{ item_id, file }] = items as [Item]
+    if ((force || noted.has(file)) && isSettled(run, items)) settled.push(item_id)
   }
   return settled
 }
@@ -48,7 +56,14 @@ export async function resume(run: Run, { force, json }: { force: boolean; json: 
   if (run.status === 'running') throw new UserError(`Run ${run.id} is still running, as process ${config.process.pid}.`)
   if (config.kind !== 'run' && config.kind !== 'watch')
     throw new UserError(`Run ${run.id} is of kind "${config.kind}", which cannot be resumed.`)
+  const known = run.damage.size
   const changed = force ? [] : changedSources(run)
+  if (run.damage.size > known) {
+    throw new UserError(
+      `The list of files that run ${run.id} used is damaged, so a change to one could go unseen. ` +
+        'Start a new run, or resume with --force.',
+    )
+  }
   if (changed.length > 0) {
     throw new UserError(
       `These have changed since run ${run.id}, so its old and new cases would not be comparable:\n  ${changed.slice(0, 20).join('\n  ')}\n` +
@@ -61,7 +76,7 @@ export async function resume(run: Run, { force, json }: { force: boolean; json: 
     order: {
       resumeFrom: run.dir,
       config: { parents: [run.id] },
-      session: { exceptCases: settledCases(run) },
+      session: { exceptCases: settledCases(run, force) },
       options: { runsDir, runId: null, trials, name },
     },
     args: [...sameSelection(run), ...(config.shard ? [`--shard=${config.shard.index}/${config.shard.count}`] : [])],

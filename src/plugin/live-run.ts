@@ -9,11 +9,12 @@ import { caseIds } from '../fixture/case-ids.js'
 import { CLAIMS_FOLDER } from '../fixture/plan.js'
 import { blankRecord } from '../record/blank.js'
 import { spendOf } from '../record/metrics.js'
+import { type PackedRecord, unpackRecord } from '../record/pack.js'
 import type { RunRecord } from '../record/schema.js'
 import { messageOf } from '../record/storable.js'
-import { readIfThere } from '../store/files.js'
+import { parseStored, readIfThere, writeFailure } from '../store/files.js'
 import { attemptFolder, fromRoot } from '../store/folders.js'
-import { parseRecord, RECORD_FILE } from '../store/record-file.js'
+import { RECORD_FILE } from '../store/record-file.js'
 import { addToCache } from '../store/replay-cache.js'
 import { REPLIES_FILE } from '../store/replies.js'
 import { Sources } from './sources.js'
@@ -45,7 +46,9 @@ export class LiveRun {
 
   /** Runs a step after those before it. Its failure fails the run, and does not stop it. */
   inTurn(step: () => unknown): Promise<unknown> {
-    this.#queue = this.#queue.then(() => this.#closed || step()).catch((error) => this.problems.add(messageOf(error)))
+    this.#queue = this.#queue
+      .then(() => this.#closed || step())
+      .catch((error) => this.problems.add(messageOf(error?.syscall ? writeFailure(this.started.dir, error) : error)))
     return this.#queue
   }
 
@@ -58,7 +61,10 @@ export class LiveRun {
     const stored = attempts.map((folder) => readIfThere(join(folder, RECORD_FILE)))
     // An attempt that was cut short has only its journal, and is recovered when the run ends.
     if (stored.length === 0 || stored.includes(undefined)) return
-    const records = stored.map((bytes, at) => parseRecord(bytes as Buffer, join(attempts[at] as string, RECORD_FILE)))
+    // A worker has just written these, so their shape is not checked.
+    const records = stored.map((bytes, at) =>
+      unpackRecord(parseStored<PackedRecord>(bytes as Buffer, join(attempts[at] as string, RECORD_FILE))),
+    )
     const { verdict } = this.writer.addCase(records, this.sources.codeOf(records[0]?.file ?? null))
     this.progress.add(
       verdict === 'PASS',

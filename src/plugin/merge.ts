@@ -11,6 +11,9 @@ import type { RunResult } from '../store/schema.js'
 import { entriesOf } from '../store/walk.js'
 import { conclude, findBaseline } from './conclude.js'
 
+/** How many missing shards a refusal names. */
+const MOST_NAMED = 100
+
 /** The runs at or under a folder, where a CI job's downloads may have left them. */
 export function runsUnder(folder: string, depth = 5): Run[] {
   if (existsSync(join(folder, 'config.json'))) return [new Run(folder)]
@@ -55,7 +58,8 @@ function checkShards(shards: readonly Run[]): void {
       cases.set(id, run)
     }
   }
-  const missing = Array.from({ length: count }, (_, at) => at + 1).filter((index) => !byIndex.has(index))
+  const indexes = Array.from({ length: Math.min(count, shards.length + MOST_NAMED) }, (_, at) => at + 1)
+  const missing = indexes.filter((index) => !byIndex.has(index))
   if (missing.length > 0) throw refuse(`shard ${missing.map((index) => `${index}/${count}`).join(', ')} is missing.`)
 }
 
@@ -77,7 +81,8 @@ export async function mergeShards(
   const [unfinished, others]: [string[], string[]] = [[], [...(into.others ?? [])]]
   for (const run of shards) {
     const before = writer.tally.cases.length
-    carryOver(run.dir, writer)
+    // The merged run would keep no trace of a lost line, so it must not pass for whole.
+    for (const damage of carryOver(run.dir, writer)) unfinished.push(`Shard ${run.config.shard?.index}: ${damage}`)
     const lost = (run.result?.num_cases ?? 0) - (writer.tally.cases.length - before)
     const problems = (run.result?.problems ?? ['Its process was killed.']).map(
       (problem) => `Shard ${run.config.shard?.index}: ${problem}`,

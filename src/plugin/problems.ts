@@ -19,7 +19,13 @@ export function problemsOf(
   root: string,
 ): { unfinished: string[]; others: string[] } {
   const unfinished = reason === 'interrupted' ? ['The run was interrupted.'] : []
-  const others = errors.map((error) => `Unhandled error: ${oneLine(String(error.message ?? error), 300)}`)
+  const others: string[] = []
+  for (const error of errors) {
+    const message = oneLine(String(error.message ?? error), 300)
+    // A file whose worker died before it reported anything is not among the modules, so only this error tells of it.
+    if (message.startsWith('[vitest-pool')) unfinished.push(`A worker died or did not start: ${message}`)
+    else others.push(`Unhandled error: ${message}`)
+  }
   for (const module of modules) {
     const file = fromRoot(root, module.moduleId)
     if (module.project !== project) {

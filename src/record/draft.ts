@@ -32,7 +32,8 @@ export function applyChange(draft: Draft, change: Change): void {
     ;(draft[change.add] as unknown[]).push(change.value)
   } else {
     const list = draft[change.update] as object[]
-    if (change.at < list.length) list[change.at] = { ...list[change.at], ...change.value }
+    if (Array.isArray(list) && Number.isInteger(change.at) && change.at in list)
+      list[change.at] = { ...list[change.at], ...change.value }
   }
 }
 

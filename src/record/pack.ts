@@ -61,12 +61,17 @@ export function packCall(call: LlmCall, shared: SharedValues): PackedCall {
   return Object.assign(rest, { shared: refs })
 }
 
-/** The call that `packCall` was given. */
+/** The call that `packCall` was given. It throws if a reference leads nowhere. */
 export function unpackCall({ shared: refs, ...call }: PackedCall, values: readonly unknown[]): LlmCall {
+  const within = (index: number): number => {
+    if (Number.isInteger(index) && index in values) return index
+    throw new RangeError(`There is no shared value ${index}.`)
+  }
   return Object.assign(call, {
-    system: refs.system === null ? null : values[refs.system],
-    tools: refs.tools === null ? null : values[refs.tools],
-    request_messages: refs.request_messages?.flatMap(([first, last]) => values.slice(first, last + 1)) ?? null,
+    system: refs.system === null ? null : values[within(refs.system)],
+    tools: refs.tools === null ? null : values[within(refs.tools)],
+    request_messages:
+      refs.request_messages?.flatMap(([first, last]) => values.slice(within(first), within(last) + 1)) ?? null,
   })
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, rmSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
 import { FORMAT_VERSION } from '../record/blank.js'
@@ -34,7 +34,7 @@ export function prepareRunsDir(runsDir: string): void {
   mkdirSync(runsDir, { recursive: true })
   // A folder that is also a project's own must not have all its files ignored.
   if (['.gitignore', '.git', 'package.json'].some((name) => existsSync(join(runsDir, name)))) return
-  writeFileSync(join(runsDir, '.gitignore'), '# Transcripts are sensitive.\n*\n')
+  writeAtomic(join(runsDir, '.gitignore'), '# Transcripts are sensitive.\n*\n')
 }
 
 /** Makes a new run's folder under `runsDir` and writes its `config.json`. An existing run is never overwritten. */
@@ -76,6 +76,12 @@ export function createRun(runsDir: string, fields: Partial<RunConfig>): { dir: s
       `The run ${dir} already exists, and a run is never overwritten. Choose another run id, or set none.`,
     )
   }
-  writeAtomic(join(dir, 'config.json'), `${redact(JSON.stringify(config, null, 2))}\n`)
+  try {
+    writeAtomic(join(dir, 'config.json'), `${redact(JSON.stringify(config, null, 2))}\n`)
+  } catch (error) {
+    // The empty folder would hold on to the run's id.
+    rmSync(dir, { recursive: true, force: true })
+    throw error
+  }
   return { dir, config }
 }

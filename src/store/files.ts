@@ -5,6 +5,7 @@ import { gunzipSync } from 'node:zlib'
 import { FORMAT_VERSION } from '../record/blank.js'
 import { isObject } from '../record/raw-json.js'
 import { messageOf } from '../record/storable.js'
+import { oneLine } from '../record/text.js'
 import { isUserError, UserError } from '../record/user-error.js'
 
 /** The `code` of a Node error. */
@@ -68,7 +69,8 @@ export function readStored(path: string): Buffer | undefined {
 
 /** The error for a stored file that cannot be understood. */
 export function damaged(place: string, why: string): UserError {
-  return new UserError(`${place} is damaged (${why}). Restore it from a copy, or remove it.`)
+  // A parser's message quotes the damaged bytes.
+  return new UserError(`${place} is damaged (${oneLine(why, 200)}). Restore it from a copy, or remove it.`)
 }
 
 /** Refuses what a newer release wrote. */

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { didYouMean, isUserError, UserError } from '../record/user-error.js'
-import { type OpenOptions, Run, type StoredRun } from './open-run.js'
+import { type OpenOptions, Run, type StoredRun, warnOfDamage } from './open-run.js'
 import { entriesOf } from './walk.js'
 
 /** Where runs are kept, from the project's root, unless a setting says otherwise. */
@@ -28,13 +28,13 @@ function runFolders(runsDir: string, depth = 0): string[] {
 
 /** The runs in a folder, newest first. One that cannot be opened goes to `onDamage`, by default a warning. */
 export function findRuns(runsDir: string, options: OpenOptions = {}): Run[] {
+  const { onDamage = warnOfDamage } = options
   const runs = runFolders(runsDir).flatMap((dir) => {
     try {
       return [new Run(dir, options)]
     } catch (error) {
       if (!isUserError(error)) throw error
-      if (options.onDamage) options.onDamage(error)
-      else console.warn(`runrecord: ${error.message}`)
+      onDamage(error)
       return []
     }
   })

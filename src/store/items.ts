@@ -32,14 +32,14 @@ function testItem(record: RunRecord, codeSha256: string | null): Item {
   const sent = record.input_sha256 === null ? readMessages(calls[0]?.request_messages ?? []) : []
   const asked = sent.filter(({ role }) => role === 'user').map(({ text }) => text)
   const verdict = VERDICTS[record.status]
-  const ended = Date.parse(record.started_at ?? '') + (record.wall_clock_ms ?? 0)
+  const ended = new Date(Date.parse(record.started_at ?? '') + (record.wall_clock_ms ?? 0))
   const reference = [record.goal, record.expected, record.annotations]
   return {
     run_id: record.suite_run_id ?? '',
     item_id: record.case_id,
     trial: record.trial,
     grader: TEST_GRADER,
-    graded_at: Number.isNaN(ended) ? null : new Date(ended).toISOString(),
+    graded_at: Number.isNaN(ended.getTime()) ? null : ended.toISOString(),
     harness_sha: record.git_sha,
     dataset_version: record.dataset_version,
     tags: record.tags,

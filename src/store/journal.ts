@@ -3,12 +3,13 @@
 import { closeSync, mkdirSync, openSync, unlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { FORMAT_VERSION } from '../record/blank.js'
-import { applyChange, assemble, blankDraft, type Change } from '../record/draft.js'
+import { applyChange, assemble, blankDraft, type Change, type Draft } from '../record/draft.js'
 import { type PackedCall, packCall, type SharedValues, unpackCall } from '../record/pack.js'
 import type { LlmCall, RunRecord } from '../record/schema.js'
 import { redact, redactBytes } from '../record/secrets.js'
-import { checkVersion, writeAll } from './files.js'
+import { damaged, parseStored, writeAll } from './files.js'
 import { frame, type RawReply, REPLIES_FILE } from './replies.js'
+import { misfit } from './shape.js'
 
 /** The file in an attempt's folder. */
 export const JOURNAL_FILE = 'journal.jsonl'
@@ -60,24 +61,47 @@ export class Journal {
   }
 }
 
-/** The record that a journal holds; undefined if not even its first line was written. A torn last line is dropped. */
-export function replayJournal(bytes: Buffer, path: string): RunRecord | undefined {
+function recordOf(draft: Draft, path: string): RunRecord {
+  let why: string | undefined = 'its changes do not make a record'
+  try {
+    const record = assemble(draft)
+    why = record.case_id === '' ? 'it names no case' : misfit('record', record)
+    if (why === undefined) return record
+  } catch {
+    // Reported below, like any other wrong shape.
+  }
+  throw damaged(path, why as string)
+}
+
+/**
+ * The record that a journal holds; undefined if not even its first line was written. A torn last line is dropped.
+ * A damaged line ends the record, and goes to `onDamage`.
+ */
+export function replayJournal(bytes: Buffer, path: string, onDamage?: (error: Error) => void): RunRecord | undefined {
   const draft = blankDraft()
   const shared: unknown[] = []
   const lines = bytes.toString().split('\n').slice(0, -1)
-  for (const [index, text] of lines.entries()) {
-    let line: Line | undefined
+  if (lines.length === 0) return undefined
+  parseStored(lines[0] as string, `${path}:1`)
+  const broken = lines.findIndex((text) => {
     try {
-      line = JSON.parse(text) as Line
+      const line = JSON.parse(text) as Line
       for (const value of line.shared ?? []) shared.push(value)
       if (addsCall(line)) line.value = unpackCall(line.value as PackedCall, shared)
+      // A change to a list or an entry that is not there would be lost without a word.
+      if ('update' in line && !(line.at in draft[line.update])) return true
+      if (!('set' in line || 'add' in line || 'update' in line)) return true
       applyChange(draft, line)
+      return false
     } catch {
-      // Later lines refer to entries by position, so they cannot be trusted past a lost one.
-      draft.warnings.push(`Line ${index + 1} of ${JOURNAL_FILE} is damaged, so this record ends there.`)
-      if (index > 0) break
+      return true
     }
-    if (index === 0) checkVersion(line?.format_version, path)
+  })
+  const record = recordOf(draft, path)
+  if (broken !== -1) {
+    // Later lines refer to entries by position, so they cannot be trusted past a lost one.
+    record.warnings.push(`Line ${broken + 1} of ${JOURNAL_FILE} is damaged, so this record ends there.`)
+    onDamage?.(damaged(`${path}:${broken + 1}`, 'the record ends before this line'))
   }
-  return lines.length === 0 ? undefined : assemble(draft)
+  return record
 }

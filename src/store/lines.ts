@@ -1,6 +1,6 @@
 import { closeSync, existsSync, openSync, readSync } from 'node:fs'
 import { isObject } from '../record/raw-json.js'
-import { damaged } from './files.js'
+import { checkVersion, damaged } from './files.js'
 
 /** A file's lines, a block at a time, so memory stays flat. A last line with no newline was torn, and is dropped. */
 export function* linesOf(path: string): Generator<string> {
@@ -24,7 +24,10 @@ export function* linesOf(path: string): Generator<string> {
   }
 }
 
-/** The objects of one of our JSONL files. A line that is not one, or that `looksRight` refuses, goes to `onDamage`. */
+/**
+ * The objects of one of our JSONL files. A line that is not one, that `looksRight` refuses or that a newer release
+ * wrote goes to `onDamage`.
+ */
 export function* rowsOf<Row>(
   path: string,
   looksRight: (row: Record<string, unknown>) => boolean,
@@ -39,7 +42,13 @@ export function* rowsOf<Row>(
     } catch {
       if (line.trim() === '') continue
     }
-    if (isObject(row) && looksRight(row)) yield row as Row
-    else onDamage(damaged(`${path}:${number}`, 'the line is not a valid row'))
+    try {
+      if (isObject(row) && 'format_version' in row) checkVersion(row.format_version, `${path}:${number}`)
+      if (!isObject(row) || !looksRight(row)) throw damaged(`${path}:${number}`, 'the line is not a valid row')
+    } catch (error) {
+      onDamage(error as Error)
+      continue
+    }
+    yield row as Row
   }
 }

@@ -1,14 +1,16 @@
 import { closeSync, existsSync, openSync, readSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import { isObject } from '../record/raw-json.js'
 import type { RunRecord } from '../record/schema.js'
+import { printable } from '../record/text.js'
 import { isUserError, UserError } from '../record/user-error.js'
 import { damaged, parseStored, readIfThere } from './files.js'
 import { caseFolder } from './folders.js'
+import { ItemCensus } from './item-census.js'
 import { finalAttempts, itemsOf, TEST_GRADER } from './items.js'
 import { rowsOf } from './lines.js'
 import { readRecord } from './record-file.js'
 import type { Item, RunConfig, RunResult, Source } from './schema.js'
+import { misfit } from './shape.js'
 import { attemptFoldersOf, walkCases } from './walk.js'
 import { isAlive } from './writer-process.js'
 
@@ -31,16 +33,12 @@ export interface StoredRun {
 
 /** How to open a run. */
 export interface OpenOptions {
-  /** Told of each damaged record or item, which is then passed over. By default a warning is printed. */
+  /** Told once of each damaged record or item, which is then passed over. By default a warning is printed. */
   onDamage?: (error: Error) => void
 }
 
-const warn = (error: Error): void => console.warn(`runrecord: ${error.message}`)
-const isItem = (row: Record<string, unknown>): boolean =>
-  typeof row.item_id === 'string' &&
-  typeof row.verdict === 'string' &&
-  isObject(row.generator) &&
-  Array.isArray(row.tags)
+/** What is done about damage unless `onDamage` is given. */
+export const warnOfDamage = (error: Error): void => console.warn(`runrecord: ${printable(error.message)}`)
 
 /** Reads only up to `per_case`, the last field, which grows with the run. */
 function readResult(path: string): RunResult | null {
@@ -51,7 +49,8 @@ function readResult(path: string): RunResult | null {
   closeSync(fd)
   const text = end === -1 ? (readIfThere(path) ?? '') : `${head.toString('utf8', 0, end)}}`
   const { per_case, ...result } = parseStored<RunResult & { per_case?: unknown }>(text, path)
-  if (!isObject(result.cases)) throw damaged(path, 'it is not a run result')
+  const why = misfit('result', result)
+  if (why) throw damaged(path, why)
   return result
 }
 
@@ -62,43 +61,50 @@ export class Run implements StoredRun {
   readonly config: RunConfig
   readonly status: StoredRun['status']
   readonly result: RunResult | null = null
+  /** The damage that reading has met so far. */
+  readonly damage = new Set<string>()
   readonly #onDamage: (error: Error) => void
 
-  constructor(dir: string, { onDamage = warn }: OpenOptions = {}) {
+  constructor(dir: string, { onDamage = warnOfDamage }: OpenOptions = {}) {
     this.dir = resolve(dir)
-    this.#onDamage = onDamage
+    this.#onDamage = (error) => {
+      if (this.damage.has(error.message)) return
+      this.damage.add(error.message)
+      onDamage(error)
+    }
     const path = join(this.dir, 'config.json')
     const bytes = readIfThere(path)
     if (!bytes) throw new UserError(`${dir} is not a run: it has no config.json. \`runrecord list\` shows the runs.`)
     this.config = parseStored<RunConfig>(bytes, path)
-    if (
-      typeof this.config.run_id !== 'string' ||
-      !isObject(this.config.process) ||
-      typeof this.config.started_at !== 'string'
-    ) {
-      throw damaged(path, "it is not a run's config")
-    }
+    const why = misfit('config', this.config)
+    if (why) throw damaged(path, why)
     this.id = this.config.run_id
     // Asked first: a writer that ends between the two looks has left its result.
     const alive = isAlive(this.config.process)
-    this.result = this.#guarded(() => readResult(join(this.dir, 'run_result.json'))) ?? null
+    try {
+      this.result = readResult(join(this.dir, 'run_result.json'))
+    } catch (error) {
+      // Without its result a run reads as a killed one. One of a newer version must not be taken for that.
+      if (!isUserError(error) || !error.message.includes(' is damaged (')) throw error
+      this.#onDamage(error)
+    }
     this.status = this.result?.status ?? (alive ? 'running' : 'incomplete')
   }
 
-  #guarded<Value>(read: () => Value): Value | undefined {
-    try {
-      return read()
-    } catch (error) {
-      if (!isUserError(error) || !error.message.includes(' is damaged (')) throw error
-      this.#onDamage(error)
-      return undefined
-    }
+  #read(folders: string[]): RunRecord[] {
+    return folders.flatMap((folder) => {
+      try {
+        return readRecord(folder, { running: this.status === 'running', onDamage: this.#onDamage }) ?? []
+      } catch (error) {
+        if (!isUserError(error)) throw error
+        this.#onDamage(error)
+        return []
+      }
+    })
   }
 
-  #read(folders: string[]): RunRecord[] {
-    return folders.flatMap(
-      (folder) => this.#guarded(() => readRecord(folder, { running: this.status === 'running' })) ?? [],
-    )
+  #rows<Row>(kind: 'item' | 'source'): Generator<Row> {
+    return rowsOf<Row>(join(this.dir, `${kind}s.jsonl`), (row) => !misfit(kind, row), this.#onDamage)
   }
 
   /** For each case, the records of its attempts. */
@@ -116,20 +122,35 @@ export class Run implements StoredRun {
 
   /** Every verdict. A run that was killed has the rest read off its records. */
   *allItems(): Generator<Item> {
-    const written = rowsOf<Item>(join(this.dir, 'items.jsonl'), isItem, this.#onDamage)
-    if (this.result) return yield* written
-    const code = new Map<string | null, string | null>()
-    for (const item of written) if (item.grader === TEST_GRADER) code.set(item.item_id, item.code_sha256)
-    for (const attempts of this.cases()) {
-      for (const record of finalAttempts(attempts).filter((one) => one.status !== 'running')) {
-        yield* itemsOf({ ...record, sources: {} }, code.get(record.case_id) ?? null)
-      }
+    if (!this.result) return yield* this.#recoveredItems()
+    const census = new ItemCensus()
+    for (const item of this.#rows<Item>('item')) {
+      census.add(item)
+      yield item
     }
+    const [path, why] = [join(this.dir, 'items.jsonl'), census.against(this.result)]
+    // A damaged line has been told of, and explains the rest.
+    if (why && ![...this.damage].some((told) => told.startsWith(path))) this.#onDamage(damaged(path, why))
+  }
+
+  *#recoveredItems(): Generator<Item> {
+    const code = new Map<string, string | null>()
+    for (const item of this.#rows<Item>('item'))
+      if (item.grader === TEST_GRADER) code.set(item.item_id, item.code_sha256)
+    for (const attempts of this.cases()) {
+      const id = attempts[0]?.case_id ?? ''
+      for (const record of finalAttempts(attempts).filter((one) => one.status !== 'running')) {
+        yield* itemsOf({ ...record, sources: {} }, code.get(id) ?? null)
+      }
+      code.delete(id)
+    }
+    // What is left are cases whose records were pruned or are damaged.
+    if (code.size > 0) for (const item of this.#rows<Item>('item')) if (code.has(item.item_id)) yield item
   }
 
   /** The files that the run's eval files used. */
   sources(): Source[] {
-    return [...rowsOf<Source>(join(this.dir, 'sources.jsonl'), (row) => typeof row.path === 'string', this.#onDamage)]
+    return [...this.#rows<Source>('source')]
   }
 
   async *records(): AsyncIterable<RunRecord> {

@@ -83,12 +83,17 @@ function drop(runDir: string, sum: Sum, dryRun: boolean): void {
   rmSync(doomed, { recursive: true, force: true })
 }
 
-const isOurs = (run: Run): boolean => typeof run.config.versions?.runrecord === 'string'
+/** If a run's items are damaged, its records are the only whole account of its verdicts. */
+function needsItsRecords(run: Run): boolean {
+  if (!isFolder(join(run.dir, 'cases'))) return false
+  for (const _ of run.allItems()) if (run.damage.size > 0) break
+  return run.damage.size > 0
+}
 
 /** A run and the re-scores inside it, which hold copies of its records. */
 function withRescores(run: Run): Run[] {
   const folder = join(run.dir, 'rescores')
-  return [run, ...(isFolder(folder) ? findRuns(folder).filter(isOurs).flatMap(withRescores) : [])]
+  return [run, ...(isFolder(folder) ? findRuns(folder).flatMap(withRescores) : [])]
 }
 
 /** Compresses and drops the records of old runs, oldest first. A run with no result needs its records, and is left. */
@@ -97,8 +102,9 @@ export function pruneRuns(runsDir: string, { compressAfterDays, dropAfterDays, d
     .reverse()
     .flatMap((run) => {
       const age = (Date.now() - Date.parse(run.result?.finished_at ?? '')) / DAY_MS
-      const action = age >= dropAfterDays ? 'drop' : age >= compressAfterDays ? 'compress' : undefined
-      if (!action || !isOurs(run)) return []
+      const action =
+        age >= dropAfterDays && !needsItsRecords(run) ? 'drop' : age >= compressAfterDays ? 'compress' : undefined
+      if (!action) return []
       const runs = withRescores(run)
       if (runs.some(({ status }) => status === 'running')) return []
       const sum = { files: 0, bytes: 0, freed: 0 }

@@ -6,6 +6,7 @@ import type { RunRecord } from '../record/schema.js'
 import { redact } from '../record/secrets.js'
 import { damaged, parseStored, readIfThere, readStored, writeFailure } from './files.js'
 import { JOURNAL_FILE, replayJournal } from './journal.js'
+import { misfit } from './shape.js'
 
 /** The file in an attempt's folder. */
 export const RECORD_FILE = 'record.json'
@@ -34,13 +35,15 @@ export function writeRecord(
 /** The record in the bytes of a `record.json`. */
 export function parseRecord(bytes: Buffer | string, path: string): RunRecord {
   const packed = parseStored<PackedRecord>(bytes, path)
+  let record: RunRecord
   try {
-    const lists = [packed.tool_calls, packed.gradings, packed.tags, packed.shared]
-    if (typeof packed.case_id === 'string' && lists.every(Array.isArray)) return locate(unpackRecord(packed), path)
+    record = unpackRecord(packed)
   } catch {
-    // Reported below, like any other wrong shape.
+    throw damaged(path, 'it is not a record')
   }
-  throw damaged(path, 'it is not a record')
+  const why = misfit('record', record)
+  if (why) throw damaged(path, why)
+  return locate(record, path)
 }
 
 function asKilled(record: RunRecord): RunRecord {
@@ -53,13 +56,16 @@ function asKilled(record: RunRecord): RunRecord {
  * The record in an attempt's folder; undefined if there is none. An attempt that never finished is read from its
  * journal, as `killed` unless the run is still `running`.
  */
-export function readRecord(folder: string, options: { running?: boolean } = {}): RunRecord | undefined {
+export function readRecord(
+  folder: string,
+  options: { running?: boolean; onDamage?: (error: Error) => void } = {},
+): RunRecord | undefined {
   const path = join(folder, RECORD_FILE)
   let bytes = readStored(path)
   if (!bytes) {
     const journalPath = join(folder, JOURNAL_FILE)
     const journal = readIfThere(journalPath)
-    const record = journal && replayJournal(journal, journalPath)
+    const record = journal && replayJournal(journal, journalPath, options.onDamage)
     if (record) return locate(options.running || record.status !== 'running' ? record : asKilled(record), journalPath)
     // The attempt may have finished between the two reads.
     bytes = readStored(path)

@@ -6,7 +6,7 @@ import { sha256 } from '../record/hash.js'
 import type { RunRecord } from '../record/schema.js'
 import { checkVersion, damaged, readIfThere, writeAtomic } from './files.js'
 import { parseRecord } from './record-file.js'
-import { frame, type RawReply, readFrames } from './replies.js'
+import { frame, parseReplies, type RawReply, readFrames } from './replies.js'
 
 /** Enough to go back and forth between the prompts of a working day's last edits. */
 export const KEPT_RECORDINGS = 8
@@ -35,15 +35,17 @@ function entryPath(cache: string, { case_id, trial, attempt }: AttemptKey): stri
 /** An attempt's recordings, newest first. Each is parsed only when it is reached. */
 export function* cachedRecordings(cache: string, key: AttemptKey): Generator<Recording> {
   const path = entryPath(cache, key)
-  const { frames, whole } = readFrames<Entry>(readIfThere(path) ?? Buffer.alloc(0))
+  const bytes = readIfThere(path)
+  if (!bytes) return
+  const { frames, whole } = readFrames<Entry>(bytes)
   for (const { format_version, record_bytes, body } of frames) {
     checkVersion(format_version, path)
     yield {
       record: parseRecord(body.subarray(0, record_bytes), path),
-      replies: readFrames<RawReply>(body.subarray(record_bytes)).frames,
+      replies: parseReplies(body.subarray(record_bytes), path),
     }
   }
-  if (!whole) throw damaged(path, 'a replay cache entry is cut short')
+  if (!whole || frames.length === 0) throw damaged(path, 'a replay cache entry is cut short or altered')
 }
 
 /** Adds a finished attempt's `record.json` and replies. Runs at once never see a half-written entry. */

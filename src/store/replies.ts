@@ -1,8 +1,9 @@
-// The provider's replies, byte for byte. Each is a line of JSON that states its length, then the bytes, then a
-// newline, so the file can be searched as text and still holds binary streams.
+// The provider's replies, byte for byte. Each is a line of JSON that states its length and checksum, then the
+// bytes, then a newline, so the file can be searched as text and still holds binary streams.
 import { join } from 'node:path'
+import { crc32 } from 'node:zlib'
 import { isObject, tryParse } from '../record/raw-json.js'
-import { readStored } from './files.js'
+import { damaged, readStored } from './files.js'
 
 /** The file in an attempt's folder. */
 export const REPLIES_FILE = 'replies.raw'
@@ -19,9 +20,12 @@ export interface RawReply {
 
 const NEWLINE = Buffer.from('\n')
 
+const checksum = (head: object, body: Buffer): number => crc32(body, crc32(JSON.stringify(head)))
+
 /** One entry of a framed file. */
 export function frame(head: object, body: Buffer): Buffer {
-  return Buffer.concat([Buffer.from(`${JSON.stringify({ ...head, bytes: body.length })}\n`), body, NEWLINE])
+  const line = JSON.stringify({ ...head, bytes: body.length, crc32: checksum(head, body) })
+  return Buffer.concat([Buffer.from(`${line}\n`), body, NEWLINE])
 }
 
 /** The entries of a framed file, up to the first that is torn or damaged; `whole` says that there is none. */
@@ -32,16 +36,26 @@ export function readFrames<Head>(bytes: Buffer): { frames: (Head & { body: Buffe
     const start = bytes.indexOf(10, at) + 1
     const parsed = start === 0 ? undefined : tryParse(bytes.toString('utf8', at, start))
     if (!isObject(parsed)) break
-    const { bytes: length, ...head } = parsed
+    const { bytes: length, crc32: stated, ...head } = parsed
     if (typeof length !== 'number' || length < 0 || bytes[start + length] !== 10) break
-    frames.push({ ...(head as Head), body: bytes.subarray(start, start + length) })
+    const body = bytes.subarray(start, start + length)
+    if (stated !== undefined && stated !== checksum(head, body)) break
+    frames.push({ ...(head as Head), body })
     at = start + length + 1
   }
   return { frames, whole: at === bytes.length }
 }
 
+/** The replies in the bytes of a `replies.raw`. Damage is refused, since replay would hand it to the agent. */
+export function parseReplies(bytes: Buffer, path: string): RawReply[] {
+  const { frames, whole } = readFrames<RawReply>(bytes)
+  if (whole && frames.length > 0 && frames.every(({ status }) => Number.isInteger(status))) return frames
+  throw damaged(path, 'a reply is cut short or altered')
+}
+
 /** The replies kept in an attempt's folder. */
 export function readReplies(folder: string): RawReply[] {
-  const bytes = readStored(join(folder, REPLIES_FILE))
-  return bytes ? readFrames<RawReply>(bytes).frames : []
+  const path = join(folder, REPLIES_FILE)
+  const bytes = readStored(path)
+  return bytes ? parseReplies(bytes, path) : []
 }

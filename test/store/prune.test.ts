@@ -49,7 +49,8 @@ test('leaves new, unfinished and foreign runs, and whatever is behind a link', (
   const [runsDir, outside] = [scratchRuns(), scratchRuns()]
   storeRun(runsDir, 'new', records, aged(6))
   storeRun(runsDir, 'unfinished', records, { ending: null })
-  storeRun(runsDir, 'foreign', records, { ...aged(365), versions: {} })
+  const foreign = storeRun(runsDir, 'foreign', records, aged(365))
+  fs.writeFileSync(join(foreign.dir, 'config.json'), JSON.stringify({ ...foreign.config, versions: {} }))
   storeRun(join(storeRun(runsDir, 'rescoring', records, aged(365)).dir, 'rescores'), 'now', records, { ending: null })
   const target = storeRun(outside, 'target', records, aged(365))
   fs.symlinkSync(target.dir, join(runsDir, 'link'))
