@@ -5,6 +5,7 @@ import type { Run } from '../store/open-run.js'
 import { readPromptText } from '../store/prompt-texts.js'
 import type { Source } from '../store/schema.js'
 import { compareItems } from './diff/compare.js'
+import { editedFiles } from './diff/edited-files.js'
 import type { ComparedRun, FileChange, RunDiff, TextChange } from './diff/types.js'
 
 /** A system prompt that holds the case's input or the date differs in every case. */
@@ -61,9 +62,11 @@ const runsDirOf = (run: Run): string => resolve(run.dir, run.config.name === nul
 
 /** Compares the run `b` with the baseline `a`. It reads no record, so pruned runs do as well. */
 export function diffRuns(a: Run, b: Run, runsDir = runsDirOf(b)): RunDiff {
-  const { graders, texts, conclusion } = compareItems(a.allItems(), b.allItems(), (hash) => readPromptText(b.dir, hash))
-  const sourcesOf = (run: Run): Sources => new Map(run.sources().map((source) => [source.path, source]))
-  const [before, after] = [sourcesOf(a), sourcesOf(b)]
+  const [old, current] = [a.sources(), b.sources()]
+  const rubricOf = (hash: string): string | undefined => readPromptText(b.dir, hash)
+  const { graders, texts, conclusion } = compareItems(a.allItems(), b.allItems(), rubricOf, editedFiles(old, current))
+  const byPath = (sources: Source[]): Sources => new Map(sources.map((source) => [source.path, source]))
+  const [before, after] = [byPath(old), byPath(current)]
   const shown = texts.slice(0, MOST_TEXTS)
   return {
     before: described(a),

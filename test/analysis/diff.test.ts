@@ -232,3 +232,77 @@ describe('stored runs', () => {
     expect(long).toMatch(/The rest is left out/)
   })
 })
+
+describe('an edited file', () => {
+  const attributions = (uses, changed) => {
+    const runsDir = scratchRuns()
+    const [a, b] = [{}, { pass: false }].map((fields, at) => {
+      const cases = [
+        record('a', { file: 'one.ts', ...fields, ...(at ? changed : {}) }),
+        record('b', { file: 'one.ts', ...fields }),
+        record('c', { file: 'two.ts', ...fields }),
+      ]
+      const run = storeRun(runsDir, `r${at}`, cases)
+      const sources = uses.map(([path, as]) => `${JSON.stringify({ file: 'one.ts', path, as, sha256: `h${at}` })}\n`)
+      writeFileSync(join(run.dir, 'sources.jsonl'), sources.join(''))
+      return run
+    })
+    return diffRuns(a, b)
+      .graders[0].flips.map((flip) => flip.attribution)
+      .join()
+  }
+  test.each([
+    ['that no item shows', [['t.md', 'read']], {}, 'file,file,noise'],
+    ['imported as text', [['t.md', 'prompt']], {}, 'prompt,prompt,noise'],
+    ['that is the system prompt', [['t.md', 'read']], { prompt: 'New.' }, 'prompt,noise,noise'],
+    [
+      "that is a tool's result",
+      [['t.md', 'read']],
+      { tool_calls: [call('lookup_order', '{}', 'gone')] },
+      'tool_result,noise,noise',
+    ],
+    [
+      'that is a dataset',
+      [
+        ['d.csv', 'read'],
+        ['d.csv', 'dataset'],
+      ],
+      {},
+      'noise,noise,noise',
+    ],
+    [
+      'beside a dataset',
+      [
+        ['t.md', 'read'],
+        ['d.csv', 'dataset'],
+      ],
+      { input_sha256: 'new' },
+      'confounded,file,noise',
+    ],
+  ])('%s', (_, uses, changed, expected) => {
+    expect(attributions(uses, changed)).toBe(expected)
+  })
+})
+
+test('edits that hold a change only between them are named', () => {
+  const edits = [{ prompt: 'New.' }, { model: 'agent-2' }, { temperature: 1 }]
+  const after = many(12, (at) => record(`c${at}`, { pass: false, ...edits[at % 3] }))
+  expect(
+    compare(
+      many(12, (at) => record(`c${at}`)),
+      after,
+    ).conclusion,
+  ).toMatchObject({
+    cause: 'confounded',
+    suspects: ['prompt', 'model', 'temperature'],
+  })
+})
+
+test('says that the code and a prompt in it may be one edit', () => {
+  const after = many(8, (at) => record(`c${at}`, { pass: false, prompt: 'New.', sources: { 'a.py': 'edited' } }))
+  const { summary } = compare(
+    many(8, (at) => record(`c${at}`)),
+    after,
+  ).conclusion
+  expect(summary).toContain('That may be one edit, if the code holds the prompt.')
+})

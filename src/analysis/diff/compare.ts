@@ -6,6 +6,7 @@ import { type Vocabulary, vocabularyOf } from '../vocabulary.js'
 import { concentrationOf } from './concentration.js'
 import { conclude, overall } from './conclusion.js'
 import { Differences } from './differences.js'
+import type { EditedFiles } from './edited-files.js'
 import { hackingSigns, scoreRose } from './hacking.js'
 import { changeOf, flipCounts, type Pair, pairsOf } from './pairs.js'
 import { type Graded, type Side, sideOf, TEST } from './side.js'
@@ -45,15 +46,15 @@ function probesOf(grader: string, old: Side, current: Side): GraderDiff['probes'
 
 function textChanges(paired: ReadonlyMap<string, Pair[]>): TextChange[] {
   const changes = new Map<string, TextChange>()
-  let last: TextChange | undefined
   for (const [grader, pairs] of paired) {
+    let last: TextChange | undefined
     const [of, field] = grader === TEST ? (['prompt', 'generator'] as const) : (['rubric', 'judge'] as const)
     for (const { before, after } of pairs) {
       const [before_sha256, current] = [before.trials[0][field]?.prompt_sha256, after.trials[0][field]]
       if (!before_sha256 || !current?.prompt_sha256 || before_sha256 === current.prompt_sha256) continue
       // Neighbouring cases nearly always share a prompt, which saves hashing a key for each.
       if (last?.before_sha256 !== before_sha256 || last.after_sha256 !== current.prompt_sha256) {
-        const key = before_sha256 + current.prompt_sha256
+        const key = before_sha256 + current.prompt_sha256 + grader
         last = changes.get(key) ?? {
           of,
           ref: current.prompt_ref,
@@ -70,13 +71,13 @@ function textChanges(paired: ReadonlyMap<string, Pair[]>): TextChange[] {
 }
 
 /** Compares two runs that `sideOf` has read. */
-export function compareSides(old: Side, current: Side): Comparison {
+export function compareSides(old: Side, current: Side, edited: EditedFiles = new Map()): Comparison {
   const names = [...new Set([...old.graders.keys(), ...current.graders.keys()])]
   names.sort((a, b) => +(b === TEST) - +(a === TEST) || (a < b ? -1 : 1))
   const paired = new Map(names.map((name) => [name, pairsOf(old.graders.get(name), current.graders.get(name))]))
   const heldOut = new Map<string, boolean>()
   for (const [name, pairs] of paired) if (pairs[0]?.after.trials[0].held_out) heldOut.set(name, scoreRose(pairs))
-  const differences = new Differences(old, current)
+  const differences = new Differences(old, current, paired.get(TEST) ?? [], edited)
 
   const graders = [...paired].map(([grader, pairs]): GraderDiff => {
     const [before, after] = [old.graders.get(grader) ?? NO_CASES, current.graders.get(grader) ?? NO_CASES]
@@ -107,6 +108,7 @@ export function compareItems(
   before: Iterable<Item>,
   after: Iterable<Item>,
   rubricOf: (sha256: string) => string | undefined = () => undefined,
+  edited?: EditedFiles,
 ): Comparison {
   // Both runs are measured against the newer rubric, or editing it would look like a change in the outputs.
   const vocabularies = new Map<string, Vocabulary | undefined>()
@@ -118,5 +120,6 @@ export function compareItems(
   return compareSides(
     sideOf(before, ({ grader }) => vocabularies.get(grader)),
     current,
+    edited,
   )
 }

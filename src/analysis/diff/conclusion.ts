@@ -8,6 +8,9 @@ import { listed, points, pValue, SUSPECT_NAMES } from './wording.js'
 
 const RESCORE = 'Only a re-score can blame the judge: run `runrecord diff --rescore`.'
 
+/** What is often written in the code, so that one edit changes both. */
+const IN_CODE: Suspect[] = ['prompt', 'tool_schema', 'judge', 'temperature', 'sampling', 'dataset']
+
 /** Whether the cases that only one run scored pass at another rate than that run's paired cases. */
 function mixChanged({ before, after, added, removed }: Findings, pairs: readonly Pair[]): boolean {
   const differs = (all: Counts, side: 'before' | 'after'): boolean => {
@@ -42,7 +45,11 @@ function explanation(found: Findings, suspects: Suspect[]): [Conclusion['cause']
     return [causes.includes('judge') ? 'confounded' : 'padding', names ? `${signs} Also changed: ${names}.` : signs]
   }
   const errors = suspects.includes('errors') ? 'Most of the change is in cases that errored in one run.' : ''
-  if (causes.length > 1) return ['confounded', `Confounded: ${names} changed together. ${errors}`]
+  if (causes.length > 1) {
+    const inCode = causes.length === 2 && causes.includes('code') && causes.find((one) => IN_CODE.includes(one))
+    const oneEdit = inCode ? `That may be one edit, if the code holds ${SUSPECT_NAMES[inCode]}. ` : ''
+    return ['confounded', `Confounded: ${names} changed together. ${oneEdit}${errors}`]
+  }
   if (causes[0]) return [causes[0], `The suspect is ${names}. ${errors}`]
   if (errors) return ['errors', errors]
   if (found.significant) {

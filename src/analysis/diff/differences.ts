@@ -1,5 +1,6 @@
 // What differs between two executions of a case. `dataset_version` is not asked, since editing one row changes
 // it for every case; nor is `harness_sha`, since every commit does.
+import { type EditedFiles, unseenEdits } from './edited-files.js'
 import type { Pair } from './pairs.js'
 import { deciding, type Graded, readable, type Side, TEST, type Trial } from './side.js'
 import { partingOf, resultDifference } from './trajectory.js'
@@ -63,11 +64,20 @@ export class Differences {
   readonly #after: Side
   readonly #judges: string[]
   readonly #ofAgent = new Map<string, Difference[]>()
+  readonly #ofEvalFile = new Map<string | null, Difference[]>()
 
-  constructor(before: Side, after: Side) {
+  /** `tests` are the pairs of the tests' own outcomes. */
+  constructor(before: Side, after: Side, tests: readonly Pair[], edited: EditedFiles) {
     this.#before = before
     this.#after = after
     this.#judges = [...new Set([...before.graders.keys(), ...after.graders.keys()])].filter((name) => name !== TEST)
+    const suspect = [...edited].filter(([, edits]) => edits.some(({ as }) => as === 'read' || as === 'prompt'))
+    const seen = new Map(suspect.map(([file]) => [file, new Set<Factor>()]))
+    for (const pair of seen.size > 0 ? tests : []) {
+      const factors = seen.get(pair.after.trials[0].file ?? '')
+      if (factors) for (const { factor } of this.of(TEST, pair)) factors.add(factor)
+    }
+    for (const [file, edits] of suspect) this.#ofEvalFile.set(file, unseenEdits(edits, seen.get(file) ?? new Set()))
   }
 
   /** The agent's calls are on the `test` row. These are that row's trials behind a grader's verdicts. */
@@ -114,7 +124,8 @@ export class Differences {
       this.#ofAgent.set(pair.id, agent)
     }
     const judge = grader === TEST ? this.#judgesOfTest(pair) : judgeDifferences(grader, pair.before, pair.after)
-    return judge.length === 0 ? agent : [...agent, ...judge]
+    const files = this.#ofEvalFile.get(pair.after.trials[0].file)
+    return judge.length === 0 && !files ? agent : [...agent, ...(files ?? []), ...judge]
   }
 
   /** A flip with its attribution. */

@@ -17,6 +17,7 @@ type Kept =
   | 'verdict'
   | 'score'
   | 'record'
+  | 'file'
   | 'tags'
   | 'retrieved_doc_ids'
   | 'generator'
@@ -82,6 +83,7 @@ function trialOf(item: Item, vocabulary: Vocabulary | undefined): Trial {
     verdict: item.verdict,
     score: item.score,
     record: item.record,
+    file: item.file,
     tags: item.tags,
     retrieved_doc_ids: item.retrieved_doc_ids,
     generator: item.generator,

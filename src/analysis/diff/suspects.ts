@@ -44,5 +44,10 @@ export function suspectsOf(found: Findings, pairs: readonly Pair[], exposed: Map
   if (holdsChange(pairs.filter(({ before, after }) => before.verdict === 'ERROR' || after.verdict === 'ERROR'))) {
     suspects.push('errors')
   }
+  if (suspects.length === 0 && found.significant) {
+    // Several edits can hold the change between them, though none does alone.
+    const helping = [...exposed].filter(([, some]) => netChange(some) / net > 0)
+    if (holdsChange([...new Set(helping.flatMap(([, some]) => some))])) suspects = helping.map(([factor]) => factor)
+  }
   return found.hacking?.suspected ? ['padding', ...suspects] : suspects
 }

@@ -6,7 +6,16 @@ import type { Counts } from '../../store/schema.js'
 
 /** Something that can differ between two executions of a case. `sampling` is the token limit or the seed. */
 export type Factor =
-  'dataset' | 'prompt' | 'code' | 'model' | 'temperature' | 'sampling' | 'tool_schema' | 'tool_result' | 'judge'
+  | 'dataset'
+  | 'prompt'
+  | 'code'
+  | 'file'
+  | 'model'
+  | 'temperature'
+  | 'sampling'
+  | 'tool_schema'
+  | 'tool_result'
+  | 'judge'
 
 /** What a change can be put down to. */
 export type Suspect = Factor | 'document' | 'padding' | 'errors'
@@ -14,7 +23,7 @@ export type Suspect = Factor | 'document' | 'padding' | 'errors'
 /** One thing that is known on both sides and differs. */
 export interface Difference {
   factor: Factor
-  /** The item's field, such as `input_sha256`; for a judge or a tool, after its name. */
+  /** The item's field, such as `input_sha256`; for a judge or a tool, after its name. For an edited file, its path. */
   field: string
   before: string
   after: string

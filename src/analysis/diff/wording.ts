@@ -7,6 +7,7 @@ export const SUSPECT_NAMES: Record<Suspect, string> = {
   dataset: 'the dataset',
   prompt: 'the prompt',
   code: 'the code',
+  file: 'a file that was read',
   model: 'the served model',
   temperature: 'the temperature',
   sampling: 'the token limit or seed',
