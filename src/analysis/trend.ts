@@ -1,19 +1,29 @@
 import { countsOf } from '../store/counts.js'
 import type { Run } from '../store/open-run.js'
 import { type Rationale, readRationales } from '../store/rationales.js'
-import { type Digest, digestOf } from './trend/digest.js'
+import { type Digest, digestOf, type Used } from './trend/digest.js'
 import type { Setting, TrendMark, TrendPoint } from './trend/types.js'
 
 const SETTINGS: Setting[] = ['prompt', 'model', 'judge', 'dataset']
+
+const MOST_LABELS = 3
+
+/** The labels of the values in `one` that `other` lacks. */
+function only(one: readonly Used[], other: readonly Used[]): string {
+  const labels = one.flatMap(([value, label, model]) =>
+    other.some(([same, , served]) => same === value && (!model || !served || model === served)) ? [] : label,
+  )
+  const more = labels.length - MOST_LABELS
+  return labels.slice(0, MOST_LABELS).join(', ') + (more > 0 ? ` and ${more} more` : '')
+}
 
 /** Marks what differs from the settings last known, and brings those up to date. Unknown is no change. */
 function marksOf(last: Partial<Digest['settings']>, current: Digest['settings']): TrendMark[] {
   return SETTINGS.flatMap((kind) => {
     const [before, after] = [last[kind], current[kind]]
     if (after.length === 0) return []
-    last[kind] = after
-    const only = (one: typeof after, other: typeof after): string =>
-      one.flatMap(([value, label]) => (other.some(([same]) => same === value) ? [] : label)).join(', ')
+    // A judge that was never reached names no model, which is an outage and not another judge.
+    last[kind] = after.map((used) => (used[2] ? used : (before?.find(([value]) => value === used[0]) ?? used)))
     const [gone, come] = before ? [only(before, after), only(after, before)] : ['', '']
     if (!gone && !come) return []
     return { kind, detail: gone && come ? `${gone} → ${come}` : come ? `added ${come}` : `removed ${gone}` }

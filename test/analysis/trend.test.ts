@@ -84,3 +84,37 @@ test('skimming finds what parsing finds, whatever the text and the order of keys
   skimItems(path, (head) => (read) => found.push(view(head, read())))
   expect(found).toEqual(items.filter((item) => !item.injection_probe).map((item) => view(item, item.output_text)))
 })
+
+test('marks an edit to a judge whose served model is unknown, and takes an outage for no change', () => {
+  const runsDir = scratchRuns()
+  const judged = ([rubric, model], at) => {
+    const one = grading({ rubric })
+    return storeRun(runsDir, `r${at}`, [record('a', { gradings: [{ ...one, judge: { ...one.judge, model } }] })])
+  }
+  const runs = [
+    ['A', null],
+    ['B', null],
+    ['B', 'm1'],
+    ['B', null],
+    ['B', 'm2'],
+  ].map(judged)
+  expect(trendOf(runs, runsDir).map(({ marks }) => marks.map(({ kind }) => kind).join())).toEqual([
+    '',
+    'judge',
+    '',
+    '',
+    'judge',
+  ])
+})
+
+test('a mark names only the first few of many prompts', () => {
+  const runsDir = scratchRuns()
+  const runs = ['a', 'b'].map((id) =>
+    storeRun(
+      runsDir,
+      id,
+      many(8, (at) => record(`c${at}`, { prompt: id + at })),
+    ),
+  )
+  expect(trendOf(runs, runsDir)[1].marks[0].detail).toMatch(/^.{60,80} and 5 more → .{60,80} and 5 more$/)
+})

@@ -13,34 +13,36 @@ import { type Head, skimItems } from './skim.js'
 import type { Setting } from './types.js'
 
 /** Raise it when a digest is worked out differently, so that kept ones are made again. */
-const DIGEST_VERSION = 3
+const DIGEST_VERSION = 4
 /** A system prompt that holds the case's input gives one value a case. */
 const MOST_VALUES = 20
 /** Counting words costs more than all the rest, so a larger file has every second, third, … output counted. */
 const COUNTED_BYTES = 1 << 20
 
-/** A run's outputs measured, and for each setting the values in use: a hash or name, and how to show it. */
+/** A hash or name, and how to show it. A judge's served model is apart, since it can be unknown. */
+export type Used = [value: string, label: string, model?: string | null]
+
+/** A run's outputs measured, and for each setting the values in use. */
 export interface Digest {
   output_length: number | null
   rubric_vocabulary: number | null
-  settings: Record<Setting, [value: string, label: string][]>
+  settings: Record<Setting, Used[]>
   /** The judges' `grader_sha256`, by which rationales name them. */
   judge_hashes: string[]
 }
 
 function settingsOf({ grader, generator, judge, dataset_version, served_models, grader_sha256 }: Head) {
   const short = (hash: string): string => hash.slice(0, 8)
-  const found: [Setting, value: string, label: string][] = []
+  const found: [Setting, ...Used][] = []
   if (grader === TEST_GRADER) {
     const prompt = generator.prompt_sha256
     if (prompt) found.push(['prompt', prompt, `${generator.prompt_ref ?? 'system prompt'} ${short(prompt)}`])
     for (const model of [generator.model ?? [], served_models ?? []].flat()) found.push(['model', model, model])
     if (dataset_version) found.push(['dataset', dataset_version, short(dataset_version)])
-  } else if (judge?.model || (!judge && grader_sha256)) {
-    // A judge that was never reached names no model, which is an outage and not another judge.
+  } else if (judge || grader_sha256) {
     const label = [grader, judge?.model, judge?.rubric_version, short(judge?.prompt_sha256 ?? grader_sha256 ?? '')]
-    const value = [grader, judge?.model, judge?.prompt_sha256, judge?.temperature, grader_sha256]
-    found.push(['judge', value.join(' '), label.filter(Boolean).join(' ')])
+    const value = [grader, judge?.prompt_sha256, judge?.temperature, grader_sha256]
+    found.push(['judge', value.join(' '), label.filter(Boolean).join(' '), judge?.model])
   }
   return found
 }
@@ -52,7 +54,7 @@ function digest(run: Run, size: number): Digest {
   const [stride, seen] = [Math.ceil(size / COUNTED_BYTES), new Map<string, number>()]
   let [characters, outputs, shares, graded] = [0, 0, 0, 0]
   skimItems(join(run.dir, 'items.jsonl'), (head) => {
-    for (const [setting, value, label] of settingsOf(head)) values[setting].set(value, label)
+    for (const [setting, ...used] of settingsOf(head)) values[setting].set(`${used[0]} ${used[2] ?? ''}`, used)
     if (head.grader === TEST_GRADER) {
       return (read) => {
         const output = read()
@@ -76,8 +78,10 @@ function digest(run: Run, size: number): Digest {
     }
   })
   const settings = Object.entries(values).map(([setting, used]) => {
-    const sorted = [...used].sort(([a], [b]) => (a < b ? -1 : 1))
-    const many = [sha256(sorted.map(([value]) => value).join('\n')), `${sorted.length} values`]
+    const all: Used[] = [...used.keys()].sort().map((key) => used.get(key))
+    const served = new Set(all.flatMap(([value, , model]) => (model ? value : [])))
+    const sorted = all.filter(([value, , model]) => model || !served.has(value))
+    const many = [sha256(sorted.map(([value, , model]) => value + (model ?? '')).join('\n')), `${sorted.length} values`]
     return [setting, sorted.length > MOST_VALUES ? [many] : sorted]
   })
   return {
