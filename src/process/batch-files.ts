@@ -12,23 +12,35 @@ export interface Share {
 /** `{id}` is a row's id, and `{n}` its position from 1, which `{n:03d}` pads with zeros. */
 const PLACEHOLDER = /\{id\}|\{n(?::0(\d)d?)?\}/g
 
-/** The index of the longest prefix that starts a part of the path; -1 if none does. `row-1` is no prefix of `row-10`. */
+/** The index of the longest prefix that starts the outermost part of the path that any does, or -1. `row-1` is no prefix of `row-10`. */
 function ownerOf(path: string, prefixes: readonly string[]): number {
   const starts = path.split('/').map((_, at, parts) => parts.slice(at).join('/'))
   const isWord = (char = ''): boolean => /[\p{L}\p{N}]/u.test(char)
-  let owner = -1
-  for (const [at, prefix] of prefixes.entries()) {
-    const fits = starts.some(
-      (rest) => rest.startsWith(prefix) && !(isWord(prefix.at(-1)) && isWord(rest[prefix.length])),
-    )
-    if (fits && prefix.length > (prefixes[owner]?.length ?? 0)) owner = at
+  for (const rest of starts) {
+    let owner = -1
+    for (const [at, prefix] of prefixes.entries()) {
+      const fits = rest.startsWith(prefix) && !(isWord(prefix.at(-1)) && isWord(rest[prefix.length]))
+      if (fits && prefix.length > (prefixes[owner]?.length ?? 0)) owner = at
+    }
+    if (owner !== -1) return owner
   }
-  return owner
+  return -1
 }
 
 /** A file's path from its `outputs` folder. */
 function belowOutput({ path, output }: RecordedFile): string {
   return output === null || output === path ? posix.basename(path) : posix.relative(output, path)
+}
+
+/** Numbers the files by their first name below the output, or else by a numbered prefix such as `RFE-001`. */
+function byPosition(files: readonly RecordedFile[], rows: number): number[] | undefined {
+  const tops = files.map((file) => belowOutput(file).split('/')[0] ?? '')
+  for (const names of [tops, tops.map((top) => /^\D*\d+/.exec(top)?.[0] ?? top)]) {
+    const groups = [...new Set(names)].sort(new Intl.Collator('en', { numeric: true }).compare)
+    // With one missing, every later row would be judged on its neighbour's file.
+    if (groups.length === rows) return names.map((name) => groups.indexOf(name))
+  }
+  return undefined
 }
 
 /** Gives each row its files: by `pattern`, or else by its id as a prefix, or else by position. */
@@ -48,12 +60,11 @@ export function shareFiles(
     const files = all.artifacts.filter((file) => file.output === output)
     for (const file of files) owners.set(file, ownerOf(pattern ? file.path : belowOutput(file), prefixes))
     if (pattern || files.some((file) => owners.get(file) !== -1)) continue
-    const topOf = (file: RecordedFile): string => belowOutput(file).split('/')[0] ?? ''
-    const tops = [...new Set(files.map(topOf))].sort(new Intl.Collator('en', { numeric: true }).compare)
-    // With one missing, every later row would be judged on its neighbour's file.
-    if (tops.length === ids.length) for (const file of files) owners.set(file, tops.indexOf(topOf(file)))
+    const positions = byPosition(files, ids.length)
+    for (const [at, file] of files.entries()) owners.set(file, positions?.[at] ?? -1)
   }
-  for (const file of all.modified_files) owners.set(file, ownerOf(file.path, prefixes))
+  // A workspace's own files can start with a row's id by chance, so only a pattern gives an edit to one row.
+  for (const file of all.modified_files) owners.set(file, pattern ? ownerOf(file.path, prefixes) : -1)
   const shares = ids.map((_, at) => ({
     artifacts: all.artifacts.filter((file) => owners.get(file) === at),
     // An edit that is no row's own may be the doing of any.

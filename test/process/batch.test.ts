@@ -61,10 +61,26 @@ test.for([
   ['pattern', ['a', 'b'], 'RFE-{n:03d}', ['RFE-002-x.md', 'RFE-001.md'], [['RFE-001.md'], ['RFE-002-x.md']]],
   ['position', ['a', 'b'], undefined, ['x10/f', 'x9.md', 'x10/g'], [['x9.md'], ['x10/f', 'x10/g']]],
   ['no guess when a file is missing', ['a', 'b'], undefined, ['x2.md'], [[], []]],
+  ['the outermost name', ['a', 'b'], undefined, ['b/a.txt', 'a/b.txt'], [['a/b.txt'], ['b/a.txt']]],
+  [
+    'a numbered prefix',
+    ['a', 'b'],
+    undefined,
+    ['R-2.md', 'R-1.md', 'R-1-log.md'],
+    [['R-1.md', 'R-1-log.md'], ['R-2.md']],
+  ],
   ['all', ['a', 'b'], '*', ['x'], [['x'], ['x']]],
 ])('files go to rows: %s', ([, ids, pattern, names, expected]) => {
   const artifacts = names.map((name) => ({ path: `out/${name}`, output: 'out' }))
   const { shares, warnings } = shareFiles({ artifacts, modified_files: [] }, ids, pattern)
   expect(shares.map((share) => share.artifacts.map(({ path }) => path.slice(4)))).toEqual(expected)
   expect(warnings).toHaveLength(Number(new Set(expected.flat()).size < names.length))
+})
+
+test.for([
+  [undefined, [1, 1]],
+  ['{id}', [1, 0]],
+])("an edit to a file that starts with a row's id, under the pattern %s", ([pattern, counts]) => {
+  const { shares } = shareFiles({ artifacts: [], modified_files: [{ path: 'a.txt' }] }, ['a', 'b'], pattern)
+  expect(shares.map((share) => share.modified_files.length)).toEqual(counts)
 })
