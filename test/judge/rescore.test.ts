@@ -10,6 +10,7 @@ import { Run } from '../../src/store/open-run.js'
 import { readRationales } from '../../src/store/rationales.js'
 import { itemSchema } from '../../src/store/schema.js'
 import { scriptedProvider } from '../../src/testing.js'
+import { grading } from '../analysis/suite.js'
 import { makeProject } from '../support/project.js'
 
 const rubric = (text, more = '') => `---\nmodel: anthropic:judge\n${more}---\n${text}\n`
@@ -35,7 +36,7 @@ async function json(...args) {
 beforeAll(async () => {
   provider = await scriptedProvider(({ lastUser }) => {
     const n = Number(/Answer (\d+)/.exec(lastUser)?.[1])
-    const pass = lastUser.includes('Lenient') ? n >= 5 && n < 457 + 61 : n < 457
+    const pass = !lastUser.includes('Lenient') || n >= 5
     return { text: JSON.stringify({ verdict: pass ? 'PASS' : 'FAIL', evidence: 'Seen.' }), model: 'judge' }
   })
   project = makeProject({ '.gitignore': 'node_modules', 'quality.md': rubric('Strict.') }, provider.env)
@@ -43,6 +44,12 @@ beforeAll(async () => {
     'judges/even.ts': module(`import { step } from './step'
 export default judge({ name: 'even', probes: true, grade: (record) => Number(/\\d+/.exec(record.final_message!)?.[0]) % step === 0 })`),
     'judges/step.ts': 'export const step: number = 2',
+    // Through an SDK, the 2,400 verdicts on the large set would take most of this file's time.
+    'judges/local.mjs': module(`export default judge('../quality.md', { model: (prompt) => {
+  const n = Number(/Answer (\\d+)/.exec(prompt)[1])
+  const pass = prompt.includes('Lenient') ? n >= 5 && n < 457 + 61 : n < 457
+  return JSON.stringify({ verdict: pass ? 'PASS' : 'FAIL', evidence: 'Seen.' })
+} })`),
     'judges/wraps.mjs': module("export default judge('../quality.md')"),
   })
   await project.git('init')
@@ -57,24 +64,28 @@ test('a frozen set of 600 goes from 76.2% to 85.5%, and fails until a rationale 
   storeRun('big', 600)
   expect((await project.cli(['freeze', 'big', '--name', 'golden'])).stderr).toContain('holds whole transcripts')
   rmSync(project.path('eval/runs/big'), { recursive: true })
-  const args = ['rescore', '--frozen-set', 'golden', '--from', 'quality.md@HEAD', '--to', 'quality.md']
+  const args = ['rescore', '--frozen-set', 'golden', '--from', 'judges/local.mjs@HEAD', '--to', 'judges/local.mjs']
   const first = await project.cli(args)
   expect(first.all).toContain('golden, 600 items')
   expect(first.stdout).toContain('76.2% → 85.5% (+9.3 points)')
   expect(first.stdout).toContain('61 fail → pass, 5 pass → fail')
   expect(first.exitCode).toBe(1)
-  expect(provider.requests.map(({ model }) => model)).toEqual(Array(1200).fill('judge'))
-
   expect((await project.cli([...args, '--rationale', 'Partial answers count'])).exitCode).toBe(0)
-  expect(readRationales(project.path('eval/runs'))).toMatchObject([{ to: 'quality.md', text: 'Partial answers count' }])
+  expect(provider.requests).toEqual([])
+})
 
-  // The rationale belongs to the pair of judges, whatever the set and however they are named.
+test('a rationale belongs to the pair of judges, whatever the set and however they are named', async () => {
   await project.cli(['freeze', 'small', '--name', 'small'])
+  await project.cli(['freeze', 'small', '--name', 'eight', '--size', '8'])
+  const pair = ['--from', 'quality.md@HEAD', '--to', 'quality.md']
+  await json('rescore', '--frozen-set', 'eight', ...pair, '--rationale', 'Stricter')
+  expect(provider.requests.map(({ model }) => model)).toEqual(Array(16).fill('judge'))
+  expect(readRationales(project.path('eval/runs')).at(-1)).toMatchObject({ to: 'quality.md', text: 'Stricter' })
   project.write({ 'old/quality.md': rubric('Strict.'), 'next/quality.md': rubric('Lenient, again.') })
   const gate = async (to) =>
     (await json('rescore', '--frozen-set', 'small', '--from', 'old/quality.md', '--to', to)).exitCode
   expect([await gate('quality.md'), await gate('next/quality.md')]).toEqual([0, 1])
-}, 300_000)
+})
 
 describe('rescore --judge', () => {
   let result: { dir: string }
@@ -98,6 +109,13 @@ describe('rescore --judge', () => {
     expect(new Run(dir).attemptsOf('c0')[0].gradings).toMatchObject([
       { judge_prompt: 'Strict.', judge: { model: 'judge', prompt_ref: expect.stringMatching(/^quality\.md@\w{12}$/) } },
     ])
+  })
+
+  test('gives the change over the cases that were graded both times', async () => {
+    storeRun('some', 4, (n) => ({ gradings: n === 1 ? [grading({ grader: 'even' })] : [] }))
+    const { stdout } = await project.cli(['rescore', 'some', '--judge', 'judges/even.ts'])
+    expect(stdout).toContain('even: 100.0% → 50.0%, not over the same cases')
+    expect(stdout).toContain('1 pass → fail: -100.0 points over the 1 case graded both times')
   })
 
   test('works from items alone', async () => {
@@ -188,6 +206,7 @@ test.each([
   ['rescore small --judge judges/step.ts', 'no judge as its default export'],
   ['rescore small --rationale x', 'only with --frozen-set'],
   ['rescore --frozen-set noisi --from a --to b', 'Did you mean "noisy"?'],
+  ['noise noisi --judge yes.mjs', 'No frozen set is named "noisi". There is no run'],
   ['freeze small --name ../out', 'cannot name a frozen set'],
   ['freeze small --name noisy', 'already exists'],
 ])('%s is refused', async (command, message) => {

@@ -37,7 +37,7 @@ export async function hang(args) {
   const child = spawn(process.execPath, ['-e', 'setInterval(() => {}, 1000)'])
   await main(args)
   writeFileSync('pids', JSON.stringify([process.pid, child.pid, process.ppid]))
-  for (;;);
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)
 }
 export function flaky() {
   if (!existsSync(process.env.MENDED!)) throw new TypeError('no luck')
@@ -185,9 +185,14 @@ describe('a subprocess that hangs', () => {
   const PIDS = 'eval/runs/r/cases/hang/workdir/pids'
 
   test('times out with its record and no process left, and stops the run if asked', async () => {
-    const project = projectWith(files)
-    const { exitCode, all } = await project.cli([...flags, '--timeout', '12000'])
-    expect(exitCode, all).toBe(1)
+    let project, result
+    // Start-up counts towards the timeout, so a busy machine needs a longer one to get as far as the hang.
+    for (const timeout of ['3000', '9000', '27000']) {
+      project = projectWith(files)
+      result = await project.cli([...flags, '--timeout', timeout])
+      if (existsSync(project.path(PIDS))) break
+    }
+    expect(result.exitCode, result.all).toBe(1)
     expect(project.records()).toMatchObject({
       hang: { status: 'timed_out', tool_calls: [{ name: 'refund' }] },
       next: { status: 'skipped', skip_reason: 'Not started: input hang errored.' },
