@@ -20,6 +20,7 @@ export interface QueryResult {
 
 /** Each damaged file costs another pass, so after this many all files are read our own slower way. */
 const MOST_REPAIRS = 3
+const ONLY_READS = '`runrecord sql` only reads. Give a SELECT, and use --json to keep its result.'
 
 function loadDuckDb(): DuckDb {
   for (const from of [join(process.cwd(), 'package.json'), import.meta.url]) {
@@ -46,9 +47,7 @@ async function execute(duckdb: DuckDb, connection: DuckDBConnection, query: stri
   let result: QueryResult = { columns: [], rows: [] }
   for (let at = 0; at < statements.count; at++) {
     const statement = await statements.prepare(at)
-    if (!reading.includes(statement.statementType)) {
-      throw new UserError('`runrecord sql` only reads. Give a SELECT, and use --json to keep its result.')
-    }
+    if (!reading.includes(statement.statementType)) throw new UserError(ONLY_READS)
     const reader = await statement.runAndReadAll()
     result = { columns: reader.deduplicatedColumnNames(), rows: reader.convertRows(toJson) }
   }
@@ -94,6 +93,8 @@ export async function queryRuns(runs: readonly Run[], query: string): Promise<Qu
       } catch (error) {
         if (isUserError(error)) throw error
         const message = messageOf(error).replace(/^Failed to extract statements: /, '')
+        // The tables are views, so the binder refuses a write before its statement's type is known.
+        if (/^\w+ Error: (?:Can only .* base table|\w+ is not an? table)/.test(message)) throw new UserError(ONLY_READS)
         // DuckDB's binder says which table a query wants, where a search of its text would take a column for one.
         const missing = /^Catalog Error: Table with name (\w+) does not exist/.exec(message)?.[1]?.toLowerCase()
         const damaged = [...inPlace.keys()].find((file) => message.includes(`in file "${file}"`))

@@ -7,7 +7,7 @@ import { judgeRefs, splitChange } from '../../analysis/diff/split.js'
 import type { Split } from '../../analysis/diff/types.js'
 import { diffRuns } from '../../analysis/diff.js'
 import { oneLine } from '../../record/text.js'
-import { UserError } from '../../record/user-error.js'
+import { isUserError, UserError } from '../../record/user-error.js'
 import { findRun } from '../../store/find-runs.js'
 import type { Run } from '../../store/open-run.js'
 import { choiceFlag, defineCommand, numberFlag } from '../command.js'
@@ -34,7 +34,12 @@ async function rescoreSplits(a: Run, b: Run, given: string | undefined): Promise
   const splits: Split[] = []
   for (const ref of refs) {
     console.error(oneLine(`Grading the outputs of ${a.id} with ${ref}`, 400))
-    const rescored = await rescoreWithJudge(a, ref)
+    const rescored = await rescoreWithJudge(a, ref).catch((error) => {
+      if (given !== undefined || !isUserError(error)) throw error
+      throw new UserError(
+        `${error.message}\nIf the judge is set up in code, export it from a module: --judge <module>.`,
+      )
+    })
     const graders = rescored.config.options.rescored_judges as string[]
     splits.push(...splitChange(before, sideOf(rescored.allItems()), after, rescored.dir, graders))
   }

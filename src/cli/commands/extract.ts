@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from 'node:fs'
+import { existsSync, realpathSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { recordPath } from '../../record/location.js'
 import { redact } from '../../record/secrets.js'
@@ -28,6 +28,8 @@ export default defineCommand({
       ? evalRecordOf(stored, { source, previewChars })
       : await extractEvalRecord(file, { traceId: flags['trace-id'], previewChars })
     const out = resolve(flags.out ?? `${source.replace(/(?<=[^\\/])(?:\.statelog)?\.[^.\\/]*$/, '')}.eval.json`)
+    if (existsSync(out) && statSync(out).isDirectory())
+      throw new UserError(`${placeOf(out)} is a folder. Name a file with -o.`)
     if (existsSync(out) && existsSync(source) && realpathSync(out) === realpathSync(source))
       throw new UserError(`${placeOf(out)} is the file that is being read. Name another with -o.`)
     writeAtomic(out, `${redact(JSON.stringify(extracted, null, flags.compact ? undefined : 2))}\n`)

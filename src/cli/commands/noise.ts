@@ -5,7 +5,7 @@ import { outputsOf } from '../../judge/stored-outputs.js'
 import { gradeAll } from '../../judge/verdict-table.js'
 import { oneLine, percent, plural } from '../../record/text.js'
 import { placeOf } from '../../record/text-file.js'
-import { UserError } from '../../record/user-error.js'
+import { isUserError, UserError } from '../../record/user-error.js'
 import { findRun } from '../../store/find-runs.js'
 import { findFrozenSet, openFrozenSet, type StoredOutput } from '../../store/frozen.js'
 import { addNoiseFloor, readNoiseFloors } from '../../store/noise.js'
@@ -17,8 +17,12 @@ function open(ref: string, runsDir: string): { source: string; outputs: Iterable
     const set = openFrozenSet(ref, runsDir)
     return { source: `frozen:${set.name}`, outputs: set.outputs() }
   }
-  const run = findRun(ref, runsDir)
-  return { source: `run:${run.id}`, outputs: outputsOf(run) }
+  try {
+    const run = findRun(ref, runsDir)
+    return { source: `run:${run.id}`, outputs: outputsOf(run) }
+  } catch (error) {
+    throw isUserError(error) ? new UserError(`No frozen set is named "${oneLine(ref)}". ${error.message}`) : error
+  }
 }
 
 export default defineCommand({

@@ -1,6 +1,6 @@
 import { countsLine, labelled, runSummary } from '../../../reporters/terminal/summary.js'
 import { rescoreWithJudge } from '../../launch/rescore-with-judge.js'
-import { oneLine, percent } from '../../record/text.js'
+import { oneLine, percent, plural } from '../../record/text.js'
 import { placeOf } from '../../record/text-file.js'
 import { UserError } from '../../record/user-error.js'
 import { countsOf, itemsByCase } from '../../store/counts.js'
@@ -30,15 +30,24 @@ function change(before: Run, after: Run, grader: string) {
   const flips = (toPass: boolean): number =>
     both.filter(([id, verdict]) => (verdict === 'PASS') === toPass && (old.get(id) === 'PASS') !== toPass).length
   const from = old.size === 0 ? null : { grader: against, ...countVerdicts(old.values()) }
-  return { grader, from, to: countVerdicts(fresh.values()), fail_to_pass: flips(true), pass_to_fail: flips(false) }
+  const [fail_to_pass, pass_to_fail] = [flips(true), flips(false)]
+  return { grader, from, to: countVerdicts(fresh.values()), paired: both.length, fail_to_pass, pass_to_fail }
 }
 
-function changeLines({ grader, from, to, fail_to_pass, pass_to_fail }: ReturnType<typeof change>): string[] {
+function changeLines({ grader, from, to, paired, fail_to_pass, pass_to_fail }: ReturnType<typeof change>): string[] {
   const name = oneLine(from && from.grader !== grader ? `${from.grader} → ${grader}` : grader)
   if (from?.pass_rate == null || to.pass_rate === null) return [`${name}: ${percent(to.pass_rate)} (${countsLine(to)})`]
+  const rates = `${name}: ${percent(from.pass_rate)} → ${percent(to.pass_rate)}`
+  const flips = `${fail_to_pass} fail → pass, ${pass_to_fail} pass → fail`
+  const shift = `${signedPoints((fail_to_pass - pass_to_fail) / (paired || 1))} points`
+  // Rates over different cases differ even if no verdict does.
+  const sameCases = [from, to].every(({ passed, failed, errored }) => passed + failed + errored === paired)
+  if (sameCases) return [`${rates} (${shift}; ${countsLine(to)})`, flips]
   return [
-    `${name}: ${percent(from.pass_rate)} → ${percent(to.pass_rate)} (${signedPoints(to.pass_rate - from.pass_rate)} points; ${countsLine(to)})`,
-    `${fail_to_pass} fail → pass, ${pass_to_fail} pass → fail`,
+    `${rates}, not over the same cases (${countsLine(to)})`,
+    paired === 0
+      ? 'No case was graded both times'
+      : `${flips}: ${shift} over the ${plural(paired, 'case')} graded both times`,
   ]
 }
 

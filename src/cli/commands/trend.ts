@@ -22,7 +22,8 @@ export default defineCommand({
       (name) => runs.slice(shown.length).find((run) => run.config.name === name) ?? [],
     )
     const points = trendOf([...shown, ...earlier], runsDir).slice(earlier.length)
-    const none = `No complete, unfiltered runs in ${oneLine(runsDir, 260)}. \`runrecord list\` shows all runs.`
+    const named = flags.name === undefined ? '' : ` named "${oneLine(flags.name)}"`
+    const none = `No complete, unfiltered runs${named} in ${oneLine(runsDir, 260)}. \`runrecord list\` shows all runs.`
     return { json: points, text: points.length > 0 ? trendText(points) : none }
   },
 })
