@@ -15,12 +15,13 @@ export const traceIdFlag = {
   help: 'Only the trace with this id, or a unique prefix of it',
 } as const satisfies Flag
 
+/** An Agency statelog starts with a `format_version` too. */
 function startsAsRecord(file: string): boolean {
-  const head = Buffer.alloc(64)
+  const head = Buffer.alloc(512)
   const fd = openSync(file, 'r')
   readSync(fd, head)
   closeSync(fd)
-  return /^\{\s*"format_version"/.test(head.toString())
+  return /^\{\s*"format_version"[^{[]*"case_id"/.test(head.toString())
 }
 
 /** The record in a `record.json`, a copy of one, or a case's folder; undefined for any other file. */
