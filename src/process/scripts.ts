@@ -5,11 +5,23 @@ import { noteUse, projectRoot } from '../capture/scope.js'
 import { sha256 } from '../record/hash.js'
 import { fromRoot } from '../store/folders.js'
 import type { Command } from './options.js'
+import { importsOfScript } from './script-imports.js'
 
 const SCRIPT = /\.(?:[cm]?[jt]sx?|py|rb|sh|bash|zsh|pl|php|lua|go|r|jl|ps1|exs|java|kts|swift|agency)$/i
 const LARGEST_BYTES = 16 * 2 ** 20
+const MOST_FILES = 1000
 
-/** Hashes the scripts that a command names into the record's `sources`, and has watch mode follow them. */
+function scriptAt(path: string): Buffer | undefined {
+  try {
+    const stats = statSync(path)
+    return stats.isFile() && stats.size <= LARGEST_BYTES ? readFileSync(path) : undefined
+  } catch {
+    // Most arguments are no paths at all.
+    return undefined
+  }
+}
+
+/** Hashes the scripts that a command names, and their own modules, into the record's `sources`, and has watch mode follow them. */
 export function noteScripts(
   recorder: Recorder,
   { command, args }: Command,
@@ -18,21 +30,22 @@ export function noteScripts(
 ): void {
   const root = projectRoot()
   const named = [...(/[\\/]/.test(command) ? [command] : []), ...args]
-  const found = named.flatMap((name) => {
+  const found = new Map<string, string>()
+  const note = (path: string, entry: string): void => {
+    const name = fromRoot(root, path)
+    if (found.has(name) || found.size >= MOST_FILES || name.split('/').includes('node_modules')) return
+    const bytes = scriptAt(path)
+    if (!bytes) return
+    noteUse(path, 'read')
+    found.set(name, sha256(bytes))
+    for (const imported of importsOfScript(path, bytes.toString(), entry)) note(imported, entry)
+  }
+  for (const name of named) {
     const given = resolve(cwd, name)
     const copied = workspace && given.startsWith(workspace.dir + sep)
     const path = copied ? join(workspace.fixture, relative(workspace.dir, given)) : given
     const isOwnProgram = name === command && path.startsWith(root + sep)
-    if (!(SCRIPT.test(path) || isOwnProgram) || fromRoot(root, path).split('/').includes('node_modules')) return []
-    try {
-      const stats = statSync(path)
-      if (!stats.isFile() || stats.size > LARGEST_BYTES) return []
-      noteUse(path, 'read')
-      return [[fromRoot(root, path), sha256(readFileSync(path))]]
-    } catch {
-      // Most arguments are no paths at all.
-      return []
-    }
-  })
-  if (found.length > 0) recorder.set({ sources: { ...recorder.draft.sources, ...Object.fromEntries(found) } })
+    if (SCRIPT.test(path) || isOwnProgram) note(path, path)
+  }
+  if (found.size > 0) recorder.set({ sources: { ...recorder.draft.sources, ...Object.fromEntries(found) } })
 }
