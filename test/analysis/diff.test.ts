@@ -5,6 +5,7 @@ import { diffMarkdown } from '../../reporters/markdown/diff.js'
 import { diffText } from '../../reporters/terminal/diff.js'
 import { baselineGate } from '../../src/analysis/baseline-gate.js'
 import { compareItems } from '../../src/analysis/diff/compare.js'
+import { editedFiles } from '../../src/analysis/diff/edited-files.js'
 import { diffRuns } from '../../src/analysis/diff.js'
 import { vocabularyOf, vocabularyShare } from '../../src/analysis/vocabulary.js'
 import { call, grading, itemsFrom, many, PROMPT, record, scratchRuns, storeRun } from './suite.js'
@@ -305,4 +306,14 @@ test('says that the code and a prompt in it may be one edit', () => {
     after,
   ).conclusion
   expect(summary).toContain('That may be one edit, if the code holds the prompt.')
+})
+
+test('the conclusion names the one edited file', () => {
+  const items = (pass) => itemsFrom(many(8, (at) => record(`c${at}`, { pass, file: 'one.ts' })))
+  const sources = (sha256) => [{ file: 'one.ts', path: 't.md', as: 'read', sha256 }]
+  const { conclusion } = compareItems(items(true), items(false), undefined, editedFiles(sources('a'), sources('b')))
+  expect(conclusion).toMatchObject({
+    cause: 'file',
+    summary: expect.stringContaining('The suspect is the file "t.md".'),
+  })
 })

@@ -148,6 +148,12 @@ describe('rescore --judge', () => {
   })
 })
 
+test('a re-score in which every case is skipped fails', async () => {
+  project.write({ 'other.eval.test.ts': "import { test } from 'vitest-runrecord'\ntest('new', ({ run }) => {})" })
+  const { exitCode, stdout } = await project.cli(['rescore', 'small'])
+  expect([exitCode, stdout]).toEqual([1, expect.stringContaining('No case was re-scored')])
+})
+
 test('a frozen set carries the files that its judges read', async () => {
   const artifacts = [{ path: 'a.txt', stored: 'artifacts/a.txt', bytes: 2, output: null, change: null, diff: null }]
   storeRun('files', 1, () => ({ artifacts }))

@@ -26,7 +26,12 @@ function movement({ grader, change, significant, p }: Findings): string {
   return `${rate} moved by ${points(change)} points, which is ${significant ? '' : 'not '}significant (${pValue(p)}).`
 }
 
-function nameOf(suspect: Suspect, { concentrations }: Findings): string {
+function nameOf(suspect: Suspect, { concentrations, flips }: Findings): string {
+  if (suspect === 'file') {
+    const edits = flips.flatMap(({ differences }) => differences.filter(({ factor }) => factor === 'file'))
+    const [path, ...others] = new Set(edits.map(({ field }) => field))
+    if (path && others.length === 0) return `the file "${shorten(path, 120)}"`
+  }
   const document = concentrations.find(({ by }) => by === 'document')
   return suspect === 'document' && document ? `the document "${shorten(document.name, 120)}"` : SUSPECT_NAMES[suspect]
 }

@@ -100,7 +100,10 @@ export default defineCommand({
     if (judge === undefined) {
       const { rescoreThroughVitest } = await import('../../launch/rescore.js')
       const after = await rescoreThroughVitest(run, { json })
-      return { ...report(run, after, [TEST_GRADER]), failed: after.result?.exit_code !== 0 }
+      const output = report(run, after, [TEST_GRADER])
+      if (countsOf(after).pass_rate !== null) return { ...output, failed: after.result?.exit_code !== 0 }
+      const none = "No case was re-scored: today's eval files have none that this run's records can answer."
+      return { ...output, text: `${output.text}\n${none} To grade its outputs, use --judge <ref>.`, failed: true }
     }
     const after = await rescoreWithJudge(run, judge, concurrency).finally(exitWhenPrinted)
     const output = report(run, after, after.config.options.rescored_judges as string[])
