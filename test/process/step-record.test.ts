@@ -26,7 +26,7 @@ function printed(chunks, afterEach = (step) => step.arrived()) {
   const folder = mkdtempSync(join(inject('scratch'), 'step-'))
   const place = { id: 'a', logs: folder, subagents: folder, traces: { stdout: true, stderr: true } }
   const step = new StepRecord(
-    rootScope(new Recorder(folder, {})),
+    rootScope(new Recorder(folder, { case_id: 'a' })),
     { command: 'x', args: [], options: {} },
     place,
     () => {},
