@@ -24,6 +24,8 @@ describe('typed', { trials: 2, judges: [goalMet({ model: 'anthropic:x' })] }, ()
     // @ts-expect-error a tool's name is text
     expect(run).toHaveCalledTool(1)
   })
+  const withAnswer = test.extend<{ answer: string }>({ answer: async ({ run }, use) => use(run.path) })
+  withAnswer.skipIf(false).cases(dataset('a.csv'), ({ answer, run }) => expect(answer.length).toBe(run.record.trial))
   test.extend({ shop: 'mugs' }).concurrent('extended', ({ run, shop }) => expect(run.record.case_id).toContain(shop))
 })
 for await (const item of (await openRun('x')).items()) item.verdict satisfies 'PASS' | 'FAIL' | 'ERROR' | 'SKIP'

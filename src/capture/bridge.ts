@@ -41,6 +41,8 @@ export interface Bridge {
   /** Each gives the text to use, which a prompt search may have replaced. */
   promptFile(path: string, text: string): string
   promptText(name: string, text: string): string
+  /** Says where a prompt was looked for, so that watch mode sees it come back. */
+  promptMissing(paths: readonly string[]): void
   thread<Result>(label: string, run: () => Result): Result
   evalValue(value: unknown): void
   evalOutput(value: unknown): void

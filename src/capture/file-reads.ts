@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import { syncBuiltinESMExports } from 'node:module'
 import { dirname, extname, resolve, sep } from 'node:path'
 import { Readable } from 'node:stream'
-import { fileURLToPath } from 'node:url'
+import { fileURLToPath, URL } from 'node:url'
 import { noteUse, worker } from './scope.js'
 
 const OURS = dirname(fileURLToPath(import.meta.url)) + sep
@@ -63,31 +63,53 @@ const WRITERS = ['writeFile', 'appendFile', 'rename', 'copyFile', 'cp']
 
 type Reader = (...args: unknown[]) => unknown
 
-function hook(owner: object, name: string, answer: (text: string, args: unknown[]) => unknown): void {
-  const readers = owner as Record<string, Reader>
-  readers[name] = new Proxy(readers[name] as Reader, {
-    apply(target, self, args) {
-      const text = noteRead(args[0])
-      return text !== undefined ? answer(text, args) : Reflect.apply(target, self, args)
-    },
+const ORIGINAL = Symbol.for('vitest-runrecord.original')
+
+/**
+ * Wraps one of Node's functions. In Vitest's vm pools each file has its own copy of this module but the same `fs`,
+ * so an earlier file's wrapper is replaced, not wrapped again.
+ */
+function hook(owner: object, name: string, around: (args: unknown[], run: () => unknown) => unknown): void {
+  const current = Reflect.get(owner, name)
+  if (typeof current !== 'function') return
+  const original: Reader = current[ORIGINAL] ?? current
+  const wrapper = new Proxy(original, {
+    get: (target, key) => (key === ORIGINAL ? target : Reflect.get(target, key)),
+    apply: (target, self, args) => around(args, () => Reflect.apply(target, self, args)),
+  })
+  Reflect.set(owner, name, wrapper)
+}
+
+/** A bad path is for Node to refuse, in its own words. */
+function quietly<Value>(look: () => Value): Value | undefined {
+  try {
+    return look()
+  } catch {
+    return undefined
+  }
+}
+
+function hookReader(owner: object, name: string, answer: (text: string, args: unknown[]) => unknown): void {
+  hook(owner, name, (args, run) => {
+    const text = quietly(() => noteRead(args[0]))
+    return text === undefined ? run() : answer(text, args)
   })
 }
 
 /** Wraps Node's file readers. Call it once in a worker. */
 export function hookFileReads(): void {
-  hook(fs, 'readFileSync', (text, args) => encoded(text, args[1]))
-  hook(fs, 'readFile', (text, args) => process.nextTick(args.at(-1) as Reader, null, encoded(text, args[1])))
-  hook(fs.promises, 'readFile', async (text, args) => encoded(text, args[1]))
-  hook(fs, 'createReadStream', (text, args) => streamOf(text, args[1]))
+  hookReader(fs, 'readFileSync', (text, args) => encoded(text, args[1]))
+  hookReader(fs, 'readFile', (text, args) => process.nextTick(args.at(-1) as Reader, null, encoded(text, args[1])))
+  hookReader(fs.promises, 'readFile', async (text, args) => encoded(text, args[1]))
+  hookReader(fs, 'createReadStream', (text, args) => streamOf(text, args[1]))
   // A file that a case writes and reads again is its scratch space. Watching it would rerun the case for ever.
-  for (const owner of [fs, fs.promises] as unknown as Record<string, Reader>[]) {
-    for (const name of WRITERS.filter((writer) => writer in owner)) {
-      owner[name] = new Proxy(owner[name] as Reader, {
-        apply(target, self, args) {
-          const path = usersFile(args[/^(?:rename|copy|cp)/.test(name) ? 1 : 0])
-          if (path !== undefined) noteUse(path, 'written')
-          return Reflect.apply(target, self, args)
-        },
+  for (const name of WRITERS) {
+    const target = /^(?:rename|copy|cp)/.test(name) ? 1 : 0
+    for (const owner of [fs, fs.promises]) {
+      hook(owner, name, (args, run) => {
+        const path = quietly(() => usersFile(args[target]))
+        if (path !== undefined) noteUse(path, 'written')
+        return run()
       })
     }
   }

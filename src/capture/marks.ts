@@ -35,8 +35,9 @@ function findPrompt(path: string | URL): string {
   if (/^\.\.?[\\/]/.test(path)) folders.reverse()
   const tried = [...new Set(folders.map((folder) => resolve(folder, path)))]
   const found = tried.find((file) => existsSync(file))
-  if (!found) throw new Error(`prompt(${JSON.stringify(path)}) found no such file. It tried ${tried.join(' and ')}.`)
-  return found
+  if (found) return found
+  bridge()?.promptMissing(tried)
+  throw new Error(`prompt(${JSON.stringify(path)}) found no such file. It tried ${tried.join(' and ')}.`)
 }
 
 /**

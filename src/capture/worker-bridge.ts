@@ -75,6 +75,9 @@ export function openBridge(session: Session): void {
       noteUse(path, 'prompt')
       return notePrompt(session, fromRoot(session.root, path), own(files, path) ?? text)
     },
+    promptMissing(paths) {
+      for (const path of paths) noteUse(path, 'prompt')
+    },
     promptText: (name, text) => notePrompt(session, `optimizable:${name}`, own(named, name) ?? text),
     thread,
     evalValue: (value) => mark('eval_values', value),

@@ -41,11 +41,14 @@ export function attach(vitest: Vitest, options: EvalsOptions, order: LaunchOrder
 
     config.include = isAskedFor(vitest) ? include : []
     config.includeSource = []
-    // What the root excludes for its unit tests' sake must not hide the evals.
-    config.exclude = config.exclude.filter((glob) => !glob.includes('.eval.'))
+    // A pattern for all eval files is there for the unit tests' sake. One for some of them is meant.
+    config.exclude = config.exclude.filter((glob) => !/^(?:\*\*\/)?\*\.eval\.(?:test\.)?[^/]*$/.test(glob))
     // Vitest 4 would run the root's global setup a second time for a project that inherits it.
     if (config !== vitest.config)
       config.globalSetup = [config.globalSetup].flat().filter((file) => !vitest.config.globalSetup.includes(file))
+    if (!isAskedFor(vitest) && process.argv.some((arg) => /^[^-*].*\.eval\.test\.\w+$/.test(arg))) {
+      vitest.logger.warn('Eval files run only with --project evals.')
+    }
     if (vitest.config.mergeReports)
       vitest.config.reporters.push(new MergeReporter(vitest, project, options, runsDir) as never)
     if (vitest.config.mergeReports || !isAskedFor(vitest)) continue

@@ -19,18 +19,18 @@ const nameOf = (test: TestConfig | undefined): string | undefined =>
 const isInline = (project: Project): project is InlineProject =>
   typeof project === 'object' && !(project instanceof Promise)
 
-/** Vitest does not show its flags to a plugin this early. If it was started from code, this says no. */
-function asksOnlyForEvals(): boolean {
-  const named = process.argv.flatMap((arg, at) =>
-    arg === '--project' ? process.argv[at + 1] : (/^--project=(.*)/.exec(arg)?.[1] ?? []),
-  )
-  return named.length === 1 && named[0] === PROJECT
+/** The values given for one of Vitest's flags, which it does not show to a plugin this early. */
+function flagValues(flag: RegExp): string[] {
+  return process.argv.flatMap((arg, at) => {
+    const [name = '', ...value] = arg.split('=')
+    return flag.test(name) ? (value.length > 0 ? value.join('=') : (process.argv[at + 1] ?? [])) : []
+  })
 }
 
 /** What the evals project needs before Vitest resolves it. The rest is set in `attach`. */
 function projectConfig(test: TestConfig, { timeout }: EvalsOptions): void {
-  test.testTimeout = timeout ?? test.testTimeout ?? DEFAULT_TIMEOUT_MS
-  test.hookTimeout = timeout ?? test.hookTimeout ?? DEFAULT_TIMEOUT_MS
+  test.testTimeout = Number(flagValues(/^--test-?timeout$/i)[0] ?? timeout ?? test.testTimeout ?? DEFAULT_TIMEOUT_MS)
+  test.hookTimeout = Number(flagValues(/^--hook-?timeout$/i)[0] ?? timeout ?? test.hookTimeout ?? DEFAULT_TIMEOUT_MS)
   // An externalised setup file would register its hooks only for a worker's first file. The rest of the package is
   // left to Node even when it is linked, which spares Vite transforming it.
   const { inline = [], external = [] } = test.server?.deps ?? {}
@@ -71,7 +71,7 @@ export function evals(given: EvalsOptions = {}): Plugin {
         if (nameOf(test) === PROJECT) projectConfig(test, options)
         return
       }
-      if (!test.projects && asksOnlyForEvals()) {
+      if (!test.projects && flagValues(/^--project$/).join() === PROJECT) {
         // No other project will run, so the root can be this one. Each project would load the config anew.
         Object.assign(test, { name: PROJECT, testTimeout: undefined, hookTimeout: undefined })
         return projectConfig(test, options)

@@ -1,9 +1,25 @@
-import { plural } from '../record/text.js'
+import { oneLine, plural } from '../record/text.js'
 import type { RunResult } from '../store/schema.js'
 import { conclude } from './conclude.js'
 import type { LiveRun } from './live-run.js'
 import { problemsOf, type RunEnd } from './problems.js'
 import type { Setup } from './start-run.js'
+
+/** Tests that Vitest failed where no record could see it: a forbidden `.only`, or an `aroundEach` of the user's. */
+function unrecordedFailures({ modules }: RunEnd, project: Setup['project'], run: LiveRun): string[] {
+  const failed = modules.flatMap((module) =>
+    module.project === project ? [...module.children.allTests('failed')] : [],
+  )
+  const known = new Set(
+    run.writer.tally.cases.flatMap(({ id, verdict }) => (verdict === 'FAIL' || verdict === 'ERROR' ? id : [])),
+  )
+  return failed
+    .filter((test) => !known.has(test.meta().runrecord?.case_id ?? ''))
+    .map(
+      (test) =>
+        `${oneLine(test.fullName)} failed outside its record: ${oneLine(test.result().errors?.[0]?.message ?? '', 300)}`,
+    )
+}
 
 /** Concludes a run that Vitest has ended. `refused` cases did not start because the budget was spent. */
 export function finishRun(
@@ -25,7 +41,7 @@ export function finishRun(
     gate: order.bare || config.kind === 'watch' ? undefined : options.gate,
     baseline,
     unfinished: [...unfinished, ...run.problems],
-    others,
+    others: [...others, ...unrecordedFailures(end, project, run)],
     partial: config.partial || run.narrowed,
     report: !order.bare && options.report !== false,
     runsDir,

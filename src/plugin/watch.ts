@@ -27,6 +27,7 @@ export class Watch {
   /** For each eval file, the files that it read and the folders that it takes cases from. */
   readonly #uses = new Map<string, { files: Set<string>; dirs: Set<string> }>()
   readonly #written = new Set<string>()
+  readonly #removed = new Set<string>()
   readonly #texts = new Map<string, string>()
   readonly #verdicts = new Map<string, Verdict>()
   #edits: { path: string; before: string; after: string }[] = []
@@ -42,7 +43,14 @@ export class Watch {
   #onChange(path: string, event: string): void {
     if (this.#written.has(path)) return
     // Starting to watch a file outside the root is reported as its being added.
-    if (event === 'add' && this.#texts.has(path) && this.#texts.get(path) === textOf(path)) return
+    if (event === 'unlink') this.#removed.add(path)
+    if (
+      event === 'add' &&
+      !this.#removed.delete(path) &&
+      this.#texts.has(path) &&
+      this.#texts.get(path) === textOf(path)
+    )
+      return
     for (const [evalFile, { files, dirs }] of this.#uses) {
       const inDataset = event === 'add' && [...dirs].some((dir) => path.startsWith(dir + sep))
       if (files.has(path) || inDataset) this.#vitest.watcher.onFileChange(evalFile)

@@ -116,6 +116,7 @@ export function blankToolCall(fields: Partial<ToolCall> & { name: string }): Too
     result_sent: null,
     completed: false,
     error: null,
+    earlier_errors: [],
     started_at_ms: null,
     duration_ms: null,
     llm_call: null,

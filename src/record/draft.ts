@@ -67,7 +67,8 @@ function finalMessage(draft: Draft): string | null {
   if (declared) return asText(declared.value)
   if (typeof draft.output === 'string') return draft.output
   const last = draft.llm_calls.findLast((call) => call.thread_id === null) ?? draft.llm_calls.at(-1)
-  if (draft.final_message !== null || last) return draft.final_message ?? (last?.text || null)
+  const said = draft.final_message ?? (last?.text || null)
+  if (said !== null) return said
   const isMarker = typeof draft.output === 'object' && (draft.output as { $type?: string })?.$type === 'undefined'
   return draft.output === null || isMarker ? null : asText(draft.output)
 }

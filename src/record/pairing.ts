@@ -53,7 +53,7 @@ function fit(run: HandlerRun, call: ToolCall, someWereRejected: boolean): number
   return (
     (run.call_id !== null && run.call_id === call.call_id ? 1000 : 0) +
     100 * likeness(call.arguments_parsed, run.arguments) +
-    (answered && run.error === null && asText(sent) === asText(run.result) ? 20 : 0) +
+    (answered && run.error === null && asText(sent) === asText(run.result) ? 200 : 0) +
     (answered && call.error !== null && run.error === null ? -20 : 0) +
     (run.thread_id === call.thread_id ? 10 : 0) +
     // With as many runs as calls, `"42"` and `42` both arrived as 42, and order is the better guide.
@@ -73,7 +73,41 @@ function candidatesFor(run: HandlerRun, calls: readonly AskedCall[]): ToolCall[]
   return sameId.length > 0 ? sameId : waiting.filter((call) => `_${plain(call.name)}`.endsWith(`_${plain(run.name)}`))
 }
 
-function withRun(call: ToolCall, run: HandlerRun): ToolCall {
+type Run = HandlerRun & { earlier_errors?: string[] }
+
+/** An agent that calls a handler again after it threw is still answering one call, unless the model asked for more. */
+function foldRetries(calls: readonly AskedCall[], runs: readonly HandlerRun[]): readonly Run[] {
+  if (runs.every((run) => run.error === null)) return runs
+  const folded: Run[] = []
+  for (const run of runs) {
+    const siblings = folded.filter(
+      (other) => other.name === run.name && other.llm_calls_before === run.llm_calls_before,
+    )
+    const twins = siblings.filter(
+      (other) => other.call_id === run.call_id && asText(other.arguments) === asText(run.arguments),
+    )
+    const failed = twins.findLast(
+      ({ error, started_at_ms, duration_ms }) =>
+        error !== null && started_at_ms + (duration_ms ?? 0) <= run.started_at_ms + 0.01,
+    )
+    const candidates = failed ? candidatesFor(run, calls) : []
+    const best = Math.max(...candidates.map((call) => likeness(call.arguments_parsed, run.arguments)))
+    const askedFor = candidates.filter((call) => likeness(call.arguments_parsed, run.arguments) === best).length
+    if (!failed || askedFor === 0 || askedFor > twins.length) {
+      folded.push(run)
+      continue
+    }
+    folded[folded.indexOf(failed)] = {
+      ...run,
+      started_at_ms: failed.started_at_ms,
+      duration_ms: run.duration_ms === null ? null : run.started_at_ms + run.duration_ms - failed.started_at_ms,
+      earlier_errors: [...(failed.earlier_errors ?? []), failed.error ?? ''],
+    }
+  }
+  return folded
+}
+
+function withRun(call: ToolCall, run: Run): ToolCall {
   const ended = run.duration_ms !== null
   return {
     ...call,
@@ -82,13 +116,15 @@ function withRun(call: ToolCall, run: HandlerRun): ToolCall {
     result_raw: ended ? run.result : call.result_raw,
     completed: ended || call.completed,
     error: run.error ?? call.error,
+    earlier_errors: run.earlier_errors ?? [],
     started_at_ms: run.started_at_ms,
     duration_ms: run.duration_ms,
   }
 }
 
 /** The calls in emission order, each with its handler's run. A run that no call asked for gets an entry of its own. */
-export function pairHandlers(calls: readonly AskedCall[], runs: readonly HandlerRun[]): ToolCall[] {
+export function pairHandlers(calls: readonly AskedCall[], given: readonly HandlerRun[]): ToolCall[] {
+  const runs = foldRetries(calls, given)
   const options = runs.map((run) => ({ run, candidates: candidatesFor(run, calls) }))
   const suitors = new Map<ToolCall, number>()
   for (const call of options.flatMap((option) => option.candidates)) suitors.set(call, (suitors.get(call) ?? 0) + 1)

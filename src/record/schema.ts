@@ -105,6 +105,8 @@ export const toolCallSchema = z.object({
   /** Whether a result or an error is known. It tells a null result from an unknown one. */
   completed: z.boolean(),
   error: text,
+  /** What the handler threw in earlier tries, where the agent called it again. */
+  earlier_errors: z.array(z.string()),
   started_at_ms: number,
   duration_ms: number,
   /** Index in `llm_calls` of the model call that asked for it. */
@@ -252,7 +254,7 @@ export const recordSchema = z.object({
   format_version: z.number(),
   case_id: z.string(),
   suite_run_id: text,
-  /** `vitest`, or the trace format that the record was read from. */
+  /** `vitest`; `batch` or `batch-row` for a batch's first and other rows; or the trace format that the record was read from. */
   source: z.string(),
   /** The eval file, from the project's root. */
   file: text,

@@ -90,7 +90,7 @@ let tries = 0
 test('retry', { retry: 2 }, () => { expect(++tries).toBe(2) })
 test.skip('skipped', () => {})
 test('skips itself', ({ skip }) => skip('not today'))
-test.extend({ shop: 'mugs' }).for([1, 2])('extended %i', (n, { shop, run }) => { expect([shop, run.record.case_id]).toEqual(['mugs', 'all/extended ' + n]) })
+test.extend({ id: ({ run }, use) => use(run.record.case_id) }).extend({ shop: 'mugs' }).for([1, 2])('extended %i', (n, { shop, id }) => { expect([shop, id]).toEqual(['mugs', 'all/extended ' + n]) })
 for (const name of ['../x', '😀', 'a'.repeat(500), 'Twin', 'twin', 'twin', 'twin/record.json', 'CON']) test(name, () => {})
 for (const turns of [20, 80]) test('turns ' + turns, async () => {
   await loop(await serve(({ turn }) => (turn < turns ? { toolCalls: [call('read', { turn })] } : 'ok')), { read: ({ turn }) => String(turn).padEnd(2000, 'x') })

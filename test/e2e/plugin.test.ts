@@ -86,3 +86,16 @@ test("Vitest's JUnit and HTML reports work, the latter links to each record, and
   expect(project.read('summary.md')).toContain('fails')
   expect(existsSync(`${project.runs()[0].dir}/report.html`)).toBe(true)
 })
+
+test('an excluded eval file does not run, and a vm pool runs one file after another', async () => {
+  const file = "import { test } from 'vitest-runrecord'\ntest('x', () => {})"
+  const project = makeProject({
+    'vitest.config.ts': configWith(
+      '',
+      "{ pool: 'vmThreads', maxWorkers: 1, exclude: ['**/node_modules/**', '**/*.eval.test.ts'] }",
+    ),
+    ...Object.fromEntries(['a', 'b', 'c'].map((name) => [`${name}.eval.test.ts`, file])),
+  })
+  const { exitCode } = await project.evals(['--exclude', '**/b.eval.test.ts'])
+  expect([exitCode, Object.keys(project.records())]).toEqual([0, ['a/x', 'c/x']])
+})

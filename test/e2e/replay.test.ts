@@ -1,4 +1,4 @@
-import { readdirSync, truncateSync } from 'node:fs'
+import { readdirSync, rmSync, truncateSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { scriptedProvider } from '../../src/testing.js'
 import { AGENT, IMPORTS } from '../support/agents.js'
@@ -117,6 +117,11 @@ test('watch mode reruns only the file that read a prompt, and pays only for what
     project.write({ 'rows/two.yaml': 'input: two' })
     await finished(5)
     expect(Object.keys(project.records())).toEqual(['d/one', 'd/two'])
+    rmSync(project.path('a.md'))
+    await finished(6)
+    project.write({ 'a.md': 'Be curt.' })
+    await finished(7)
+    expect(project.records()['a/uses it'].status).toBe('failed')
     expect(project.runs()).toHaveLength(3)
   } finally {
     vitest.kill()

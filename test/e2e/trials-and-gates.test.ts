@@ -14,7 +14,7 @@ test('trials have their own records and timeouts, and one verdict for the case',
       expect(signal.aborted).toBe(false)
       if (trial(run) === 1) await new Promise(() => {})
     })
-    test('suite-wide', () => {})
+    test('suite-wide', ({ expect }) => { expect.assertions(1); expect(1).toBe(1) })
     describe('suite', { trials: 4 }, () => { test('inherits', () => {}) })
     test.cases(dataset('rows.csv', { schema: z.object({ id: z.string(), zip: z.string(), cents: z.number() }), trials: 3 }), ({ row, expect }) => {
       expect(row).toEqual({ id: 'mug', zip: '00123', cents: 4200 })
@@ -57,6 +57,14 @@ test('trials have their own records and timeouts, and one verdict for the case',
   expect([exitCode, stderr]).toEqual([1, expect.stringContaining('85.7% of 7 cases (95% interval 48.7% to 97.4%)')])
 })
 
+test('a skip in a later trial does not hide an earlier failure', async () => {
+  const cases = `import { test } from 'vitest-runrecord'
+    test('a', { trials: 3 }, ({ run, skip, expect }) => { if (run.record.trial === 2) skip(); expect(run.record.trial).toBe(3) })`
+  const project = makeProject({ 'a.eval.test.ts': cases })
+  expect((await project.evals()).all).toContain('1 of 3 trials passed, and 3 must')
+  expect(project.runs()[0].result).toMatchObject({ cases: { failed: 1 }, problems: [] })
+})
+
 const EIGHT_OF_TEN = `import { test } from 'vitest-runrecord'
   test.for([0, 1, 2, 3, 4, 5, 6, 7, 8, 9])('case %i', (n, { expect }) => { expect(n).toBeLessThan(8) })`
 const gated = (files, gate = '{ minPassRate: 0.7 }') =>
@@ -95,6 +103,12 @@ test.for([
     { 'u.test.ts': "import { test } from 'vitest'\ntest('u', () => { throw new Error('no') })" },
     ['--project', 'unit'],
     'u.test.ts failed',
+  ],
+  [
+    'a forbidden .only',
+    { 'b.eval.test.ts': "import { test } from 'vitest'\ntest.only('b', () => {})" },
+    ['--allowOnly=false'],
+    'b failed outside its record',
   ],
   ['zero cases', {}, ['-t', 'nothing'], 'No case was scored'],
 ])('a gate never forgives %s', async ([, files, args, said]) => {

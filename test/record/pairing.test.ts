@@ -35,3 +35,20 @@ test('a call that was answered earlier does not take a later run, and a run that
   ]
   expect(results(calls, runs)).toEqual(['direct', null, 'later'])
 })
+
+test('a result that the model was sent outweighs arguments that only look alike', () => {
+  const calls = [1, 100].map((c) => asked({ c }, { result_sent: `paid ${c * 100}`, result_seen_by: 1 }))
+  expect(results(calls, [ran({ c: 100 }, 'paid 100'), ran({ c: 10000 }, 'paid 10000')])).toEqual([
+    'paid 100',
+    'paid 10000',
+  ])
+})
+
+test('a handler that the agent retried is one call, unless the model asked twice', () => {
+  const runs = [ran({ n: 1 }, null, { error: 'busy' }), ran({ n: 1 }, 'paid', { started_at_ms: 5 })]
+  expect(pairHandlers([asked({ n: 1 }), asked({ n: 2 })], runs)).toMatchObject([
+    { result_raw: 'paid', error: null, earlier_errors: ['busy'], duration_ms: 5 },
+    { handler_observed: false },
+  ])
+  expect(pairHandlers([asked({ n: 1 }), asked({ n: 1 })], runs).map((call) => call.error)).toEqual(['busy', null])
+})
