@@ -8,6 +8,8 @@ import { writeRecord } from '../../src/store/record-file.js'
 import { entriesOf } from '../../src/store/walk.js'
 import type { RunWriter } from './writer.js'
 
+/** The texts of prompts, and the logs of a batch. */
+const AT_THE_ROOT = ['prompts', 'batch', 'steps', 'subagents', 'stdout.log', 'stderr.log', 'events.json']
 const REWRITTEN = /^(?:record\.json|journal\.jsonl)/
 
 /** Copies an attempt's files, without the cases and later attempts that are nested in its folder. */
@@ -37,8 +39,9 @@ function copyCases(from: Run, writer: RunWriter, cases: ReadonlySet<string> | un
       items.map((item) => ({ ...item, run_id })),
     )
   }
-  if (existsSync(join(from.dir, 'prompts')))
-    cpSync(join(from.dir, 'prompts'), join(writer.dir, 'prompts'), { recursive: true, force: false })
+  for (const name of AT_THE_ROOT.filter((one) => existsSync(join(from.dir, one)))) {
+    cpSync(join(from.dir, name), join(writer.dir, name), { recursive: true, force: false, verbatimSymlinks: true })
+  }
   const sources = from.sources().filter((source) => files.has(source.file))
   if (sources.length > 0)
     appendFileSync(join(writer.dir, 'sources.jsonl'), sources.map((source) => `${JSON.stringify(source)}\n`).join(''))

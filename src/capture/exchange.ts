@@ -187,7 +187,9 @@ export class Exchange implements OpenWork {
     const body = Buffer.concat(this.#chunks.map((chunk) => chunk.bytes))
     const status = this.#status
     const reply =
-      status === null ? undefined : this.#protocol.decodeReply({ status, contentType: this.#contentType, body })
+      status === null || this.oversized
+        ? undefined
+        : this.#protocol.decodeReply({ status, contentType: this.#contentType, body })
     const first = reply?.first_content_at ?? Number.POSITIVE_INFINITY
     return { body, reply, firstContentAt: this.#chunks.find((chunk) => chunk.end >= first)?.at ?? null }
   }

@@ -36,7 +36,13 @@ function thread<Result>(label: string, run: () => Result): Result {
   const { recorder } = scope
   const id = String(recorder.draft.threads.length + 1)
   const began = recorder.now()
-  const at = recorder.add('threads', { id, label, parent_id: scope.thread, started_at_ms: began, duration_ms: null })
+  const at = recorder.add('threads', {
+    id,
+    label: String(label),
+    parent_id: scope.thread,
+    started_at_ms: began,
+    duration_ms: null,
+  })
   return whenDone(
     () => inScope({ ...scope, thread: id }, run),
     () => recorder.update('threads', at, { duration_ms: rounded(recorder.now() - began) }),

@@ -26,6 +26,12 @@ function runFolders(runsDir: string, depth = 0): string[] {
     .flatMap((dir) => (isRun(dir) ? [dir] : depth === 0 ? runFolders(dir, 1) : []))
 }
 
+/** Orders runs oldest first. */
+export function byAge(a: StoredRun, b: StoredRun): number {
+  const [first, second] = [`${a.config.started_at} ${a.id}`, `${b.config.started_at} ${b.id}`]
+  return Number(first > second) - Number(first < second)
+}
+
 /** The runs in a folder, newest first. One that cannot be opened goes to `onDamage`, by default a warning. */
 export function findRuns(runsDir: string, options: OpenOptions = {}): Run[] {
   const { onDamage = warnOfDamage } = options
@@ -38,7 +44,7 @@ export function findRuns(runsDir: string, options: OpenOptions = {}): Run[] {
       return []
     }
   })
-  return runs.sort((a, b) => b.config.started_at.localeCompare(a.config.started_at) || b.id.localeCompare(a.id))
+  return runs.sort((a, b) => byAge(b, a))
 }
 
 /** The runs in a folder (by default `AGENT_EVAL_RUNS_DIR` or `eval/runs`), newest first. */

@@ -55,7 +55,7 @@ function hintFor(text: string): string {
 function parse(text: string, path: string): { document: Yaml.Document; review: Review } {
   const { parseDocument, LineCounter, isNode, visit } = yaml()
   const lineCounter = new LineCounter()
-  const document = parseDocument(text, { schema: 'failsafe', prettyErrors: false, lineCounter })
+  const document = parseDocument(text, { schema: 'failsafe', prettyErrors: false, logLevel: 'error', lineCounter })
   const refuse = (at: unknown[] | number | undefined, problem: string): UserError => {
     const node = Array.isArray(at) ? document.getIn(at, true) : undefined
     const offset = Array.isArray(at) ? (isNode(node) ? node.range?.[0] : undefined) : at

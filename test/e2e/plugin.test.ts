@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import fastGlob from 'fast-glob'
 import { expect, test } from 'vitest'
-import { configWith, makeProject } from '../support/project.js'
+import { configWith, JSON_REPORT, makeProject } from '../support/project.js'
 
 const FILES = {
   'unit.test.ts': "import { test } from 'vitest'\ntest('a unit test', () => {})",
@@ -11,8 +11,8 @@ const FILES = {
   'a.eval.test.js': "import { test } from 'vitest'\ntest('an eval', () => {})",
   'setup.ts': "import { appendFileSync } from 'node:fs'\nexport default () => appendFileSync('setups.txt', 'x')",
 }
-const testsOf = ({ stdout }) =>
-  JSON.parse(stdout)
+const testsOf = (project) =>
+  JSON.parse(project.read('report.json'))
     .testResults.flatMap((file) => file.assertionResults.map((one) => one.title))
     .sort()
 
@@ -21,14 +21,15 @@ test.for([
   ['projects', "{ globalSetup: 'setup.ts', projects: [{ test: { name: 'mine' } }] }"],
 ])('with %s, evals run only when asked for, beside the chosen reporter', async ([, config]) => {
   const project = makeProject({ ...FILES, 'vitest.config.ts': configWith('', config) })
-  const evals = await project.evals(['--reporter=json'])
-  expect(testsOf(evals)).toEqual(['an eval', 'an eval', 'another'])
+  const evals = await project.evals(JSON_REPORT)
+  expect(testsOf(project)).toEqual(['an eval', 'an eval', 'another'])
   expect([evals.exitCode, project.read('setups.txt')]).toEqual([0, 'x'])
   expect(evals.stderr).toContain('3 passed')
   expect(Object.keys(project.records())).toHaveLength(3)
   expect(project.runs()[0].config.git).toEqual({ sha: null, dirty: null, branch: null })
 
-  expect(testsOf(await project.vitest(['run', '--reporter=json']))).toEqual(['a unit test'])
+  await project.vitest(['run', ...JSON_REPORT])
+  expect(testsOf(project)).toEqual(['a unit test'])
   expect(project.runs()).toHaveLength(1)
 })
 
@@ -37,7 +38,8 @@ test('another project, run by name, leaves eval files alone', async () => {
     ...FILES,
     'vitest.config.ts': configWith('', "{ projects: [{ test: { name: 'mine' } }] }"),
   })
-  expect(testsOf(await project.vitest(['run', '--project', 'mine', '--reporter=json']))).toEqual(['a unit test'])
+  await project.vitest(['run', '--project', 'mine', ...JSON_REPORT])
+  expect(testsOf(project)).toEqual(['a unit test'])
   expect(existsSync(project.path('eval'))).toBe(false)
 })
 
@@ -77,10 +79,10 @@ test("Vitest's JUnit and HTML reports work, the latter links to each record, and
   const project = makeProject({
     'a.eval.test.ts': "import { test } from 'vitest-runrecord'\ntest('fails', ({ expect }) => { expect(1).toBe(2) })",
   })
-  const { stdout } = await project.evals(['--reporter=junit', '--reporter=html'], {
+  await project.evals(['--outputFile.junit=junit.xml', '--reporter=junit', '--reporter=html'], {
     GITHUB_STEP_SUMMARY: project.path('summary.md'),
   })
-  expect(stdout).toMatch(/<testsuites [^>]*failures="1"/)
+  expect(project.read('junit.xml')).toMatch(/<testsuites [^>]*failures="1"/)
   const linked = fastGlob.sync('{html,.vitest}/**/Record-*.json', { cwd: project.dir, dot: true })
   expect(JSON.parse(project.read(linked[0])).case_id).toBe('a/fails')
   expect(project.read('summary.md')).toContain('fails')

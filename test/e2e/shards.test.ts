@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from 'vitest'
 import { Run } from '../../src/store/open-run.js'
 import { scriptedProvider } from '../../src/testing.js'
 import { AGENT, IMPORTS } from '../support/agents.js'
-import { configWith, makeProject } from '../support/project.js'
+import { configWith, JSON_REPORT, makeProject } from '../support/project.js'
 
 let project
 let provider
@@ -55,11 +55,15 @@ test('runrecord merge gives the run that one machine would have', async () => {
 })
 
 test("--merge-reports does too, and Vitest's own counts are those of one run", async () => {
-  const { exitCode, stdout } = await project.vitest(['--merge-reports', '--reporter=json'], {
+  const { exitCode } = await project.vitest(['--merge-reports', ...JSON_REPORT], {
     RUNRECORD_RUN_ID: 'blobs',
   })
   expect(exitCode).toBe(0)
-  expect(JSON.parse(stdout)).toMatchObject({ numTotalTests: 34, numPassedTests: 29, numFailedTests: 4 })
+  expect(JSON.parse(project.read('report.json'))).toMatchObject({
+    numTotalTests: 34,
+    numPassedTests: 29,
+    numFailedTests: 4,
+  })
   expect(itemsOf(named('blobs'))).toEqual(itemsOf(named('whole')))
 })
 

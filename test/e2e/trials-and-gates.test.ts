@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { scriptedProvider } from '../../src/testing.js'
 import { AGENT, IMPORTS } from '../support/agents.js'
-import { configWith, makeProject } from '../support/project.js'
+import { configWith, JSON_REPORT, makeProject } from '../support/project.js'
 
 test('trials have their own records and timeouts, and one verdict for the case', async () => {
   const cases = `${IMPORTS}
@@ -24,11 +24,11 @@ test('trials have their own records and timeouts, and one verdict for the case',
     'a.eval.test.ts': cases,
     'rows.csv': 'id,zip,cents,tags,goal\nmug,00123,4200,damaged,Refund it\n',
   })
-  const { stdout, stderr, exitCode } = await project.evals(['--reporter=json'], { RUNRECORD_TRIALS: '2' })
+  const { stderr, exitCode } = await project.evals(JSON_REPORT, { RUNRECORD_TRIALS: '2' })
   const [run] = project.runs()
   const statuses = (name) => run.attemptsOf(`a/${name}`).map((one) => `${one.trial}.${one.attempt} ${one.status}`)
 
-  expect(JSON.parse(stdout).testResults[0].assertionResults.map((one) => one.status)).toEqual([
+  expect(JSON.parse(project.read('report.json')).testResults[0].assertionResults.map((one) => one.status)).toEqual([
     'passed',
     'failed',
     'passed',
@@ -37,7 +37,7 @@ test('trials have their own records and timeouts, and one verdict for the case',
     'passed',
     'passed',
   ])
-  expect(stdout).toContain('2 of 3 trials passed, and 3 must. Failed trials: 1.')
+  expect(project.read('report.json')).toContain('2 of 3 trials passed, and 3 must. Failed trials: 1.')
   expect(statuses('four of five')).toEqual(['1.1 passed', '2.1 failed', '3.1 passed', '4.1 passed', '5.1 passed'])
   expect(statuses('all needed')).toEqual(['1.1 failed', '1.2 failed', '2.1 passed', '3.1 passed'])
   expect(statuses('retried')).toEqual(['1.1 failed', '1.2 passed', '2.1 failed', '2.2 passed'])

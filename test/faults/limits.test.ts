@@ -49,7 +49,7 @@ const project = makeProject(
       tool('deep', () => JSON.parse('['.repeat(100000) + ']'.repeat(100000)))(content[0].input)
     })`,
   },
-  { MODEL_URL: `http://127.0.0.1:${server.address().port}`, ...heap(1024) },
+  { MODEL_URL: `http://127.0.0.1:${server.address().port}`, ...heap(256) },
 )
 let records
 

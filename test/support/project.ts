@@ -25,6 +25,9 @@ import { evals } from 'vitest-runrecord/plugin'
 export default defineConfig({ plugins: [evals(${options})], test: ${test} })
 `
 
+/** Flags for Vitest's JSON report, which 4 prints and 5 writes to a file unless told where. */
+export const JSON_REPORT = ['--reporter=json', '--outputFile=report.json']
+
 /** A project with these files, and a default config unless they hold one (or `'vitest.config.ts': null`). */
 export function makeProject(files = {}, baseEnv = {}) {
   const outer = realpathSync(mkdtempSync(join(inject('scratch'), 'p-')))
