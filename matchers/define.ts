@@ -1,6 +1,6 @@
 import { chai, type MatcherState } from 'vitest'
 import { currentScope } from '../src/capture/scope.js'
-import { recordPath } from '../src/record/location.js'
+import { OWN_RECORD, recordPath } from '../src/record/location.js'
 import { isObject } from '../src/record/raw-json.js'
 import type { RunRecord } from '../src/record/schema.js'
 import { toStorable } from '../src/record/storable.js'
@@ -74,7 +74,8 @@ function flag(state: MatcherState, key: string): unknown {
 }
 
 function recordOf(subject: unknown, name: string): RunRecord {
-  const record = isObject(subject) && 'record' in subject ? subject.record : subject
+  const record =
+    isObject(subject) && 'record' in subject ? (Reflect.get(subject, OWN_RECORD) ?? subject.record) : subject
   if (isObject(record) && Array.isArray(record.tool_calls) && Array.isArray(record.evidence)) return record as RunRecord
   const given = isThenable(subject) ? 'a promise. Await it first' : `${show(subject, 80)}. Write expect(run)`
   throw new TypeError(`${name} takes the run fixture or a record, not ${given}.`)

@@ -7,6 +7,14 @@ import { toolCallGap } from './shared/evidence.js'
 import { cannotTell, messageFor } from './shared/finding.js'
 import { show } from './shared/show.js'
 
+const firstTrials = new WeakMap<object, string[]>()
+
+/** The trajectories that matched their snapshots in a case's first trial; undefined if it has only one. */
+function heldInFirstTrial(task: object, { trials }: RunRecord): string[] | undefined {
+  if (trials > 1 && !firstTrials.has(task)) firstTrials.set(task, [])
+  return firstTrials.get(task)
+}
+
 /** The tools and their raw arguments equal a Vitest snapshot. */
 export const toMatchTrajectorySnapshot = defineMatcher(function (record, hint?: string) {
   if (this.isNot) throw new TypeError('toMatchTrajectorySnapshot cannot be used with .not.')
@@ -16,7 +24,22 @@ export const toMatchTrajectorySnapshot = defineMatcher(function (record, hint?: 
   const gap = toolCallGap(record)
   // Vitest is not asked, so that `-u` cannot store a trajectory that was never seen.
   if (gap) return { pass: null, message: messageFor({ ...cannotTell(gap), claim: () => 'match its snapshot' }, false) }
-  return Snapshots.toMatchSnapshot.call(this, trajectoryOf(record), hint)
+  const actual = trajectoryOf(record)
+  const earlier = this.task && heldInFirstTrial(this.task, record)
+  const nth = record.assertions.filter(({ matcher }) => matcher === 'toMatchTrajectorySnapshot').length
+  const expected = earlier?.[nth]
+  // While snapshots are being written every trial would pass, and the last would overwrite the others.
+  if (record.trial > 1 && expected !== undefined && expected !== actual) {
+    return {
+      pass: false,
+      message: `Snapshot mismatched: trial ${record.trial} took another path than trial 1.`,
+      actual,
+      expected,
+    }
+  }
+  const result = Snapshots.toMatchSnapshot.call(this, actual, hint)
+  if (earlier && record.trial === 1 && result.pass) earlier[nth] = actual
+  return result
 })
 
 // Sub-agents run side by side in no fixed order, so each one's calls stand together.

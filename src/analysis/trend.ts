@@ -1,4 +1,5 @@
 import { countsOf } from '../store/counts.js'
+import { byAge } from '../store/find-runs.js'
 import type { Run } from '../store/open-run.js'
 import { type Rationale, readRationales } from '../store/rationales.js'
 import { type Digest, digestOf, type Used } from './trend/digest.js'
@@ -43,31 +44,29 @@ export function trendOf(runs: readonly Run[], runsDir: string): TrendPoint[] {
   const lastSettings = new Map<string | null, Partial<Digest['settings']>>()
   const lastJudges = new Map<string | null, string[]>()
   const rationales = readRationales(runsDir)
-  return runs
-    .toSorted((a, b) => a.config.started_at.localeCompare(b.config.started_at) || a.id.localeCompare(b.id))
-    .map((run) => {
-      const { name, started_at, git } = run.config
-      const { output_length, rubric_vocabulary, settings, judge_hashes } = digestOf(run, runsDir)
-      const last = lastSettings.get(name) ?? {}
-      const explained = rationaleMarks(rationales, lastJudges.get(name) ?? [], judge_hashes)
-      lastSettings.set(name, last)
-      if (judge_hashes.length > 0) lastJudges.set(name, judge_hashes)
-      return {
-        run_id: run.id,
+  return runs.toSorted(byAge).map((run) => {
+    const { name, started_at, git } = run.config
+    const { output_length, rubric_vocabulary, settings, judge_hashes } = digestOf(run, runsDir)
+    const last = lastSettings.get(name) ?? {}
+    const explained = rationaleMarks(rationales, lastJudges.get(name) ?? [], judge_hashes)
+    lastSettings.set(name, last)
+    if (judge_hashes.length > 0) lastJudges.set(name, judge_hashes)
+    return {
+      run_id: run.id,
+      name,
+      started_at,
+      git_sha: git?.sha ?? null,
+      cases: countsOf(run),
+      judges: Object.entries(run.result?.judges ?? {}).map(([name, { pass_rate, mean }]) => ({
         name,
-        started_at,
-        git_sha: git?.sha ?? null,
-        cases: countsOf(run),
-        judges: Object.entries(run.result?.judges ?? {}).map(([name, { pass_rate, mean }]) => ({
-          name,
-          pass_rate,
-          mean,
-        })),
-        cost_usd: run.result?.cost_usd ?? null,
-        judge_cost_usd: run.result?.judge_cost_usd ?? null,
-        output_length,
-        rubric_vocabulary,
-        marks: [...marksOf(last, settings), ...explained],
-      }
-    })
+        pass_rate,
+        mean,
+      })),
+      cost_usd: run.result?.cost_usd ?? null,
+      judge_cost_usd: run.result?.judge_cost_usd ?? null,
+      output_length,
+      rubric_vocabulary,
+      marks: [...marksOf(last, settings), ...explained],
+    }
+  })
 }

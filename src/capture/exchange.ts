@@ -96,7 +96,8 @@ export class Exchange implements OpenWork {
     const at = failed.findIndex((one) => one.url === request.url && one.body === body && (confirmed || !one.cancelled))
     const retried = at === -1 ? undefined : failed.splice(at, 1)[0]?.call
     retried?.retry(!confirmed)
-    const call = retried ?? new ModelCall(scope, known.protocol, known.request, request.url)
+    const call =
+      retried ?? scope.recorder.together(() => new ModelCall(scope, known.protocol, known.request, request.url))
     return new Exchange(call, known.protocol, request, retried !== undefined)
   }
 
@@ -215,7 +216,8 @@ export class Exchange implements OpenWork {
       if (status !== null)
         recorder.keepReply({ list: call.list, call: call.index, status, content_type: this.#contentType, body })
       const undecoded = warnings.length > 0
-      call.report({ startedAt: this.#startedAt, endedAt, firstContentAt, status, reply, error, undecoded }, replayed)
+      const state = { startedAt: this.#startedAt, endedAt, firstContentAt, status, reply, error, undecoded }
+      recorder.together(() => call.report(state, replayed))
       if (error !== null && (status === null || status < 300 || status >= 500 || [408, 409, 429].includes(status))) {
         const failed = { call, ...this.#request, cancelled: error.startsWith(CANCELLED) }
         failedTries.set(recorder, [...(failedTries.get(recorder) ?? []), failed])

@@ -47,6 +47,7 @@ export class Recorder {
   readonly #began = now()
   readonly #journal: Outlet
   #controller: AbortController | undefined
+  #held: Change[] | undefined
   #skipped = 0
   #snapshot: RunRecord | undefined
   #writeFailure: UserError | undefined
@@ -152,7 +153,21 @@ export class Recorder {
     // A verdict changes nothing else, and each matcher asks for the record again.
     const last = 'add' in change && change.add === 'assertions' ? this.#snapshot : undefined
     this.#snapshot = last && locate({ ...last, assertions: [...this.draft.assertions] }, this.path)
-    this.#write(() => this.#journal.write(change))
+    if (this.#held) this.#held.push(change)
+    else this.#write(() => this.#journal.write([change]))
+  }
+
+  /** Runs a step that makes several changes and calls none of the agent's code, and writes them together. */
+  together<Result>(step: () => Result): Result {
+    if (this.#held) return step()
+    const held: Change[] = []
+    this.#held = held
+    try {
+      return step()
+    } finally {
+      this.#held = undefined
+      if (held.length > 0) this.#write(() => this.#journal.write(held))
+    }
   }
 
   // A full disk must not change what the agent does, so the failure waits for `close`.

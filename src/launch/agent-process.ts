@@ -32,7 +32,9 @@ async function probe({ probe: { agent, graders, cwd } }: Probe): Promise<unknown
 
 function call({ call: { agent, args, session, evalFile, origin }, folder, fields }: Call): Promise<unknown> {
   const own = new Recorder(folder, fields, {
-    write: (change) => send({ change }),
+    write(changes) {
+      for (const change of changes) send({ change })
+    },
     writeReply: (reply) => send({ reply }),
   })
   recorder = own

@@ -12,3 +12,6 @@ export function locate(record: RunRecord, path: string): RunRecord {
 export function recordPath(record: RunRecord): string | undefined {
   return (record as { [PATH]?: string })[PATH]
 }
+
+/** The key under which the `run` fixture gives matchers the record itself, where users get a copy. */
+export const OWN_RECORD: unique symbol = Symbol.for('vitest-runrecord.record')

@@ -74,6 +74,7 @@ export function latencyOf(record: RunRecord): number | null {
 
 /** Whether `served` is the model `requested`, or the snapshot or provider-qualified name that it resolves to. */
 export function isSameModel(requested: string, served: string): boolean {
+  if (requested === served) return true
   const bare = (name: string): string =>
     name
       .toLowerCase()

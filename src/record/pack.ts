@@ -49,7 +49,7 @@ export class SharedValues {
 
 /** A call with its request replaced by references. */
 export function packCall(call: LlmCall, shared: SharedValues): PackedCall {
-  const { system, tools, request_messages, ...rest } = call
+  const { system, tools, request_messages } = call
   const ref = (value: unknown): number | null => (value === null || value === undefined ? null : shared.indexOf(value))
   const refs: RequestRefs = { system: ref(system), tools: ref(tools), request_messages: request_messages && [] }
   for (const message of request_messages ?? []) {
@@ -58,7 +58,8 @@ export function packCall(call: LlmCall, shared: SharedValues): PackedCall {
     if (last && last[1] === index - 1) last[1] = index
     else refs.request_messages?.push([index, index])
   }
-  return Object.assign(rest, { shared: refs })
+  // JSON leaves out what is undefined. A copy of the whole is several times quicker than one without three keys.
+  return { ...call, system: undefined, tools: undefined, request_messages: undefined, shared: refs } as PackedCall
 }
 
 /** The call that `packCall` was given. It throws if a reference leads nowhere. */

@@ -27,8 +27,10 @@ export function writeFailure(path: string, error: unknown): UserError {
 
 /** Writes all of `data` to an open file. One `write` may take only a part. */
 export function writeAll(fd: number, data: string | Uint8Array): void {
+  let done = typeof data === 'string' ? writeSync(fd, data) : 0
+  if (typeof data === 'string' && done === Buffer.byteLength(data)) return
   const bytes = typeof data === 'string' ? Buffer.from(data) : data
-  for (let done = 0; done < bytes.length; ) done += writeSync(fd, bytes, done)
+  while (done < bytes.length) done += writeSync(fd, bytes, done)
 }
 
 /** Writes a file so that readers, and a kill at any moment, find the old content or the new, never a part. */

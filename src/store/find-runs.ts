@@ -16,6 +16,7 @@ export function defaultRunsDir(): string {
   }
 }
 
+const isImport = (run: StoredRun): boolean => run.config.kind === 'import'
 const isRun = (dir: string): boolean => existsSync(join(dir, 'config.json'))
 
 /** Folders that start with a dot hold the replay cache and other work that is not a run of the suite. */
@@ -66,7 +67,9 @@ export function findRun(ref: string, runsDir: string, options: { comparable?: bo
   if (age !== -1) {
     const folder = resolve(runsDir, dirname(ref))
     const runs = findRuns(folder).filter((run) => !options.comparable || isComparable(run))
-    const run = runs.filter((one) => one.config.name === runs[0]?.config.name)[age]
+    const run = runs.filter((one) => one.config.name === runs[0]?.config.name && isImport(one) === isImport(runs[0]))[
+      age
+    ]
     if (run) return run
     const kind = options.comparable ? 'complete, unfiltered run' : 'run'
     const fix = options.comparable ? 'Name a run by its id (see `runrecord list`), or run' : 'Run'

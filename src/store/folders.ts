@@ -18,8 +18,16 @@ function encode(name: string): string {
   return `${slug}~${sha256(JSON.stringify(name)).slice(0, 10)}`
 }
 
+// Each case is asked about several times in a row.
+let last: { caseId: string; folder: string } | undefined
+
 /** A safe folder for any case id, from the run's root. Distinct ids give distinct folders. */
 export function caseFolder(caseId: string): string {
+  if (caseId !== last?.caseId) last = { caseId, folder: folderOf(caseId) }
+  return last.folder
+}
+
+function folderOf(caseId: string): string {
   const isPlain = (name: string, depth: number): boolean =>
     PLAIN.test(name) && !WINDOWS_DEVICE.test(name) && (depth === 0 || !(OWN_FOLDER.test(name) || OWN_FILE.test(name)))
   const path = caseId

@@ -35,7 +35,12 @@ export class Journal {
     this.#fd = openSync(join(folder, JOURNAL_FILE), 'wx')
   }
 
-  write(change: Change): void {
+  /** Writes the changes of one step of the agent's, with one system call. */
+  write(changes: readonly Change[]): void {
+    writeAll(this.#fd, redact(changes.map((change) => `${JSON.stringify(this.#lineOf(change))}\n`).join('')))
+  }
+
+  #lineOf(change: Change): Line {
     let line: Line = this.#started ? change : { format_version: FORMAT_VERSION, ...change }
     if (addsCall(change)) {
       const value = packCall(change.value as LlmCall, this.#shared)
@@ -43,7 +48,7 @@ export class Journal {
       this.#sharedWritten = this.#shared.values.length
     }
     this.#started = true
-    writeAll(this.#fd, `${redact(JSON.stringify(line))}\n`)
+    return line
   }
 
   writeReply({ body, ...head }: RawReply): void {

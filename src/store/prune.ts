@@ -70,15 +70,18 @@ function measure(path: string, sum: Sum): void {
   }
 }
 
+const HOLDS_TRANSCRIPTS = /^(?:report(?:-vs-.*)?\.html|std(?:out|err)\.log|events\.json|subagents|steps|batch)$/
+
 function drop(runDir: string, sum: Sum, dryRun: boolean): void {
-  const [cases, doomed, report] = [join(runDir, 'cases'), join(runDir, DOOMED), join(runDir, 'report.html')]
-  // The report embeds the records. `runrecord report` writes one without them.
+  const [cases, doomed] = [join(runDir, 'cases'), join(runDir, DOOMED)]
+  // Reports embed the records, and a batch keeps its transcripts at the root. `runrecord report` writes one without them.
+  const copies = entriesOf(runDir).flatMap(({ name }) => (HOLDS_TRANSCRIPTS.test(name) ? join(runDir, name) : []))
   const hasRecords = isFolder(cases)
-  for (const path of hasRecords ? [report, doomed, cases] : [doomed]) measure(path, sum)
+  for (const path of hasRecords ? [...copies, doomed, cases] : [doomed]) measure(path, sum)
   if (dryRun) return
   rmSync(doomed, { recursive: true, force: true })
   if (!hasRecords) return
-  rmSync(report, { force: true })
+  for (const path of copies) rmSync(path, { recursive: true, force: true })
   renameSync(cases, doomed)
   rmSync(doomed, { recursive: true, force: true })
 }

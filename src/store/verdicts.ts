@@ -1,5 +1,4 @@
 // How trials become one verdict for a case, and cases a pass rate. The report's page uses this too.
-import { sumKnown } from '../record/metrics.js'
 import type { Verdict } from '../record/schema.js'
 import { wilson } from '../stats/wilson.js'
 import type { Counts, Item } from './schema.js'
@@ -23,16 +22,22 @@ export function reaches(passes: number, trials: number, rate: number): boolean {
 export function caseVerdict(
   items: readonly Pick<Item, 'verdict' | 'score' | 'trials' | 'min_trial_pass_rate'>[],
 ): CaseVerdict {
-  const count = (verdict: Verdict): number => items.filter((item) => item.verdict === verdict).length
-  const [passes, skipped] = [count('PASS'), count('SKIP')]
+  const seen = { PASS: 0, FAIL: 0, ERROR: 0, SKIP: 0 }
+  let [sum, counted] = [0, 0]
+  for (const item of items) {
+    seen[item.verdict]++
+    if (item.verdict === 'ERROR' || item.score === null) continue
+    sum += item.score
+    counted++
+  }
+  const { PASS: passes, SKIP: skipped } = seen
   const scored = items.length - skipped
-  const scores = items.flatMap((item) => (item.verdict === 'ERROR' ? [] : (item.score ?? [])))
-  const score = scores.length === 0 ? null : (sumKnown(scores) ?? 0) / scores.length
+  const score = counted === 0 ? null : sum / counted
   const [first] = items
   // Vitest ends a test at the trial that skips it.
   if (!first || (skipped > 0 && passes === scored)) return { verdict: 'SKIP', passes, scored, score }
   const passed = reaches(passes, Math.max(first.trials, items.length), first.min_trial_pass_rate)
-  return { verdict: passed ? 'PASS' : count('FAIL') > 0 ? 'FAIL' : 'ERROR', passes, scored, score }
+  return { verdict: passed ? 'PASS' : seen.FAIL > 0 ? 'FAIL' : 'ERROR', passes, scored, score }
 }
 
 /** Cases counted by verdict, with their pass rate and its interval. */

@@ -79,6 +79,7 @@ test('marks', async ({ run }) => {
 })
 test('soft', async ({ run }) => {
   await loop(await serve([{ toolCalls: [call('a', {})] }, 'ok']), { a() {} })
+  run.record.tool_calls.pop()
   expect.soft(run).toHaveCalledTool('b')
   expect(run).not.toHaveCalledTool('c')
 })
@@ -226,7 +227,8 @@ test('gives each ending its status', () => {
   expect(result.exitCode).toBe(1)
 })
 
-test('stores every verdict and every attempt', () => {
+test('stores every verdict and every attempt, whatever a test does to its copy', () => {
+  expect(recordOf('soft').tool_calls).toHaveLength(1)
   expect(recordOf('soft').assertions).toMatchObject([
     { pass: false, soft: true },
     { pass: true, negated: true },

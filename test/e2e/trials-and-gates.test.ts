@@ -57,12 +57,17 @@ test('trials have their own records and timeouts, and one verdict for the case',
   expect([exitCode, stderr]).toEqual([1, expect.stringContaining('85.7% of 7 cases (95% interval 48.7% to 97.4%)')])
 })
 
-test('a skip in a later trial does not hide an earlier failure', async () => {
-  const cases = `import { test } from 'vitest-runrecord'
+test('neither a later skip nor the writing of a snapshot hides a failed trial', async () => {
+  const cases = `import { recordModelCall, test } from 'vitest-runrecord'
+    test('b', { trials: 2 }, ({ run, expect }) => {
+      recordModelCall({ toolCalls: [{ name: 'step_' + run.record.trial, arguments: '{}' }] })
+      expect(run).toMatchTrajectorySnapshot()
+    })
     test('a', { trials: 3 }, ({ run, skip, expect }) => { if (run.record.trial === 2) skip(); expect(run.record.trial).toBe(3) })`
   const project = makeProject({ 'a.eval.test.ts': cases })
-  expect((await project.evals()).all).toContain('1 of 3 trials passed, and 3 must')
-  expect(project.runs()[0].result).toMatchObject({ cases: { failed: 1 }, problems: [] })
+  expect((await project.evals(['-u'])).all).toContain('1 of 3 trials passed, and 3 must')
+  expect(project.runs()[0].result).toMatchObject({ cases: { failed: 2 }, problems: [] })
+  expect(project.read('__snapshots__/a.eval.test.ts.snap')).toContain('step_1')
 })
 
 const EIGHT_OF_TEN = `import { test } from 'vitest-runrecord'
