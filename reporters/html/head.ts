@@ -53,15 +53,16 @@ export async function orNotice<Value>(notices: string[], read: () => Promise<Val
   }
 }
 
-async function trendUpTo(run: Run, runsDir: string, mayRead: (dir: string) => boolean): Promise<TrendPoint[]> {
-  const earlier = standsOnTrend(run) ? recentRuns(run, mayRead) : []
+async function trendUpTo(run: Run, runsDir: string, mayRead?: (dir: string) => boolean): Promise<TrendPoint[]> {
+  const earlier = standsOnTrend(run) ? recentRuns(run, mayRead ?? (() => true)) : []
   if (earlier.length === 0) return []
   const { trendOf } = await import('../../src/analysis/trend.js')
-  return trendOf([...earlier, run], runsDir)
+  // Rationales are kept outside the folder of runs, where a confined reader may not go.
+  return trendOf([...earlier, run], runsDir, mayRead && [])
 }
 
 /** A run as the page shows it. Without `runsDir` there is no trend, and `mayRead` can keep runs off it. */
-export async function headOf(run: Run, runsDir?: string, mayRead = (_dir: string) => true): Promise<Head> {
+export async function headOf(run: Run, runsDir?: string, mayRead?: (dir: string) => boolean): Promise<Head> {
   const { process, vitest_args, ...config } = run.config
   const notices: string[] = []
   const trend = runsDir === undefined ? [] : await orNotice(notices, () => trendUpTo(run, runsDir, mayRead))

@@ -40,10 +40,9 @@ function rationaleMarks(rationales: readonly Rationale[], before: readonly strin
 }
 
 /** One point for each of `runs`, oldest first. A run's marks are against the run before it with the same name. */
-export function trendOf(runs: readonly Run[], runsDir: string): TrendPoint[] {
+export function trendOf(runs: readonly Run[], runsDir: string, rationales = readRationales(runsDir)): TrendPoint[] {
   const lastSettings = new Map<string | null, Partial<Digest['settings']>>()
   const lastJudges = new Map<string | null, string[]>()
-  const rationales = readRationales(runsDir)
   return runs.toSorted(byAge).map((run) => {
     const { name, started_at, git } = run.config
     const { output_length, rubric_vocabulary, settings, judge_hashes } = digestOf(run, runsDir)
