@@ -30,6 +30,8 @@ export const toMatchTrajectorySnapshot = defineMatcher(function (record, hint?: 
   const expected = earlier?.[nth]
   // While snapshots are being written every trial would pass, and the last would overwrite the others.
   if (record.trial > 1 && expected !== undefined && expected !== actual) {
+    // Vitest forgets what a test wrote when its next trial starts.
+    Snapshots.toMatchSnapshot.call(this, expected, hint)
     return {
       pass: false,
       message: `Snapshot mismatched: trial ${record.trial} took another path than trial 1.`,

@@ -45,8 +45,8 @@ const SOURCES = {
 }
 
 describe.runIf(required)('installed', () => {
-  // A git install builds the package the same way under either Vitest, and takes a minute.
-  test.for(vitestVersion.startsWith('4') ? ['tarball', 'git'] : ['tarball'])(
+  // A git install fetches every development dependency to build the package, which takes two minutes.
+  test.for(process.env.TEST_GIT_INSTALL ? ['tarball', 'git'] : ['tarball'])(
     'from %s, the example runs and type-checks',
     { timeout: 480_000 },
     async (source) => {

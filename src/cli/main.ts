@@ -4,7 +4,7 @@ import { addSecretsOfEnv } from '../record/secrets.js'
 import { printable } from '../record/text.js'
 import { didYouMean, isUserError, UserError } from '../record/user-error.js'
 import { ownVersion } from '../store/create-run.js'
-import { codeOf } from '../store/files.js'
+import { codeOf, writeFailure } from '../store/files.js'
 import { defaultRunsDir } from '../store/find-runs.js'
 import type { Command } from './command.js'
 import { COMMANDS, loadCommand } from './commands.js'
@@ -36,7 +36,8 @@ async function main([name, ...argv]: string[]): Promise<void> {
 // A reader such as `head` may close the pipe early.
 process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? undefined : 2))
 
-main(process.argv.slice(2)).catch((error: Error) => {
+main(process.argv.slice(2)).catch((thrown: NodeJS.ErrnoException) => {
+  const error = thrown.code === 'ENOSPC' ? writeFailure(thrown.path ?? 'a file', thrown) : thrown
   const { message, stack } = error
   // The system's own refusals name their file. Anything else is a fault of ours, and its stack helps to report it.
   console.error(`runrecord: ${printable('syscall' in error || isUserError(error) ? message : String(stack))}`)

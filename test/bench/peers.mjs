@@ -15,8 +15,9 @@ async function race(cases, rounds, env) {
       return [name, () => measure(made, env)]
     }),
   )
-  // The first round fills every tool's caches, and warms the provider.
-  return (await interleaved(rounds + 1, takers)).slice(1)
+  // One run first warms the provider, and the small race before this one has filled the disk's caches.
+  for (const name of cases === 1 ? Object.keys(takers) : ['floor']) await takers[name]()
+  return interleaved(rounds, takers)
 }
 
 function compare(label, results, figure, most, unit) {

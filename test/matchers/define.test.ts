@@ -11,7 +11,10 @@ expect.extend({
 
 test('stores every verdict, and tracks those still to come', async () => {
   const [stored, tracked] = [[], []]
-  const recorder = { add: (_, assertion) => stored.push(assertion), track: (promise) => tracked.push(promise) }
+  const recorder = {
+    add: (_, assertion) => stored.push(assertion),
+    track: (promise) => tracked[tracked.push(promise) - 1],
+  }
   const run = { record: locate(record(['a']), 'cases/a/record.json') }
   await inScope(rootScope(recorder), async () => {
     expect.soft(run).not.toHaveReceivedRawArg(/a/, 'n', [raw('1.0'), expect.any(Number)])

@@ -228,7 +228,7 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
     const config = join(killed.dir, 'config.json')
     writeFileSync(config, readFileSync(config, 'utf8').replace(/"pid": \d+/, '"pid": 0'))
     const journal = new Journal(join(killed.dir, 'cases/cut'), new SharedValues())
-    journal.write({ set: blankRecord({ case_id: 'cut', input: 'Half way' }) })
+    journal.write([{ set: blankRecord({ case_id: 'cut', input: 'Half way' }) }])
     journal.close()
     await project.cli(['report', killed.dir])
     await open(join(killed.dir, 'report.html'))

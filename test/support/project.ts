@@ -14,6 +14,8 @@ export const cleanEnv = {
   PATH: process.env.PATH,
   HOME: process.env.HOME,
   NO_COLOR: '1',
+  // From Node 22 on, this spares each subprocess compiling Vitest and the SDKs again.
+  NODE_COMPILE_CACHE: join(inject('scratch'), 'compile-cache'),
   OPENAI_AGENTS_DISABLE_TRACING: '1',
   LANGSMITH_TRACING: 'false',
   AWS_EC2_METADATA_DISABLED: 'true',

@@ -135,7 +135,7 @@ test.each(['.', '\\w+', '\\d', '["{}\\[\\]:,/\\\\]'])('the pattern %s breaks no 
 test("a killed run's journal becomes a scrubbed record", async () => {
   const killed = storeRun(runs, 'killed', [], { ending: null })
   const journal = new Journal(join(killed.dir, caseFolder(ID)), new SharedValues())
-  journal.write({ set: { case_id: ID, input: KEY } })
+  journal.write([{ set: { case_id: ID, input: KEY } }])
   journal.close()
   await scrubRun(killed, project.path('killed'), [])
   const saved = strict(project.path('killed'))
