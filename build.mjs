@@ -1,6 +1,6 @@
 // Bundles the entry points into dist/. Every output sits in that one folder, so `new URL('./setup.js',
 // import.meta.url)` holds in any chunk.
-import { rmSync } from 'node:fs'
+import { readFileSync, rmSync } from 'node:fs'
 import { build } from 'esbuild'
 
 // Entry points share chunks only with those that load into the same process. Split all together, they would make
@@ -32,5 +32,6 @@ await Promise.all([
     format: 'iife',
     target: 'es2022',
     minify: true,
+    banner: { js: `/*! This includes Preact.\n${readFileSync('node_modules/preact/LICENSE', 'utf8')}*/` },
   }),
 ])

@@ -31,11 +31,12 @@ export class SharedValues {
   indexOf(value: unknown): number {
     const known = this.#byIdentity.get(value)
     if (known !== undefined) return known
-    const json = JSON.stringify(value)
-    let index = this.#byJson.get(json)
+    // A text is its own identity, so one that was not found is new.
+    const json = typeof value === 'string' ? undefined : JSON.stringify(value)
+    let index = json === undefined ? undefined : this.#byJson.get(json)
     if (index === undefined) {
       index = this.values.push(value) - 1
-      this.#byJson.set(json, index)
+      if (json !== undefined) this.#byJson.set(json, index)
       this.#byIdentity.set(value, index)
     }
     return index

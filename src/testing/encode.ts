@@ -27,7 +27,7 @@ export function namedEvent(type: string, fields: object = {}): string {
   return `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`
 }
 
-/** Cuts text into the deltas of a stream, never inside a character. */
+/** Cuts text into the deltas of a stream, never inside a character. A long text gets longer ones, not more. */
 export function pieces(text: string): string[] {
-  return text.match(/.{1,12}/gsu) ?? []
+  return text.match(new RegExp(`.{1,${Math.min(Math.max(12, text.length >> 8), 4096)}}`, 'gsu')) ?? []
 }

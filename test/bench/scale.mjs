@@ -4,12 +4,6 @@ import { join } from 'node:path'
 import { project, runrecord } from './contenders.mjs'
 import { measure, megabytesOn, report, withProvider } from './measure.mjs'
 
-const JOBS = {
-  '30,000 cases': (scale) => ({ cases: 3000 * scale }),
-  'A case of 500 turns': (scale) => ({ cases: 1, input: `turns ${50 * scale} ` }),
-  '600 outputs of 1 MB': (scale) => ({ cases: 60 * scale, input: 'bytes 1000000 ' }),
-}
-
 async function take(job, env) {
   const floor = await measure(project('floor', job), env)
   const made = project('runrecord', job)
@@ -20,18 +14,20 @@ async function take(job, env) {
   return { floor, ours, diff, disk: megabytesOn(dir), share: ours.mainMemory - floor.mainMemory }
 }
 
-export async function scale() {
+async function grow(name, job) {
   await withProvider(0, async (env) => {
-    for (const [name, job] of Object.entries(JOBS)) {
-      const [usual, large] = [await take(job(1), env), await take(job(10), env)]
-      const note = `${large.ours.seconds.toFixed(1)} s; the floor takes ${large.floor.seconds.toFixed(1)} s`
-      report(`${name}: time against a tenth`, large.ours.seconds / usual.ours.seconds, { most: 12, note })
-      report('  disk against a tenth', large.disk / usual.disk, { most: 12, note: `${large.disk.toFixed(0)} MB` })
-      report("  our share of the main process's memory", large.share, {
-        unit: ' MB',
-        note: `${usual.share.toFixed(0)} MB at a tenth`,
-      })
-      report('  diff of the run', large.diff.seconds, { unit: ' s', note: `${large.diff.memory.toFixed(0)} MB` })
-    }
+    const [usual, large] = [await take(job(1), env), await take(job(10), env)]
+    const note = `${large.ours.seconds.toFixed(1)} s; the floor takes ${large.floor.seconds.toFixed(1)} s`
+    report(`${name}: time against a tenth`, large.ours.seconds / usual.ours.seconds, { most: 12, note })
+    report('  disk against a tenth', large.disk / usual.disk, { most: 12, note: `${large.disk.toFixed(0)} MB` })
+    report("  our share of the main process's memory", large.share, {
+      unit: ' MB',
+      note: `${usual.share.toFixed(0)} MB at a tenth`,
+    })
+    report('  diff of the run', large.diff.seconds, { unit: ' s', note: `${large.diff.memory.toFixed(0)} MB` })
   })
 }
+
+export const cases = () => grow('30,000 cases', (scale) => ({ cases: 3000 * scale }))
+export const turns = () => grow('A case of 500 turns', (scale) => ({ cases: 1, input: `turns ${50 * scale} ` }))
+export const outputs = () => grow('600 outputs of 1 MB', (scale) => ({ cases: 60 * scale, input: 'bytes 1000000 ' }))
