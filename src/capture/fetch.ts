@@ -88,8 +88,6 @@ function setFetch(next: Fetch): void {
 
 /** Wraps the global `fetch` and whatever is assigned to it. Call it again after the property was redefined. */
 export function hookFetch(): void {
-  // Redefining a global throws away the optimised code that reads it, so ours is left in place.
-  if (Object.getOwnPropertyDescriptor(globalThis, 'fetch')?.set === setFetch) return
   if (typeof globalThis.fetch === 'function') setFetch(globalThis.fetch)
 }
 
