@@ -8,8 +8,19 @@ function realPath(path: string): string {
   return existsSync(path) || path === dirname(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path))
 }
 
+const leadsInto = (folder: string, path: string): boolean =>
+  (realPath(resolve(path)) + sep).startsWith(realPath(resolve(folder)) + sep)
+
 /** Refuses an `--out` that leads into the run, also by way of a link. */
 export function checkOutside(run: Run, out: string): void {
-  if ((realPath(resolve(out)) + sep).startsWith(realpathSync(run.dir) + sep))
+  if (leadsInto(run.dir, out))
     throw new UserError(`--out ${placeOf(out)} is inside the run, and a stored run never changes. Choose another.`)
+}
+
+/** Refuses a copy of a run among the runs, where it would pass for another run and become its own baseline. */
+export function checkNotAmongRuns(runsDir: string, out: string): void {
+  if (leadsInto(runsDir, out))
+    throw new UserError(
+      `--out ${placeOf(out)} is in the folder of runs, where the copy would count as another run. Choose a folder outside it.`,
+    )
 }

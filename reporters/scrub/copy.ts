@@ -13,7 +13,7 @@ import { REPLIES_FILE } from '../../src/store/replies.js'
 import { type Item, itemSchema, sourceSchema } from '../../src/store/schema.js'
 import { entriesOf, walkCases } from '../../src/store/walk.js'
 import { REPORT_FILE } from '../html/write.js'
-import { DOCUMENTS, type Document } from './documents.js'
+import { DOCUMENTS, type Document, PAIRWISE } from './documents.js'
 import { gunzipped, MOST_BYTES, scrubBytes, scrubPath, scrubReplies } from './files.js'
 import type { Scrubber } from './scrubber.js'
 import { scrubRecord, scrubValue } from './values.js'
@@ -43,6 +43,7 @@ export class RunCopy {
       if (UNFINISHED.test(name)) this.#scrubber.leaveOut(DAMAGED, this.#named(to, name))
       else if (entry.isDirectory() && name === 'cases') this.#cases(from, to)
       else if (entry.isDirectory() && name === 'rescores') this.#rescores(source, target)
+      else if (entry.isDirectory() && name === 'pairwise') this.#pairwise(source, target)
       else if (!entry.isFile()) this.#entry(entry, from, to)
       else if (document) this.#document(source, target, document)
       else if (name === 'items.jsonl') this.#rows(source, target, itemSchema)
@@ -77,6 +78,15 @@ export class RunCopy {
   #rescores(from: string, to: string): void {
     for (const entry of entriesOf(from)) {
       if (entry.isDirectory()) this.run(join(from, entry.name), this.#named(to, entry.name))
+      else this.#entry(entry, from, to)
+    }
+  }
+
+  #pairwise(from: string, to: string): void {
+    for (const entry of entriesOf(from)) {
+      const stem = basename(entry.name, '.json')
+      if (entry.isFile() && stem !== entry.name)
+        this.#document(join(from, entry.name), `${this.#named(to, stem)}.json`, PAIRWISE)
       else this.#entry(entry, from, to)
     }
   }

@@ -1,12 +1,7 @@
-const NUMBER = /[-+.\deE]+/y
-const QUOTE_OR_ESCAPE = /"|\\./g
-const BEFORE_COLON = /\s*:/y
+import { stringEnd } from '../../src/record/raw-json.js'
 
-function stringEnd(json: string, start: number): number {
-  QUOTE_OR_ESCAPE.lastIndex = start + 1
-  while (QUOTE_OR_ESCAPE.exec(json)?.[0].length === 2);
-  return QUOTE_OR_ESCAPE.lastIndex
-}
+const NUMBER = /[-+.\deE]+/y
+const BEFORE_COLON = /\s*:/y
 
 /** Whether a text is a JSON object, array or string. */
 export function isJson(text: string): boolean {

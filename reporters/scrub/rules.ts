@@ -1,8 +1,5 @@
 // What counts as sensitive. Each built-in pattern is bounded, or can start only where a run of its characters does,
 // so its time grows with the length of the text and no faster.
-import { runInNewContext } from 'node:vm'
-import { messageOf } from '../../src/record/storable.js'
-import { UserError } from '../../src/record/user-error.js'
 
 /** A sensitive stretch of a text. */
 export interface Span {
@@ -90,37 +87,4 @@ export const BUILT_IN_RULES: Rule[] = [
 /** Whether the name of a field or a flag says that its value is a secret. */
 export function isSecretField(name: string, value: string): boolean {
   return SECRET_FIELD.test(name.slice(-40)) && !STAND_IN.test(value)
-}
-
-/** Timing a search costs a thread, so only texts on which a pattern could take long are timed. */
-const TIMED_FROM = 10_000
-const MOST_SECONDS = 20
-
-/** The rule for the user's `nth` pattern: a regular expression, bare or as `/source/flags`. No error repeats it. */
-export function userRule(given: string, nth: number): Rule {
-  const [, source = given, flags = ''] = /^\/(.+)\/([gimsu]*)$/s.exec(given) ?? []
-  if (source === '') throw new UserError(`--pattern number ${nth} is empty. Give a regular expression.`)
-  let pattern: RegExp
-  try {
-    pattern = new RegExp(source, `${flags.replace('g', '')}g`)
-  } catch (error) {
-    const why = messageOf(error).split(': ').at(-1)
-    throw new UserError(`--pattern number ${nth} is not a regular expression (${why}). Escape signs such as ( with \\.`)
-  }
-  const fromContext = /\(\?<?[=!]/.test(source)
-  const find: Rule = (text) =>
-    Array.from(text.matchAll(pattern)).flatMap(({ 0: value, index: start }) =>
-      value === '' ? [] : { start, end: start + value.length, kind: 'pattern', value, fromContext },
-    )
-  const context = { find, text: '' }
-  return (text) => {
-    if (text.length < TIMED_FROM) return find(text)
-    try {
-      return runInNewContext('find(text)', Object.assign(context, { text }), { timeout: MOST_SECONDS * 1000 })
-    } catch {
-      throw new UserError(
-        `--pattern number ${nth} did not get through one text in ${MOST_SECONDS} seconds. Bound its repeats: {1,64} for +.`,
-      )
-    }
-  }
 }

@@ -1,7 +1,8 @@
 import { redact } from '../../src/record/secrets.js'
 import { findSpans } from './find.js'
 import { isJson, mapJsonText } from './json-text.js'
-import { BUILT_IN_RULES, isSecretField, type Rule, ruleOf, userRule } from './rules.js'
+import { BUILT_IN_RULES, isSecretField, type Rule, ruleOf } from './rules.js'
+import { userRule } from './user-rule.js'
 
 /** What a scrub did. It holds no replaced value. */
 export interface ScrubSummary {

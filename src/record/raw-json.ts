@@ -23,7 +23,8 @@ function skipSpace(json: string, from: number): number {
   return at
 }
 
-function stringEnd(json: string, start: number): number {
+/** Where the string that opens at `start` has ended. */
+export function stringEnd(json: string, start: number): number {
   for (let at = json.indexOf('"', start + 1); at !== -1; at = json.indexOf('"', at + 1)) {
     let before = at - 1
     while (json.charCodeAt(before) === BACKSLASH) before--

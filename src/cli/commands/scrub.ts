@@ -1,4 +1,5 @@
 import { resolve } from 'node:path'
+import { checkNotAmongRuns } from '../../../reporters/export/outside.js'
 import { scrubRun } from '../../../reporters/scrub/run.js'
 import { scrubSummaryText } from '../../../reporters/scrub/summary.js'
 import { placeOf } from '../../record/text-file.js'
@@ -16,6 +17,7 @@ export default defineCommand({
   async run({ args: [ref = ''], flags, runsDir }) {
     if (!flags.out) throw new UserError('Name the copy: runrecord scrub <run> --out <dir>')
     const dir = resolve(flags.out)
+    checkNotAmongRuns(runsDir, dir)
     const summary = await scrubRun(findRun(ref, runsDir), dir, flags.pattern)
     return {
       json: { dir, ...summary },

@@ -4,8 +4,10 @@ import { gunzipSync, gzipSync } from 'node:zlib'
 import fastGlob from 'fast-glob'
 import { beforeAll, expect, test } from 'vitest'
 import { parse } from 'yaml'
+import { compare } from '../../../reporters/html/compared.js'
 import { writeReport } from '../../../reporters/html/write.js'
 import { scrubRun } from '../../../reporters/scrub/run.js'
+import scrub from '../../../src/cli/commands/scrub.js'
 import { readRecordedFile } from '../../../src/judge/files.js'
 import { SharedValues } from '../../../src/record/pack.js'
 import { recordSchema } from '../../../src/record/schema.js'
@@ -14,6 +16,7 @@ import { caseFolder } from '../../../src/store/folders.js'
 import { openFrozenSet } from '../../../src/store/frozen.js'
 import { Journal } from '../../../src/store/journal.js'
 import { Run } from '../../../src/store/open-run.js'
+import { storePairwise } from '../../../src/store/pairwise.js'
 import { pruneRuns } from '../../../src/store/prune.js'
 import { frame, readReplies } from '../../../src/store/replies.js'
 import { readReview, saveReview } from '../../../src/store/review.js'
@@ -36,6 +39,8 @@ function contents(dir) {
 const leaks = (dir) => Object.entries(contents(dir)).flatMap((file) => (LEAK.test(file.join()) ? file[0] : []))
 const artifact = (path) => ({ path, stored: `artifacts/${path}`, bytes: 1, output: null, change: null, diff: null })
 const strict = (dir) => new Run(dir, { onDamage: (error) => expect.fail(error.message) })
+
+const TALLY = { wins_a: 0, wins_b: 1, ties: 2, errors: 0, sign_test_p: 1, win_rate: 1 / 3 }
 
 let run, before, done, copy
 beforeAll(async () => {
@@ -74,6 +79,8 @@ beforeAll(async () => {
   symlinkSync(project.path('outside.txt'), join(run.dir, caseFolder(ID), 'artifacts/link.txt'))
   saveReview(run, { case_id: ID, comment: `Ask ${MAIL}` }, MAIL)
   saveReview(run, { case_id: ID, trial: 1, grader: 'quality', verdict: 'PASS' }, MAIL)
+  const per_case = [{ case_id: ID, winner: 'b', error: null, reasoning: `It names ${MAIL}` }]
+  storePairwise(join(run.dir, 'pairwise'), 'one', { format_version: 1, run_a: 'one', ...TALLY, per_case })
   await writeReport(run)
   pruneRuns(runs, { compressAfterDays: 0, dropAfterDays: 9999, dryRun: false })
   before = contents(run.dir)
@@ -130,6 +137,7 @@ test.each(['.', '\\w+', '\\d', '["{}\\[\\]:,/\\\\]'])('the pattern %s breaks no 
     'passed',
   ])
   expect(readReview(out).labels[0].case_id).toBe(items[0].item_id)
+  expect(compare(wrecked, wrecked).pairwise).toMatchObject({ ...TALLY, per_case: [{ winner: 'b' }] })
 })
 
 test("a killed run's journal becomes a scrubbed record", async () => {
@@ -144,11 +152,13 @@ test("a killed run's journal becomes a scrubbed record", async () => {
   expect(saved.attemptsOf(CLEAN_ID)).toMatchObject([{ status: 'killed', input: '__API_KEY_1__' }])
 })
 
-test('refuses a folder that exists or lies in the run', async () => {
+test('refuses a folder that exists, or lies in the run or among the runs', async () => {
   symlinkSync(run.dir, project.path('alias'))
   await expect(scrubRun(run, copy.dir, [])).rejects.toThrow('already exists')
   await expect(scrubRun(run, join(run.dir, 'a/b'), [])).rejects.toThrow('is inside the run')
   await expect(scrubRun(run, project.path('alias/a'), [])).rejects.toThrow('is inside the run')
+  const flags = { out: join(runs, 'copy'), pattern: [] }
+  await expect(scrub.run({ args: ['one'], flags, runsDir: runs })).rejects.toThrow('would count as another run')
 })
 
 test('freeze --scrub writes a scrubbed set', async () => {

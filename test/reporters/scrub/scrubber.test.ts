@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { Scrubber } from '../../../reporters/scrub/scrubber.js'
+import { userRule } from '../../../reporters/scrub/user-rule.js'
 import { seeded } from '../../support/random.js'
 
 function scrub(text, ...patterns) {
@@ -58,6 +59,15 @@ describe("the user's patterns", () => {
 
   test('leave nothing of matches that overlap', () => {
     expect(scrub('abcdef', 'abcd', 'cdef')).toBe('__PATTERN_1____PATTERN_2__')
+  })
+
+  test.each([
+    ['(\\w+\\s?)+@', 60],
+    ['(a|a){1,99}@', 60],
+    ['\\w*\\w*\\w*\\w*@', 2000],
+  ])('%s is stopped, though the text is short', (pattern, length) => {
+    const rule = userRule(pattern, 3, 0.2)
+    expect(() => rule('a'.repeat(length))).toThrow('--pattern number 3 did not get through one text')
   })
 
   test('are refused without being repeated', () => {
