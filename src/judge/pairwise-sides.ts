@@ -92,7 +92,7 @@ async function openSide(ref: string, runsDir: string): Promise<Side> {
   const file = [path, join(path, RECORD_FILE)].find(isFile)
   if (file === undefined && /\.(?:jsonl?|ndjson)$/.test(path))
     throw new UserError(`${placeOf(resolve(path))} does not exist. Check the path.`)
-  if (file === undefined) return sideOfRun(findRun(ref, runsDir))
+  if (file === undefined) return sideOfRun(findRun(ref, runsDir, { comparable: true }))
   const record = await readLoose(resolve(file), traceId)
   return { label: ref, run: undefined, cases: new Map([[record.case_id || basename(file), [entryOf(record)]]]) }
 }

@@ -48,7 +48,18 @@ export function readChoice(reply: string, data: string): Choice {
   return { pick, reasoning: typeof reasoning === 'string' ? reasoning : '' }
 }
 
+/** Why two trials cannot be compared; null if they can. */
+function problemOf(a: Entry | undefined, b: Entry | undefined): string | null {
+  const problems = Object.entries({ a, b }).flatMap(([name, entry]) =>
+    entry?.problem === null ? [] : `Side ${name} ${entry?.problem ?? 'is missing'}`,
+  )
+  return problems.join('\n') || null
+}
+
 async function vote(a: Entry, b: Entry, goal: string, { ask }: Contest): Promise<Vote & { reasoning: string }> {
+  // Left out, a side's crashes would let it win on the trials that it finished.
+  const problem = problemOf(a, b)
+  if (problem !== null) return { trial: b.trial, a_first: null, b_first: null, error: problem, reasoning: '' }
   const task = { ...b, input: b.input ?? a.input, expected: b.expected ?? a.expected }
   const choose = async (first: Entry, second: Entry): Promise<Choice> => {
     try {
@@ -88,18 +99,15 @@ export async function judgeCase(
     reasoning: null,
     votes,
   })
-  const [a = [], b = []] = [sides.a, sides.b].map((entries) => entries?.filter((entry) => entry.problem === null))
-  const problems = (['a', 'b'] as const).flatMap((name) =>
-    (name === 'a' ? a : b).length > 0 ? [] : `Side ${name} ${sides[name]?.[0]?.problem ?? 'is missing'}`,
-  )
-  if (problems.length > 0) return failed(problems.join('\n'))
+  const [a, b] = [sides.a ?? [], sides.b ?? []]
+  const pairs = a.slice(0, b.length).map((entry, at) => [entry, b[at] as Entry] as const)
+  if (pairs.every((pair) => problemOf(...pair) !== null)) return failed(problemOf(a[0], b[0]) ?? '')
   const goal = contest.goal ?? b[0]?.goal ?? a[0]?.goal
   if (!goal) return failed('The case has no goal. Give it one, or pass --goal.')
 
   const cast: Awaited<ReturnType<typeof vote>>[] = []
   for (let sample = 0; sample < contest.samples; sample++) {
-    for (const [at, entry] of a.slice(0, b.length).entries())
-      cast.push(await vote(entry, b[at] as Entry, goal, contest))
+    for (const pair of pairs) cast.push(await vote(...pair, goal, contest))
   }
   const votes = cast.map(({ reasoning, ...kept }) => kept)
   const share = (outcome: Winner | null): number =>

@@ -1,11 +1,13 @@
 import { readdirSync } from 'node:fs'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { judgeCase, readChoice } from '../../src/judge/pairwise.js'
+import { openSides } from '../../src/judge/pairwise-sides.js'
 import { blankRecord } from '../../src/record/blank.js'
 import { createRun } from '../../src/store/create-run.js'
 import { attemptFolder } from '../../src/store/folders.js'
 import { writeRecord } from '../../src/store/record-file.js'
 import { scriptedProvider } from '../../src/testing.js'
+import { newRunsDir, storeRun as storeWholeRun } from '../report/stored.js'
 import { makeProject } from '../support/project.js'
 
 const say = (winner) => JSON.stringify({ reasoning: `${winner} it is.`, winner })
@@ -118,6 +120,32 @@ test('a side needs more than half of the votes, and a judge that fails gives an 
     'b',
     null,
   ])
+})
+
+test('a trial that errored is a vote that nobody wins', async () => {
+  const trial = (output, at) => ({
+    trial: at + 1,
+    goal: 'g',
+    input: null,
+    expected: null,
+    output,
+    problem: output ? null : 'errored',
+  })
+  const ask = async (prompt) => ({ text: longer(prompt), cutShort: false })
+  const against = (...b) => judgeCase('c', { a: ['x', 'x', 'x'].map(trial), b: b.map(trial) }, { ask, samples: 1 })
+  expect(await against(null, null, 'long')).toMatchObject({ winner: null, error: 'Side b errored' })
+  expect(await against(null, 'long', 'x')).toMatchObject({ winner: 'tie' })
+  expect(await against(null, 'long', 'long')).toMatchObject({
+    winner: 'b',
+    votes: [{ error: 'Side b errored' }, {}, {}],
+  })
+})
+
+test('`previous` and `latest` pass over a filtered run, as in `diff`', async () => {
+  const runsDir = newRunsDir()
+  for (const run_id of ['one', 'two', 'filtered'])
+    storeWholeRun(runsDir, [{ case_id: 'a' }], { run_id, partial: run_id === 'filtered' })
+  expect(await openSides(['previous', 'latest'], runsDir)).toMatchObject([{ label: 'one' }, { label: 'two' }])
 })
 
 test('a verdict that an output planted does not count', () => {
