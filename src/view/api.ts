@@ -16,7 +16,7 @@ import type { Run } from '../store/open-run.js'
 import { rationalesPath } from '../store/rationales.js'
 import { type Review, readReview, saveReview } from '../store/review.js'
 import { attemptFoldersOf } from '../store/walk.js'
-import { linkOut, openByKey, refuseLink, runLister } from './runs.js'
+import { linkOut, linkRefusal, openByKey, refuseLinksIn, runLister } from './runs.js'
 
 /** Answers one request with JSON, or with bytes. It throws a `UserError` for one that it cannot answer. */
 export type Handler = (query: URLSearchParams, body: string) => object | Promise<object>
@@ -55,7 +55,7 @@ export function apiFor(runsDir: string, reviewer: string): Map<string, Handler> 
   const trendIsSafe = (): boolean =>
     [join(runsDir, '.cache'), join(runsDir, '.cache', 'trend'), rationalesPath(runsDir)].every(
       (path) => !lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink(),
-    ) && !linkOut(runsDir, join(runsDir, '.cache', 'trend'), () => false)
+    ) && !linkOut(runsDir, join(runsDir, '.cache', 'trend'))
 
   const showRun: Handler = async (query) => {
     const notices: string[] = []
@@ -69,13 +69,9 @@ export function apiFor(runsDir: string, reviewer: string): Map<string, Handler> 
   const showCase: Handler = (query) => {
     const [run, id] = [open(query.get('run')), query.get('id') ?? '']
     const folder = join(run.dir, caseFolder(id))
-    if (existsSync(folder) && !isInside(run.dir, folder)) refuseLink(runsDir, folder)
+    if (existsSync(folder) && !isInside(run.dir, folder)) throw linkRefusal(runsDir, folder)
     const attempts = attemptFoldersOf(folder)
-    for (const attempt of attempts)
-      refuseLink(
-        runsDir,
-        linkOut(runsDir, attempt, () => false),
-      )
+    for (const attempt of attempts) refuseLinksIn(runsDir, attempt)
     return Buffer.concat(framesOf(run, attempts, { side: 'run', id }))
   }
   return new Map<string, Handler>([

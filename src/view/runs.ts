@@ -5,28 +5,36 @@ import { join } from 'node:path'
 import { isInside } from '../../reporters/html/inside.js'
 import type { RunEntry } from '../../reporters/html/types.js'
 import { isUserError, UserError } from '../record/user-error.js'
+import { byAge } from '../store/find-runs.js'
 import { fromRoot, holdsAgentFiles } from '../store/folders.js'
 import { Run } from '../store/open-run.js'
 import { entriesOf } from '../store/walk.js'
 
-/** The first link under `folder` that leads out of `runsDir`. `enters` picks the subfolders to look in. */
-export function linkOut(runsDir: string, folder: string, enters: (name: string) => boolean): string | undefined {
+/** Picks the subfolders to look in. */
+type Enters = (name: string) => boolean
+
+/** The first link in `folder` that leads out of `runsDir`. */
+export function linkOut(runsDir: string, folder: string, enters?: Enters): string | undefined {
   for (const entry of entriesOf(folder)) {
     const path = join(folder, entry.name)
     // What lies behind a link to a folder is not looked at, so such a link is refused wherever it leads.
     if (entry.isSymbolicLink() && !(isInside(runsDir, path) && statSync(path).isFile())) return path
-    const deeper = entry.isDirectory() && enters(entry.name) ? linkOut(runsDir, path, enters) : undefined
+    const deeper = entry.isDirectory() && enters?.(entry.name) ? linkOut(runsDir, path, enters) : undefined
     if (deeper) return deeper
   }
   return undefined
 }
 
-/** Refuses a link that `linkOut` found. */
-export function refuseLink(runsDir: string, link: string | undefined): void {
-  if (link === undefined) return
-  throw new UserError(
+/** The error for a link that is not followed. */
+export const linkRefusal = (runsDir: string, link: string): UserError =>
+  new UserError(
     `${fromRoot(runsDir, link)} is a link, and only files inside the runs directory are served. Replace it with a copy.`,
   )
+
+/** Refuses a folder in which `linkOut` finds a link. */
+export function refuseLinksIn(runsDir: string, folder: string, enters?: Enters): void {
+  const link = linkOut(runsDir, folder, enters)
+  if (link !== undefined) throw linkRefusal(runsDir, link)
 }
 
 /** The folders of all runs, by key. Links to folders are not followed. */
@@ -41,47 +49,37 @@ function runKeys(runsDir: string, parent = ''): string[] {
 export function openByKey(runsDir: string, key: string, onDamage: (error: Error) => void): Run | undefined {
   if (!runKeys(runsDir).includes(key)) return undefined
   const dir = join(runsDir, key)
-  refuseLink(
-    runsDir,
-    linkOut(runsDir, dir, (name) => name === 'prompts'),
-  )
+  refuseLinksIn(runsDir, dir, (name) => name === 'prompts')
   const run = new Run(dir, { onDamage })
   // Without a result, the items are read off every record.
-  if (!run.result)
-    refuseLink(
-      runsDir,
-      linkOut(runsDir, join(dir, 'cases'), (name) => !holdsAgentFiles(name)),
-    )
+  if (!run.result) refuseLinksIn(runsDir, join(dir, 'cases'), (name) => !holdsAgentFiles(name))
   return run
 }
 
-/** Lists the runs. The page asks every second, so a finished run is opened only once. */
+function entryOf(key: string, stamp: string, { status, config, result }: Run): RunEntry {
+  const { run_id, name, kind, started_at, git } = config
+  // A shard too has only some of the suite's cases, and so is nobody's baseline.
+  const partial = config.partial || config.shard !== null
+  return {
+    key,
+    revision: `${status} ${stamp}`,
+    status,
+    config: { run_id, name, kind, partial, started_at, git },
+    result: result && { cases: result.cases, cost_usd: result.cost_usd, model: result.model, partial: result.partial },
+  }
+}
+
+/** Lists the runs, newest first. The page asks every second, so a finished run is opened only once. */
 export function runLister(runsDir: string): () => { runs: RunEntry[]; notices: string[] } {
-  let known = new Map<string, { stamp: string; entry: RunEntry }>()
+  let known = new Map<string, { stamp: string; run: Run }>()
   const stampOf = (key: string): string =>
     ['items.jsonl', 'run_result.json', 'pairwise']
       .map((name) => lstatSync(join(runsDir, key, name), { throwIfNoEntry: false }))
       .map((stats) => `${stats?.size}@${stats?.mtimeMs}`)
       .join()
-  const entryOf = (key: string, stamp: string): RunEntry => {
-    refuseLink(
-      runsDir,
-      linkOut(runsDir, join(runsDir, key), () => false),
-    )
-    const { status, config, result } = new Run(join(runsDir, key), { onDamage() {} })
-    const { run_id, name, kind, partial, started_at, git } = config
-    return {
-      key,
-      revision: `${status} ${stamp}`,
-      status,
-      config: { run_id, name, kind, partial, started_at, git },
-      result: result && {
-        cases: result.cases,
-        cost_usd: result.cost_usd,
-        model: result.model,
-        partial: result.partial,
-      },
-    }
+  const open = (key: string): Run => {
+    refuseLinksIn(runsDir, join(runsDir, key))
+    return new Run(join(runsDir, key), { onDamage() {} })
   }
   return () => {
     const [before, notices] = [known, [] as string[]]
@@ -89,16 +87,13 @@ export function runLister(runsDir: string): () => { runs: RunEntry[]; notices: s
     for (const key of runKeys(runsDir)) {
       const [stamp, old] = [stampOf(key), before.get(key)]
       try {
-        known.set(key, old?.stamp === stamp && old.entry.result ? old : { stamp, entry: entryOf(key, stamp) })
+        known.set(key, old?.stamp === stamp && old.run.result ? old : { stamp, run: open(key) })
       } catch (error) {
         if (!isUserError(error)) throw error
         notices.push(error.message)
       }
     }
-    const runs = Array.from(known.values(), ({ entry }) => entry)
-    return {
-      runs: runs.sort((a, b) => b.config.started_at.localeCompare(a.config.started_at) || b.key.localeCompare(a.key)),
-      notices,
-    }
+    const newestFirst = [...known].sort(([, a], [, b]) => byAge(b.run, a.run))
+    return { runs: newestFirst.map(([key, { stamp, run }]) => entryOf(key, stamp, run)), notices }
   }
 }

@@ -32,6 +32,17 @@ test('`report` fills in a missing report and never replaces a stored file', asyn
   expect(readFileSync(join(runsDir, '../site/index.html'), 'utf8')).toContain("default-src 'none'")
 })
 
+test('`--baseline previous` is the whole run before the one reported, and no run is its own baseline', async () => {
+  const runsDir = newRunsDir()
+  const configs = { one: {}, two: {}, traces: { kind: 'import' }, filtered: { partial: true } }
+  for (const [run_id, config] of Object.entries(configs)) storeRun(runsDir, ONE, { run_id, ...config })
+  const against = async (ref, baseline) =>
+    (await report.run({ args: [ref], flags: { baseline }, runsDir })).json.baseline
+  expect([await against('latest', 'previous'), await against('two', 'previous')]).toEqual(['two', 'one'])
+  await expect(against('one', 'previous')).rejects.toThrow('No complete, unfiltered run came before one')
+  await expect(against('two', 'two')).rejects.toThrow('is the run two itself')
+})
+
 test('a report that cannot be written is a clear error', async () => {
   const run = storeRun(newRunsDir(), ONE)
   await expect(writeReport(run, { out: join(run.dir, 'config.json/x.html') })).rejects.toThrow(

@@ -44,6 +44,11 @@ test('it listens on loopback, starts without a runs directory, and lists runs as
   await expect(startView({ runsDir, reviewer: '', port: view.server.address().port })).rejects.toThrow('it is in use')
 })
 
+test('a shard is listed as partial, so that the page does not take it for a baseline', async () => {
+  storeRun(runsDir, [{ case_id: 'a' }], { run_id: 'third', shard: { index: 1, count: 3 } })
+  expect((await listed()).runs[0]).toMatchObject({ key: 'third', config: { partial: true } })
+})
+
 test('it refuses other hosts and origins, and a refused review writes nothing', async () => {
   const run = storeRun(runsDir, [{ case_id: 'a' }], { run_id: 'guarded' })
   const [path, comment] = ['/api/review?run=guarded', { case_id: 'a', comment: 'x' }]

@@ -3,6 +3,7 @@ import type { JSX } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
 import { dollars, oneLine, percent, plural } from '../../../src/record/text.js'
 import type { RunEntry } from '../types.js'
+import { isSameSuite } from './data/same-suite.js'
 import { servedRuns, servedSource } from './data/served.js'
 import { useLoad } from './data/use-load.js'
 import { count, dotted, known, when } from './format.js'
@@ -121,7 +122,7 @@ export function Served(): JSX.Element {
   const run = route.run ? runs.find((one) => one.key === route.run) : newest
   const earlier = runs
     .slice(run ? runs.indexOf(run) + 1 : 0)
-    .find((one) => one.status === 'complete' && !isPartial(one) && one.config.name === run?.config.name)
+    .find((one) => one.status === 'complete' && !isPartial(one) && run && isSameSuite(one.config, run.config))
   const baseline = route.baseline ?? earlier?.key
   const source = useLoad(async () => run && servedSource(run.key, baseline), `${run?.key} ${baseline}`, run?.revision)
   const runList = <RunList runs={runs} notices={notices} shown={run?.key} />

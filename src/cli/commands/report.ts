@@ -1,10 +1,11 @@
 import { existsSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { isInside } from '../../../reporters/html/inside.js'
+import { isSameSuite } from '../../../reporters/html/ui/data/same-suite.js'
 import { REPORT_FILE, writeReport } from '../../../reporters/html/write.js'
 import { placeOf } from '../../record/text-file.js'
 import { UserError } from '../../record/user-error.js'
-import { findRun } from '../../store/find-runs.js'
+import { byAge, findRun, findRuns, isComparable } from '../../store/find-runs.js'
 import { isSafeName } from '../../store/folders.js'
 import type { Run } from '../../store/open-run.js'
 import { defineCommand } from '../command.js'
@@ -16,6 +17,22 @@ function comparisonPath(run: Run, baseline: Run): string {
     const path = join(run.dir, `${name}${number > 1 ? `-${number}` : ''}.html`)
     if (!existsSync(path)) return path
   }
+}
+
+/** Here `previous` counts from the run itself, which need be neither the newest nor a whole one. */
+function baselineFor(run: Run, ref: string, runsDir: string): Run {
+  if (ref !== 'previous') {
+    const named = findRun(ref, runsDir, { comparable: true })
+    if (named.dir !== run.dir) return named
+    throw new UserError(`--baseline ${ref} is the run ${run.id} itself. Name another, or give --baseline previous.`)
+  }
+  const earlier = findRuns(runsDir).find(
+    (other) => byAge(other, run) < 0 && isComparable(other) && isSameSuite(other.config, run.config),
+  )
+  if (earlier) return earlier
+  throw new UserError(
+    `No complete, unfiltered run came before ${run.id}. Name a baseline by its id: \`runrecord list\`.`,
+  )
 }
 
 function checkOut(path: string, folders: string[]): void {
@@ -33,12 +50,12 @@ export default defineCommand({
   summary: "Write a run's HTML report, optionally against a baseline",
   args: '<run>',
   flags: {
-    baseline: { value: 'run', help: 'Compare with this run' },
-    out: { value: 'file', help: "Write here, not into the run's directory" },
+    baseline: { value: 'run', help: 'Compare with this run; previous is the complete, unfiltered one before' },
+    out: { value: 'file', short: 'o', help: "Write here, not into the run's directory" },
   },
   async run({ args: [ref = ''], flags, runsDir }) {
     const run = findRun(ref, runsDir)
-    const baseline = flags.baseline === undefined ? undefined : findRun(flags.baseline, runsDir, { comparable: true })
+    const baseline = flags.baseline === undefined ? undefined : baselineFor(run, flags.baseline, runsDir)
     const given = flags.out === undefined ? undefined : resolve(flags.out)
     if (given) checkOut(given, [runsDir, run.dir])
     else if (run.status === 'running') {

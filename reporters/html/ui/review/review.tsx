@@ -102,7 +102,7 @@ export function ReviewPage({ source, review }: { source: Source; review: Review 
           <span class="note">
             {dotted(
               `${count(reviewed.length)} of ${plural(source.rows.length, 'case')} reviewed`,
-              review.reviewer && oneLine(review.reviewer),
+              review.reviewer && `reviewer: ${oneLine(review.reviewer)}`,
             )}
           </span>
           {next && <a href={linkTo({ case: next.id })}>Next unreviewed case</a>}
