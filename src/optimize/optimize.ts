@@ -53,10 +53,11 @@ async function conclude(
   const records = (evaluation?: Evaluation): RunRecord[] =>
     evaluation ? Array.from(bench.runOf(evaluation).cases(), trialsOf).flat() : []
   const [training, held] = [records(baseline), after ? records(before) : []]
+  const winning = [...records(best.full), ...records(after)]
   const looks = state.evaluations.filter((one) => one.held_out).length - 1
   const warnings = [
-    hackingWarning([...training, ...held], [...records(best.full), ...records(after)]),
-    outageWarning([...training, ...held]),
+    hackingWarning([...training, ...held], winning),
+    outageWarning([...training, ...held], winning),
     copyWarning(training, original, best.texts),
     overlapWarning(training, held),
     looks > 1

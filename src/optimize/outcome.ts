@@ -90,14 +90,15 @@ export function overlapWarning(training: readonly RunRecord[], heldOut: readonly
   return count === 0 ? undefined : `The input of ${plural(count, 'held-out case')} is also that of a training case.`
 }
 
-/** A warning if the baseline lost points to a provider or a judge that failed, which any rewrite would win back. */
-export function outageWarning(baseline: readonly RunRecord[]): string | undefined {
-  const hit = baseline.filter(
-    (one) =>
-      (one.status !== 'passed' && one.llm_calls.at(-1)?.error) ||
-      (one.error?.name === 'JudgeError' && one.final_message !== null),
-  )
-  const count = new Set(hit.map((one) => one.case_id)).size
+/** A warning if the baseline lost points to a provider or a judge that failed, and the winner did not. */
+export function outageWarning(before: readonly RunRecord[], after: readonly RunRecord[]): string | undefined {
+  const isHit = (one: RunRecord): boolean =>
+    (one.status !== 'passed' && Boolean(one.llm_calls.at(-1)?.error)) ||
+    (one.error?.name === 'JudgeError' && one.final_message !== null)
+  const hits = (records: readonly RunRecord[]): string[] => records.filter(isHit).map((one) => one.case_id)
+  const [old, fresh] = [hits(before), hits(after)]
+  const trials = (ids: string[], id: string): number => ids.filter((one) => one === id).length
+  const count = [...new Set(old)].filter((id) => trials(old, id) > trials(fresh, id)).length
   if (count === 0) return undefined
   return `A model or a judge gave the baseline no answer on ${plural(count, 'case')}, so the gain is overstated.`
 }

@@ -1,11 +1,12 @@
 // A search's folder: `<runs>/.optimize/<id>/`, with `state.json` and the candidates' runs.
+import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
 import { FORMAT_VERSION } from '../record/blank.js'
 import { redact } from '../record/secrets.js'
 import { didYouMean, UserError } from '../record/user-error.js'
 import { newRunId, prepareRunsDir } from '../store/create-run.js'
-import { damaged, parseStored, readIfThere, writeAtomic } from '../store/files.js'
+import { damaged, parseStored, writeAtomic } from '../store/files.js'
 import { configSchema } from '../store/schema.js'
 import { entriesOf } from '../store/walk.js'
 import { isAlive, thisProcess } from '../store/writer-process.js'
@@ -85,10 +86,11 @@ export interface Search {
 }
 
 const folderIn = (runsDir: string): string => join(runsDir, '.optimize')
+const statePath = (dir: string): string => join(dir, 'state.json')
 
 /** Writes the state, whole or not at all. */
 export function save({ dir, state }: Search): void {
-  writeAtomic(join(dir, 'state.json'), `${redact(JSON.stringify(state, null, 2))}\n`)
+  writeAtomic(statePath(dir), `${redact(JSON.stringify(state, null, 2))}\n`)
 }
 
 /** A new search. Nothing of it is on disk until it is saved. */
@@ -114,26 +116,27 @@ export function newSearch(runsDir: string, options: Settings): Search {
   return { dir: join(folderIn(runsDir), id), state }
 }
 
-function readSearch(dir: string): Search | undefined {
-  const path = join(dir, 'state.json')
-  const bytes = readIfThere(path)
-  if (!bytes) return undefined
-  const { data, error } = stateSchema.safeParse(parseStored(bytes, path))
+function readSearch(dir: string): Search {
+  const path = statePath(dir)
+  const { data, error } = stateSchema.safeParse(parseStored(readFileSync(path), path))
   if (error) throw damaged(path, `${error.issues[0]?.path.join('.')} is not as expected`)
   return { dir, state: data }
+}
+
+/** An id tells the time only to the second, so the searches of the last one are read to tell them apart. */
+function newestOf(folder: string, ids: string[]): Search | undefined {
+  const second = ids.toSorted().at(-1)?.slice(0, 15) ?? ''
+  const searches = ids.filter((id) => id.startsWith(second)).map((id) => readSearch(join(folder, id)))
+  return searches.sort((a, b) => a.state.started_at.localeCompare(b.state.started_at)).at(-1)
 }
 
 /** Takes over the search that an id or `latest` names. */
 export function reopenSearch(runsDir: string, ref: string): Search {
   const folder = folderIn(runsDir)
-  const ids = entriesOf(folder)
-    .map((entry) => entry.name)
-    .sort()
-  // An id tells the time only to the second.
-  const fitting = ids.filter((id) => (ref === 'latest' ? id.slice(0, 15) === ids.at(-1)?.slice(0, 15) : id === ref))
-  const [search] = fitting
-    .flatMap((id) => readSearch(join(folder, id)) ?? [])
-    .sort((a, b) => b.state.started_at.localeCompare(a.state.started_at))
+  // A command that failed before it had its cases leaves runs, but no state.
+  const ids = entriesOf(folder).flatMap(({ name }) => (existsSync(statePath(join(folder, name))) ? name : []))
+  const search =
+    ref === 'latest' ? newestOf(folder, ids) : ids.includes(ref) ? readSearch(join(folder, ref)) : undefined
   if (!search)
     throw new UserError(`There is no search "${ref}" in ${folder}.${ref === 'latest' ? '' : didYouMean(ref, ids)}`)
   const { id, cwd, process: writer } = search.state

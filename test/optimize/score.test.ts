@@ -66,6 +66,9 @@ test('a winner that does worse on held-out cases, or breaks a mustPass judge the
 
 test('an outage under the baseline is not passed off as a gain', () => {
   const llm_calls = [blankLlmCall({ error: 'HTTP 529' })]
-  expect(outageWarning([record('errored', 'Overloaded', [], { llm_calls })])).toContain('on 1 case')
-  expect(outageWarning([record('failed', 'no', [])])).toBeUndefined()
+  const [outage, failed] = [record('errored', 'Overloaded', [], { llm_calls }), record('failed', 'no', [])]
+  expect(outageWarning([outage], [failed])).toContain('on 1 case')
+  expect(outageWarning([outage, outage], [outage, failed])).toContain('on 1 case')
+  expect(outageWarning([outage], [outage])).toBeUndefined()
+  expect(outageWarning([failed], [failed])).toBeUndefined()
 })
