@@ -47,7 +47,9 @@ function failedCases(run: Run): string[] {
   let total = 0
   for (const { id, verdict, passes, scored, reason } of testVerdicts(run)) {
     if (verdict === 'PASS' || verdict === 'SKIP' || ++total > MOST_ROWS) continue
-    rows.push([id, scored > 1 ? `${verdict} ${passes}/${scored}` : verdict, reason ?? ''])
+    // After its first paragraph, a matcher's message has a table of calls, which one cell cannot show.
+    const [opening = ''] = reason?.trim().split('\n\n', 1) ?? []
+    rows.push([id, scored > 1 ? `${verdict} ${passes}/${scored}` : verdict, opening])
   }
   return section('Cases that did not pass', ['case', 'verdict', 'reason'], rows, total)
 }

@@ -14,7 +14,10 @@ test('gives the totals, gates, problems, failed cases and flips', () => {
     ],
     problems: ['A worker died.'],
   }
-  const cases = [record('a', { gradings: [grading()], tags: ['refund'] }), failing('b', 'No refund\nwas issued')]
+  const cases = [
+    record('a', { gradings: [grading()], tags: ['refund'] }),
+    failing('b', 'No refund\nwas issued\n\nTool calls: none'),
+  ]
   const text = jobSummary(storeRun(runs, 'new', cases, { ending }), baseline)
   expect(text).toMatch(/^## ❌ Evals failed\n/)
   expect(text).toContain('| 50.0% (95% interval 9.5% to 90.5%) | 1 | 1 | 0 | 0 |')

@@ -1,6 +1,6 @@
 import { once } from 'node:events'
-import { closeSync, lstatSync, openSync, renameSync, rmSync } from 'node:fs'
-import { extname, resolve } from 'node:path'
+import { closeSync, lstatSync, mkdirSync, openSync, renameSync, rmSync } from 'node:fs'
+import { dirname, extname, resolve } from 'node:path'
 import { FORMATS } from '../../../reporters/export/formats.js'
 import { Mlflow } from '../../../reporters/export/mlflow/client.js'
 import { exportToMlflow } from '../../../reporters/export/mlflow/export.js'
@@ -29,6 +29,7 @@ function toFile(path: string, head: string, rows: Iterable<string>): number {
   let draft = path
   let count = 0
   try {
+    mkdirSync(dirname(path), { recursive: true })
     if (lstatSync(path, { throwIfNoEntry: false })?.isFile() !== false) draft = `${path}.${process.pid}.tmp`
     const fd = openSync(draft, 'w')
     try {

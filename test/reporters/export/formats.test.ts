@@ -38,8 +38,11 @@ test('a link given as the file is written through, not replaced', async () => {
 })
 
 test('OTLP reads back, as one trace for each attempt', async () => {
-  await Promise.all([cli('one', '-o', 'all.otlp'), cli('one', '--format', 'otlp', '--case', 'long', '-o', 'long.json')])
-  expect(await readTraces(project.path('all.otlp'))).toHaveLength(10)
+  await Promise.all([
+    cli('one', '-o', 'new/all.otlp'),
+    cli('one', '--format', 'otlp', '--case', 'long', '-o', 'long.json'),
+  ])
+  expect(await readTraces(project.path('new/all.otlp'))).toHaveLength(10)
   expect(await readTrace(project.path('long.json'))).toMatchObject({
     case_id: 'long',
     final_message: run.attemptsOf('long')[0].final_message,
@@ -58,7 +61,7 @@ test.concurrent.each([
   [['--format', 'csv', '--json'], 'add -o <file>'],
   [['--format', 'csv', '--case', 'lung'], 'Did you mean "long"?'],
   [['-o', 'eval/runs/one/items.jsonl'], 'is inside the run'],
-  [['-o', 'missing/out.csv'], 'Cannot write missing/out.csv (ENOENT)'],
+  [['-o', 'package.json/out.csv'], 'Cannot write package.json/out.csv'],
 ])('refuses %j', async (args, message) => {
   expect(await cli('one', ...args)).toMatchObject({ exitCode: 2, stdout: '', stderr: expect.stringContaining(message) })
 })
