@@ -1,37 +1,47 @@
 // Bundles the entry points into dist/. Every output sits in that one folder, so `new URL('./setup.js',
 // import.meta.url)` holds in any chunk.
-import { readFileSync, rmSync } from 'node:fs'
-import { build } from 'esbuild'
+import { chmodSync, readFileSync, rmSync } from 'node:fs'
+import * as esbuild from 'esbuild'
+import * as rolldown from 'rolldown'
 
-// Entry points share chunks only with those that load into the same process. Split all together, they would make
-// each worker open forty small files.
+// Entry points share chunks only with those that load into the same process, since each file slows the start.
+// That is also why Rolldown bundles them: it makes half as many chunks as esbuild.
 const GROUPS = [
   { index: 'src/index.ts', worker: 'src/fixture/worker.ts', suite: 'src/launch/suite.ts', judge: 'src/judge.ts' },
   { cli: 'src/cli/main.ts', 'agent-process': 'src/launch/agent-process.ts' },
+  { plugin: 'src/plugin.ts' },
+  { agent: 'src/agent.ts' },
+  { store: 'src/store.ts' },
+  { testing: 'src/testing.ts' },
 ]
-const SINGLE_FILES = {
-  plugin: 'src/plugin.ts',
-  agent: 'src/agent.ts',
-  store: 'src/store.ts',
-  testing: 'src/testing.ts',
-}
-const shared = { bundle: true, outdir: 'dist', logLevel: 'warning' }
-const node = { ...shared, platform: 'node', format: 'esm', target: 'node20', packages: 'external' }
+
+const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
+const installed = Object.keys({ ...dependencies, ...peerDependencies })
+const isInstalled = (id) => installed.some((name) => id === name || id.startsWith(`${name}/`))
+
+const bundle = (input, external) =>
+  rolldown.build({
+    input,
+    external,
+    platform: 'node',
+    preserveEntrySignatures: 'allow-extension',
+    output: { dir: 'dist', comments: false, chunkFileNames: `${Object.keys(input)[0]}-[name]-[hash].js` },
+  })
 
 rmSync('dist', { recursive: true, force: true })
 await Promise.all([
-  ...GROUPS.map((entryPoints) =>
-    build({ ...node, entryPoints, splitting: true, chunkNames: `${Object.keys(entryPoints)[0]}-[name]-[hash]` }),
-  ),
-  build({ ...node, entryPoints: SINGLE_FILES }),
+  ...GROUPS.map((input) => bundle(input, isInstalled)),
   // Vitest evaluates the setup file anew for each test file, so it stays apart from the shared chunks.
-  build({ ...node, entryPoints: { setup: 'src/fixture/setup.ts' }, bundle: false }),
-  build({
-    ...shared,
+  bundle({ setup: 'src/fixture/setup.ts' }, ['./worker.js']),
+  esbuild.build({
     entryPoints: { 'report-ui': 'reporters/html/ui/main.tsx' },
+    outdir: 'dist',
+    bundle: true,
     format: 'iife',
     target: 'es2022',
     minify: true,
+    logLevel: 'warning',
     banner: { js: `/*! This includes Preact.\n${readFileSync('node_modules/preact/LICENSE', 'utf8')}*/` },
   }),
 ])
+chmodSync('dist/cli.js', 0o755)
