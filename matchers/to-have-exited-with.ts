@@ -16,8 +16,7 @@ export const toHaveExitedWith: Check = (record, code) => {
   if (!step || ending === null) {
     return { ...cannotTell(lacks(record, 'exit_code') ?? 'the last command has no exit code. Await run.exec()'), claim }
   }
-  const timedOut = record.warnings.some((warning) => warning.startsWith(`Step "${step.id}" was killed at its timeout`))
-  const when = timedOut ? ' at its timeout' : ''
+  const when = step.timed_out ? ' at its timeout' : ''
   const stderr = step.stderr?.trim()
   return {
     pass: equals(ending, code),

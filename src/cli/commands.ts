@@ -1,33 +1,36 @@
 import type { Command } from './command.js'
 
-/** Every command, in the order of the help. Each is the default export of `commands/<name>.ts`. */
-export const COMMANDS = [
-  'init',
-  'list',
-  'show',
-  'resume',
-  'diff',
-  'rescore',
-  'freeze',
-  'noise',
-  'trend',
-  'sql',
-  'prune',
-  'run',
-  'import',
-  'extract',
-  'check',
-  'report',
-  'view',
-  'export',
-  'scrub',
-  'judge',
-  'compare',
-  'optimize',
-  'merge',
-]
+// Each is loaded when it is asked for, so that a command starts without the others' dependencies.
+const LOADERS = {
+  init: () => import('./commands/init.js'),
+  list: () => import('./commands/list.js'),
+  show: () => import('./commands/show.js'),
+  resume: () => import('./commands/resume.js'),
+  diff: () => import('./commands/diff.js'),
+  rescore: () => import('./commands/rescore.js'),
+  freeze: () => import('./commands/freeze.js'),
+  noise: () => import('./commands/noise.js'),
+  trend: () => import('./commands/trend.js'),
+  sql: () => import('./commands/sql.js'),
+  prune: () => import('./commands/prune.js'),
+  run: () => import('./commands/run.js'),
+  import: () => import('./commands/import.js'),
+  extract: () => import('./commands/extract.js'),
+  check: () => import('./commands/check.js'),
+  report: () => import('./commands/report.js'),
+  view: () => import('./commands/view.js'),
+  export: () => import('./commands/export.js'),
+  scrub: () => import('./commands/scrub.js'),
+  judge: () => import('./commands/judge.js'),
+  compare: () => import('./commands/compare.js'),
+  optimize: () => import('./commands/optimize.js'),
+  merge: () => import('./commands/merge.js'),
+}
 
-/** Loads one command, so that a command starts without the others' dependencies. */
+/** Every command, in the order of the help. */
+export const COMMANDS: string[] = Object.keys(LOADERS)
+
+/** Loads one of `COMMANDS`. */
 export async function loadCommand(name: string): Promise<Command> {
-  return (await import(`./commands/${name}.ts`)).default
+  return (await LOADERS[name as keyof typeof LOADERS]()).default as Command
 }

@@ -2,7 +2,7 @@ import { clearRealTimeout, isoNow, realTimeout } from '../capture/clock.js'
 import type { Recorder } from '../capture/recorder.js'
 import { inScope, type Scope } from '../capture/scope.js'
 import { hashValue } from '../record/hash.js'
-import type { Grading, RunRecord } from '../record/schema.js'
+import type { Grading, RunRecord, StoredError } from '../record/schema.js'
 import { messageOf } from '../record/storable.js'
 import { duration, shorten } from '../record/text.js'
 import { toJudge } from './define.js'
@@ -126,4 +126,15 @@ export async function gradeLive(scope: Scope, given: Judge | string): Promise<Gr
 export function reasonOf({ evidence, raw_reply, verdict }: Grading): string {
   const reply = verdict === 'ERROR' && raw_reply ? `\n\nIts reply: ${shorten(raw_reply, 1000)}` : ''
   return (evidence ?? 'It gave no reason.') + reply
+}
+
+/** The error of a test that a judge of the `judges` option did not pass. */
+export function failureOf({
+  grader,
+  verdict,
+  evidence,
+}: Pick<Grading, 'grader' | 'verdict' | 'evidence'>): StoredError {
+  const [name, outcome] =
+    verdict === 'FAIL' ? ['AssertionError', 'failed this case'] : ['JudgeError', 'gave no verdict']
+  return { name, message: `Judge "${grader}" ${outcome}${evidence ? `: ${evidence}` : '.'}` }
 }

@@ -5,7 +5,7 @@ import { Recorder } from '../capture/recorder.js'
 import { rootScope } from '../capture/scope.js'
 import type { Definition } from '../judge/definition.js'
 import { storedPath } from '../judge/files.js'
-import { gradeInto } from '../judge/grade.js'
+import { failureOf, gradeInto } from '../judge/grade.js'
 import { CONCURRENCY, inOrder } from '../judge/pool.js'
 import { loadJudges } from '../judge/ref.js'
 import { checkFinished, type StoredTrial, trialsOf } from '../judge/stored-outputs.js'
@@ -17,10 +17,7 @@ import { itemsOf, judgeItem } from '../store/items.js'
 import { Run } from '../store/open-run.js'
 import type { Item, RunConfig } from '../store/schema.js'
 
-/** How the fixture words a failure that the `judges` option caused, which it does only if nothing failed before. */
-const BY_A_JUDGE = /^Judge ".*" (?:failed this case|gave no verdict)/
-
-type Ending = Pick<RunRecord, 'status' | 'error'>
+type Ending = Pick<RunRecord, 'status' | 'error' | 'failing_judge'>
 type Ruling = Pick<Grading, 'grader' | 'verdict' | 'evidence' | 'advisory' | 'injection_probe'>
 
 /**
@@ -28,19 +25,18 @@ type Ruling = Pick<Grading, 'grader' | 'verdict' | 'evidence' | 'advisory' | 'in
  * `toPassJudge` that comes out otherwise, the rest of the test would have to run.
  */
 function endingOf({ record, judged }: StoredTrial, rulings: readonly Ruling[], names: ReadonlySet<string>): Ending {
-  const { status, error, assertions } = record
-  const open = status === 'passed' || BY_A_JUDGE.test(error?.message ?? '')
+  const { status, error, failing_judge, assertions } = record
+  const open = status === 'passed' || failing_judge !== null
   const asserted = new Set(assertions.map(({ args }) => (args[0] as { name?: unknown } | null)?.name))
   const byPath = assertions.some(({ matcher, args }) => matcher === 'toPassJudge' && typeof args[0] === 'string')
   const deciding = new Set(judged.map((item) => item.grader).filter((name) => !asserted.has(name)))
-  if (!open || byPath || ![...names].some((name) => deciding.has(name))) return { status, error }
+  if (!open || byPath || ![...names].some((name) => deciding.has(name))) return { status, error, failing_judge }
   const against = rulings.find(
     (one) => deciding.has(one.grader) && !one.injection_probe && !one.advisory && one.verdict !== 'PASS',
   )
-  if (!against) return { status: 'passed', error: null }
-  const failed = against.verdict === 'FAIL'
-  const message = `Judge "${against.grader}" ${failed ? 'failed this case' : 'gave no verdict'}: ${against.evidence ?? ''}`
-  return { status: failed ? 'failed' : 'errored', error: { name: failed ? 'AssertionError' : 'JudgeError', message } }
+  if (!against) return { status: 'passed', error: null, failing_judge: null }
+  const ended = against.verdict === 'FAIL' ? 'failed' : 'errored'
+  return { status: ended, error: failureOf(against), failing_judge: against.grader }
 }
 
 function linkFiles(record: RunRecord, folder: string): void {

@@ -47,16 +47,15 @@ async function supervise(
     },
   }
   recorder.open.add(work)
-  let shortest = 0
   const expire = (limit: number): void => {
     if (!tree.kill()) return
-    shortest = limit
+    step.update({ timed_out: true })
     recorder.warn(`Step "${step.entry.id}" was killed at its timeout of ${limit} ms.`)
   }
   const timer = timeout === undefined ? undefined : realTimeout(expire, timeout, timeout)
   try {
     const ending = await tree.ended
-    const duration_ms = Math.max(elapsed(), shortest)
+    const duration_ms = elapsed()
     closeServers()
     step.flush(true)
     const stderr = step.stderr.text()
@@ -111,5 +110,5 @@ export async function execute(job: Job): Promise<ExecResult> {
   }
   if (agent !== null && !step.trace?.agent_version && !recorder.stopped)
     recorder.set({ agent, agent_version: await versionOf(command, job.cwd, job.env) })
-  return resultOf({ ...step.entry, stdout: step.stdout.text(), stderr: step.stderr.text() }, options)
+  return resultOf({ ...step.entry, stdout: step.stdout.text(), stderr: step.stderr.text() })
 }

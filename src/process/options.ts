@@ -99,14 +99,13 @@ export function readCommand(first: unknown, second: unknown, third: unknown): Co
 }
 
 /** What `run.exec` gives for a step, whether it ran now or is stored. */
-export function resultOf(step: Step, { timeout = Number.POSITIVE_INFINITY }: ExecOptions): ExecResult {
-  const durationMs = step.duration_ms ?? 0
+export function resultOf(step: Step): ExecResult {
   return {
     exitCode: step.exit_code,
     signal: step.signal,
-    timedOut: step.signal === 'SIGKILL' && durationMs >= timeout,
+    timedOut: step.timed_out,
     stdout: step.stdout ?? '',
     stderr: step.stderr ?? '',
-    durationMs,
+    durationMs: step.duration_ms ?? 0,
   }
 }

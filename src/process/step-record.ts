@@ -72,6 +72,7 @@ export class StepRecord implements Statement {
       args,
       exit_code: null,
       signal: null,
+      timed_out: false,
       started_at_ms,
       duration_ms: null,
       stdout: traces.stdout ? '' : null,

@@ -17,6 +17,7 @@ export function blankRecord(fields: Partial<RunRecord> = {}): RunRecord {
     attempt: 1,
     status: 'running',
     error: null,
+    failing_judge: null,
     skip_reason: null,
     started_at: null,
     tags: [],

@@ -1,5 +1,6 @@
 // Each request repeats the history, so a record that stored requests whole would grow with the square of its
 // turns. Stored calls point into one list of shared values instead.
+import { foldAnswer, unfoldAnswer } from './long-answer.js'
 import type { LlmCall, RunRecord } from './schema.js'
 
 type Range = [first: number, last: number]
@@ -63,13 +64,16 @@ export function packCall(call: LlmCall, shared: SharedValues): PackedCall {
   return { ...call, system: undefined, tools: undefined, request_messages: undefined, shared: refs } as PackedCall
 }
 
-/** The call that `packCall` was given. It throws if a reference leads nowhere. */
-export function unpackCall({ shared: refs, ...call }: PackedCall, values: readonly unknown[]): LlmCall {
+/** Turns a parsed call into the one that `packCall` was given. It throws if a reference leads nowhere. */
+export function unpackCall(packed: PackedCall, values: readonly unknown[]): LlmCall {
   const within = (index: number): number => {
     if (Number.isInteger(index) && index in values) return index
     throw new RangeError(`There is no shared value ${index}.`)
   }
-  return Object.assign(call, {
+  const refs = packed.shared
+  // In place, since a copy without one key takes longer than parsing the call did.
+  Reflect.deleteProperty(packed, 'shared')
+  return Object.assign(packed, {
     system: refs.system === null ? null : values[within(refs.system)],
     tools: refs.tools === null ? null : values[within(refs.tools)],
     request_messages:
@@ -79,19 +83,19 @@ export function unpackCall({ shared: refs, ...call }: PackedCall, values: readon
 
 /** A record in its stored form. */
 export function packRecord(record: RunRecord, shared = new SharedValues()): PackedRecord {
+  const folded = foldAnswer(record)
   return {
-    ...record,
-    llm_calls: record.llm_calls.map((call) => packCall(call, shared)),
-    judge_calls: record.judge_calls.map((call) => packCall(call, shared)),
+    ...folded,
+    llm_calls: folded.llm_calls.map((call) => packCall(call, shared)),
+    judge_calls: folded.judge_calls.map((call) => packCall(call, shared)),
     shared: shared.values,
   }
 }
 
-/** The record that `packRecord` was given. */
-export function unpackRecord({ shared, ...record }: PackedRecord): RunRecord {
-  return {
-    ...record,
-    llm_calls: record.llm_calls.map((call) => unpackCall(call, shared)),
-    judge_calls: record.judge_calls.map((call) => unpackCall(call, shared)),
-  }
+/** Turns a parsed record into the one that `packRecord` was given. */
+export function unpackRecord(packed: PackedRecord): RunRecord {
+  const { shared, llm_calls, judge_calls } = packed
+  Reflect.deleteProperty(packed, 'shared')
+  const unpack = (call: PackedCall): LlmCall => unpackCall(call, shared)
+  return unfoldAnswer(Object.assign(packed, { llm_calls: llm_calls.map(unpack), judge_calls: judge_calls.map(unpack) }))
 }

@@ -210,6 +210,8 @@ export const stepSchema = z.object({
   args: z.array(z.string()),
   exit_code: number,
   signal: text,
+  /** Whether the `timeout` option ended it. */
+  timed_out: z.boolean(),
   started_at_ms: number,
   duration_ms: number,
   /** Output so far. Past the stated limit only the log file holds all of it, and `*_bytes` is larger. */
@@ -267,6 +269,8 @@ export const recordSchema = z.object({
   attempt: z.number(),
   status: statusSchema,
   error: errorSchema.nullable(),
+  /** The first judge of the `judges` option that did not pass the attempt; null if anything else went wrong too. */
+  failing_judge: text,
   skip_reason: text,
   started_at: text,
   tags: z.array(z.string()),

@@ -23,7 +23,6 @@ test('says what happened instead', () => {
 })
 
 test('says that a timeout sent the signal', () => {
-  const steps = [{ id: 'a', command: 'agent', signal: 'SIGKILL' }]
-  const warnings = ['Step "a" was killed at its timeout of 5 ms.']
-  expect(says(blank({ evidence: ['exit_code'], steps, warnings }), 0)).toContain('was ended by SIGKILL at its timeout.')
+  const steps = [{ id: 'a', command: 'agent', signal: 'SIGKILL', timed_out: true }]
+  expect(says(blank({ evidence: ['exit_code'], steps }), 0)).toContain('was ended by SIGKILL at its timeout.')
 })

@@ -38,6 +38,17 @@ test('any history survives packing', () => {
   }
 })
 
+test('a long answer is stored once, and a text that only resembles it is kept', () => {
+  const answer = 'é'.repeat(20_000)
+  const said = (text) => blankLlmCall({ text, response_blocks: [{ type: 'text', text }] })
+  const turn = { input: 'a', output: answer, restorable: true, error: null, started_at_ms: 0, duration_ms: 1 }
+  const llm_calls = [said(`${answer}!`), said(answer)]
+  const record = blankRecord({ final_message: answer, output: answer, turns: [turn], llm_calls })
+  const stored = JSON.stringify(packRecord(record))
+  expect(stored.split(`${answer}"`)).toHaveLength(2)
+  expect(unpackRecord(JSON.parse(stored))).toStrictEqual(record)
+})
+
 test('a journal cut at any byte gives the lines that were whole, and a damaged one says so', () => {
   const recorder = new Recorder(scratch(), { case_id: 'a' })
   for (const text of ['é', '😀', 'c'])
