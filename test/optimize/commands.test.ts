@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import fastGlob from 'fast-glob'
 import { describe, expect, onTestFinished, test } from 'vitest'
+import { readVersion } from '../../src/optimize/variants.js'
 import { findRuns } from '../../src/store/find-runs.js'
 import { scriptedProvider } from '../../src/testing.js'
 import { makeProject, repo } from '../support/project.js'
@@ -27,7 +28,7 @@ async function provide(script) {
 
 describe('runrecord optimize', () => {
   test('the example goes from failing to passing on held-out cases, across a kill, and only --write touches it', async () => {
-    // The second rewrite is asked for once the first has been scored, which is where the process dies.
+    // Each run starts Vitest, so the first rewrite is one that needs none, and the second adds both rules.
     const project = makeProject({
       ...example,
       'spy.mjs': `import { appendFileSync } from 'node:fs'
@@ -36,14 +37,14 @@ let calls = 0
 export default (given) => {
   if (process.env.DIE && ++calls === 2) process.kill(process.pid, 'SIGKILL')
   appendFileSync('eval/seen.txt', given.feedback + '\\n===\\n')
-  return propose(given)
+  return process.env.DIE ? 'Be kind.' : propose({ ...given, text: propose(given) })
 }`,
     })
     const before = usersFiles(project)
     const flags = ['--prompt', 'support.md', '--proposer', 'spy.mjs', '--validation-split', '0.5']
     const killed = await project.cli(['optimize', ...flags, '--write'], { DIE: '1' })
     expect(killed.signal, killed.all).toBe('SIGKILL')
-    expect(killed.stderr).toContain('Candidate 1 of 10, from the baseline: score 0.500')
+    expect(killed.stderr).toContain('Candidate 1 of 10, from the baseline: rejected: drops the placeholder {{shop}}')
     expect(usersFiles(project)).toEqual(before)
 
     const result = jsonOf(await project.cli(['optimize', '--resume', 'latest', '--json']))
@@ -60,10 +61,10 @@ export default (given) => {
       /Expected: \d+\nTool call issue_refund, raw arguments: \{"amount":[\d.]+\}.*Failed assertion: .*Judge names_order \(FAIL/s,
     )
     for (const id of split.held_out) expect(seen).not.toContain(id.split('/')[1])
-    expect(candidates.map(({ parent }) => parent)).toEqual([null, 0, 1])
+    expect(candidates.map(({ parent }) => parent)).toEqual([null, 0, 0])
     const runs = findRuns(join(result.dir, 'runs'))
     const ranHeldOut = (run) => run.attemptsOf(split.held_out[0]).some(({ status }) => status !== 'skipped')
-    expect(runs.map(ranHeldOut)).toEqual([true, true, false, false, false, false, false, false])
+    expect(runs.map(ranHeldOut)).toEqual([true, true, false, false, false, false])
     expect(runs[2].result.replayed_calls).toBe(6)
 
     project.write({ 'support.md': 'Edited meanwhile.' })
@@ -76,12 +77,12 @@ export default (given) => {
     const rules = 'The amount must be given in cents.\nThe reply must quote the order id.\n'
     expect(project.read('support.md')).toBe(example['support.md'] + rules)
     expect(stdout.replace(result.id, '<id>')).toMatchInlineSnapshot(`
-      "     Search  2 candidates, 0 rejected; every training case scores 1
+      "     Search  2 candidates, 1 rejected; every training case scores 1
            Winner  candidate 2
          Training  0.000 → 1.000 (+1.000) over 6 cases
          Held out  0.000 → 1.000 (+1.000) over 6 cases, 95% interval +0.107 to +1.000, p = 0.031
            Result  The winner does better on the held-out cases. Recommended.
-             Cost  unknown, 60 calls unpriced
+             Cost  unknown, 48 calls unpriced
           Kept in  eval/runs/.optimize/<id>
           Written  support.md
 
@@ -95,20 +96,15 @@ export default (given) => {
     `)
   }, 300_000)
 
+  // Plain JavaScript, which `--agent` checks without starting Vite.
   const AGENT = {
     'vitest.config.ts': null,
-    'agent.ts': `import { optimizable } from 'vitest-runrecord/agent'
-const system: string = optimizable('system', 'Answer {question}')
-export async function main({ question }) {
-  if (process.env.HOLD && system.includes('Shout')) await fetch(process.env.HOLD, { method: 'POST', body: '{}' })
-  const pasted = system.split('\\n').find((line) => line.startsWith(question + ' => '))
-  return pasted?.split(' => ')[1] ?? (system.includes('Shout') ? question.toUpperCase() : question)
-}`,
+    'agent.mjs': `import { optimizable } from 'vitest-runrecord/agent'
+const system = optimizable('system', 'Answer {question}')
+export const main = ({ question }) =>
+  system.split('\\n').find((line) => line.startsWith(question + ' => '))?.split(' => ')[1] ?? question`,
     'graders.mjs': `import { judge } from 'vitest-runrecord/judge'
-export default [
-  judge({ name: 'exact', grade: (record) => record.final_message === record.expected }),
-  judge({ name: 'auditor', heldOut: true, grade: () => ({ pass: false, evidence: 'A private opinion.' }) }),
-]`,
+export default [judge({ name: 'exact', grade: (record) => record.final_message === record.expected })]`,
     ...Object.fromEntries(
       Object.entries({ train: ['apples', 'cherries'], held: ['damsons', 'elderberries'] }).map(([name, words]) => [
         `${name}.json`,
@@ -118,7 +114,7 @@ export default [
       ]),
     ),
   }
-  const SUITE = ['optimize', '--agent', 'agent.ts', '--inputs', 'train.json', '--graders', 'graders.mjs']
+  const SUITE = ['optimize', '--agent', 'agent.mjs', '--inputs', 'train.json', '--graders', 'graders.mjs']
 
   test('a dropped placeholder is rejected, and pasted answers are no gain', async () => {
     const project = makeProject({
@@ -145,18 +141,31 @@ export default [
       held_out: { gain: 0 },
     })
     expect(result.warnings).toEqual(['The winner quotes the input or expected answer of 2 training cases.'])
-    expect([ended.exitCode, project.read('agent.ts')]).toEqual([1, AGENT['agent.ts']])
+    expect([ended.exitCode, project.read('agent.mjs')]).toEqual([1, AGENT['agent.mjs']])
   })
+
+  const EVAL_FILES = {
+    'agent.ts': `import { optimizable } from 'vitest-runrecord/agent'
+const system: string = optimizable('system', 'Answer {question}')
+export async function agent(question) {
+  if (process.env.HOLD && system.includes('Shout')) await fetch(process.env.HOLD, { method: 'POST', body: '{}' })
+  return system.includes('Shout') ? question.toUpperCase() : question
+}`,
+    'shout.eval.test.ts': `import { judge, test } from 'vitest-runrecord'
+import { agent } from './agent.js'
+const auditor = judge({ name: 'auditor', heldOut: true, grade: () => ({ pass: false, evidence: 'A private opinion.' }) })
+test('apples', { judges: [auditor] }, async ({ run, expect }) => expect(await run.agent('apples', agent)).toBe('APPLES'))`,
+  }
 
   test('a model proposes within the budget, a kill in mid-run loses nothing, and --write rewrites the literal', async () => {
     const reply = {
       text: "Cases want capitals.\n<new_prompt>\nShout, don't whisper.\nAnswer {question}\n</new_prompt>",
     }
     const model = await provide(() => ({ ...reply, usage: { input: 1_000_000, output: 0 } }))
-    const project = makeProject(AGENT, model.env)
+    const project = makeProject(EVAL_FILES, model.env)
     const before = usersFiles(project)
     const broke = jsonOf(
-      await project.cli([...SUITE, '--model', 'openai:gpt-4o-mini', '--budget-usd', '0.1', '--json']),
+      await project.cli(['optimize', '--model', 'openai:gpt-4o-mini', '--budget-usd', '0.1', '--json']),
     )
     expect(broke).toMatchObject({ stopped: 'budget', outcome: 'no_gain', cost_usd: 0.15 })
     expect(model.requests[0].input).toMatch(/Keep these placeholders.*\{question\}/)
@@ -175,17 +184,17 @@ export default [
     expect(stdout, all).toContain('nothing was held out')
     expect(model.requests).toHaveLength(1)
     const literal = String.raw`'Shout, don\'t whisper.\nAnswer {question}'`
-    expect(project.read('agent.ts')).toBe(AGENT['agent.ts'].replace("'Answer {question}'", literal))
+    expect(project.read('agent.ts')).toBe(EVAL_FILES['agent.ts'].replace("'Answer {question}'", literal))
   })
 
+  const refusing = makeProject({ ...EVAL_FILES, 'unread.md': 'Hello', 'same.mjs': 'export default ({ text }) => text' })
   test.each([
-    [['--prompt', 'support.md'], 'Name who writes the rewrites'],
-    [['--prompt', 'nope.md', '--proposer', 'proposer.mjs'], 'nope.md does not exist'],
-    [['--proposer', 'proposer.mjs', '--validation-inputs', 'cases.csv'], 'use --validation-split'],
-    [['--resume', 'latest'], 'There is no search "latest"'],
-    [['--prompt', 'README.md', '--proposer', 'proposer.mjs'], 'No case used README.md'],
+    [['--prompt', 'unread.md'], 'Name who writes the rewrites'],
+    [['--prompt', 'nope.md', '--proposer', 'same.mjs'], 'nope.md does not exist'],
+    [['--proposer', 'same.mjs', '--validation-inputs', 'cases.csv'], 'use --validation-split'],
+    [['--prompt', 'unread.md', '--proposer', 'same.mjs'], 'No case used unread.md'],
   ])('%j is refused', async (flags, message) => {
-    const { exitCode, stderr } = await makeProject(example).cli(['optimize', ...flags])
+    const { exitCode, stderr } = await refusing.cli(['optimize', ...flags])
     expect([exitCode, stderr]).toEqual([2, expect.stringContaining(message)])
   })
 })
@@ -219,14 +228,14 @@ export default { plugins: [evals()], test: version.startsWith('4') ? { experimen
   project.write({ 'p.md': 'bad' })
   const before = usersFiles(project)
   const flags = ['compare', '--prompt', 'p.md', '--config', 'cached.config.ts', '--filter', 'reads', '--with']
-  const { stdout, all } = await project.cli([...flags, 'HEAD', 'also.md'])
+  const { stdout, all } = await project.cli([...flags, 'HEAD'])
   expect(stdout.split('\n\n')[0], all).toMatchInlineSnapshot(`
     "version  pass rate  pass/fail/error/skip  points (95% interval)                cost a case  change  latency  change
     p.md          0.0%  0/5/0/0                                                        unknown          unknown
-    HEAD        100.0%  5/0/0/0               +100.0 (+13.1 to +100.0), p = 0.063      unknown          unknown
-    also.md       0.0%  0/5/0/0               0.0 (-43.4 to +43.4), p = 1.000          unknown          unknown"
+    HEAD        100.0%  5/0/0/0               +100.0 (+13.1 to +100.0), p = 0.063      unknown          unknown"
   `)
   expect(stdout).toContain('HEAD: reads/raw')
   expect([usersFiles(project), project.runs()]).toEqual([before, []])
-  expect((await project.cli([...flags, 'nope'])).stderr).toContain('"nope" is no file, and as a git ref')
+  expect(readVersion(project.path('also.md'), project.path('p.md'))).toBe('bad too')
+  expect((await project.cli([...flags, 'HEAD', 'nope'])).stderr).toContain('"nope" is no file, and as a git ref')
 })
