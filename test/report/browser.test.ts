@@ -2,13 +2,14 @@ import { once } from 'node:events'
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest'
+import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { LIMITS } from '../../reporters/html/types.js'
 import { writeReport } from '../../reporters/html/write.js'
 import { blankRecord, blankToolCall } from '../../src/record/blank.js'
 import { SharedValues } from '../../src/record/pack.js'
 import { caseFolder } from '../../src/store/folders.js'
 import { Journal } from '../../src/store/journal.js'
+import { Run } from '../../src/store/open-run.js'
 import { pruneRuns } from '../../src/store/prune.js'
 import { configWith, makeProject } from '../support/project.js'
 import { lacksChromium, launchChromium } from './chromium.js'
@@ -21,23 +22,29 @@ const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQD
 
 describe.skipIf(lacksChromium())('in Chromium', () => {
   let [browser, page, project, report] = []
-  let trouble = []
+  let [trouble, loads, served] = [[], 0, undefined]
 
-  /** Opens a report from disk, offline. A request or an error in the page fails the test. */
-  async function open(path, hash = '') {
-    await page.goto('about:blank')
-    await page.goto(`${pathToFileURL(path)}#${hash}`)
-  }
+  /** Loads a report from disk, offline. A request or an error in the page fails the test. */
+  const load = (path, hash = '') => page.goto(`${pathToFileURL(path)}?load=${++loads}#${hash}`)
+  /** Goes to a hash, and waits until it is drawn. */
+  const follow = (hash) =>
+    page.evaluate((to) => {
+      const drawn = new Promise((done) => addEventListener('hashchange', () => setTimeout(done), { once: true }))
+      const before = location.href
+      location.assign(`#${to}`)
+      return location.href === before || drawn
+    }, hash)
+  /** A view of the suite's report. Loading is most of a test's time, so the page is kept. */
+  const show = (hash = '') => (page.url().startsWith(pathToFileURL(report).href) ? follow(hash) : load(report, hash))
   const section = (name) => page.getByRole('region', { name, exact: true })
   const settled = (read) => expect.poll(read, { timeout: 20_000 })
   const listed = () =>
     page.locator('.case-row').evaluateAll((rows) => rows.map((row) => row.title.replace('refund/', '')))
-  const follow = (hash) => page.evaluate((to) => location.assign(`#${to}`), hash)
 
   beforeAll(async () => {
     const config = configWith('{ report: false, gate: { minPassRate: 0.7 } }', TEST_OPTIONS)
     project = makeProject({ ...SUITE, 'vitest.config.ts': config })
-    await project.evals([], { RUNRECORD_RUN_ID: 'before' })
+    await project.evals([], { RUNRECORD_RUN_ID: 'before', PACE: '0' })
     project.write({ 'support.md': PROMPTS[1] })
     await project.evals([], { RUNRECORD_RUN_ID: 'after' })
     const counts = { cases_compared: 1, wins_a: 1, wins_b: 0, ties: 0, errors: 0, sign_test_p: 1, order_sensitivity: 0 }
@@ -47,7 +54,8 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
     report = JSON.parse((await project.cli(['report', 'after', '--baseline', 'before', '--json'])).stdout).path
     browser = await launchChromium()
     page = await browser.newPage({ offline: true, viewport: { width: 1280, height: 800 } })
-    page.on('request', (request) => /^(?:file|blob|data):/.test(request.url()) || trouble.push(request.url()))
+    const isOwn = (url) => /^(?:file|blob|data):/.test(url) || (served && url.startsWith(served))
+    page.on('request', (request) => isOwn(request.url()) || trouble.push(request.url()))
     page.on('pageerror', (error) => trouble.push(error.message))
     page.on('console', (message) => message.type() === 'error' && trouble.push(message.text()))
   })
@@ -59,7 +67,7 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
   afterAll(() => browser?.close())
 
   test('the overview leads to a coerced argument', async () => {
-    await open(report)
+    await show()
     expect(await page.locator('.figure').first().textContent()).toBe('Pass rate44.4%95% interval 18.9% to 73.3%')
     expect(await section('Gates').textContent()).toContain('Not met: 44.4% (4 of 9)')
     expect(await section('Judges').getByRole('row', { name: 'polite' }).textContent()).toContain('87.5%')
@@ -79,7 +87,7 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
   })
 
   test('cases are listed failures first, and filters combine and survive a reload', async () => {
-    await open(report, 'view=cases')
+    await show('view=cases')
     const all = await listed()
     expect(all.slice(0, 5)).toEqual([
       'chipped_plate',
@@ -106,7 +114,7 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
   })
 
   test('the keyboard reaches a case', async () => {
-    await open(report)
+    await show()
     await page.keyboard.press('2')
     await page.getByRole('searchbox').waitFor()
     for (const key of 'jjjk') await page.keyboard.press(key)
@@ -119,7 +127,7 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
   })
 
   test('a deep link opens trials side by side, on the one that failed', async () => {
-    await open(report, `case=${encodeURIComponent('refund/vague_request')}`)
+    await load(report, `case=${encodeURIComponent('refund/vague_request')}`)
     expect(await page.locator('.divider b').textContent()).toBe('Trial 2')
     expect(await page.locator('.differs mark').allTextContents()).toEqual(['4200', '"42"', '4200'])
     await page.getByRole('link', { name: 'Trial 3' }).click()
@@ -129,7 +137,7 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
   })
 
   test('the comparison shows the flips, their cause and both trajectories', async () => {
-    await open(report, 'view=compare')
+    await show('view=compare')
     expect(await section('What was edited').locator('.removed').textContent()).toBe(
       '-Give amount_cents as a whole number of cents.',
     )
@@ -149,7 +157,7 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
       ['case=refund/vague_request', '.conversation'],
       ['view=compare&flip=refund/dented_pan', '.trajectories'],
     ]) {
-      await open(report, hash)
+      await show(hash)
       await page.locator(last).waitFor()
       expect(await page.locator('.scroller').evaluate((view) => view.scrollWidth)).toBeLessThanOrEqual(360)
     }
@@ -187,7 +195,7 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
     mkdirSync(artifacts)
     writeFileSync(join(artifacts, 'page.svg'), HOSTILE)
     writeFileSync(join(artifacts, 'dot.png'), Buffer.from(PIXEL, 'base64'))
-    await open(await writeReport(run))
+    await load(await writeReport(run))
     await section('Failures and errors').getByRole('link').click()
     for (const name of ['page.svg', 'dot.png', 'escape'])
       await section('Files').getByText(name, { exact: true }).click()
@@ -210,7 +218,7 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
     }))
     const limit = LIMITS.recordBytes
     LIMITS.recordBytes = 150_000
-    await open(
+    await load(
       await writeReport(storeRun(newRunsDir(), records)).finally(() => Object.assign(LIMITS, { recordBytes: limit })),
     )
     expect(await page.getByRole('note').textContent()).toMatch(/transcripts of \d+ cases are left out/)
@@ -230,15 +238,14 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
     const journal = new Journal(join(killed.dir, 'cases/cut'), new SharedValues())
     journal.write([{ set: blankRecord({ case_id: 'cut', input: 'Half way' }) }])
     journal.close()
-    await project.cli(['report', killed.dir])
-    await open(join(killed.dir, 'report.html'))
+    await load(await writeReport(new Run(killed.dir)))
     expect(await page.getByRole('note').textContent()).toContain('did not finish')
     await page.getByRole('link', { name: 'cut' }).click()
     expect(await page.locator('.input .text').textContent()).toBe('Half way')
 
     const run = storeRun(runsDir, [{ case_id: 'bad' }, { case_id: 'good', final_message: 'Fine' }])
     writeFileSync(join(run.dir, 'cases/bad/record.json'), '{"case_id": ')
-    await open(await writeReport(run), 'case=bad')
+    await load(await writeReport(run), 'case=bad')
     expect(await page.getByRole('alert').textContent()).toContain('record.json is damaged')
     await follow('case=good')
     expect(await page.locator('.output .text').textContent()).toBe('Fine')
@@ -248,37 +255,38 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
     const run = storeRun(newRunsDir(), [{ case_id: 'old', final_message: 'Kept', gradings: [graded('tone', 'FAIL')] }])
     pruneRuns(join(run.dir, '..'), { compressAfterDays: 0, dropAfterDays: 1000, dryRun: false })
     expect(() => readFileSync(join(run.dir, 'cases/old/record.json'))).toThrow()
-    await open(await writeReport(run), 'case=old')
+    await load(await writeReport(run), 'case=old')
     expect(await page.locator('.output .text').textContent()).toBe('Kept')
     rmSync(join(run.dir, 'cases'), { recursive: true })
-    await open(await writeReport(run), 'case=old')
+    await load(await writeReport(run), 'case=old')
     expect(await page.locator('.empty').textContent()).toContain('pruned')
     expect(await page.locator('.checks li').allTextContents()).toEqual(['Passedtest', 'Failedtone'])
   })
 
   test('a review saved in `runrecord view` changes the kappa and survives a restart, and new runs appear', async () => {
-    const live = await browser.newPage()
-    live.on('pageerror', (error) => trouble.push(error.message))
+    await page.context().setOffline(false)
+    onTestFinished(() => page.context().setOffline(true))
     const serving = async (use) => {
       const server = project.cli(['view', '--port', '0', '--reviewer', 'tester'])
       try {
-        await use(/http:\S+/.exec(await once(server.stdout, 'data'))[0])
+        served = /http:\S+/.exec(await once(server.stdout, 'data'))[0]
+        await use(served)
       } finally {
-        await live.goto('about:blank')
+        await page.goto('about:blank')
         server.kill()
         await server
       }
     }
     const label = async (url, name, item, verdict) => {
-      await live.goto(`${url}#case=refund/${name}`)
-      await live.getByRole('heading', { name }).waitFor()
-      const group = live.getByRole('group', { name: item })
+      await page.goto(`${url}#case=refund/${name}`)
+      await page.getByRole('heading', { name }).waitFor()
+      const group = page.getByRole('group', { name: item })
       await group.getByRole('button', { name: verdict }).click()
       await group.getByRole('button', { name: verdict, pressed: true }).waitFor()
     }
-    const polite = live.getByRole('region', { name: 'polite' })
+    const polite = page.getByRole('region', { name: 'polite' })
     const kappa = async (url) => {
-      await live.goto(`${url}#view=review`)
+      await page.goto(`${url}#view=review`)
       return polite.locator('.figure strong').first().textContent()
     }
     await serving(async (url) => {
@@ -286,8 +294,8 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
       await label(url, 'too_late', 'polite', 'Fail')
       expect(await kappa(url)).toBe('1.00')
       await label(url, 'dented_pan', 'Overall', 'Fail')
-      await live.getByLabel('Comment').fill('It refunded 42 cents.')
-      await live.getByText('Saved', { exact: true }).waitFor()
+      await page.getByLabel('Comment').fill('It refunded 42 cents.')
+      await page.getByText('Saved', { exact: true }).waitFor()
       expect(await kappa(url)).toBe('0.40')
     })
     await serving(async (url) => {
@@ -297,14 +305,18 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
         'dented_panLabelled fail, judged pass · It refunded 42 cents.',
       )
 
-      await live.goto(`${url}#view=cases`)
+      await page.goto(`${url}#view=cases`)
+      storeRun(project.path('eval/runs'), [{ case_id: 'a' }, { case_id: 'b' }], {
+        kind: 'import',
+        started_at: new Date(Date.now() - 1).toISOString(),
+      })
       const fields = { run_id: 'newest', started_at: new Date().toISOString() }
       storeRun(project.path('eval/runs'), [{ case_id: 'refund/dented_pan' }], fields)
-      await settled(() => live.locator('.case-row').count()).toBe(1)
-      await live.getByRole('link', { name: 'Compare' }).click()
-      await live.getByRole('region', { name: 'Flips' }).getByText('refund/dented_pan').waitFor()
-      await live.getByLabel('Baseline').selectOption('before')
-      await live.getByText('No case flipped', { exact: true }).waitFor()
+      await settled(() => page.locator('.case-row').count()).toBe(1)
+      await page.getByRole('link', { name: 'Compare' }).click()
+      await page.getByRole('region', { name: 'Flips' }).getByText('refund/dented_pan').waitFor()
+      await page.getByLabel('Baseline').selectOption('before')
+      await page.getByText('No case flipped', { exact: true }).waitFor()
     })
   })
 })

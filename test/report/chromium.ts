@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 
-const NAMES = ['chromium', 'chromium-browser', 'google-chrome']
+/** The headless shell draws no browser around the page, which saves a fifth of these tests' work. */
+const NAMES = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome']
 const onPath = (process.env.PATH ?? '').split(delimiter).flatMap((folder) => NAMES.map((name) => join(folder, name)))
 const executablePath = process.env.CHROMIUM_PATH || onPath.find((path) => existsSync(path))
 const MISSING = 'No Chromium was found. Put `chromium` on PATH, or set CHROMIUM_PATH.'
