@@ -1,8 +1,9 @@
 import { oneLine, plural } from '../record/text.js'
-import { splitRows, type TableRow } from './csv.js'
+import { splitRows } from './csv.js'
 import { readLines } from './document.js'
 import { findLayout } from './header.js'
 import { columnKey, nameFinder } from './names.js'
+import { isFigure, refuseNonCases } from './non-cases.js'
 import { errorAt, lineFinder, MAX_CASES, type RawRow, setOwn, TOO_MANY, valueAt } from './source.js'
 
 const MAX_LINES = 2_000_000
@@ -28,7 +29,7 @@ export function readTable(file: string, keys: string[]): RawRow[] {
     throw errorAt(file, null, 'the table is over the limit of 2,000,000 lines. Split it into several.')
   const [, ...rows] = splitRows(body, file, { delimiter, line: top, limit: lines, trim })
   if (rows.length > MAX_CASES) throw errorAt(file, null, TOO_MANY)
-  checkTotal(file, rows.at(-1))
+  refuseNonCases(file, rows)
 
   const headers = layout.header.cells
   const names = headers.map((header) => nameOf(header) ?? columnKey(header))
@@ -73,16 +74,8 @@ function checkHeader(file: string, line: number, headers: string[], names: strin
     if (seen.has(name)) throw errorAt(file, line, `two columns are named "${oneLine(name)}". Rename one.`)
     seen.add(name)
   }
-  const value = headers.find((header) => /^[-+]?\d[\d.,]*$/.test(header))
+  const value = headers.find(isFigure)
   if (value !== undefined) {
     throw errorAt(file, line, `"${value}" is not a column name. Add a header row, such as id,input,expected.`)
-  }
-}
-
-function checkTotal(file: string, last: TableRow | undefined): void {
-  const [label = '', ...sums] = last?.cells.map((cell) => cell.trim()).filter(Boolean) ?? []
-  const isSum = (cell: string) => /^[-+]?\d[\d.,]*$/.test(cell)
-  if (last && /^(?:(?:Grand )?Total|(?:GRAND )?TOTAL|Sum)s?:?$/.test(label) && sums.length > 0 && sums.every(isSum)) {
-    throw errorAt(file, last.line, `"${label}" looks like a row of totals, not a case. Remove the row.`)
   }
 }

@@ -72,10 +72,23 @@ test.each([
   ['id,,input\na,b,c\n', 'a.csv:2: column 2 has a value but no name'],
   ['1,Hello\n2,Bye\n', 'a.csv:1: "1" is not a column name'],
   ['id,input,cents\na,x,5\nTotal,,5\n', 'a.csv:3: "Total" looks like a row of totals'],
+  ['id,input,price,wait\n,,$,ms\na,x,5,20\n', 'a.csv:2: "$, ms" looks like a row of units'],
+  ['mass;speed\n[kg];(km/h)\n1,5;20\n2;\n', 'a.csv:2: "[kg], (km/h)" looks like a row of units'],
+  ['id,input,count\n,,-\na,x,5\n', 'a.csv:2: "-" looks like a row of units'],
   ['id,input\n', 'a.csv:1: the file has no cases'],
   ['', 'a.csv:1: the file has no cases'],
 ])('refuses %j', (content, message) => {
   expect(refusal(() => load('a.csv', content))).toContain(message)
+})
+
+test.each([
+  ['has an id', 'id,amount\nsign,$\nfive,5\n'],
+  ['expects a word for an empty input', 'input,expected\n,error\n1,2\n'],
+  ['is in a column of text', 'input,expected\nkg,g\nm,cm\n'],
+  ['is in the only column', 'input\n$\n5\n'],
+  ['comes later', 'input,expected\n1,2\n,-\n'],
+])('a case that %s is no row of units', (_, content) => {
+  expect(load('a.csv', content).cases).toHaveLength(2)
 })
 
 test('any table that is quoted properly reads back', () => {

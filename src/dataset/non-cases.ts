@@ -1,0 +1,47 @@
+// Rows that a spreadsheet has for its reader: units under the header, and totals at the foot. Either could be a case
+// after all, so they are refused rather than dropped.
+import { oneLine } from '../record/text.js'
+import type { TableRow } from './csv.js'
+import { errorAt } from './source.js'
+
+const TOTAL = /^(?:(?:Grand )?Total|(?:GRAND )?TOTAL|Sum)s?:?$/
+
+/** A list, since any short word would take `error` for the unit of a column of expected numbers. */
+const UNITS = new Set(
+  (
+    '- % $ € £ ¥ usd eur gbp jpy cny chf cents dollars ms s sec seconds min minutes h hours days ' +
+    'mg g kg lb mm cm m km mi ml l °c °f hz v w kw kwh bytes kb mb gb tokens pcs'
+  ).split(' '),
+)
+
+/** Whether a cell is a number, however its digits are grouped. */
+export const isFigure = (cell: string): boolean => /^[-+]?\d[\d.,]*$/.test(cell.trim())
+
+function isUnit(cell: string): boolean {
+  const parts = cell.trim().replace(/^[([](.+)[)\]]$/, '$1')
+  return parts.split('/').every((part) => UNITS.has(part.toLowerCase()))
+}
+
+/** Whether a row has nothing but units, each over a column of numbers. */
+function isUnitsRow({ cells }: TableRow, below: readonly TableRow[]): boolean {
+  const isOverFigures = (at: number): boolean => {
+    const column = below.flatMap((row) => row.cells[at]?.trim() || [])
+    return column.length > 0 && column.every(isFigure)
+  }
+  return cells.length > 1 && cells.every((cell, at) => cell.trim() === '' || (isUnit(cell) && isOverFigures(at)))
+}
+
+const filledIn = (row: TableRow): string[] => row.cells.flatMap((cell) => cell.trim() || [])
+
+/** Refuses a table whose first row holds units, or whose last holds totals. */
+export function refuseNonCases(file: string, rows: readonly TableRow[]): void {
+  const [first, last] = [rows[0], rows.at(-1)]
+  if (!first || !last) return
+  if (isUnitsRow(first, rows.slice(1))) {
+    const problem = `"${oneLine(filledIn(first).join(', '))}" looks like a row of units, not a case.`
+    throw errorAt(file, first.line, `${problem} Remove the row, or move it down if it is a case.`)
+  }
+  const [label = '', ...sums] = filledIn(last)
+  if (TOTAL.test(label) && sums.length > 0 && sums.every(isFigure))
+    throw errorAt(file, last.line, `"${label}" looks like a row of totals, not a case. Remove the row.`)
+}
