@@ -48,7 +48,7 @@ export function faithful(options: BuiltInOptions & { sources?(record: RunRecord)
   }
   return modelJudge(
     { ...options, name: options.name ?? 'faithful', rubric: FAITHFUL },
-    { ref: 'built-in:faithful', more },
+    { ref: 'built-in:faithful', more, code: options.sources },
   )
 }
 

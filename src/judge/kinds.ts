@@ -15,17 +15,15 @@ import { probesOf } from './probes.js'
 import { judgePrompt } from './prompt.js'
 import { readVerdict } from './reply.js'
 import { basics, inputOf, SECTIONS, type Section } from './sections.js'
-import type { CodeJudgeOptions, Grade, JudgeOptions, ModelJudgeOptions, ScorerJudgeOptions } from './types.js'
-
-/** A function's source without what Vite's and Vitest's transforms change, so that it hashes alike under each. */
-export function sourceOf(fn: unknown): string {
-  return String(fn)
-    .replace(/\(0,\s*__vi\w+__\.([\w$]+)\)|__vi\w+__\.([\w$]+)/g, '$1$2')
-    .replace(/^\s*\/\/.*$/gm, '')
-    .replace(/[\s;]|,(?=\s*[)\]}])/g, '')
-    .replace(/\(([\w$]+)\)=>/g, '$1=>')
-    .replaceAll("'", '"')
-}
+import { sourceOf } from './source-text.js'
+import type {
+  CodeJudgeOptions,
+  Grade,
+  JudgeModel,
+  JudgeOptions,
+  ModelJudgeOptions,
+  ScorerJudgeOptions,
+} from './types.js'
 
 function common(options: JudgeOptions, decisive: unknown): Omit<Definition, 'type' | 'rubric' | 'sample'> {
   const { name, version, threshold, samples = 1, heldOut = false } = options
@@ -94,17 +92,29 @@ function warnOfAlias(name: string, { requested, model }: Answer): void {
   )
 }
 
-/** A model judge. `ref` names its rubric's file, and `more` adds to what it is shown. */
+function labelOf(model: JudgeModel): string {
+  if (typeof model === 'function') return sourceOf(model)
+  return typeof model === 'string' ? model : `${model.provider}:${model.modelId}`
+}
+
+/** A model judge. `ref` names its rubric's file. `more` adds to what it is shown, by the user's `code`, if any. */
 export function modelJudge(
   options: ModelJudgeOptions,
-  { ref = null, more }: { ref?: string | null; more?: (record: RunRecord) => Section[] } = {},
+  { ref = null, more, code }: { ref?: string | null; more?: (record: RunRecord) => Section[]; code?: unknown } = {},
 ): Definition {
   const { name, model, temperature, maxTokens, threshold = 0 } = options
   const text = options.rubric.replaceAll('\r\n', '\n').trim()
   const include = [...new Set(options.include)].sort()
-  const label = typeof model === 'object' ? `${model.provider}:${model.modelId}` : sourceOf(model)
+  const label = labelOf(model)
   return {
-    ...common(options, [judgePrompt(text, []), label, include, temperature, maxTokens]),
+    ...common(options, [
+      judgePrompt(text, []),
+      label,
+      include,
+      temperature,
+      maxTokens,
+      ...(code ? [sourceOf(code)] : []),
+    ]),
     type: 'llm',
     rubric: {
       text,
