@@ -1,5 +1,5 @@
 import { fromStorable } from '../src/record/storable.js'
-import { readNames } from './shared/arguments.js'
+import { readNames, refuse } from './shared/arguments.js'
 import { callTable } from './shared/call-table.js'
 import { judgeCalls, labelOf, readWhich, showWhich, skippedHandler } from './shared/calls.js'
 import { equals } from './shared/equals.js'
@@ -11,6 +11,7 @@ import { show } from './shared/show.js'
 /** The tool's handler saw this value. */
 export const toHaveReceivedArg: Check = (record, tool, at, expected, options) => {
   const [names, path, which] = [readNames(tool), readPath(at), readWhich(options, 'some')]
+  if (expected === undefined) refuse('The expected value', 'a value or an asymmetric matcher', expected)
   return {
     ...judgeCalls(record, names, which, (call) => {
       if (skippedHandler(record, call)) return { pass: false, found: () => `${labelOf(record, call)} never reached it` }

@@ -22,3 +22,7 @@ test('says what happened instead', () => {
                at        -     -       Date(1970-01-01T00:00:00.000Z)  added"
   `)
 })
+
+test('a missing expected value is refused, since it would match just the calls that lack the argument', () => {
+  expect(() => is(record([]), 'refund', 'amount')).toThrow('The expected value must be a value or an asymmetric')
+})
