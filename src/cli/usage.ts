@@ -70,6 +70,8 @@ export function parseUsage(
     if (flag.value && (token.value === undefined || swallowedFlag))
       throw bad(`${token.rawName} needs a value: <${flag.value}>.`)
     if (!flag.value && token.value !== undefined) throw bad(`${token.rawName} takes no value.`)
+    // Keeping only the last would drop a file of rules or a judge without a word.
+    if (flag.value && !flag.multiple && flags[token.name] !== undefined) throw bad(`${token.rawName} is given twice.`)
     flags[token.name] = flag.multiple ? [...(flags[token.name] as string[]), token.value] : (token.value ?? true)
   }
   if (flags.help) return { args, flags }

@@ -23,6 +23,7 @@ export default defineCommand({
   async run({ args: [file = ''], flags }) {
     const previewChars = numberFlag('preview-chars', flags['preview-chars'], { whole: true })
     const stored = storedRecordAt(file)
+    if (stored && flags['trace-id'] !== undefined) throw new UserError('--trace-id works only with a trace file.')
     const source = (stored && recordPath(stored)) ?? file
     const extracted = stored
       ? evalRecordOf(stored, { source, previewChars })

@@ -22,6 +22,7 @@ export default defineCommand({
       kind: run.config.kind,
       status: run.status,
       partial: run.result?.partial ?? run.config.partial,
+      shard: run.config.shard,
       started_at: run.config.started_at,
       git_sha: run.config.git.sha,
       ...countsOf(run),
@@ -31,7 +32,11 @@ export default defineCommand({
     const rows = json.map((run) => [
       oneLine(run.name === null ? run.run_id : `${run.name}/${run.run_id}`, 260),
       oneLine(run.started_at.slice(0, 16).replace('T', ' ')),
-      (run.status === 'complete' ? run.status : colors.red(oneLine(run.status))) + (run.partial ? ', partial' : ''),
+      [
+        run.status === 'complete' ? run.status : colors.red(oneLine(run.status)),
+        ...(run.partial ? ['partial'] : []),
+        ...(run.shard ? [oneLine(`shard ${run.shard.index}/${run.shard.count}`)] : []),
+      ].join(', '),
       ...[run.passed, run.failed, run.errored, run.skipped].map(String),
       percent(run.pass_rate),
       dollars(run.cost_usd),

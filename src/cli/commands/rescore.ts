@@ -96,6 +96,8 @@ export default defineCommand({
     const stray = (['from', 'to', 'max-shift', 'rationale'] as const).find((name) => flags[name] !== undefined)
     if (stray) throw new UserError(`--${stray} works only with --frozen-set <name>.`)
     if (ref === undefined) throw new UserError('Name a run, such as `latest`, or give --frozen-set <name>.')
+    if (judge === undefined && flags.concurrency !== undefined)
+      throw new UserError('--concurrency works only with --judge or --frozen-set. Eval files take it from evals().')
     const run = findRun(ref, runsDir)
     if (judge === undefined) {
       const { rescoreThroughVitest } = await import('../../launch/rescore.js')
