@@ -43,7 +43,7 @@ function specOf(options: SuiteOptions): SuiteSpec {
     throw new UserError('Give either --inputs <file|dir> or --goal <text>, and not both.')
   if (!(inputs ?? goal)?.trim()) throw new UserError(`--${goal === undefined ? 'inputs' : 'goal'} is empty.`)
   if (model !== undefined && !isModel(model))
-    throw new UserError(`--model needs anthropic:<id> or openai:<id>, not ${JSON.stringify(model)}.`)
+    throw new UserError(`--judge-model needs anthropic:<id> or openai:<id>, not ${JSON.stringify(model)}.`)
   return {
     agent: findAgent(agent),
     source: inputs === undefined ? { goal: goal ?? '' } : { inputs },

@@ -95,7 +95,8 @@ describe('a suite of inputs', () => {
   - { id: flaky, node: flaky }
 `,
     })
-    const flags = '--agent agent --inputs inputs.yaml --graders graders.ts --model openai:judge --run-id first --json'
+    const flags =
+      '--agent agent --inputs inputs.yaml --graders graders.ts --judge-model openai:judge --run-id first --json'
     result = await project.cli(['run', ...flags.split(' ')])
     run = project.runs()[0]
     records = project.records()
@@ -256,7 +257,7 @@ describe('bad usage exits 2 and makes no folder', () => {
     ['--agent ok.js --inputs node.yaml', 'node.yaml:2: node: ok.js exports no function named "mian". Did you mean'],
     ['--agent exits.js --goal x', 'exited with code 3'],
     ['--agent ok.js --goal x --graders none.js', 'none.js has no judge as its default export.'],
-    ['--agent ok.js --goal x --model gpt', '--model needs anthropic:<id> or openai:<id>'],
+    ['--agent ok.js --goal x --judge-model gpt', '--judge-model needs anthropic:<id> or openai:<id>'],
   ])('%s', { timeout: 60_000 }, async ([flags, message]) => {
     const { exitCode, stderr } = await project.cli(['run', ...flags.split(' ')])
     expect(stderr).toContain(message)

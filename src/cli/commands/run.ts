@@ -13,7 +13,7 @@ export default defineCommand({
     inputs: { value: 'file|dir', help: 'The inputs, as JSON, JSONL, YAML or CSV' },
     goal: { value: 'text', help: 'One input with this goal, in place of --inputs' },
     graders: { value: 'module', help: 'A module whose default export is an array of judges' },
-    model: { value: 'model', help: 'Grade each goal with this model: anthropic:<id> or openai:<id>' },
+    'judge-model': { value: 'model', help: 'Grade each goal with this model: anthropic:<id> or openai:<id>' },
     'run-id': { value: 'id', help: "The run's id (default: RUNRECORD_RUN_ID, or the time)" },
     name: { value: 'eval-name', help: "Keep the suite's runs in a folder of this name" },
     concurrency: { value: 'n', help: 'How many inputs run at once (default: 5, or 1 with --no-continue-on-error)' },
@@ -21,7 +21,7 @@ export default defineCommand({
     'no-continue-on-error': { help: 'Start no further input once one has errored' },
   },
   async run({ flags, runsDir, json }) {
-    const { agent, inputs, goal, graders, model, name } = flags
+    const { agent, inputs, goal, graders, 'judge-model': model, name } = flags
     const runId = flags['run-id'] ?? (process.env.RUNRECORD_RUN_ID || undefined)
     if (name !== undefined) checkFolderName(name, 'The name')
     if (runId !== undefined) checkFolderName(runId, 'The run id')
@@ -47,7 +47,9 @@ export default defineCommand({
     const summary = readIfThere(join(run.dir, SUMMARY_FILE))
     if (!summary) throw new UserError(`Run ${run.id} was cut short. \`runrecord resume ${run.id}\` runs the rest.`)
     const ungraded =
-      (graders ?? model) ? '' : '\nNothing was graded: an input passed if its agent returned. Add --model or --graders.'
+      (graders ?? model)
+        ? ''
+        : '\nNothing was graded: an input passed if its agent returned. Add --judge-model or --graders.'
     return {
       json: { ...JSON.parse(summary.toString()), dir: run.dir, status: run.status },
       text: `Each input's result is in ${SUMMARY_FILE} of run ${run.id}.${ungraded}`,
