@@ -16,7 +16,7 @@ export interface Names {
 }
 
 /** Whether a value is a name, a RegExp or an asymmetric matcher. */
-export function isPattern(value: unknown): boolean {
+function isPattern(value: unknown): boolean {
   return typeof value === 'string' ? value !== '' : types.isRegExp(value) || isAsymmetric(value)
 }
 

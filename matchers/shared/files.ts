@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs'
-import { dirname, join, normalize, sep } from 'node:path'
+import { storedPath } from '../../src/judge/files.js'
 import { recordPath } from '../../src/record/location.js'
 import type { RecordedFile, RunRecord } from '../../src/record/schema.js'
 import { messageOf } from '../../src/record/storable.js'
@@ -29,15 +29,15 @@ export function readPaths(given: unknown): Names {
 
 /** Judges the stored copy of a file. */
 export function judgeFile(record: RunRecord, file: RecordedFile, content: Content): Outcome {
-  const [name, home] = [oneLine(file.path), recordPath(record)]
+  const name = oneLine(file.path)
   if (file.change === 'deleted') return { pass: false, found: () => `${name} was deleted` }
-  // A record may come from elsewhere, and must not make us read outside its folder.
-  if (file.stored === null || normalize(file.stored).startsWith(`..${sep}`))
-    return cannotTell(`it has no copy of ${name}`)
-  if (home === undefined) return cannotTell(`it is not tied to a folder that holds ${name}. Read it with openRun()`)
+  if (file.stored !== null && recordPath(record) === undefined)
+    return cannotTell(`it is not tied to a folder that holds ${name}. Read it with openRun()`)
+  const path = storedPath(record, file)
+  if (path === undefined) return cannotTell(`it has no copy of ${name}`)
   let text: string
   try {
-    text = readFileSync(join(dirname(home), file.stored), 'utf8')
+    text = readFileSync(path, 'utf8')
   } catch (error) {
     return cannotTell(`its copy of ${name} cannot be read: ${oneLine(messageOf(error), 200)}`)
   }

@@ -23,7 +23,7 @@ function targetWithin(fixture: string, link: string): string | undefined {
 /** Copies a fixture into the empty folder `dir`, and gives what each file was. */
 export function copyFixture(recorder: Recorder, fixture: string, dir: string): Map<string, Original> {
   const fail = (path: string, error: unknown): never => {
-    throw new UserError(`run.workspace() cannot copy ${join(fixture, path)}: ${messageOf(error)}`)
+    throw new UserError(`Cannot copy ${join(fixture, path)} for the agent to work on: ${messageOf(error)}`)
   }
   const isOurs = (path: string): boolean => [worker.session?.runsDir, dirname(dir)].includes(join(fixture, path))
   const originals = new Map<string, Original>()

@@ -12,11 +12,6 @@ export function formatOf(event: unknown): TraceFormat | undefined {
   return isObject(event) ? Object.values(FORMATS).find((format) => format.recognises(event)) : undefined
 }
 
-/** The format of a trace that begins with these events; null if none of them tells. */
-export function detectFormat(firstEvents: readonly unknown[]): FormatName | null {
-  return formatOf(firstEvents.find(formatOf))?.name ?? null
-}
-
 /** A reader to feed a trace event by event. Everything pushed goes into one record, whatever its trace id. */
 export function traceReader(format: FormatName): TraceReader {
   return FORMATS[format].reader()

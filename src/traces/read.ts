@@ -118,8 +118,9 @@ export async function readTrace(file: string, options: { traceId?: string } = {}
   return recordOf(await gatherOne(file, options.traceId, (format) => format.reader()))
 }
 
-/** Reads every trace of a file, in the order in which they first appear. */
-export async function readTraces(file: string): Promise<RunRecord[]> {
+/** Reads every trace of a file, in the order in which they first appear, or only the one that `traceId` picks. */
+export async function readTraces(file: string, traceId?: string): Promise<RunRecord[]> {
+  if (traceId !== undefined) return [await readTrace(file, { traceId })]
   const { traces } = await gather(
     file,
     (format) => format.reader(),

@@ -3,10 +3,10 @@ import { recordSchema } from '../../src/record/schema.js'
 import { extractEvalRecord } from '../../src/traces/eval-record/extract.js'
 import { evalRecordOf } from '../../src/traces/eval-record/from-record.js'
 import { eventsOf } from '../../src/traces/events.js'
-import { recordOfExports } from '../../src/traces/otlp/read.js'
 import { toOtlp } from '../../src/traces/otlp/write.js'
 import { readTraces } from '../../src/traces/read.js'
 import { seeded } from '../support/random.js'
+import { recordOfExports } from './otlp/merged.js'
 import { feed, jsonl, samples, save } from './samples.js'
 
 const ODD = ['__proto__', 'constructor', 1e308, -1, '9'.repeat(20), '', undefined, { toString: 1 }]

@@ -1,7 +1,6 @@
 import { truncateSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { detectFormat } from '../../src/traces/formats.js'
 import { MAX_TRACE_LINE } from '../../src/traces/lines.js'
 import { readTrace, readTraces } from '../../src/traces/read.js'
 import { claude, codex, jsonl, logged, returns, samples, save } from './samples.js'
@@ -12,8 +11,7 @@ describe.each(Object.entries(samples))('%s', (format, events) => {
   const text = jsonl(events)
 
   test('is detected, past events that tell nothing', async () => {
-    expect(detectFormat([null, { type: 'new' }, ...events])).toBe(format)
-    expect(await readTrace(save(text, 'night.jsonl'))).toMatchObject({
+    expect(await readTrace(save(`null\n{"type": "new"}\n${text}`, 'night.jsonl'))).toMatchObject({
       source: format,
       case_id: 'night',
       status: 'passed',

@@ -13,7 +13,7 @@ import { finalAttempts } from '../../store/items.js'
 import { Run } from '../../store/open-run.js'
 import { readRecord } from '../../store/record-file.js'
 import { attemptFoldersOf } from '../../store/walk.js'
-import { readTrace, readTraces } from '../../traces/read.js'
+import { readTraces } from '../../traces/read.js'
 import { defineCommand } from '../command.js'
 import { storedRecordAt, traceIdFlag } from '../stored-record.js'
 
@@ -35,7 +35,7 @@ async function recordsAt(ref: string, runsDir: string, traceId: string | undefin
   const stats = statSync(ref, { throwIfNoEntry: false })
   const isFile = stats ? !stats.isDirectory() : /\.(?:jsonl?|ndjson)$/i.test(ref)
   const stored = isFile ? storedRecordAt(ref) : undefined
-  if (isFile && !stored) return traceId === undefined ? readTraces(ref) : [await readTrace(ref, { traceId })]
+  if (isFile && !stored) return readTraces(ref, traceId)
   if (traceId !== undefined) throw new UserError('--trace-id works only with a trace file.')
   if (stored) return [stored]
   const attempts = existsSync(join(ref, 'config.json')) ? [] : attemptFoldersOf(ref)

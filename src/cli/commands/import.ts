@@ -8,8 +8,9 @@ import { placeOf } from '../../record/text-file.js'
 import { createRun } from '../../store/create-run.js'
 import { caseFolder, fromRoot } from '../../store/folders.js'
 import { Run } from '../../store/open-run.js'
-import { readTrace, readTraces } from '../../traces/read.js'
+import { readTraces } from '../../traces/read.js'
 import { defineCommand } from '../command.js'
+import { runIdFlag, runIdOf } from '../run-id.js'
 import { traceIdFlag } from '../stored-record.js'
 
 type Found = { file: string; record: RunRecord }
@@ -36,19 +37,17 @@ export default defineCommand({
   args: '<files>...',
   flags: {
     'trace-id': traceIdFlag,
-    'run-id': { value: 'id', help: "The run's id (default: RUNRECORD_RUN_ID, or the time)" },
+    'run-id': runIdFlag,
     name: { value: 'eval-name', help: 'Keep the run in a folder of this name' },
   },
   async run({ args, flags, runsDir }) {
-    const traceId = flags['trace-id']
     const files = [...new Set(args.map((file) => fromRoot(process.cwd(), resolve(file))))]
     const found: Found[] = []
     for (const file of files) {
-      const records = traceId === undefined ? await readTraces(file) : [await readTrace(file, { traceId })]
-      for (const record of records) found.push({ file, record })
+      for (const record of await readTraces(file, flags['trace-id'])) found.push({ file, record })
     }
 
-    const run_id = flags['run-id'] ?? (process.env.RUNRECORD_RUN_ID || undefined)
+    const run_id = runIdOf(flags['run-id'])
     const writer = new RunWriter(createRun(runsDir, { kind: 'import', run_id, name: flags.name ?? null, files }))
     const cases = withDistinctIds(found).map((record, at) => {
       writer.writeCase([record])

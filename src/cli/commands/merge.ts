@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs'
 import { runSummary } from '../../../reporters/terminal/summary.js'
 import { mergeShards, runsUnder } from '../../plugin/merge.js'
+import { placeOf } from '../../record/text-file.js'
 import { UserError } from '../../record/user-error.js'
 import { findRun } from '../../store/find-runs.js'
 import type { Run } from '../../store/open-run.js'
 import { defineCommand } from '../command.js'
+import { runIdFlag, runIdOf } from '../run-id.js'
 
 function shardsAt(ref: string, runsDir: string): Run[] {
   if (!existsSync(ref)) return [findRun(ref, runsDir)]
@@ -17,13 +19,13 @@ function shardsAt(ref: string, runsDir: string): Run[] {
 export default defineCommand({
   summary: 'Join the runs of all shards into one, and apply the gates to the whole',
   args: '<dirs...>',
-  flags: { 'run-id': { value: 'id', help: "The merged run's id" } },
+  flags: { 'run-id': runIdFlag },
   async run({ args, flags, runsDir }) {
     const shards = args.flatMap((ref) => shardsAt(ref, runsDir))
     const { dir, result } = await mergeShards(shards, {
       runsDir,
-      runId: flags['run-id'] ?? (process.env.RUNRECORD_RUN_ID || undefined),
+      runId: runIdOf(flags['run-id']),
     })
-    return { json: { dir, ...result }, text: runSummary(result, dir), failed: result.exit_code !== 0 }
+    return { json: { dir, ...result }, text: runSummary(result, placeOf(dir)), failed: result.exit_code !== 0 }
   },
 })

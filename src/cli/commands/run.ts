@@ -4,6 +4,7 @@ import { UserError } from '../../record/user-error.js'
 import { checkFolderName } from '../../store/create-run.js'
 import { readIfThere } from '../../store/files.js'
 import { defineCommand, numberFlag } from '../command.js'
+import { runIdFlag, runIdOf } from '../run-id.js'
 
 export default defineCommand({
   summary: 'Run an agent on a file of inputs, with no test file',
@@ -14,7 +15,7 @@ export default defineCommand({
     goal: { value: 'text', help: 'One input with this goal, in place of --inputs' },
     graders: { value: 'module', help: 'A module whose default export is an array of judges' },
     'judge-model': { value: 'model', help: 'Grade each goal with this model: anthropic:<id> or openai:<id>' },
-    'run-id': { value: 'id', help: "The run's id (default: RUNRECORD_RUN_ID, or the time)" },
+    'run-id': runIdFlag,
     name: { value: 'eval-name', help: "Keep the suite's runs in a folder of this name" },
     concurrency: { value: 'n', help: 'How many inputs run at once (default: 5, or 1 with --no-continue-on-error)' },
     timeout: { value: 'ms', help: 'Milliseconds for each input; 0 for no limit (default: 120000)' },
@@ -22,7 +23,7 @@ export default defineCommand({
   },
   async run({ flags, runsDir, json }) {
     const { agent, inputs, goal, graders, 'judge-model': model, name } = flags
-    const runId = flags['run-id'] ?? (process.env.RUNRECORD_RUN_ID || undefined)
+    const runId = runIdOf(flags['run-id'])
     if (name !== undefined) checkFolderName(name, 'The name')
     if (runId !== undefined) checkFolderName(runId, 'The run id')
     if (runId !== undefined && existsSync(join(runsDir, name ?? '', runId)))

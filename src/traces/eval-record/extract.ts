@@ -2,7 +2,7 @@ import { gatherOne, recordOf } from '../read.js'
 import { Log } from '../statelog/log.js'
 import { evalRecordOf } from './from-record.js'
 import { evalRecordOfLog } from './from-statelog.js'
-import { type EvalLimits, limitsOf } from './parts.js'
+import type { EvalLimits } from './parts.js'
 import type { EvalRecord } from './shape.js'
 
 /** The eval record of a trace file in any format that `readTrace` reads. */
@@ -10,7 +10,7 @@ export async function extractEvalRecord(
   file: string,
   options: { traceId?: string } & EvalLimits = {},
 ): Promise<EvalRecord> {
-  const settings = { source: file, ...limitsOf(options) }
+  const settings = { source: file, previewChars: options.previewChars }
   // A statelog holds more than a record does: interrupts, span ids and hidden threads.
   const trace = await gatherOne(file, options.traceId, (format) =>
     format.name === 'statelog' ? new Log() : format.reader(),

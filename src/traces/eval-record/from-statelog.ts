@@ -1,7 +1,16 @@
 import { asFields } from '../../wire/fields.js'
 import { id, num, str } from '../fields.js'
 import { type Entry, type Log, modelOf } from '../statelog/log.js'
-import { capped, type EvalLimits, INFERRED_INPUT, INFERRED_OUTPUT, metricsOf, preview, toolNames } from './parts.js'
+import {
+  capped,
+  type EvalLimits,
+  INFERRED_INPUT,
+  INFERRED_OUTPUT,
+  limitsOf,
+  metricsOf,
+  preview,
+  toolNames,
+} from './parts.js'
 import type { EvalEvent, EvalInterrupt, EvalRecord, EvalValue } from './shape.js'
 
 const OUTCOMES = ['approved', 'rejected', 'propagated'] as const
@@ -62,8 +71,9 @@ function interruptsOf(log: Log): EvalInterrupt[] {
 /** The eval record of a statelog, straight from its events. */
 export function evalRecordOfLog(
   log: Log,
-  { traceId, source, previewChars, maxValueBytes }: { traceId: string; source: string } & Required<EvalLimits>,
+  { traceId, source, ...limits }: { traceId: string; source: string } & EvalLimits,
 ): EvalRecord {
+  const { previewChars, maxValueBytes } = limitsOf(limits)
   const warnings = log.warnings()
   const inferred = log.inferred()
   const valuesOf = (

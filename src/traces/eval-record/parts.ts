@@ -8,8 +8,6 @@ import type { EvalEvent, EvalRecord, EvalValue } from './shape.js'
 export interface EvalLimits {
   /** The length of argument and output previews; 0 keeps all. Default 200. */
   previewChars?: number
-  /** The most bytes of JSON in an input or output. Default `STATELOG_EVAL_MAX_VALUE_BYTES`, or 100,000. */
-  maxValueBytes?: number
 }
 
 /** The warning that comes with an input taken from the first request. */
@@ -19,21 +17,13 @@ export const INFERRED_INPUT =
 export const INFERRED_OUTPUT =
   'No evalOutput() was recorded, so the output is inferred. Call evalOutput(reply) in the agent to record the real one.'
 
-function wholeNumber(name: string, given: number | string, least: number): number {
-  if (Number.isSafeInteger(Number(given)) && Number(given) >= least) return Number(given)
-  throw new UserError(`${name} is "${oneLine(String(given))}". Give a whole number of at least ${least}.`)
-}
-
-/** The limits, checked and with their defaults. */
-export function limitsOf({ previewChars = 200, maxValueBytes }: EvalLimits): Required<EvalLimits> {
+/** The limits with their defaults. `maxValueBytes` is the most JSON in an input or output. */
+export function limitsOf({ previewChars = 200 }: EvalLimits): { previewChars: number; maxValueBytes: number } {
   const variable = 'STATELOG_EVAL_MAX_VALUE_BYTES'
-  return {
-    previewChars: wholeNumber('The preview length', previewChars, 0),
-    maxValueBytes:
-      maxValueBytes === undefined
-        ? wholeNumber(variable, process.env[variable]?.trim() || 100_000, 1)
-        : wholeNumber('maxValueBytes', maxValueBytes, 1),
-  }
+  const given = process.env[variable]?.trim() || '100000'
+  const maxValueBytes = Number(given)
+  if (Number.isSafeInteger(maxValueBytes) && maxValueBytes >= 1) return { previewChars, maxValueBytes }
+  throw new UserError(`${variable} is "${oneLine(given)}". Give a whole number of at least 1.`)
 }
 
 /** A value as text of at most `chars` characters; 0 keeps all. */

@@ -120,13 +120,6 @@ function reader(): TraceReader {
   }
 }
 
-/** One record from OTLP/JSON exports, with all their traces merged. */
-export function recordOfExports(exports: readonly unknown[]): RunRecord {
-  const merged = reader()
-  for (const one of exports) merged.push(one, '')
-  return merged.record()
-}
-
 /** OpenTelemetry spans as OTLP/JSON: the GenAI conventions old and new, the AI SDK's and OpenInference. */
 export const otlp: TraceFormat = {
   name: 'otlp',

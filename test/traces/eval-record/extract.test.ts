@@ -31,8 +31,9 @@ test('caps values by bytes, between characters', async () => {
   expect((await extract(recorded('😀😀😀'))).evalOutputs).toEqual([
     { value: '😀😀', threadId: null, tMs: 0, truncated: true },
   ])
-  expect((await extract(recorded('😀😀😀'), { maxValueBytes: 14 })).evalOutputs[0]).not.toHaveProperty('truncated')
   expect((await extract(recorded([1000, 2000, 3000]))).evalOutputs[0].value).toBe('[1000,2000')
+  vi.stubEnv('STATELOG_EVAL_MAX_VALUE_BYTES', '14')
+  expect((await extract(recorded('😀😀😀'))).evalOutputs[0]).not.toHaveProperty('truncated')
   vi.stubEnv('STATELOG_EVAL_MAX_VALUE_BYTES', '1MB')
   await expect(extract(statelog)).rejects.toThrow('STATELOG_EVAL_MAX_VALUE_BYTES is "1MB". Give a whole number')
 })

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { decodeOtlpProtobuf } from '../../../src/traces/otlp/protobuf.js'
-import { recordOfExports } from '../../../src/traces/otlp/read.js'
 import { spansOf } from '../../../src/traces/otlp/spans.js'
 import { seeded } from '../../support/random.js'
+import { recordOfExports } from './merged.js'
 
 // The same two spans, written both ways by OpenTelemetry's own JavaScript encoder.
 const fixture = JSON.parse(readFileSync(new URL('../fixtures/otel-sdk-export.json', import.meta.url), 'utf8'))

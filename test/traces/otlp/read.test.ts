@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
-import { recordOfExports } from '../../../src/traces/otlp/read.js'
 import { readTrace } from '../../../src/traces/read.js'
 import { chat, exported, otlp, save, span } from '../samples.js'
+import { recordOfExports } from './merged.js'
 
 test('joins spans across exports, once each, with arguments as the model sent them', () => {
   expect(recordOfExports([...otlp, otlp[0]])).toMatchObject({

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
 import { blankLlmCall, blankRecord, blankToolCall } from '../../../src/record/blank.js'
-import { recordOfExports } from '../../../src/traces/otlp/read.js'
 import { toOtlp } from '../../../src/traces/otlp/write.js'
 import { essence, feed, samples } from '../samples.js'
+import { recordOfExports } from './merged.js'
 
 const raw = '{"id": 12345678901234567890, "n": 1, "n": 42.0}'
 const live = blankRecord({
