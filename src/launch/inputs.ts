@@ -13,6 +13,7 @@ import { oneLine } from '../record/text.js'
 import { placeOf } from '../record/text-file.js'
 import { didYouMean } from '../record/user-error.js'
 import { fromRoot, isSafeName } from '../store/folders.js'
+import type { SuiteSpec } from './suite-spec.js'
 
 /** One input, with its defaults filled in. */
 export interface Input {
@@ -121,8 +122,13 @@ export function readInputs(pattern: string, { goalNeeded }: { goalNeeded: boolea
 }
 
 /** The one input that `--goal` stands for. */
-export function inputsOfGoal(goal: string): Inputs {
+function inputsOfGoal(goal: string): Inputs {
   const blank = { args: {}, node: null, working_dir: null, expected: null, tags: [], annotations: null }
   const list = [{ id: sha256(goal).slice(0, 12), goal, ...blank }]
   return { list, places: ['--goal'], version: versionOf(list), used: { files: [], dirs: [] } }
+}
+
+/** A suite's inputs as they are now. */
+export function inputsOf({ source, graders }: SuiteSpec): Inputs {
+  return 'goal' in source ? inputsOfGoal(source.goal) : readInputs(source.inputs, { goalNeeded: graders === null })
 }

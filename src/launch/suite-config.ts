@@ -8,17 +8,12 @@ import { evals } from '../plugin/evals.js'
 import { messageOf } from '../record/storable.js'
 import { printable } from '../record/text.js'
 import { Run } from '../store/open-run.js'
-import { type Inputs, inputsOfGoal, readInputs } from './inputs.js'
+import { type Inputs, inputsOf } from './inputs.js'
 import { writeSuiteFiles } from './suite-files.js'
 import { labelOf, PROVIDED, SUITE_FILE, type SuiteSpec } from './suite-spec.js'
 
 const ENTRY = fileURLToPath(new URL('./suite.js', import.meta.url))
 const slashed = (path: string): string => resolve(path).replaceAll('\\', '/')
-
-/** A suite's inputs as they are now. */
-export function inputsOf({ source, graders }: SuiteSpec): Inputs {
-  return 'goal' in source ? inputsOfGoal(source.goal) : readInputs(source.inputs, { goalNeeded: graders === null })
-}
 
 /** The eval file imports the user's modules by name, which puts them and their own imports in the code hash. */
 function evalFileText({ agent, graders }: SuiteSpec): string {
