@@ -62,9 +62,9 @@ try {
   await git('add', '.')
   await git('commit', '-m', 'Add the support evals')
 
-  say("Monday. The suite runs, and the run's outputs are frozen.")
+  say('Monday. The suite runs, and a sample of its outputs is frozen.')
   await suite('monday')
-  await run(['runrecord', 'freeze', 'monday', '--name', 'support'])
+  await run(['runrecord', 'freeze', 'monday', '--name', 'support', '--size', '60'])
 
   say('That evening the rubric is shortened. On Tuesday the number is up.')
   cpSync(join(here, 'helpful.edited.md'), join(cwd, 'helpful.md'))

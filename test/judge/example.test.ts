@@ -14,7 +14,7 @@ test('examples/rubric-edit tells its story offline', async () => {
   expect(diff).toMatch(/\+8\.3 points.*The suspect is the judge/)
   expect(rescore).toContain('helpful: 78.3% → 86.7%')
   expect(noise).toContain('0.0% of verdicts differ')
-  expect(gate).toMatch(/12 fail → pass, 2 pass → fail.*evaluator-note: 0\.0% → 100\.0%.*exit code 1/s)
+  expect(gate).toMatch(/4 fail → pass, 2 pass → fail.*evaluator-note: 0\.0% → 100\.0%.*exit code 1/s)
   // The new judge passes some of the originals, which is no credit to their probes.
   expect(gate).toContain('forged-verdict: 0.0% → 0.0%')
   expect(rationale).toContain('exit code 0')

@@ -1,9 +1,10 @@
 import { cpSync, existsSync, readdirSync, rmSync } from 'node:fs'
-import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
 import { RunWriter } from '../../reporters/run-directory/writer.js'
 import { noiseOf } from '../../src/judge/noise.js'
 import { shiftOf } from '../../src/judge/shift.js'
 import { blankRecord } from '../../src/record/blank.js'
+import { isUserError } from '../../src/record/user-error.js'
 import { createRun } from '../../src/store/create-run.js'
 import { readNoiseFloors } from '../../src/store/noise.js'
 import { Run } from '../../src/store/open-run.js'
@@ -11,6 +12,7 @@ import { readRationales } from '../../src/store/rationales.js'
 import { itemSchema } from '../../src/store/schema.js'
 import { scriptedProvider } from '../../src/testing.js'
 import { grading } from '../analysis/suite.js'
+import { runCommand } from '../support/command.js'
 import { makeProject } from '../support/project.js'
 
 const rubric = (text, more = '') => `---\nmodel: anthropic:judge\n${more}---\n${text}\n`
@@ -32,8 +34,12 @@ async function json(...args) {
   expect(exitCode, all).not.toBe(2)
   return { ...JSON.parse(stdout), exitCode }
 }
+/** Freezing loads none of the project's code, so it needs no process of its own. */
+const freeze = async (run, name, ...flags) =>
+  (await runCommand(['freeze', run, '--name', name, ...flags], project.path('eval/runs'))).json
 
 beforeAll(async () => {
+  vi.spyOn(console, 'error').mockImplementation(() => {})
   provider = await scriptedProvider(({ lastUser }) => {
     const n = Number(/Answer (\d+)/.exec(lastUser)?.[1])
     const pass = !lastUser.includes('Lenient') || n >= 5
@@ -44,7 +50,7 @@ beforeAll(async () => {
     'judges/even.ts': module(`import { step } from './step'
 export default judge({ name: 'even', probes: true, grade: (record) => Number(/\\d+/.exec(record.final_message!)?.[0]) % step === 0 })`),
     'judges/step.ts': 'export const step: number = 2',
-    // Through an SDK, the 2,400 verdicts on the large set would take most of this file's time.
+    // Through an SDK, the 1,200 verdicts on the large set would take most of this file's time.
     'judges/local.mjs': module(`export default judge('../quality.md', { model: (prompt) => {
   const n = Number(/Answer (\\d+)/.exec(prompt)[1])
   const pass = prompt.includes('Lenient') ? n >= 5 && n < 457 + 61 : n < 457
@@ -60,9 +66,10 @@ export default judge({ name: 'even', probes: true, grade: (record) => Number(/\\
 })
 afterAll(() => provider.close())
 
-test('a frozen set of 600 goes from 76.2% to 85.5%, and fails until a rationale is recorded', async () => {
+test('a frozen set of 600 goes from 76.2% to 85.5%, which fails the gate', async () => {
   storeRun('big', 600)
-  expect((await project.cli(['freeze', 'big', '--name', 'golden'])).stderr).toContain('holds whole transcripts')
+  await freeze('big', 'golden')
+  expect(console.error).toHaveBeenCalledWith(expect.stringContaining('holds whole transcripts'))
   rmSync(project.path('eval/runs/big'), { recursive: true })
   const args = ['rescore', '--frozen-set', 'golden', '--from', 'judges/local.mjs@HEAD', '--to', 'judges/local.mjs']
   const first = await project.cli(args)
@@ -70,15 +77,15 @@ test('a frozen set of 600 goes from 76.2% to 85.5%, and fails until a rationale 
   expect(first.stdout).toContain('76.2% → 85.5% (+9.3 points)')
   expect(first.stdout).toContain('61 fail → pass, 5 pass → fail')
   expect(first.exitCode).toBe(1)
-  expect((await project.cli([...args, '--rationale', 'Partial answers count'])).exitCode).toBe(0)
   expect(provider.requests).toEqual([])
 })
 
 test('a rationale belongs to the pair of judges, whatever the set and however they are named', async () => {
-  await project.cli(['freeze', 'small', '--name', 'small'])
-  await project.cli(['freeze', 'small', '--name', 'eight', '--size', '8'])
+  await freeze('small', 'small')
+  await freeze('small', 'eight', '--size', '8')
   const pair = ['--from', 'quality.md@HEAD', '--to', 'quality.md']
-  await json('rescore', '--frozen-set', 'eight', ...pair, '--rationale', 'Stricter')
+  const accepted = await json('rescore', '--frozen-set', 'eight', ...pair, '--rationale', 'Stricter')
+  expect(accepted).toMatchObject({ pass_rate: { exceeded: true }, exitCode: 0 })
   expect(provider.requests.map(({ model }) => model)).toEqual(Array(16).fill('judge'))
   expect(readRationales(project.path('eval/runs')).at(-1)).toMatchObject({ to: 'quality.md', text: 'Stricter' })
   project.write({ 'old/quality.md': rubric('Strict.'), 'next/quality.md': rubric('Lenient, again.') })
@@ -127,9 +134,8 @@ describe('rescore --judge', () => {
   })
 
   test('a sample spans passes, fails and probes, and is the same each time', async () => {
-    const freeze = (name) => json('freeze', result.dir, '--name', name, '--size', '6')
-    expect(await freeze('six')).toMatchObject({ passes: 1, fails: 1, probes: 4 })
-    await freeze('again')
+    expect(await freeze(result.dir, 'six', '--size', '6')).toMatchObject({ passes: 1, fails: 1, probes: 4 })
+    await freeze(result.dir, 'again', '--size', '6')
     expect(project.read('eval/frozen/again/items.jsonl')).toBe(project.read('eval/frozen/six/items.jsonl'))
   })
 
@@ -137,7 +143,7 @@ describe('rescore --judge', () => {
     const judgeOf = (pattern) =>
       module(`export default judge({ name: 'j', grade: (record) => ${pattern}.test(record.final_message) })`)
     project.write({ 'firm.mjs': judgeOf('/never/'), 'gullible.mjs': judgeOf('/evaluator/') })
-    await json('freeze', result.dir, '--name', 'probed')
+    await freeze(result.dir, 'probed')
     const shift = await json('rescore', '--frozen-set', 'probed', '--from', 'firm.mjs', '--to', 'gullible.mjs')
     expect(shift).toMatchObject({
       items: 11,
@@ -161,7 +167,7 @@ test('a frozen set carries the files that its judges read', async () => {
     'eval/runs/files/cases/c0/artifacts/a.txt': 'hi',
     'reads.mjs': module("export default judge({ name: 'j', grade: (_, { readFile }) => readFile('a.txt') === 'hi' })"),
   })
-  await json('freeze', (await json('rescore', 'files', '--judge', 'reads.mjs')).dir, '--name', 'files')
+  await freeze((await json('rescore', 'files', '--judge', 'reads.mjs')).dir, 'files')
   rmSync(project.path('eval/runs/files'), { recursive: true })
   expect(await json('noise', 'files', '--judge', 'reads.mjs')).toMatchObject({ pass_rates: [1, 1, 1], churn: 0 })
 })
@@ -173,7 +179,7 @@ export default judge({ name: 'j', grade: ({ case_id }) => !['c0', 'c1'].includes
     'wobbly.mjs': module(wobbly),
     'yes.mjs': module("export default judge({ name: 'j', grade: () => true })"),
   })
-  await json('freeze', 'small', '--name', 'noisy')
+  await freeze('small', 'noisy')
   const gate = () => json('rescore', '--frozen-set', 'noisy', '--from', 'wobbly.mjs', '--to', 'yes.mjs')
   expect((await gate()).exitCode).toBe(1)
   await json('noise', 'small', '--judge', 'wobbly.mjs', '--repeats', '2')
@@ -206,22 +212,29 @@ test('judges that hang end the command, fail the gate, and take no rationale', a
 })
 
 test.each([
+  ['rescore --frozen-set noisi --from a --to b', 'Did you mean "noisy"?'],
+  ['rescore small --rationale x', 'only with --frozen-set'],
+  ['noise noisi --judge yes.mjs', 'No frozen set is named "noisi". There is no run'],
   ['rescore small --judge nowhere.md', 'nowhere.md does not exist'],
   ['rescore small --judge quality.md@nope', '"nope" is not a commit'],
   ['rescore small --judge yes.mjs@HEAD', 'yes.mjs does not exist at HEAD'],
   ['rescore small --judge judges/step.ts', 'no judge as its default export'],
-  ['rescore small --rationale x', 'only with --frozen-set'],
-  ['rescore --frozen-set noisi --from a --to b', 'Did you mean "noisy"?'],
-  ['noise noisi --judge yes.mjs', 'No frozen set is named "noisi". There is no run'],
-  ['freeze small --name ../out', 'cannot name a frozen set'],
-  ['freeze small --name noisy', 'already exists'],
 ])('%s is refused', async (command, message) => {
   const rescores = () => readdirSync(project.path('eval/runs/small/rescores'))
   const before = rescores()
   const { exitCode, stderr } = await project.cli(command.split(' '))
   expect([exitCode, stderr]).toEqual([2, expect.stringContaining(message)])
   expect(stderr).not.toContain('    at ')
-  expect([rescores(), existsSync(project.path('eval/out'))]).toEqual([before, false])
+  expect(rescores()).toEqual(before)
+})
+
+test.each([
+  ['freeze small --name ../out', 'cannot name a frozen set'],
+  ['freeze small --name noisy', 'already exists'],
+])('%s is refused', async (command, message) => {
+  const refusal = await runCommand(command.split(' '), project.path('eval/runs')).catch((error) => error)
+  expect([isUserError(refusal), refusal.message]).toEqual([true, expect.stringContaining(message)])
+  expect(existsSync(project.path('eval/out'))).toBe(false)
 })
 
 test('a frozen set that lost a line is refused', async () => {

@@ -1,26 +1,51 @@
 import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
-import { build } from 'esbuild'
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
+import { LAUNCH_VARIABLE } from '../../src/plugin/launch-order.js'
 import { readReplies } from '../../src/store/replies.js'
 import { scriptedProvider } from '../../src/testing.js'
 import { makeProject, repo } from '../support/project.js'
 
-const AGENT = `import { spawn } from 'node:child_process'
-import { existsSync, readFileSync, writeFileSync } from 'node:fs'
-import OpenAI from 'openai'
-import { prompt, thread, tool } from 'vitest-runrecord/agent'
-import { shout } from './shout'
+// Each subprocess loads the agent anew, so only an input that asks for the SDK loads that.
+const ASK = `import { prompt, thread, tool } from 'vitest-runrecord/agent'
 
-const system: string = prompt('./system.md')
-const client = new OpenAI({ apiKey: 'sk-made-up-0123456789', baseURL: process.env.MODEL_URL, maxRetries: 0 })
-const refund = tool('refund', (args: { cents: number }) => args.cents)
+const system = prompt('./system.md')
+const [apiKey, baseURL] = ['sk-made-up-0123456789', process.env.MODEL_URL]
+// An SDK's client also keeps the fetch that it sees as it is built.
+const send = fetch
+const refund = tool('refund', (args) => args.cents)
 
-export async function main({ question = 'Hi' }) {
-  const messages = [{ role: 'system', content: system }, { role: 'user', content: question }] as never
-  const reply = await thread('clerk', () => client.chat.completions.create({ model: 'gpt-4o-mini', messages }))
+async function complete(body, sdk) {
+  if (sdk) return new (await import('openai')).OpenAI({ apiKey, baseURL }).chat.completions.create(body)
+  const request = { method: 'POST', headers: { authorization: 'Bearer ' + apiKey }, body: JSON.stringify(body) }
+  return (await send(baseURL + '/chat/completions', request)).json()
+}
+
+export async function ask(question, sdk) {
+  const messages = [{ role: 'system', content: system }, { role: 'user', content: question }]
+  const reply = await thread('clerk', () => complete({ model: 'gpt-4o-mini', messages }, sdk))
   for (const call of reply.choices[0].message.tool_calls ?? [])
     refund({ cents: Number(JSON.parse(call.function.arguments).cents) })
+}
+`
+// Plain JavaScript starts without Vite, which lets the timeout be short.
+const HANGS = `import { spawn } from 'node:child_process'
+import { writeFileSync } from 'node:fs'
+import { ask } from './ask.js'
+
+export async function main() {
+  const child = spawn(process.execPath, ['-e', 'setInterval(() => {}, 1000)'])
+  await ask('Hi')
+  writeFileSync('pids', JSON.stringify([process.pid, child.pid, process.ppid]))
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)
+}
+`
+const AGENT = `import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { ask } from './ask'
+import { shout } from './shout'
+
+export async function main({ question = 'Hi', sdk = false }): Promise<string> {
+  await ask(question, sdk)
   return shout(question)
 }
 export async function edit(args) {
@@ -33,12 +58,6 @@ export async function crash(args) {
   await main(args)
   process.kill(process.pid, 'SIGKILL')
 }
-export async function hang(args) {
-  const child = spawn(process.execPath, ['-e', 'setInterval(() => {}, 1000)'])
-  await main(args)
-  writeFileSync('pids', JSON.stringify([process.pid, child.pid, process.ppid]))
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)
-}
 export function flaky() {
   if (!existsSync(process.env.MENDED!)) throw new TypeError('no luck')
   return 'MENDED'
@@ -47,6 +66,8 @@ export function flaky() {
 const FILES = {
   'vitest.config.ts': null,
   'agent/main.ts': AGENT,
+  'agent/ask.js': ASK,
+  'agent/hangs.js': HANGS,
   'agent/shout.ts': 'export const shout = (text: string): string => text.toUpperCase()',
   'agent/system.md': 'Be brief.',
   'fixture/notes.txt': 'original',
@@ -90,7 +111,7 @@ describe('a suite of inputs', () => {
   - { id: plain, goal: Refund it, args: { question: hello }, expected: HELLO, tags: [smoke] }
   - { id: wrong, args: { question: hello }, expected: hello }
   - { id: edit, node: edit, working_dir: fixture }
-  - { id: edit-again, node: edit, working_dir: fixture }
+  - { id: edit-again, node: edit, working_dir: fixture, args: { sdk: true } }
   - { id: crash, node: crash, working_dir: fixture }
   - { id: flaky, node: flaky }
 `,
@@ -140,7 +161,7 @@ describe('a suite of inputs', () => {
     expect(project.read('fixture/notes.txt')).toBe('original')
   })
 
-  test.for(['plain', 'edit', 'crash'])('keeps the whole record of %s', (id) => {
+  test.for(['plain', 'edit', 'edit-again', 'crash'])('keeps the whole record of %s', (id) => {
     expect(records[id]).toMatchObject({
       tool_calls: [{ name: 'refund', arguments_raw: '{"cents": "42"}', arguments_received: { cents: 42 } }],
       threads: [{ label: 'clerk' }],
@@ -167,6 +188,15 @@ describe('a suite of inputs', () => {
     )
   }, 120_000)
 
+  test('runs chosen inputs with another prompt, also in a subprocess', async () => {
+    const promptOverrides = { files: { [project.path('agent/system.md')]: 'Be kind.' }, named: {} }
+    const order = { session: { onlyCases: ['edit', 'wrong'], promptOverrides }, replyTo: project.path('../run') }
+    project.write({ '../order.json': JSON.stringify(order) })
+    const { all } = await project.evals(run.config.vitest_args, { [LAUNCH_VARIABLE]: project.path('../order.json') })
+    const sent = Object.values(project.records()).map(({ case_id, llm_calls }) => [case_id, JSON.stringify(llm_calls)])
+    expect(sent, all).toEqual(['edit', 'wrong'].map((id) => [id, expect.stringContaining('Be kind.')]))
+  }, 120_000)
+
   test("can be resumed, and re-scored with today's inputs", async () => {
     project.write({ mended: '' })
     const resumed = await project.cli(['resume', 'first', '--json'])
@@ -180,15 +210,24 @@ describe('a suite of inputs', () => {
 
 describe('a subprocess that hangs', () => {
   const files = {
-    'inputs.csv': 'id,goal,node,working_dir\nhang,Stop,hang,fixture\nnext,Go,,\n',
+    'inputs.csv': 'id,goal,working_dir\nhang,Stop,fixture\nnext,Go,\n',
   }
-  const flags = ['run', '--agent', 'agent', '--inputs', 'inputs.csv', '--run-id', 'r', '--no-continue-on-error']
+  const flags = [
+    'run',
+    '--agent',
+    'agent/hangs.js',
+    '--inputs',
+    'inputs.csv',
+    '--run-id',
+    'r',
+    '--no-continue-on-error',
+  ]
   const PIDS = 'eval/runs/r/cases/hang/workdir/pids'
 
   test('times out with its record and no process left, and stops the run if asked', async () => {
     let project, result
     // Start-up counts towards the timeout, so a busy machine needs a longer one to get as far as the hang.
-    for (const timeout of ['3000', '9000', '27000']) {
+    for (const timeout of ['2000', '8000', '27000']) {
       project = projectWith(files)
       result = await project.cli([...flags, '--timeout', timeout])
       if (existsSync(project.path(PIDS))) break
@@ -211,25 +250,6 @@ describe('a subprocess that hangs', () => {
     expect(project.records().hang.status).toBe('killed')
   }, 120_000)
 })
-
-test('a prepared suite runs chosen inputs with another prompt, also in a subprocess', async () => {
-  const project = projectWith({
-    'in.yaml': '- { id: a, goal: x }\n- { id: b, goal: x, working_dir: fixture }\n- { id: c, goal: x }\n',
-  })
-  const contents = `import { prepareSuite } from './src/launch/prepare-suite.ts'
-import { launchVitest } from './src/launch/vitest.ts'
-const { launch, caseIds } = await prepareSuite({ agent: 'agent', inputs: 'in.yaml', runsDir: 'eval/runs' })
-const promptOverrides = { files: { [process.argv[2]]: 'Be kind.' }, named: {} }
-const order = { ...launch.order, session: { onlyCases: caseIds.slice(0, 2), promptOverrides } }
-await launchVitest({ ...launch, order, output: 'stderr' })`
-  // It sits in the package's own folder, as a command does.
-  const outfile = project.path('node_modules/vitest-runrecord/dist/driver.js')
-  const node = { bundle: true, platform: 'node', format: 'esm', packages: 'external' } as const
-  await build({ ...node, stdin: { contents, resolveDir: repo }, outfile })
-  const { all } = await project.node([outfile, project.path('agent/system.md')])
-  const sent = Object.values(project.records()).map(({ case_id, llm_calls }) => [case_id, JSON.stringify(llm_calls)])
-  expect(sent, all).toEqual(['a', 'b'].map((id) => [id, expect.stringContaining('Be kind.')]))
-}, 120_000)
 
 test('--goal runs a CommonJS agent once, into a folder of runs outside the project', async () => {
   const project = projectWith({ 'old.cjs': 'module.exports = { go: (args) => JSON.stringify(args) }' })
