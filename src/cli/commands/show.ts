@@ -4,6 +4,7 @@ import { table } from '../../../reporters/terminal/table.js'
 import { transcript } from '../../../reporters/terminal/transcript.js'
 import type { RunRecord } from '../../record/schema.js'
 import { oneLine, printable } from '../../record/text.js'
+import { placeOf } from '../../record/text-file.js'
 import { didYouMean, UserError } from '../../record/user-error.js'
 import { countsOf, testVerdicts } from '../../store/counts.js'
 import { findRun } from '../../store/find-runs.js'
@@ -22,10 +23,10 @@ function overview(run: Run): Output {
     oneLine(reason?.split('\n')[0] ?? '', 100),
   ])
   const summary = run.result
-    ? runSummary(run.result, run.dir)
+    ? runSummary(run.result, placeOf(run.dir))
     : labelled([
         ['Evals', countsLine(countsOf(run))],
-        ['Run', `${printable(run.dir)} (${colors.red(run.status)})`],
+        ['Run', `${printable(placeOf(run.dir))} (${colors.red(run.status)})`],
       ])
   return {
     json: { run_id: run.id, dir: run.dir, status: run.status, config: run.config, result: run.result, cases },
