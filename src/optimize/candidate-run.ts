@@ -1,5 +1,6 @@
 // Runs the user's cases with other prompts, in runs that stay out of `latest` and the trend.
 import type { Session } from '../capture/session.js'
+import { isModel } from '../judge/model.js'
 import { type Launch, launchVitest } from '../launch/vitest.js'
 import { spendOf } from '../record/metrics.js'
 import { oneLine } from '../record/text.js'
@@ -37,6 +38,10 @@ export async function openSuite({ filters, config, goalModel, ...given }: CaseSo
     throw new UserError('File filters and --config choose eval files, so they do not go with --agent.')
   if (agent !== undefined && (graders ?? goalModel) === undefined)
     throw new UserError('Nothing would grade the agent. Give --graders <module>, or --judge-model <model> for goals.')
+  if (goalModel !== undefined && !isModel(goalModel as unknown))
+    throw new UserError(
+      `"${oneLine(goalModel)}" cannot grade goals. Give --judge-model anthropic:<id> or openai:<id>, or --graders <module>.`,
+    )
   const { prepareSuite } = await import('../launch/prepare-suite.js')
   const { launch, caseIds } = await prepareSuite({ agent, inputs, goal, graders, model: goalModel, runsDir })
   return { ...launch, caseIds }

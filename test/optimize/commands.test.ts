@@ -192,6 +192,10 @@ test('apples', { judges: [auditor] }, async ({ run, expect }) => expect(await ru
     [['--prompt', 'unread.md'], 'Name who writes the rewrites'],
     [['--prompt', 'nope.md', '--proposer', 'same.mjs'], 'nope.md does not exist'],
     [['--proposer', 'same.mjs', '--validation-inputs', 'cases.csv'], 'use --validation-split'],
+    [
+      ['--agent', 'agent.ts', '--goal', 'Shout', '--model', 'same.mjs'],
+      '"same.mjs" cannot grade goals. Give --judge-model',
+    ],
     [['--prompt', 'unread.md', '--proposer', 'same.mjs'], 'No case used unread.md'],
   ])('%j is refused', async (flags, message) => {
     const { exitCode, stderr } = await refusing.cli(['optimize', ...flags])
