@@ -186,7 +186,9 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
         final_message: `${HOSTILE} ![x](http://127.0.0.1:1/y)`,
         gradings: [{ ...graded('constructor', 'FAIL'), evidence: HOSTILE }],
         tool_calls: [blankToolCall({ name: HOSTILE, arguments_raw: HOSTILE, completed: true, result_raw: HOSTILE })],
-        steps: [{ ...step, started_at_ms: 0, duration_ms: 5, reported: null, permission_denials: [] }],
+        steps: [
+          { ...step, timed_out: false, started_at_ms: 0, duration_ms: 5, reported: null, permission_denials: [] },
+        ],
         artifacts: [file('page.svg'), file('dot.png'), file('escape', { stored: '../../../config.json' })],
         modified_files: [file('a.ts', { change: 'modified', diff: `--- a\n+++ b\n@@ -1 +1 @@\n-old\n+${HOSTILE}\n` })],
       },

@@ -51,7 +51,7 @@ function settingsOf(flags: Given, filters: string[]): Settings {
       'Name who writes the rewrites: --model anthropic:<id>, --model openai:<id> or --proposer <module>.',
     )
   const source = caseSourceOf(flags, filters)
-  // As in `runrecord run`, the model grades goals where it has no other job or there is no other grader.
+  // The model grades goals where it has no other job or there is no other grader.
   if (agent !== undefined && (graders === undefined || proposer !== undefined)) source.goalModel ??= model
   return {
     source,
