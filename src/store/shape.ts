@@ -29,13 +29,19 @@ function scalar(shape: string): Check {
 }
 
 function fields(shape: Record<string, Shape>): Check {
-  const checks = Object.entries(shape).map(([name, inner]) => ({ name, check: compile(inner) }))
+  const checks = Object.entries(shape).map(([name, inner]) => {
+    const check = compile(inner)
+    return { name, check, nullable: check(null) === undefined, type: /^(?:string|boolean)\b/.exec(String(inner))?.[0] }
+  })
   return (value) => {
     if (!isObject(value)) return ''
-    for (const { name, check } of checks) {
-      const wrong = check(value[name])
+    for (const { name, check, nullable, type } of checks) {
+      const field = value[name]
+      // Most fields are settled here, without a call.
+      if (field === null ? nullable : typeof field === type) continue
+      const wrong = check(field)
       if (wrong === undefined) continue
-      if (value[name] !== undefined || check(null) !== undefined) return `.${name}${wrong}`
+      if (field !== undefined || !nullable) return `.${name}${wrong}`
       // A field that the writing release did not have yet is unknown.
       value[name] = null
     }

@@ -23,7 +23,8 @@ export function caseVerdict(
   items: readonly Pick<Item, 'verdict' | 'score' | 'trials' | 'min_trial_pass_rate'>[],
 ): CaseVerdict {
   const seen = { PASS: 0, FAIL: 0, ERROR: 0, SKIP: 0 }
-  let [sum, counted] = [0, 0]
+  let sum = 0
+  let counted = 0
   for (const item of items) {
     seen[item.verdict]++
     if (item.verdict === 'ERROR' || item.score === null) continue
@@ -33,7 +34,7 @@ export function caseVerdict(
   const { PASS: passes, SKIP: skipped } = seen
   const scored = items.length - skipped
   const score = counted === 0 ? null : sum / counted
-  const [first] = items
+  const first = items[0]
   // Vitest ends a test at the trial that skips it.
   if (!first || (skipped > 0 && passes === scored)) return { verdict: 'SKIP', passes, scored, score }
   const passed = reaches(passes, Math.max(first.trials, items.length), first.min_trial_pass_rate)

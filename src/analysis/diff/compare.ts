@@ -50,7 +50,8 @@ function textChanges(paired: ReadonlyMap<string, Pair[]>): TextChange[] {
     let last: TextChange | undefined
     const [of, field] = grader === TEST ? (['prompt', 'generator'] as const) : (['rubric', 'judge'] as const)
     for (const { before, after } of pairs) {
-      const [before_sha256, current] = [before.trials[0][field]?.prompt_sha256, after.trials[0][field]]
+      const before_sha256 = before.trials[0][field]?.prompt_sha256
+      const current = after.trials[0][field]
       if (!before_sha256 || !current?.prompt_sha256 || before_sha256 === current.prompt_sha256) continue
       // Neighbouring cases nearly always share a prompt, which saves hashing a key for each.
       if (last?.before_sha256 !== before_sha256 || last.after_sha256 !== current.prompt_sha256) {

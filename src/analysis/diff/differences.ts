@@ -7,32 +7,32 @@ import { partingOf, resultDifference } from './trajectory.js'
 import type { Difference, Factor, Flip, FlipSide } from './types.js'
 
 type Read = (trial: Trial) => string | number | null | undefined
-type Field = [factor: Factor, field: string, read: Read]
+type Field = { factor: Factor; name: string; read: Read }
+
+const field = (factor: Factor, name: string, read: Read): Field => ({ factor, name, read })
 
 const AGENT_FIELDS: Field[] = [
-  ['dataset', 'input_sha256', (trial) => trial.input_sha256],
-  ['dataset', 'reference_sha256', (trial) => trial.reference_sha256],
-  ['prompt', 'prompt_sha256', (trial) => trial.generator.prompt_sha256],
-  ['code', 'code_sha256', (trial) => trial.code_sha256],
-  ['model', 'served_models', (trial) => trial.served_models?.join(', ') || trial.generator.model],
-  ['temperature', 'temperature', (trial) => trial.generator.temperature],
-  ['sampling', 'max_tokens', (trial) => trial.generator.max_tokens],
-  ['sampling', 'seed', (trial) => trial.generator.seed],
-  ['tool_schema', 'tool_schema_hash', (trial) => trial.tool_schema_hash],
+  field('dataset', 'input_sha256', (trial) => trial.input_sha256),
+  field('dataset', 'reference_sha256', (trial) => trial.reference_sha256),
+  field('prompt', 'prompt_sha256', (trial) => trial.generator.prompt_sha256),
+  field('code', 'code_sha256', (trial) => trial.code_sha256),
+  field('model', 'served_models', (trial) => trial.served_models?.join(', ') || trial.generator.model),
+  field('temperature', 'temperature', (trial) => trial.generator.temperature),
+  field('sampling', 'max_tokens', (trial) => trial.generator.max_tokens),
+  field('sampling', 'seed', (trial) => trial.generator.seed),
+  field('tool_schema', 'tool_schema_hash', (trial) => trial.tool_schema_hash),
 ]
 const JUDGE_FIELDS: Field[] = [
-  ['judge', 'model', (trial) => trial.judge?.model],
-  ['judge', 'prompt_sha256', (trial) => trial.judge?.prompt_sha256],
-  ['judge', 'rubric_version', (trial) => trial.judge?.rubric_version],
-  ['judge', 'temperature', (trial) => trial.judge?.temperature],
+  field('judge', 'model', (trial) => trial.judge?.model),
+  field('judge', 'prompt_sha256', (trial) => trial.judge?.prompt_sha256),
+  field('judge', 'rubric_version', (trial) => trial.judge?.rubric_version),
+  field('judge', 'temperature', (trial) => trial.judge?.temperature),
 ]
-const DEFINITION: Field[] = [['judge', 'grader_sha256', (trial) => trial.grader_sha256]]
+const DEFINITION: Field[] = [field('judge', 'grader_sha256', (trial) => trial.grader_sha256)]
 const ROLE: Field[] = [
-  [
-    'judge',
-    'role',
-    (trial) => (trial.advisory ? 'advisory' : trial.must_pass ? 'must pass' : `weight ${trial.weight}`),
-  ],
+  field('judge', 'role', (trial) =>
+    trial.advisory ? 'advisory' : trial.must_pass ? 'must pass' : `weight ${trial.weight}`,
+  ),
 ]
 
 /** A field over all of a case's trials; null if none knows it. */
@@ -44,7 +44,7 @@ function known({ trials }: Graded, read: Read): string | number | null {
 
 function differing(fields: Field[], old: Graded, current: Graded, owner?: string): Difference[] {
   const found: Difference[] = []
-  for (const [factor, name, read] of fields) {
+  for (const { factor, name, read } of fields) {
     const before = known(old, read)
     const after = known(current, read)
     if (before === null || after === null || before === after) continue
@@ -87,7 +87,8 @@ export class Differences {
       const test = side.graders.get(TEST)?.get(id)
       return test?.trials.find((one) => one.trial === trial)
     }
-    const [old, current] = [find(this.#before, before), find(this.#after, after)]
+    const old = find(this.#before, before)
+    const current = find(this.#after, after)
     return old && current && [old, current]
   }
 
@@ -119,7 +120,7 @@ export class Differences {
     if (!agent) {
       agent = differing(AGENT_FIELDS, pair.before, pair.after)
       const trials = this.#agentTrials(pair)
-      const result = trials && resultDifference(...trials)
+      const result = trials && resultDifference(trials[0], trials[1])
       if (result) agent.push(result)
       this.#ofAgent.set(pair.id, agent)
     }

@@ -15,12 +15,18 @@ function sameArguments({ arguments_raw: a }: Call, { arguments_raw: b }: Call): 
 const outcome = (call: Call): string | null => (call.error ? `error: ${readable(call.error)}` : call.result_sha256)
 
 function resultsDiffer(a: Call, b: Call): boolean {
-  const [before, after] = [outcome(a), outcome(b)]
+  const before = outcome(a)
+  const after = outcome(b)
   return before !== null && after !== null && before !== after && a.arguments_raw !== null && b.arguments_raw !== null
 }
 
 /** The first call that both trials made with the same arguments and that gave different results. */
 export function resultDifference(before: Trial, after: Trial): Difference | undefined {
+  const isAsBefore = (call: Call, at: number): boolean => {
+    const old = before.tool_calls[at]
+    return old?.name === call.name && old.arguments_raw === call.arguments_raw && !resultsDiffer(old, call)
+  }
+  if (after.tool_calls.every(isAsBefore)) return undefined
   const unmatched = [...before.tool_calls]
   for (const call of after.tool_calls) {
     const at = unmatched.findIndex((old) => old.name === call.name && sameArguments(old, call))
