@@ -1,6 +1,6 @@
 // Bundles the entry points into dist/. Every output sits in that one folder, so `new URL('./setup.js',
 // import.meta.url)` holds in any chunk.
-import { chmodSync, readFileSync, rmSync } from 'node:fs'
+import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import * as esbuild from 'esbuild'
 import * as rolldown from 'rolldown'
 
@@ -17,7 +17,8 @@ const GROUPS = [
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
 const installed = Object.keys({ ...dependencies, ...peerDependencies })
-const isInstalled = (id) => installed.some((name) => id === name || id.startsWith(`${name}/`))
+// Of other packages, the part in use is bundled. Whole, they would add 2.5 MB to an install.
+const isInstalled = (id) => !id.startsWith('zod/') && installed.some((name) => id === name || id.startsWith(`${name}/`))
 
 const bundle = (input, external) =>
   rolldown.build({
@@ -29,7 +30,7 @@ const bundle = (input, external) =>
   })
 
 rmSync('dist', { recursive: true, force: true })
-await Promise.all([
+const built = await Promise.all([
   ...GROUPS.map((input) => bundle(input, isInstalled)),
   // Vitest evaluates the setup file anew for each test file, so it stays apart from the shared chunks.
   bundle({ setup: 'src/fixture/setup.ts' }, ['./worker.js']),
@@ -45,3 +46,10 @@ await Promise.all([
   }),
 ])
 chmodSync('dist/cli.js', 0o755)
+
+const modules = built.flatMap(({ output = [] }) => output.flatMap((chunk) => chunk.moduleIds))
+const bundled = new Set(modules.flatMap((id) => /.*node_modules[\\/]([^\\/]+)/.exec(id)?.[1] ?? []))
+const notices = [...bundled]
+  .sort()
+  .map((name) => `# ${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, 'utf8')}`)
+writeFileSync('dist/LICENSES.md', `Parts of these packages are bundled here.\n\n${notices.join('\n')}`)

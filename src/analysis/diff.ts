@@ -1,5 +1,5 @@
-import { createRequire } from 'node:module'
 import { resolve } from 'node:path'
+import { structuredPatch } from 'diff'
 import { readNoiseFloors } from '../store/noise.js'
 import type { Run } from '../store/open-run.js'
 import { readPromptText } from '../store/prompt-texts.js'
@@ -15,7 +15,6 @@ const MOST_EDITS = 2000
 
 function patchOf(before: string | undefined, after: string | undefined): string | null {
   if (before === undefined || after === undefined) return null
-  const { structuredPatch } = createRequire(import.meta.url)('diff') as typeof import('diff')
   const patch = structuredPatch('', '', before, after, '', '', { context: 2, maxEditLength: MOST_EDITS })
   const hunks = patch?.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
     `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,

@@ -63,9 +63,9 @@ function probe(model: string, url: string | null): Rates | null {
   return { call: empty.total_price, perToken, upTo: isLinear ? Math.min(Number.MAX_SAFE_INTEGER, ...tiers) - 1 : -1 }
 }
 
-function ratesOf(model: string, url: string | null, cacheDir: string | undefined): Rates | null {
-  if (cacheDir === undefined) return probe(model, url)
-  const path = join(cacheDir, 'prices', `${sha256(`${model} ${url}`).slice(0, 32)}.json`)
+function ratesOf(model: string, url: string | null, runsDir: string | undefined): Rates | null {
+  if (runsDir === undefined) return probe(model, url)
+  const path = join(runsDir, '.cache', 'prices', `${sha256(`${model} ${url}`).slice(0, 32)}.json`)
   // Prices can start on a date, and change with the library.
   const { size, mtimeMs } = statSync(require.resolve(LIBRARY))
   const stamp = `${isoNow().slice(0, 10)} ${size} ${mtimeMs}`
@@ -82,10 +82,10 @@ function ratesOf(model: string, url: string | null, cacheDir: string | undefined
 }
 
 /** A call's cost by the library's list; null if the model is not on it. */
-export function listedCost(tokens: Tokens, model: string, callUrl: string | null, cacheDir?: string): number | null {
+export function listedCost(tokens: Tokens, model: string, callUrl: string | null, runsDir?: string): number | null {
   const url = callUrl?.startsWith('https:') ? callUrl : null
   const key = `${model} ${url}`
-  if (!known.has(key)) known.set(key, ratesOf(model, url, cacheDir))
+  if (!known.has(key)) known.set(key, ratesOf(model, url, runsDir))
   const rates = known.get(key)
   if (!rates) return null
   if (tokens[0] + tokens[2] + tokens[3] > rates.upTo) return askLibrary(tokens, model, url)?.total_price ?? null

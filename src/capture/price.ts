@@ -1,4 +1,3 @@
-import { join } from 'node:path'
 import { isSameModel } from '../record/metrics.js'
 import type { LlmCall } from '../record/schema.js'
 import { listedCost } from './price-list.js'
@@ -44,6 +43,6 @@ export function priceOf(call: Priced, session: { prices: PriceOverrides; runsDir
         read * (own.cacheRead ?? own.input) +
         write * (own.cacheWrite ?? own.input)) /
       1e6
-    : listedCost([input, output, read, write], model, call.url, session && join(session.runsDir, '.cache'))
+    : listedCost([input, output, read, write], model, call.url, session?.runsDir)
   return cost === null ? null : Number(cost.toPrecision(12))
 }

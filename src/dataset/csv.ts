@@ -1,5 +1,4 @@
-import { createRequire } from 'node:module'
-import type * as CsvParse from 'csv-parse/sync'
+import { CsvError, parse } from 'csv-parse/sync'
 import { errorAt } from './source.js'
 
 /** A row of a table that has something in it. */
@@ -16,12 +15,8 @@ export interface Dialect {
   trim: boolean
 }
 
-let library: typeof CsvParse | undefined
-
 /** The rows of CSV text with their lines, without the empty ones. */
 export function splitRows(text: string, file: string, { delimiter, line: first, limit, trim }: Dialect): TableRow[] {
-  library ??= createRequire(import.meta.url)('csv-parse/sync') as typeof CsvParse
-  const { parse, CsvError } = library
   const options = { delimiter, trim, record_delimiter: '\n', relax_column_count: true }
   const badQuote = (line: number) =>
     errorAt(

@@ -52,7 +52,7 @@ export async function checkModules(spec: SuiteSpec, { list, places }: Inputs): P
       throw new UserError(`${place}: ${spec.agent.file} exports no function named "${oneLine(name)}".${hint}${fix}`)
     }
     if (spec.model !== null && judges.includes('goal_met'))
-      throw new UserError(`${spec.graders} has a judge named "goal_met", as --model does. Use one of them.`)
+      throw new UserError(`${spec.graders} has a judge named "goal_met", as --judge-model does. Use one of them.`)
   } finally {
     if (copy) rmSync(copy, { recursive: true, force: true })
   }

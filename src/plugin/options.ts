@@ -1,5 +1,6 @@
-import { createRequire } from 'node:module'
-import type { z as Zod } from 'zod'
+// Loading zod would be a tenth of a one-case run, so the build bundles the little of `zod/mini` that is used here.
+import * as z from 'zod/mini'
+import english from 'zod/v4/locales/en.js'
 import type { Gate } from '../analysis/gates.js'
 import type { PriceOverrides } from '../capture/price.js'
 import type { Mode, Session } from '../capture/session.js'
@@ -50,30 +51,30 @@ export interface EvalsOptions {
 
 const MODES = ['live', 'auto', 'replay'] as const
 
-function optionsSchema(z: typeof Zod): Zod.ZodType<EvalsOptions> {
-  const some = <Shape extends Zod.ZodRawShape>(shape: Shape) =>
-    z.strictObject(shape, {
-      error: (issue) =>
-        issue.code === 'unrecognized_keys'
-          ? issue.keys
-              .map(
-                (key) =>
-                  `there is no option "${key}".${didYouMean(key, Object.keys(shape)) || ` The options are ${Object.keys(shape).join(', ')}.`}`,
-              )
-              .join(' ')
-          : undefined,
-    })
-  const rate = z.number('expected a number from 0 to 1, such as 0.8').min(0).max(1)
-  const count = z.int('expected a whole number of at least 1').min(1)
-  const amount = z.number('expected a number of at least 0').min(0)
-  const text = z.string().min(1)
+/** An object of these fields and no others. */
+function only<Shape extends z.core.$ZodShape>(shape: Shape) {
+  const names = Object.keys(shape)
+  const refusal = (key: string): string =>
+    `there is no option "${key}".${didYouMean(key, names) || ` The options are ${names.join(', ')}.`}`
+  return z.strictObject(shape, {
+    error: (issue) => (issue.code === 'unrecognized_keys' ? issue.keys.map(refusal).join(' ') : undefined),
+  })
+}
+
+function optionsSchema(): z.ZodMiniType<EvalsOptions> {
+  const some = <Shape extends z.core.$ZodShape>(shape: Shape) => z.partial(only(shape))
+  const rate = z.number('expected a number from 0 to 1, such as 0.8').check(z.gte(0), z.lte(1))
+  const count = z.int('expected a whole number of at least 1').check(z.gte(1))
+  const amount = z.number('expected a number of at least 0').check(z.gte(0))
+  const text = z.string().check(z.minLength(1))
   const rates = { minPassRate: rate, maxErrorRate: rate }
+  const asRates = z.transform((given) => (typeof given === 'number' ? { minPassRate: given } : given))
   const flag = z.boolean()
   return some({
     name: text,
     runsDir: text,
     runId: text,
-    include: z.array(text).min(1),
+    include: z.array(text).check(z.minLength(1)),
     timeout: amount,
     trials: count,
     minTrialPassRate: rate,
@@ -81,34 +82,29 @@ function optionsSchema(z: typeof Zod): Zod.ZodType<EvalsOptions> {
     budgetUsd: amount,
     prices: z.record(
       z.string(),
-      some({ input: amount, output: amount, cacheRead: amount.optional(), cacheWrite: amount.optional() }),
+      only({ input: amount, output: amount, cacheRead: z.optional(amount), cacheWrite: z.optional(amount) }),
     ),
     gate: some({
       ...rates,
       maxCostUsd: amount,
-      tags: z.record(
-        z.string(),
-        z.preprocess((given) => (typeof given === 'number' ? { minPassRate: given } : given), some(rates).partial()),
-      ),
-      judges: z.record(z.string(), some({ minMean: rate, minPassRate: rate }).partial()),
+      tags: z.record(z.string(), z.pipe(asRates, some(rates))),
+      judges: z.record(z.string(), some({ minMean: rate, minPassRate: rate })),
       baseline: text,
-    }).partial(),
+    }),
     mode: z.enum(MODES),
     replay: some({
       from: text,
       ignore: z.array(z.union([text, z.instanceof(RegExp)], 'expected a dotted path or a RegExp')),
-    }).partial(),
+    }),
     keepWatchRuns: count,
     outputs: z.array(text),
-    traces: some({ stdout: flag, stderr: flag, events: flag, metrics: flag }).partial(),
+    traces: some({ stdout: flag, stderr: flag, events: flag, metrics: flag }),
     report: flag,
-  }).partial()
+  })
 }
 
 function validate(given: unknown): void {
-  // Loading zod would be a tenth of a one-case run, so `evals()` with no options does without.
-  if (typeof given === 'object' && given !== null && Object.keys(given).length === 0) return
-  const { error } = optionsSchema(createRequire(import.meta.url)('zod').z).safeParse(given, { reportInput: true })
+  const { error } = optionsSchema().safeParse(given, { reportInput: true, error: english().localeError })
   const problems = error?.issues.map(({ path, message, code, input }) => {
     const got = code === 'unrecognized_keys' || typeof input === 'object' ? '' : `, not ${JSON.stringify(input)}.`
     return `${path.length > 0 ? `${path.join('.')}: ` : ''}${message.replace(/^Invalid \w+: /, '').replace(/, received \w+$/, '')}${got}`

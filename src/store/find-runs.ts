@@ -66,7 +66,12 @@ export function findRun(ref: string, runsDir: string, options: { comparable?: bo
   const age = ['latest', 'previous'].indexOf(basename(ref))
   if (age !== -1) {
     const folder = resolve(runsDir, dirname(ref))
-    const runs = findRuns(folder).filter((run) => !options.comparable || isComparable(run))
+    const all = findRuns(folder)
+    // A merged run starts when its first shard did, and stands in for them all.
+    const parents = new Set(all.flatMap((run) => (run.config.shard ? [] : run.config.parents)))
+    const runs = all.filter((run) =>
+      options.comparable ? isComparable(run) : !(run.config.shard && parents.has(run.id)),
+    )
     const run = runs.filter((one) => one.config.name === runs[0]?.config.name && isImport(one) === isImport(runs[0]))[
       age
     ]

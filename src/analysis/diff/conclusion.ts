@@ -73,7 +73,8 @@ export function conclude(found: Findings, pairs: readonly Pair[], suspects: Susp
   if (pairs.length === 0)
     return { grader, cause: 'none', suspects, summary: `No case was scored in both runs: ${mix}.` }
   const unchanged = suspects.length === 0 && pairs.every((pair) => pair.change === 0 && !pair.flip)
-  const [cause, why] = unchanged ? (['none', 'No case flipped.'] as const) : explanation(found, suspects)
+  const none = grader === TEST ? 'No case flipped.' : 'No verdict of this judge flipped.'
+  const [cause, why] = unchanged ? (['none', none] as const) : explanation(found, suspects)
   const judgeInDoubt = suspects.includes('judge') || (cause === 'unexplained' && grader !== TEST)
   const summary = [unchanged ? '' : movement(found), why.trim(), judgeInDoubt ? RESCORE : ''].filter(Boolean).join(' ')
   if (!mixChanged(found, pairs)) return { grader, cause, suspects, summary }
