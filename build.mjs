@@ -7,9 +7,14 @@ import * as rolldown from 'rolldown'
 // Entry points share chunks only with those that load into the same process, since each file slows the start.
 // That is also why Rolldown bundles them: it makes half as many chunks as esbuild.
 const GROUPS = [
-  { index: 'src/index.ts', worker: 'src/fixture/worker.ts', suite: 'src/launch/suite.ts', judge: 'src/judge.ts' },
+  {
+    index: 'src/index.ts',
+    worker: 'src/fixture/worker.ts',
+    judge: 'src/judge.ts',
+    'suite-cases': 'src/launch/suite-cases.ts',
+  },
   { cli: 'src/cli/main.ts', 'agent-process': 'src/launch/agent-process.ts' },
-  { plugin: 'src/plugin.ts' },
+  { plugin: 'src/plugin.ts', 'suite-config': 'src/launch/suite-config.ts' },
   { agent: 'src/agent.ts' },
   { store: 'src/store.ts' },
   { testing: 'src/testing.ts' },

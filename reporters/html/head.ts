@@ -4,6 +4,7 @@ import type { TrendPoint } from '../../src/analysis/trend/types.js'
 import { isUserError } from '../../src/record/user-error.js'
 import { isComparable } from '../../src/store/find-runs.js'
 import { Run } from '../../src/store/open-run.js'
+import { isSameSuite } from '../../src/store/same-suite.js'
 import type { Head } from './types.js'
 
 /** The trend is drawn at the end of every run, so it opens a bounded number of others. */
@@ -18,7 +19,8 @@ function* earlierRuns(run: Run, names: string[], mayRead: (dir: string) => boole
     const dir = join(dirname(run.dir), name)
     try {
       const other = dir !== run.dir && mayRead(dir) && new Run(dir, { onDamage() {} })
-      if (other && standsOnTrend(other) && other.config.started_at < run.config.started_at) yield other
+      if (!other || !isSameSuite(other.config, run.config)) continue
+      if (standsOnTrend(other) && other.config.started_at < run.config.started_at) yield other
     } catch (error) {
       if (!isUserError(error)) throw error
     }

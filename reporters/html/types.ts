@@ -46,6 +46,8 @@ export type Pairwise = Pick<
   PairwiseResult,
   | 'run_a'
   | 'run_b'
+  | 'goal'
+  | 'model'
   | 'cases_compared'
   | 'wins_a'
   | 'wins_b'

@@ -58,7 +58,7 @@ export function labelled(sections: [label: string, rows: string | string[]][]): 
     [rows]
       .flat()
       .flatMap((row) => row.split('\n'))
-      .map((row, at) => `${colors.dim((at === 0 ? label : '').padStart(11))}  ${row}`),
+      .map((row, at) => (at > 0 && row === '' ? '' : `${colors.dim((at === 0 ? label : '').padStart(11))}  ${row}`)),
   )
   return lines.join('\n')
 }

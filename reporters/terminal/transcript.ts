@@ -97,7 +97,7 @@ export function transcript(record: RunRecord, limit: number): string {
           (one) => `${mark(one.verdict === 'PASS')} ${oneLine(one.grader)} ${one.verdict}: ${show(one.evidence ?? '')}`,
         ),
     ],
-    ['Error', record.error ? colors.red(show(record.error.message)) : []],
+    ['Error', record.error ? colors.red(show(record.error.message.replace(/\n\nRecord: .*$/, ''))) : []],
     ['Skipped', record.skip_reason === null ? [] : show(record.skip_reason)],
     ['Warning', record.warnings.map((warning) => colors.yellow(show(warning)))],
     ['Record', printable(recordPath(record) ?? '')],

@@ -10,6 +10,7 @@ import { inputsOf } from './inputs.js'
 import { checkModules } from './probe.js'
 import { SUITE_FILE, type SuiteSpec } from './suite-spec.js'
 import type { Launch } from './vitest.js'
+import { SUITE_VARIABLE } from './vitest.js'
 
 /** As for the rows of a dataset. */
 const DEFAULT_CONCURRENCY = 5
@@ -56,12 +57,12 @@ function specOf(options: SuiteOptions): SuiteSpec {
   }
 }
 
-// The specifier is a variable, so that Vite leaves this package alone when it bundles the config.
+// Users keep this text, so every later release must take `configure`'s arguments. The command says where the package
+// is, since an upgrade can move it.
 const configText = (
   spec: SuiteSpec,
 ): string => `// Written by \`runrecord run\`. Resuming or re-scoring its runs needs this file.
-const entry = ${JSON.stringify(new URL('./suite.js', import.meta.url).href)}
-export default async () => (await import(entry)).configure(${JSON.stringify(spec, null, 2)}, import.meta.url)
+export default async () => (await import(process.env.${SUITE_VARIABLE})).configure(${JSON.stringify(spec, null, 2)}, import.meta.url)
 `
 
 /**

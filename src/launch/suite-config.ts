@@ -12,14 +12,14 @@ import { type Inputs, inputsOf } from './inputs.js'
 import { writeSuiteFiles } from './suite-files.js'
 import { labelOf, PROVIDED, SUITE_FILE, type SuiteSpec } from './suite-spec.js'
 
-const ENTRY = fileURLToPath(new URL('./suite.js', import.meta.url))
+const ENTRY = fileURLToPath(new URL('./suite-cases.js', import.meta.url))
 const slashed = (path: string): string => resolve(path).replaceAll('\\', '/')
 
 /** The eval file imports the user's modules by name, which puts them and their own imports in the code hash. */
 function evalFileText({ agent, graders }: SuiteSpec): string {
   const loader = (file: string | null): string => (file ? `() => import(${JSON.stringify(slashed(file))})` : 'null')
-  return `import { declareCases } from ${JSON.stringify(slashed(ENTRY))}
-await declareCases({ agent: ${loader(agent.file)}, graders: ${loader(graders)} })
+  return `import { declareInputs } from ${JSON.stringify(slashed(ENTRY))}
+await declareInputs({ agent: ${loader(agent.file)}, graders: ${loader(graders)} })
 `
 }
 
@@ -40,7 +40,7 @@ function filesReporter(spec: SuiteSpec, inputs: Inputs): Reporter {
 }
 
 /** The Vitest config of a suite with no test file. */
-export function suiteConfig(spec: SuiteSpec, configUrl: string): ViteUserConfig {
+export function configure(spec: SuiteSpec, configUrl: string): ViteUserConfig {
   const folder = dirname(fileURLToPath(configUrl))
   const inputs = inputsOf(spec)
   const plugin: Plugin = {

@@ -8,6 +8,10 @@ import { LAUNCH_VARIABLE, type LaunchOrder } from '../plugin/launch-order.js'
 import { UserError } from '../record/user-error.js'
 import { Run } from '../store/open-run.js'
 
+/** The variable that tells the generated config of `runrecord run` which module to import. */
+export const SUITE_VARIABLE = 'RUNRECORD_SUITE'
+const SUITE_CONFIG = new URL('./suite-config.js', import.meta.url).href
+
 /** How to start Vitest. */
 export interface Launch {
   order: Omit<LaunchOrder, 'replyTo'>
@@ -37,7 +41,7 @@ export async function launchVitest({ order, args = [], env, output }: Launch): P
     writeFileSync(orderFile, JSON.stringify({ ...order, replyTo }))
     const { all, exitCode } = await execa(process.execPath, [vitestProgram(), 'run', '--project', 'evals', ...args], {
       // A run id names one run, and the one that a command works on has it already.
-      env: { RUNRECORD_RUN_ID: '', ...env, [LAUNCH_VARIABLE]: orderFile },
+      env: { RUNRECORD_RUN_ID: '', ...env, [LAUNCH_VARIABLE]: orderFile, [SUITE_VARIABLE]: SUITE_CONFIG },
       stdio: output === 'none' ? ['ignore', 'pipe', 'pipe'] : ['ignore', output === 'stdout' ? 1 : 2, 2],
       all: output === 'none',
       reject: false,

@@ -6,6 +6,7 @@ import { checkGates, decide, type Gate } from '../analysis/gates.js'
 import { messageOf } from '../record/storable.js'
 import { findRun, findRuns, isComparable } from '../store/find-runs.js'
 import { Run } from '../store/open-run.js'
+import { isSameSuite } from '../store/same-suite.js'
 import type { GateResult, RunResult } from '../store/schema.js'
 
 /** What is known when a run's last case is in. */
@@ -28,7 +29,8 @@ export function findNamed(
   runsDir: string,
   options?: { comparable: boolean },
 ): Run {
-  return findRun(name && /^(?:latest|previous)$/.test(ref) ? `${name}/${ref}` : ref, runsDir, options)
+  if (!/^(?:latest|previous)$/.test(ref)) return findRun(ref, runsDir, options)
+  return findRun(name ? `${name}/${ref}` : ref, runsDir, { ...options, suite: { name: name ?? null, kind: 'run' } })
 }
 
 /** A gate's baseline. A suite's first run has no `latest` to be compared with, but a run that is named must be there. */
@@ -79,7 +81,7 @@ async function applyGates(
 /** With no baseline named, flips are shown against the suite's last whole run, if the job has one. */
 function lastComparable(run: Run, runsDir: string): Run | undefined {
   return findRuns(runsDir).find(
-    (other) => other.dir !== run.dir && other.config.name === run.config.name && isComparable(other),
+    (other) => other.dir !== run.dir && isSameSuite(other.config, run.config) && isComparable(other),
   )
 }
 

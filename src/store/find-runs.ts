@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { didYouMean, isUserError, UserError } from '../record/user-error.js'
 import { type OpenOptions, Run, type StoredRun, warnOfDamage } from './open-run.js'
+import { isSameSuite, type Suite } from './same-suite.js'
 import { entriesOf } from './walk.js'
 
 /** Where runs are kept, from the project's root, unless a setting says otherwise. */
@@ -16,7 +17,6 @@ export function defaultRunsDir(): string {
   }
 }
 
-const isImport = (run: StoredRun): boolean => run.config.kind === 'import'
 const isRun = (dir: string): boolean => existsSync(join(dir, 'config.json'))
 
 /** Folders that start with a dot hold the replay cache and other work that is not a run of the suite. */
@@ -60,9 +60,10 @@ export function isComparable(run: StoredRun): boolean {
 
 /**
  * The run that an id, a path, `latest` or `previous` names; the last two also as `<eval-name>/latest`. With
- * `comparable`, they pass over runs that are incomplete or filtered.
+ * `comparable`, they pass over runs that are incomplete or filtered. They count within `suite`, by default the newest
+ * run's.
  */
-export function findRun(ref: string, runsDir: string, options: { comparable?: boolean } = {}): Run {
+export function findRun(ref: string, runsDir: string, options: { comparable?: boolean; suite?: Suite } = {}): Run {
   const age = ['latest', 'previous'].indexOf(basename(ref))
   if (age !== -1) {
     const folder = resolve(runsDir, dirname(ref))
@@ -72,9 +73,8 @@ export function findRun(ref: string, runsDir: string, options: { comparable?: bo
     const runs = all.filter((run) =>
       options.comparable ? isComparable(run) : !(run.config.shard && parents.has(run.id)),
     )
-    const run = runs.filter((one) => one.config.name === runs[0]?.config.name && isImport(one) === isImport(runs[0]))[
-      age
-    ]
+    const suite = options.suite ?? runs[0]?.config
+    const run = suite && runs.filter((one) => isSameSuite(one.config, suite))[age]
     if (run) return run
     const kind = options.comparable ? 'complete, unfiltered run' : 'run'
     const fix = options.comparable ? 'Name a run by its id (see `runrecord list`), or run' : 'Run'

@@ -5,6 +5,7 @@ import { parse } from 'yaml'
 import { RunWriter } from '../../reporters/run-directory/writer.js'
 import { yamlFields } from '../../reporters/run-directory/yaml.js'
 import { Recorder } from '../../src/capture/recorder.js'
+import { findBaseline } from '../../src/plugin/conclude.js'
 import { blankLlmCall, blankRecord } from '../../src/record/blank.js'
 import { packRecord, unpackRecord } from '../../src/record/pack.js'
 import { createRun } from '../../src/store/create-run.js'
@@ -164,4 +165,19 @@ test('a baseline passes over partial runs unless it is named', () => {
     'day-1',
     'day-3',
   ])
+})
+
+test("a gate's latest run is of its own suite, and a merged run stands in for its shards", () => {
+  const runsDir = scratch()
+  const on = (day, config) => makeRun(runsDir, { started_at: `2026-01-0${day}T00:00:00Z`, ...config })
+  on(1, { run_id: 'own' })
+  on(2, { run_id: 'named', name: 'other' })
+  on(3, { run_id: 'traces', kind: 'import' })
+  expect(findBaseline({ baseline: 'latest' }, undefined, runsDir).id).toBe('own')
+  expect(findBaseline({ baseline: 'latest' }, 'other', runsDir).id).toBe('named')
+
+  on(5, { run_id: 'shard', shard: { index: 1, count: 1 } })
+  expect(findRun('latest', runsDir).id).toBe('shard')
+  on(4, { run_id: 'merged', parents: ['shard'] })
+  expect(findRun('latest', runsDir).id).toBe('merged')
 })

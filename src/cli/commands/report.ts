@@ -1,13 +1,13 @@
 import { existsSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { isInside } from '../../../reporters/html/inside.js'
-import { isSameSuite } from '../../../reporters/html/ui/data/same-suite.js'
 import { REPORT_FILE, writeReport } from '../../../reporters/html/write.js'
 import { placeOf } from '../../record/text-file.js'
 import { UserError } from '../../record/user-error.js'
 import { byAge, findRun, findRuns, isComparable } from '../../store/find-runs.js'
 import { isSafeName } from '../../store/folders.js'
 import type { Run } from '../../store/open-run.js'
+import { isSameSuite } from '../../store/same-suite.js'
 import { defineCommand } from '../command.js'
 
 /** A stored file is never replaced, so a second report against one baseline gets a number. */

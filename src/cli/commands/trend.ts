@@ -13,9 +13,12 @@ export default defineCommand({
   },
   async run({ flags, runsDir }) {
     const limit = numberFlag('limit', flags.limit, { min: 1, whole: true })
-    const runs = findRuns(runsDir).filter(
+    const whole = findRuns(runsDir).filter(
       (run) => isComparable(run) && (flags.name === undefined || run.config.name === flags.name),
     )
+    // Imported traces have a trend of their own only under a name that no suite has.
+    const suites = new Set(whole.flatMap(({ config }) => (config.kind === 'import' ? [] : [config.name])))
+    const runs = whole.filter(({ config }) => config.kind !== 'import' || !suites.has(config.name))
     const shown = runs.slice(0, limit)
     // The marks of each name's first run are against the run before it, which is read but not shown.
     const earlier = [...new Set(shown.map((run) => run.config.name))].flatMap(

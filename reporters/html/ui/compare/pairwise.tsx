@@ -24,6 +24,8 @@ export function HeadToHead({ pairwise, ...comparing }: { pairwise: Pairwise } & 
   const [shown, more] = useFirst(cases, 10, cases.findIndex((one) => nameOf(one.case_id) === comparing.route.flip) + 1)
   const note = dotted(
     'a is the baseline, b this run',
+    typeof pairwise.model === 'string' && `judged by ${oneLine(pairwise.model)}`,
+    typeof pairwise.goal === 'string' && `goal: ${oneLine(pairwise.goal, 200)}`,
     plural(cases_compared ?? cases.length, 'case'),
     typeof sign_test_p === 'number' && `sign test ${pValue(sign_test_p)}`,
     typeof order_sensitivity === 'number' && `order changed ${percent(order_sensitivity)} of verdicts`,
