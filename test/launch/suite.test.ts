@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
+import { SUITE_VARIABLE } from '../../src/launch/vitest.js'
 import { LAUNCH_VARIABLE } from '../../src/plugin/launch-order.js'
 import { readReplies } from '../../src/store/replies.js'
 import { scriptedProvider } from '../../src/testing.js'
@@ -192,7 +193,11 @@ describe('a suite of inputs', () => {
     const promptOverrides = { files: { [project.path('agent/system.md')]: 'Be kind.' }, named: {} }
     const order = { session: { onlyCases: ['edit', 'wrong'], promptOverrides }, replyTo: project.path('../run') }
     project.write({ '../order.json': JSON.stringify(order) })
-    const { all } = await project.evals(run.config.vitest_args, { [LAUNCH_VARIABLE]: project.path('../order.json') })
+    const suite = project.path('node_modules/vitest-runrecord/dist/suite-config.js')
+    const { all } = await project.evals(run.config.vitest_args, {
+      [SUITE_VARIABLE]: suite,
+      [LAUNCH_VARIABLE]: project.path('../order.json'),
+    })
     const sent = Object.values(project.records()).map(({ case_id, llm_calls }) => [case_id, JSON.stringify(llm_calls)])
     expect(sent, all).toEqual(['edit', 'wrong'].map((id) => [id, expect.stringContaining('Be kind.')]))
   }, 120_000)
