@@ -16,12 +16,13 @@ function pathOf(target: unknown): string | undefined {
 
 /** The absolute path that a read was given, if it may be a prompt or other data of the user's. */
 function usersFile(target: unknown): string | undefined {
-  // Node's own loader comes through here for each module of each package.
-  if ((target instanceof URL || typeof target === 'string') && String(target).includes('/node_modules/'))
-    return undefined
-  const path = pathOf(target)
-  if (path === undefined || !worker.session) return undefined
+  if (!worker.session) return undefined
   const { root, runsDir } = worker.session
+  // Node's own loader comes through here for each module of each package, and so does each record.
+  const given = target instanceof URL || typeof target === 'string' ? String(target) : ''
+  if (given.includes('/node_modules/') || given.startsWith(runsDir + sep)) return undefined
+  const path = pathOf(target)
+  if (path === undefined) return undefined
   // Vitest hands modules to its workers through temporary files with no extension.
   if (!path.startsWith(root + sep) && extname(path) === '') return undefined
   return NOT_THE_USERS.test(path) || path.startsWith(OURS) || path.startsWith(runsDir + sep) ? undefined : path

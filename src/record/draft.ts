@@ -19,8 +19,11 @@ export type Change =
 
 /** A draft with no facts yet. */
 export function blankDraft(): Draft {
-  return Object.assign(blankRecord(), { handler_runs: [] })
+  // It is no field of a record, so a spread must leave it out.
+  return Object.defineProperty(blankRecord() as Draft, 'handler_runs', { value: [] })
 }
+
+const LISTS = Object.entries(blankRecord()).flatMap(([name, value]) => (Array.isArray(value) ? name : []))
 
 /** Applies a change. Entries are replaced, never altered, so records handed out earlier stay as they were. */
 export function applyChange(draft: Draft, change: Change): void {
@@ -75,7 +78,7 @@ function finalMessage(draft: Draft): string | null {
 
 /** The record that a draft's facts amount to. */
 export function assemble(draft: Draft): RunRecord {
-  const { handler_runs, ...facts } = draft
+  const facts = { ...draft }
   const calls = facts.llm_calls
   const heard = calls.some((call) => call.response_blocks.length > 0 || call.stop_reason !== null)
   const captured: Evidence[] = heard
@@ -83,10 +86,10 @@ export function assemble(draft: Draft): RunRecord {
     : facts.threads.length > 0
       ? ['threads']
       : []
-  for (const [key, value] of Object.entries(facts)) if (Array.isArray(value)) Reflect.set(facts, key, [...value])
+  for (const name of LISTS as ListName[]) facts[name] = facts[name].slice() as never
   return Object.assign(facts, {
     evidence: [...new Set([...captured, ...facts.evidence])],
-    tool_calls: pairHandlers(facts.tool_calls, handler_runs),
+    tool_calls: pairHandlers(facts.tool_calls, draft.handler_runs),
     input_sha256: facts.input_sha256 ?? (facts.input === null ? null : hashValue(facts.input)),
     prompt_version: facts.prompt_version ?? promptVersion(draft),
     tool_schema_hash: facts.tool_schema_hash ?? hashOfFirst(calls, 'tools'),

@@ -20,10 +20,20 @@ export interface Recording {
   replies: RawReply[]
 }
 
+/** A recording that is not parsed yet. */
+export interface StoredRecording {
+  startedAt: string
+  /** Its `record.json`, unless it has only a journal. */
+  bytes: Buffer | undefined
+  open(): Recording | undefined
+}
+
 interface Entry {
   format_version: number
   /** A hash of the recording's requests. A newer recording of the same requests replaces the older. */
   requests: string
+  /** When its attempt began. */
+  started_at: string | null
   /** How many of the entry's bytes are the record; the rest are the replies. */
   record_bytes: number
 }
@@ -32,17 +42,19 @@ function entryPath(cache: string, { case_id, trial, attempt }: AttemptKey): stri
   return join(cache, `${sha256(JSON.stringify([case_id, trial, attempt])).slice(0, 32)}.raw`)
 }
 
-/** An attempt's recordings, newest first. Each is parsed only when it is reached. */
-export function* cachedRecordings(cache: string, key: AttemptKey): Generator<Recording> {
+/** An attempt's recordings, newest first. */
+export function* cachedRecordings(cache: string, key: AttemptKey): Generator<StoredRecording> {
   const path = entryPath(cache, key)
   const bytes = readIfThere(path)
   if (!bytes) return
   const { frames, whole } = readFrames<Entry>(bytes)
-  for (const { format_version, record_bytes, body } of frames) {
+  for (const { format_version, started_at, record_bytes, body } of frames) {
     checkVersion(format_version, path)
+    const record = body.subarray(0, record_bytes)
     yield {
-      record: parseRecord(body.subarray(0, record_bytes), path),
-      replies: parseReplies(body.subarray(record_bytes), path),
+      startedAt: started_at ?? '',
+      bytes: record,
+      open: () => ({ record: parseRecord(record, path), replies: parseReplies(body.subarray(record_bytes), path) }),
     }
   }
   if (!whole || frames.length === 0) throw damaged(path, 'a replay cache entry is cut short or altered')
@@ -56,7 +68,12 @@ export function addToCache(cache: string, record: RunRecord, stored: { record: B
   // The shared list, which holds every message, system prompt and tool list, is the file's last field.
   const messages = stored.record.subarray(Math.max(0, stored.record.lastIndexOf('\n\t"shared"')))
   const requests = sha256(JSON.stringify(outline) + sha256(messages))
-  const head: Entry = { format_version: FORMAT_VERSION, requests, record_bytes: stored.record.length }
+  const head: Entry = {
+    format_version: FORMAT_VERSION,
+    requests,
+    started_at: record.started_at,
+    record_bytes: stored.record.length,
+  }
   const older = readFrames<Entry>(readIfThere(path) ?? Buffer.alloc(0)).frames
   const kept = older.filter((entry) => entry.requests !== requests).slice(0, KEPT_RECORDINGS - 1)
   const entries = [

@@ -20,12 +20,13 @@ export interface RawReply {
 
 const NEWLINE = Buffer.from('\n')
 
-const checksum = (head: object, body: Buffer): number => crc32(body, crc32(JSON.stringify(head)))
+const checksum = (head: string, body: Buffer): number => crc32(body, crc32(head))
 
 /** One entry of a framed file. */
 export function frame(head: object, body: Buffer): Buffer {
-  const line = JSON.stringify({ ...head, bytes: body.length, crc32: checksum(head, body) })
-  return Buffer.concat([Buffer.from(`${line}\n`), body, NEWLINE])
+  const json = JSON.stringify(head)
+  const line = `${json.slice(0, -1)}${json === '{}' ? '' : ','}"bytes":${body.length},"crc32":${checksum(json, body)}}\n`
+  return Buffer.concat([Buffer.from(line), body, NEWLINE])
 }
 
 /** The entries of a framed file, up to the first that is torn or damaged; `whole` says that there is none. */
@@ -39,7 +40,7 @@ export function readFrames<Head>(bytes: Buffer): { frames: (Head & { body: Buffe
     const { bytes: length, crc32: stated, ...head } = parsed
     if (typeof length !== 'number' || length < 0 || bytes[start + length] !== 10) break
     const body = bytes.subarray(start, start + length)
-    if (stated !== undefined && stated !== checksum(head, body)) break
+    if (stated !== undefined && stated !== checksum(JSON.stringify(head), body)) break
     frames.push({ ...(head as Head), body })
     at = start + length + 1
   }

@@ -1,5 +1,5 @@
 // One agent and the same two checks, written for each tool.
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 
 const bin = (path) => join(import.meta.dirname, 'node_modules', path)
@@ -55,6 +55,15 @@ const CONTENDERS = {
         ${checks ? PLAIN_CHECKS : ''}
       })`,
   }),
+  sketch: (job) => {
+    const floor = CONTENDERS.floor(job)
+    const withSetup = floor['vitest.config.ts'].replace('test: {', "test: { setupFiles: './sketch.mjs',")
+    return {
+      ...floor,
+      'vitest.config.ts': withSetup,
+      'sketch.mjs': readFileSync(join(import.meta.dirname, 'sketch.mjs')),
+    }
+  },
   runrecord: ({ start, concurrency, checks }) => ({
     args: [VITEST, 'run', '--project', 'evals'],
     'vitest.config.ts': config(

@@ -6,7 +6,7 @@ import { join } from 'node:path'
 import { project } from './contenders.mjs'
 import { interleaved, measure, median, megabytesOn, report, withProvider } from './measure.mjs'
 
-const PEERS = process.env.BENCH_PEERS?.split(',').filter(Boolean) ?? ['vitest-evals', 'evalite']
+const PEERS = process.env.BENCH_PEERS?.split(',').filter(Boolean) ?? ['sketch', 'vitest-evals', 'evalite']
 
 async function race(cases, rounds, env) {
   const takers = Object.fromEntries(

@@ -158,7 +158,7 @@ test('damaged replies and cache entries are refused, and never replayed', async 
   const cacheFiles = fastGlob.sync('.cache/replay/*', { cwd: sound })
   const entry = cacheFiles.find((file) => readFileSync(join(sound, file), 'utf8').includes('"a/one"'))
   const readers = {
-    [entry]: () => [...cachedRecordings(join(runsDir, '.cache/replay'), key)].flatMap(({ replies }) => replies),
+    [entry]: () => [...cachedRecordings(join(runsDir, '.cache/replay'), key)].flatMap((one) => one.open().replies),
     'whole/cases/a/one/replies.raw': () => readReplies(join(runsDir, 'whole/cases/a/one')),
   }
   for (const [file, read] of Object.entries(readers)) {
