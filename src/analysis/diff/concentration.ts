@@ -7,14 +7,16 @@ import type { Concentration, GraderDiff } from './types.js'
 /** Fewer flips than this would look even wherever they fell. */
 const ENOUGH_FLIPS = 10
 
+const NONE: readonly string[] = []
+const namesIn = (trial: Trial, by: Concentration['by']) => (by === 'tag' ? trial.tags : trial.retrieved_doc_ids) ?? NONE
+
 /** A case's tags, or the documents that it retrieved, in either run. */
 export function groupsOf({ before, after }: Pair, by: Concentration['by']): readonly string[] {
-  const namesOf = (trial: Trial): string[] => (by === 'tag' ? trial.tags : trial.retrieved_doc_ids) ?? []
-  const first = namesOf(before.trials[0])
-  const addsNone = (trial: Trial): boolean => namesOf(trial).every((name, at) => name === first[at])
-  const isWhole = before.trials.every(addsNone) && after.trials.every(addsNone)
-  if (isWhole && first.length < 2) return first
-  return [...new Set(isWhole ? first : [...before.trials, ...after.trials].flatMap(namesOf))]
+  const first = namesIn(before.trials[0], by)
+  const second = namesIn(after.trials[0], by)
+  const isSingle = before.trials.length === 1 && after.trials.length === 1
+  if (isSingle && first.length < 2 && second.length < 2 && first[0] === second[0]) return first
+  return [...new Set([...before.trials, ...after.trials].flatMap((trial) => namesIn(trial, by)))]
 }
 
 function tables(pairs: readonly Pair[], by: Concentration['by'], direction: Concentration['direction']) {

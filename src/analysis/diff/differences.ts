@@ -119,7 +119,8 @@ export class Differences {
     let agent = this.#ofAgent.get(pair.id)
     if (!agent) {
       agent = differing(AGENT_FIELDS, pair.before, pair.after)
-      const trials = this.#agentTrials(pair)
+      const trials =
+        grader === TEST ? ([deciding(pair.before), deciding(pair.after)] as const) : this.#agentTrials(pair)
       const result = trials && resultDifference(trials[0], trials[1])
       if (result) agent.push(result)
       this.#ofAgent.set(pair.id, agent)
