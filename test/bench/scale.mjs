@@ -1,8 +1,11 @@
-// Ten times the usual size. Linear growth is 10×, and a fifth is allowed for noise.
+// Ten times the usual size. Linear growth is 10×, and a fifth is allowed for noise. Nearly flat is at most 2×.
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { project, runrecord } from './contenders.mjs'
 import { measure, megabytesOn, report, withProvider } from './measure.mjs'
+
+/** Smaller differences in resident size come and go with the garbage collector. */
+const NOISE_MB = 20
 
 async function take(job, env) {
   const floor = await measure(project('floor', job), env)
@@ -20,10 +23,9 @@ async function grow(name, job) {
     const note = `${large.ours.seconds.toFixed(1)} s; the floor takes ${large.floor.seconds.toFixed(1)} s`
     report(`${name}: time against a tenth`, large.ours.seconds / usual.ours.seconds, { most: 12, note })
     report('  disk against a tenth', large.disk / usual.disk, { most: 12, note: `${large.disk.toFixed(0)} MB` })
-    report("  our share of the main process's memory", large.share, {
-      unit: ' MB',
-      note: `${usual.share.toFixed(0)} MB at a tenth`,
-    })
+    const shares = `${large.share.toFixed(0)} MB, and ${usual.share.toFixed(0)} MB at a tenth`
+    const growth = Math.max(large.share, NOISE_MB) / Math.max(usual.share, NOISE_MB)
+    report("  our share of the main process's memory", growth, { most: 2, note: shares })
     report('  diff of the run', large.diff.seconds, { unit: ' s', note: `${large.diff.memory.toFixed(0)} MB` })
   })
 }
