@@ -1,4 +1,5 @@
 // Time as it really passes. These are taken at load, before a test can install fake timers.
+import { executionAsyncResource } from 'node:async_hooks'
 import { performance } from 'node:perf_hooks'
 import timers from 'node:timers'
 
@@ -25,6 +26,11 @@ export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
     const timer = realTimeout(wake, signal?.aborted ? 0 : ms)
     signal?.addEventListener('abort', wake)
   })
+}
+
+/** Whether the running code was called by a timer. Code that follows an `await` is not. */
+export function isInTimer(): boolean {
+  return executionAsyncResource().constructor?.name === 'Timeout'
 }
 
 /** Resolves once pending I/O has had its turn. */

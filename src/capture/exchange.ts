@@ -68,6 +68,8 @@ export class Exchange implements OpenWork {
   onStop: ((reason: Error) => void) | undefined
   /** Whether the reply has outgrown `MAX_REPLY_BYTES`. */
   oversized = false
+  /** Set by the transport, if the caller's abort came from a timer. */
+  timedOut = false
 
   readonly #call: ModelCall
   readonly #protocol: Protocol
@@ -164,9 +166,10 @@ export class Exchange implements OpenWork {
     this.#settle(describe(error))
   }
 
-  /** The agent aborted the request or closed the stream. Some SDKs close a stream that ended well. */
+  /** The caller aborted the request or closed the stream. Some SDKs close a stream that ended well. */
   cancel(): void {
-    this.#settle(`${CANCELLED} before the reply ended.`)
+    const what = this.timedOut ? "Timed out: the caller's time limit passed" : CANCELLED
+    this.#settle(`${what} before the reply ${this.#status === null ? 'began' : 'ended'}.`)
   }
 
   flush(): void {

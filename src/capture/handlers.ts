@@ -1,7 +1,7 @@
-import { types } from 'node:util'
 import { messageOf, toStorable } from '../record/storable.js'
 import { rounded } from './clock.js'
 import { currentScope, inScope, type Scope } from './scope.js'
+import { type Ending, whenDone } from './when-done.js'
 
 /** A handler that is about to run. */
 export interface HandlerStart {
@@ -13,75 +13,6 @@ export interface HandlerStart {
   by: 'tool' | 'framework' | 'client'
   /** The error that a result stands for, where a tool reports errors without throwing. */
   errorOf?: (result: unknown) => string | null
-}
-
-type Ending = { result: unknown } | { error: unknown }
-
-const isAsyncGenerator = (value: unknown): value is AsyncGenerator =>
-  types.isGeneratorObject(value) && Symbol.asyncIterator in value
-
-/** Calls `onEnd` once `fn`'s result, promise or async generator has ended, and returns what `fn` gave. */
-export function whenDone<Result>(fn: () => Result, onEnd: (ending: Ending) => void): Result {
-  let result: Result
-  try {
-    result = fn()
-  } catch (error) {
-    onEnd({ error })
-    throw error
-  }
-  if (types.isPromise(result)) {
-    const plain = Object.getPrototypeOf(result) === Promise.prototype && Object.keys(result).length === 0
-    // The derived promise is returned, so a rejection that nobody handles is still reported as such.
-    const derived = result.then(
-      (value) => {
-        if (plain && isAsyncGenerator(value)) return follow(value, onEnd)
-        onEnd({ result: value })
-        return value
-      },
-      (error) => {
-        onEnd({ error })
-        throw error
-      },
-    )
-    return (plain ? derived : keep(result, derived)) as Result
-  }
-  if (isAsyncGenerator(result)) return follow(result, onEnd) as Result
-  onEnd({ result })
-  return result
-}
-
-/** A promise with methods of its own, such as an SDK's, goes back as it is. */
-function keep<Own>(own: Own, derived: Promise<unknown>): Own {
-  derived.catch(() => {})
-  return own
-}
-
-/** A streaming tool's result is what it returns, or else the last value that it yields. */
-function follow(steps: AsyncGenerator, onEnd: (ending: Ending) => void): AsyncGenerator {
-  // A generator's body runs in the context of whoever asks for its next value.
-  const scope = currentScope()
-  let last: unknown
-  let ended = false
-  const end = (ending: Ending): void => {
-    if (!ended) onEnd(ending)
-    ended = true
-  }
-  for (const method of ['next', 'return', 'throw'] as const) {
-    const advance = steps[method].bind(steps)
-    const value = async (given: unknown): Promise<IteratorResult<unknown>> => {
-      try {
-        const step = await (scope ? inScope(scope, () => advance(given)) : advance(given))
-        if (!step.done || step.value !== undefined) last = step.value
-        if (step.done) end({ result: last })
-        return step
-      } catch (error) {
-        end({ error })
-        throw error
-      }
-    }
-    Object.defineProperty(steps, method, { value, writable: true, configurable: true })
-  }
-  return steps
 }
 
 /** Frameworks replace `-` and `.` in names, and offer an MCP server's tools under a prefix. */

@@ -135,6 +135,8 @@ export class Recorder {
 
   /** Writes the finished record. Later changes are dropped. It throws if anything failed to reach the disk. */
   close(ending: Pick<RunRecord, 'status' | 'error'> & Partial<RunRecord>): RunRecord {
+    // An agent that nobody awaited may have made a call while the judges were at work.
+    for (const work of this.open) work.stop()
     const record = locate({ ...this.snapshot(), ...ending }, this.path)
     applyChange(this.draft, { set: ending })
     this.#snapshot = record

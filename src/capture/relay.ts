@@ -4,11 +4,13 @@ import { nextTurn } from './clock.js'
 import type { Exchange } from './exchange.js'
 
 /** Makes a constructed response report what only a fetched one can. */
-function disguise(copy: Response, original: Pick<Response, 'url' | 'redirected' | 'type' | 'headers'>): Response {
+function disguise(copy: Response, original: Response): Response {
   const clone = (): Response => disguise(Response.prototype.clone.call(copy), original)
   return Object.defineProperties(copy, {
     url: { value: original.url },
     redirected: { value: original.redirected },
+    // The constructor refuses a text that is not Latin-1.
+    statusText: { value: original.statusText ?? '' },
     type: { value: original.type },
     headers: { value: original.headers },
     clone: { value: clone, writable: true, configurable: true },
@@ -57,8 +59,8 @@ export function relay(response: Response, exchange: Exchange, signal: AbortSigna
       await reader.cancel(reason).catch(() => {})
     },
   })
-  const { status, statusText, headers } = response
+  const { status, headers } = response
   // `blob()` and `formData()` read the content type from the response's own headers.
   const type = headers?.get?.('content-type')
-  return disguise(new Response(body, { status, statusText, headers: type ? { 'content-type': type } : {} }), response)
+  return disguise(new Response(body, { status, headers: type ? { 'content-type': type } : {} }), response)
 }

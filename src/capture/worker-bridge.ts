@@ -7,9 +7,10 @@ import { keepPromptText } from '../store/prompt-texts.js'
 import { BRIDGE, type Bridge } from './bridge.js'
 import { rounded } from './clock.js'
 import { addHandedCall } from './handed-call.js'
-import { runHandler, whenDone } from './handlers.js'
+import { runHandler } from './handlers.js'
 import { currentScope, inScope, noteUse, type Scope, worker } from './scope.js'
 import type { Session } from './session.js'
+import { whenDone } from './when-done.js'
 
 /** The running case's scope, unless a judge is at work: what a judge does is not the agent's doing. */
 function agentScope(): Scope | undefined {

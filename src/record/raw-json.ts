@@ -23,14 +23,14 @@ function skipSpace(json: string, from: number): number {
   return at
 }
 
-/** Where the string that opens at `start` has ended. */
+/** Where the string that opens at `start` has ended; past the text's end if it is cut off. */
 export function stringEnd(json: string, start: number): number {
   for (let at = json.indexOf('"', start + 1); at !== -1; at = json.indexOf('"', at + 1)) {
     let before = at - 1
     while (json.charCodeAt(before) === BACKSLASH) before--
     if ((at - before) % 2 === 1) return at + 1
   }
-  return json.length
+  return json.length + 1
 }
 
 function valueEnd(json: string, start: number): number {

@@ -7,12 +7,15 @@ const CREDENTIAL_HEADER = /authorization|api-?key|subscription-key|[-_](?:token|
 const NOT_A_CREDENTIAL = /idempotency|cache/i
 const CREDENTIAL_PARAMETER = /key|token|secret|signature|credential|password|^sig$|^code$/i
 
+/** Stand-ins such as `ollama` are ordinary words, and replacing digits inside a number would break the JSON. */
+const NOT_A_SECRET = /^(?:[a-z]{8,15}|\d{8,21})$/i
+
 const secrets = new Set<string>()
 let announce: ((secret: string) => void) | undefined
 
-/** Keeps a credential out of everything written from now on. Stand-ins such as `test` or `ollama` are ordinary words. */
+/** Keeps a credential out of everything written from now on. */
 export function addSecret(secret: string): void {
-  if (secret.length < 8 || /^[a-z]{8,15}$/i.test(secret) || secrets.has(secret)) return
+  if (secret.length < 8 || NOT_A_SECRET.test(secret) || secrets.has(secret)) return
   secrets.add(secret).add(encodeURIComponent(secret)).add(JSON.stringify(secret).slice(1, -1))
   announce?.(secret)
 }

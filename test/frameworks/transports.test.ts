@@ -45,7 +45,7 @@ describe.each(['bedrockHttp2', 'bedrockHttp1', 'bedrockFetch'])('%s', (name) => 
     ['retries', 'passed', { retries: 1, error: null, text: 'Done' }],
     ['is refused', 'passed', { http_status: 400, error: expect.stringContaining('No such model') }],
     ['is cut off', 'passed', { text: 'One mo', error: expect.any(String) }],
-    ['gives up', 'passed', { error: expect.stringContaining('Cancelled by the caller') }],
+    ['gives up', 'passed', { error: expect.stringContaining('Timed out') }],
     ['times out', 'timed_out', { text: 'One mo', error: expect.stringContaining('Aborted') }],
   ])('%s', (what, status, call) => {
     expect(live[`bedrock/${name} ${what}`]).toMatchObject({ status, llm_calls: [call] })

@@ -1,4 +1,5 @@
 // What every transport does before a request leaves.
+import { isInTimer } from '../clock.js'
 import { Exchange, type LocalReply, type OutgoingRequest, refuseOutsideCase } from '../exchange.js'
 import { inScope, type Scope } from '../scope.js'
 
@@ -27,7 +28,11 @@ export async function depart(
 
   const controller = new AbortController()
   const { signal } = controller
-  const forward = (): void => controller.abort(theirs?.reason)
+  const forward = (): void => {
+    // SDKs end a request that took too long with the same bare `abort()` as one that the agent cancels.
+    exchange.timedOut = isInTimer()
+    controller.abort(theirs?.reason)
+  }
   const done = (): void => theirs?.removeEventListener?.('abort', forward)
   exchange.onStop = (reason) => controller.abort(reason)
   if (theirs?.aborted) forward()

@@ -2,7 +2,7 @@
 import { isObject } from '../../record/raw-json.js'
 import { asText } from '../../record/text.js'
 import { type Foreign, intercept, view } from '../frameworks/hook.js'
-import { whenDone } from '../handlers.js'
+import { type Ending, whenDone } from '../when-done.js'
 import type { Departure } from './departure.js'
 
 /** Records the body of such a reply as the agent reads it. */
@@ -12,7 +12,7 @@ export function watchStubReply(reply: unknown, { exchange, done }: Departure): u
     exchange.fail('The reply has no body that can be read.')
     return reply
   }
-  const record = (ending: { result: unknown } | { error: unknown }): void => {
+  const record = (ending: Ending): void => {
     if ('error' in ending) exchange.fail(ending.error)
     else {
       exchange.chunk(Buffer.from(asText(ending.result)))

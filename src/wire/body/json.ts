@@ -1,5 +1,5 @@
 // JSON that `JSON.parse` alone cannot be trusted with: nested too deep to store, or cut off.
-import { MAX_JSON_DEPTH, rawMembers, rawSlice } from '../../record/raw-json.js'
+import { MAX_JSON_DEPTH, rawMembers, rawSlice, stringEnd } from '../../record/raw-json.js'
 
 /** Leaves room for the levels that a decoder wraps around a provider's value. */
 const KEPT_DEPTH = MAX_JSON_DEPTH - 10
@@ -11,16 +11,6 @@ export const TOO_DEEP = '{"$type":"too_deep"}'
 export const tooDeepWarning = (what: string): string =>
   `The ${what} nests deeper than ${KEPT_DEPTH} levels; what lies deeper is replaced by ${TOO_DEEP}.`
 
-/** The index of the quote that closes the string at `start`, or -1. */
-function closingQuote(json: string, start: number): number {
-  for (let at = json.indexOf('"', start + 1); at !== -1; at = json.indexOf('"', at + 1)) {
-    let before = at - 1
-    while (json[before] === '\\') before--
-    if ((at - before) % 2 === 1) return at
-  }
-  return -1
-}
-
 /** The text with `TOO_DEEP` in place of whatever nests too deep; the same string if nothing does. */
 export function prune(json: string): string {
   if (json.length <= KEPT_DEPTH) return json
@@ -29,10 +19,8 @@ export function prune(json: string): string {
   let depth = 0
   for (let at = 0; at < json.length; at++) {
     const char = json[at]
-    if (char === '"') {
-      at = closingQuote(json, at)
-      if (at === -1) break
-    } else if (char === '{' || char === '[') {
+    if (char === '"') at = stringEnd(json, at) - 1
+    else if (char === '{' || char === '[') {
       if (++depth === KEPT_DEPTH + 1) pruned += json.slice(copiedTo, at) + TOO_DEEP
     } else if ((char === '}' || char === ']') && depth-- === KEPT_DEPTH + 1) copiedTo = at + 1
   }
@@ -61,12 +49,11 @@ export function closeCutOff(json: string): { kept: string; closing: string } | u
   for (let at = 0; at < json.length; at++) {
     const char = json[at]
     if (char === '"') {
-      const end = closingQuote(json, at)
-      if (end === -1) {
+      at = stringEnd(json, at) - 1
+      if (at === json.length) {
         if (!inKey) [keptTo, quote] = [beforeCutEscape(json), '"']
         break
       }
-      at = end
       if (!inKey) keptTo = at + 1
     } else if (char === '{' || char === '[') {
       open.push(char === '{' ? '}' : ']')
