@@ -50,9 +50,9 @@ export class Recordings {
     this.#unread = this.#newestFirst(key, replaySource)
   }
 
-  /** The record of the newest one that `find` has opened. */
-  get newest(): RunRecord | undefined {
-    return [...this.#opened.values()].find(Boolean)?.record
+  /** The calls of the newest one that `find` has opened and that has any, as a skipped case's has not. */
+  newestCalls(list: RawReply['list']): LlmCall[] {
+    return [...this.#opened.values()].find((opened) => opened?.record[list].length)?.record[list] ?? []
   }
 
   /** The newest answer to the `nth` sending of a request. A record that lacks the text `needle` is passed over. */

@@ -14,13 +14,15 @@ interface Source {
 const sources = new WeakMap<Recorder, Source>()
 
 function explainMiss(call: ModelCall, recordings: Recordings, text: string, nth: number, session: Session): string {
-  const newest = recordings.newest?.[call.list]
-  const recorded = newest?.[call.index] ?? newest?.at(-1)
+  const newest = recordings.newestCalls(call.list)
+  const recorded = newest[call.index] ?? newest.at(-1)
   const before = recorded && requestText(recorded, session.replayIgnore)
   let why = 'Nothing is recorded for this case, trial and attempt, and errors are not replayed.'
   if (recordings.problem) why = recordings.problem
   else if (before === text && recorded?.error)
     why = `The recorded call failed (${recorded.error}), and errors are not replayed.`
+  else if (before === text && recorded?.undecoded)
+    why = 'The recorded reply could not be decoded in full, and such replies are not replayed.'
   else if (before === text || nth > 0) why = 'The same request was recorded fewer times than it was sent now.'
   else if (before) why = `The request first differs from the recorded one at ${firstDifference(before, text)}`
   return (
@@ -44,6 +46,8 @@ export function findAnswer(call: ModelCall): Answer | string | undefined {
     return "A re-score makes no model calls but a judge's. Move this call inside run.agent(), whose stored result is used."
   }
   if (!session || session.mode === 'live') return undefined
+  // A retry of a call that went out is the same call, not a repeat.
+  if (call.entry.retries > 0 && session.mode === 'auto') return undefined
   const source = sources.get(recorder) ?? { recordings: new Recordings(recorder.draft, session), asked: new Map() }
   sources.set(recorder, source)
   const { recordings, asked } = source
@@ -53,8 +57,6 @@ export function findAnswer(call: ModelCall): Answer | string | undefined {
   const expectsMisses = session.mode === 'auto' && session.replayIgnore.length === 0
   const answer = recordings.find(text, nth, expectsMisses ? longestText(call.entry) : undefined)
   if (recordings.problem) recorder.warn(recordings.problem)
-  // A retry of a call that went out is the same call, not a repeat.
-  if (call.entry.retries > 0 && session.mode === 'auto') return undefined
   asked.set(text, nth + 1)
   return answer ?? (session.mode === 'replay' ? explainMiss(call, recordings, text, nth, session) : undefined)
 }

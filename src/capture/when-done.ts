@@ -54,7 +54,7 @@ export function whenDone<Result>(fn: () => Result, onEnd: (ending: Ending) => vo
 function watchThen(thenable: PromiseLike<unknown>, onEnd: (ending: Ending) => void): void {
   const { then } = thenable
   const end = once(onEnd)
-  const value: typeof then = (onValue, onError) =>
+  const value = (onValue?: (result: unknown) => unknown, onError?: (error: unknown) => unknown): unknown =>
     Reflect.apply(then, thenable, [
       (result: unknown) => {
         end({ result })

@@ -34,14 +34,25 @@ test('a counting model answers 1,2,3, then 1,2,3 replayed, then 4,5,6 live', asy
 })
 
 test('repeats get their own answers, errors are not kept, and a miss says where the request differs', async () => {
-  const provider = await scriptedProvider(({ index, input }) =>
-    input === 'Fail' ? { status: 400, error: 'No' } : `answer ${index}`,
-  )
+  const odd = { Fail: { status: 400, error: 'No' }, Odd: { raw: '{"unknown": 1}' } }
+  const provider = await scriptedProvider(({ index, input }) => odd[input] ?? `answer ${index}`)
   const cases = `${IMPORTS}
     test('repeat', async () => { await ask(URL_, 'Hi'); await ask(URL_, 'Hi') })
     test('volatile', async () => { await ask(URL_, 'It is ' + Date.now(), { metadata: { user_id: String(Math.random()) } }) })
     test('error', async () => { await ask(URL_, 'Fail').catch(() => {}) })
-    test('edited', async () => { await ask(URL_, 'Hi', { system: prompt('p.md') }).catch(() => ask(URL_, 'Hi', { system: prompt('p.md') })).catch(() => {}) })`
+    test('edited', async () => { await ask(URL_, 'Hi', { system: prompt('p.md') }).catch(() => ask(URL_, 'Hi', { system: prompt('p.md') })).catch(() => {}) })
+    test('undecoded', async () => { await ask(URL_, 'Odd').catch(() => ask(URL_, 'Hi')) })
+    test.fails('known to fail', async () => { expect(await ask(URL_, prompt('p.md'))).toBe('never') })
+    test('quotes the miss', async ({ run }) => {
+      const said = await ask(URL_, prompt('p.md')).catch((error) => error.message)
+      await ask(URL_, 'Hi')
+      expect(said.startsWith('answer'), said).toBe(true)
+    })
+    const judges = [api.judge({ name: 'asks', grade: async () => Boolean(await ask(URL_, prompt('p.md'))) })]
+    test('crashes', { judges }, async ({ run }) => {
+      await run.agent('Hi', () => 'Hello')
+      if (prompt('p.md') !== 'Be kind.') throw new TypeError('A bug')
+    })`
   const config = configWith("{ replay: { ignore: ['metadata.user_id', /\\d{13}/] } }")
   const project = makeProject(
     { 'vitest.config.ts': config, 'agent.ts': AGENT, 'a.eval.test.ts': cases, 'p.md': 'Be kind.' },
@@ -54,12 +65,19 @@ test('repeats get their own answers, errors are not kept, and a miss says where 
   expect([answers(project, 'a/repeat'), answers(project, 'a/volatile'), provider.requests.length]).toEqual([
     ['answer 0', 'answer 1'],
     ['answer 2'],
-    5,
+    11,
   ])
   expect(records['a/error']).toMatchObject({
     status: 'errored',
     error: { message: expect.stringContaining('errors are not replayed') },
   })
+  expect(records['a/undecoded'].error.message).toContain('could not be decoded in full')
+  for (const id of ['a/known to fail', 'a/quotes the miss'])
+    expect(records[id], id).toMatchObject({
+      status: 'errored',
+      error: { message: expect.stringMatching(/^Replay has/) },
+    })
+  expect(records['a/crashes'].error.message).toBe('A bug')
   expect(records['a/edited'].error.message).toMatchInlineSnapshot(`
     "Replay has no answer for model call 1 of a/edited. The request first differs from the recorded one at system
       recorded: "Be kind."
@@ -70,7 +88,7 @@ test('repeats get their own answers, errors are not kept, and a miss says where 
   // A damaged entry costs its own calls and nothing else.
   const cache = project.path('eval/runs/.cache/replay')
   for (const name of readdirSync(cache)) truncateSync(`${cache}/${name}`, 100)
-  expect((await project.evals([], { RUNRECORD_MODE: 'auto' })).exitCode).toBe(0)
+  expect((await project.evals(['-t', 'repeat'], { RUNRECORD_MODE: 'auto' })).exitCode).toBe(0)
   expect(project.records()['a/repeat'].warnings).toEqual([expect.stringContaining('is damaged')])
 })
 
@@ -142,6 +160,7 @@ test("a re-score tries today's assertions on stored records, with no agent, tool
       expect(run).toHaveCalledToolTimes('refund', 2)
       ${check}
     })
+    test('reworded', async ({ run }) => { await run.agent(${check ? "'Bye'" : "'Hi'"}, () => 'Hello') })
     test('bare', async () => { await loop(URL_, { refund }) })
     test('instance', async ({ run }) => { await run.agent('Hi', () => new URL('http://localhost')) })
     test('extra call', async ({ run }) => { await run.agent('Hi', () => 1); await loop(URL_, { refund() {} }) })`
@@ -155,7 +174,8 @@ test("a re-score tries today's assertions on stored records, with no agent, tool
   const records = project.records(new Run(`${run.dir}/rescores/${readdirSync(`${run.dir}/rescores`)[0]}`))
   expect([provider.requests.length, project.read('refunds.txt'), project.runs().length]).toEqual([asked, 'xxx', 1])
   expect(records).toMatchObject({
-    'a/turns': { status: 'failed', error: { message: expect.stringContaining('sent "42"') } },
+    'a/turns': { status: 'failed', warnings: [], error: { message: expect.stringContaining('sent "42"') } },
+    'a/reworded': { input: 'Hi', warnings: [expect.stringContaining('another input')] },
     'a/bare': { status: 'skipped', skip_reason: expect.stringContaining('neither run.agent nor run.exec') },
     'a/instance': { status: 'skipped', skip_reason: expect.stringContaining('does not survive storing') },
     'a/extra call': { status: 'errored', error: { message: expect.stringContaining('makes no model calls') } },
