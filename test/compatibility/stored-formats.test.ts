@@ -1,11 +1,24 @@
 // What a release stored must open in every later one. These files are never regenerated: a new format version gets
-// a new folder beside them.
-import { cpSync, readdirSync } from 'node:fs'
-import { join } from 'node:path'
+// a new folder beside them, from make-fixture.mjs.
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import fastGlob from 'fast-glob'
 import { describe, expect, test } from 'vitest'
+import { compare } from '../../reporters/html/compared.js'
+import { reopenSearch } from '../../src/optimize/state.js'
+import { mergeShards } from '../../src/plugin/merge.js'
 import { FORMAT_VERSION } from '../../src/record/blank.js'
+import { findRuns } from '../../src/store/find-runs.js'
+import { openFrozenSet } from '../../src/store/frozen.js'
+import { readNoiseFloors } from '../../src/store/noise.js'
+import { Run } from '../../src/store/open-run.js'
+import { readPromptText } from '../../src/store/prompt-texts.js'
+import { readRationales } from '../../src/store/rationales.js'
+import { cachedRecordings } from '../../src/store/replay-cache.js'
+import { frame, readFrames, readReplies } from '../../src/store/replies.js'
 import { readReview } from '../../src/store/review.js'
-import { itemSchema, openRun, recordSchema } from '../../src/store.js'
+import { configSchema, itemSchema, openRun, recordSchema, resultSchema } from '../../src/store.js'
+import { scratchRuns } from '../analysis/suite.js'
 import { makeProject } from '../support/project.js'
 
 const fixtures = join(import.meta.dirname, 'fixtures')
@@ -16,13 +29,30 @@ const REFUND = {
   arguments_received: { cents: 42 },
   result_raw: { refunded: 42 },
 }
+const LONG_ANSWER = 'word '.repeat(3300)
+const ATTEMPT = { case_id: 'shop/refund', trial: 1, attempt: 1 }
+
+function refuse(error) {
+  throw error
+}
 
 async function read(dir) {
-  const run = await openRun(dir, { onDamage: (error) => expect.fail(error.message) })
+  const run = await openRun(dir, { onDamage: refuse })
+  configSchema.parse(run.config)
+  resultSchema.nullable().parse(run.result)
   const [records, items] = [[], []]
   for await (const record of run.records()) records.push(recordSchema.parse(record))
   for await (const item of run.items()) items.push(itemSchema.parse(item))
   return { status: run.status, records, items: items.map(({ grader, verdict }) => `${grader} ${verdict}`) }
+}
+
+/** The fixture's project, with no provider: whatever a case asks must be replayed. */
+function projectOf(version) {
+  const project = makeProject({}, { MODEL_URL: 'http://127.0.0.1:1' })
+  cpSync(join(fixtures, version), project.dir, { recursive: true })
+  for (const file of fastGlob.sync('eval/runs/.optimize/*/state.json', { cwd: project.dir }))
+    project.write({ [file]: project.read(file).replaceAll('"/project', `"${project.dir}`) })
+  return project
 }
 
 test('the current version has a fixture', () => {
@@ -31,39 +61,112 @@ test('the current version has a fixture', () => {
 
 describe.for(versions)('%s', (version) => {
   const runs = join(fixtures, version, 'eval/runs')
+  const whole = join(runs, 'whole')
 
-  test('a whole run, a killed run and a review open', async () => {
-    const whole = await read(join(runs, 'whole'))
-    expect(whole).toMatchObject({
-      status: 'complete',
-      items: ['test PASS', 'polite PASS'],
-      records: [{ tool_calls: [REFUND] }],
-    })
-    expect(whole.records[0].llm_calls[1]).toMatchObject({
+  test('a whole run opens, with its prompt, re-score, review and pairwise result', async () => {
+    const graded = { status: 'complete', items: ['test PASS', 'polite FAIL'], records: [{ tool_calls: [REFUND] }] }
+    const stored = await read(whole)
+    expect(stored).toMatchObject(graded)
+    expect(stored.records[0].llm_calls[1]).toMatchObject({
       system: 'Be brief.',
       request_messages: [{ role: 'user' }, {}, {}],
     })
+    expect(readPromptText(whole, stored.records[0].prompt_version)).toBe('Be brief.')
+    expect(await read(findRuns(join(whole, 'rescores'))[0].dir)).toMatchObject(graded)
+    expect(readReview(whole)).toMatchObject({
+      feedback: { 'shop/refund': 'Sent the amount as text.' },
+      labels: [{ case_id: 'shop/refund', trial: 1, grader: 'test', verdict: 'FAIL' }],
+    })
+    expect(compare(new Run(whole), new Run(whole)).pairwise).toMatchObject({
+      ties: 1,
+      per_case: [{ case_id: 'shop/refund', winner: 'tie' }],
+    })
+  })
+
+  test('a killed run opens', async () => {
     expect(await read(join(runs, 'killed'))).toMatchObject({
       status: 'incomplete',
       items: ['test ERROR'],
       records: [{ status: 'killed', tool_calls: [REFUND] }],
     })
-    expect(readReview(join(runs, 'whole')).labels).toEqual([
-      { case_id: 'shop/refund', trial: 1, grader: 'test', verdict: 'FAIL' },
-    ])
   })
 
-  test('its replay cache answers, and its frozen set is graded', async () => {
-    const grading = (pass) =>
-      `import { judge } from 'vitest-runrecord/judge'\nexport default judge({ name: 'j', grade: (record) => record.tool_calls.length === ${pass} })`
-    const project = makeProject({ 'old.mjs': grading(1), 'new.mjs': grading(0) })
-    for (const part of ['shop.eval.test.ts', 'eval/runs/.cache', 'eval/frozen'])
-      cpSync(join(fixtures, version, part), project.path(part), { recursive: true })
-    const [, rescored] = await Promise.all([
-      project.evals([], { RUNRECORD_MODE: 'replay', MODEL_URL: 'http://127.0.0.1:1' }),
-      project.cli(['rescore', '--frozen-set', 'golden', '--from', 'old.mjs', '--to', 'new.mjs']),
+  test('a compressed shard with trials and a folded answer merges, under its own gate', async () => {
+    const { dir, result } = await mergeShards([new Run(join(runs, 'long/shard'))], { runsDir: scratchRuns() })
+    expect(result).toMatchObject({ exit_code: 0, gates: [{ gate: 'minPassRate', met: true }] })
+    const { records } = await read(dir)
+    expect(records).toMatchObject([
+      { output: LONG_ANSWER, llm_calls: [{ text: LONG_ANSWER }] },
+      { trial: 1 },
+      { trial: 2 },
     ])
-    expect(project.runs()[0].result).toMatchObject({ exit_code: 0, replayed_calls: 2 })
-    expect([rescored.exitCode, rescored.stdout]).toEqual([1, expect.stringMatching(/100\.0%[\s\S]*0\.0%/)])
+    const [reply] = readReplies(join(dir, 'cases/long/a-long-answer~658f87c62c'))
+    expect(reply.body.toString()).toContain(LONG_ANSWER)
+  })
+
+  test('noise floors, rationales and the times in the replay cache are read', () => {
+    expect(readNoiseFloors(runs)).toMatchObject([{ judge: 'polite', churn: 0, repeats: 3, source: 'frozen:golden' }])
+    expect(readRationales(runs)).toMatchObject([{ to: 'noted.mjs', text: 'The note is what counts.' }])
+    const [cached] = cachedRecordings(join(runs, '.cache/replay'), ATTEMPT)
+    expect(cached.startedAt).toBe(cached.open().record.started_at)
+  })
+
+  test('its replay cache answers', async () => {
+    const project = projectOf(version)
+    for (const name of ['whole', 'killed']) rmSync(project.path(`eval/runs/${name}`), { recursive: true })
+    const { all } = await project.evals([], { RUNRECORD_MODE: 'replay', RUNRECORD_RUN_ID: 'replayed' })
+    expect(new Run(project.path('eval/runs/replayed')).result, all).toMatchObject({ exit_code: 0, replayed_calls: 2 })
+  })
+
+  test('commands take up its frozen set, its search and its suite of inputs', async () => {
+    const project = projectOf(version)
+    const [frozen, search, inputs] = await Promise.all([
+      project.cli(['rescore', '--frozen-set', 'golden', '--from', 'noted.mjs', '--to', 'polite.mjs']),
+      project.cli(['optimize', '--resume', 'latest', '--write']),
+      project.cli(['rescore', 'inputs']),
+    ])
+    expect([frozen.exitCode, frozen.stdout]).toEqual([1, expect.stringMatching(/100\.0%[\s\S]* 0\.0%/)])
+    expect(project.read('support.md'), search.all).toBe('Be brief. Apologise.')
+    const [rescored] = findRuns(project.path('eval/runs/echo/inputs/rescores'))
+    expect(rescored?.result, inputs.all).toMatchObject({ status: 'complete', cases: { passed: 1 } })
+  })
+})
+
+describe('a newer version is refused', () => {
+  const open = (name) => (runs) => read(join(runs, name))
+  const frozen = (runs) => openFrozenSet('golden', runs)
+  const READERS = {
+    'runs/whole/config.json': open('whole'),
+    'runs/whole/run_result.json': open('whole'),
+    'runs/whole/cases/shop/refund/record.json': open('whole'),
+    'runs/killed/cases/shop/refund/journal.jsonl': open('killed'),
+    'runs/whole/review.yaml': (runs) => readReview(join(runs, 'whole')),
+    'runs/whole/pairwise/whole.json': (runs) => {
+      const run = new Run(join(runs, 'whole'))
+      refuse(new Error(compare(run, run).diff.warnings.join()))
+    },
+    'runs/.cache/replay/*.raw': (runs) => [...cachedRecordings(join(runs, '.cache/replay'), ATTEMPT)],
+    'runs/.optimize/*/state.json': (runs) => reopenSearch(runs, 'latest'),
+    'frozen/golden/set.json': frozen,
+    'frozen/golden/items.jsonl': frozen,
+    'noise.jsonl': readNoiseFloors,
+    'rationales.jsonl': readRationales,
+  }
+
+  function raised(path) {
+    const [bytes, format_version] = [readFileSync(path), FORMAT_VERSION + 1]
+    if (!path.endsWith('.raw')) return bytes.toString().replace(/(?<=format_version"?: ?)\d+/, format_version)
+    const [{ body, ...head }] = readFrames(bytes).frames
+    return frame({ ...head, format_version }, body)
+  }
+
+  test.for(Object.keys(READERS))('%s', async (file) => {
+    const runs = scratchRuns()
+    cpSync(join(fixtures, `v${FORMAT_VERSION}/eval`), dirname(runs), { recursive: true })
+    const [path] = fastGlob.sync(file, { cwd: dirname(runs), absolute: true })
+    writeFileSync(path, raised(path))
+    await expect(async () => READERS[file](runs)).rejects.toThrow(
+      new RegExp(`${basename(path)}.* has format version ${FORMAT_VERSION + 1}, .* Upgrade it`),
+    )
   })
 })
