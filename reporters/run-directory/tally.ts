@@ -29,6 +29,7 @@ export interface GraderTally {
 export type Totals = Omit<
   RunResult,
   | 'format_version'
+  | 'items_bytes'
   | 'run_id'
   | 'status'
   | 'partial'

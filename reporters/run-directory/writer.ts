@@ -1,6 +1,6 @@
 // Writes a run's items and totals from its records. Whatever makes a run goes through here, and all of it is
 // synchronous so that it can also run while the process exits.
-import { appendFileSync, existsSync, rmSync } from 'node:fs'
+import { appendFileSync, existsSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { FORMAT_VERSION } from '../../src/record/blank.js'
 import { sumKnown } from '../../src/record/metrics.js'
@@ -123,6 +123,12 @@ export class RunWriter {
   /** Writes the summary files. `run_result.json` comes last, as the sign that the run is over. */
   finish(ending: Ending = {}, totals: Totals = this.tally.totals()): RunResult {
     const { run_id, started_at, partial, options } = this.config
+    const items = join(this.dir, 'items.jsonl')
+    try {
+      appendFileSync(items, '')
+    } catch (error) {
+      throw writeFailure(this.dir, error)
+    }
     const result: RunResult = {
       format_version: FORMAT_VERSION,
       run_id,
@@ -137,11 +143,7 @@ export class RunWriter {
       problems: [],
       ...ending,
       ...totals,
-    }
-    try {
-      appendFileSync(join(this.dir, 'items.jsonl'), '')
-    } catch (error) {
-      throw writeFailure(this.dir, error)
+      items_bytes: statSync(items).size,
     }
     if (!this.#collection.isEmpty) this.#collection.finish('{\n', '}\n')
     this.#summary.finish(`${yamlFields(this.#summaryHead(result))}per_case:${this.#summary.isEmpty ? ' {}' : ''}\n`)

@@ -45,6 +45,8 @@ export function trendOf(runs: readonly Run[], runsDir: string, rationales = read
   const lastJudges = new Map<string | null, string[]>()
   return runs.toSorted(byAge).map((run) => {
     const { name, started_at, git } = run.config
+    // A digest passes over damage in silence, and the full reader tells of it.
+    if (!run.hasItemsAsWritten()) for (const _ of run.allItems());
     const { output_length, rubric_vocabulary, settings, judge_hashes } = digestOf(run, runsDir)
     const last = lastSettings.get(name) ?? {}
     const explained = rationaleMarks(rationales, lastJudges.get(name) ?? [], judge_hashes)

@@ -1,4 +1,4 @@
-import { closeSync, existsSync, openSync, readSync } from 'node:fs'
+import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { RunRecord } from '../record/schema.js'
 import { printable } from '../record/text.js'
@@ -131,6 +131,12 @@ export class Run implements StoredRun {
     const [path, why] = [join(this.dir, 'items.jsonl'), census.against(this.result)]
     // A damaged line has been told of, and explains the rest.
     if (why && ![...this.damage].some((told) => told.startsWith(path))) this.#onDamage(damaged(path, why))
+  }
+
+  /** Whether `items.jsonl` has the size that the result states. If not, only `allItems` can tell what is wrong. */
+  hasItemsAsWritten(): boolean {
+    const size = statSync(join(this.dir, 'items.jsonl'), { throwIfNoEntry: false })?.size
+    return size !== undefined && size === this.result?.items_bytes
   }
 
   *#recoveredItems(): Generator<Item> {

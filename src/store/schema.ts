@@ -146,6 +146,8 @@ export const resultSchema = metricsSchema.extend({
   execution_mode: z.enum(['case', 'batch']),
   eval_params: z.record(z.string(), z.unknown()),
   num_cases: z.number(),
+  /** The size of `items.jsonl` as it was written, by which a loss shows without reading it. */
+  items_bytes: number,
   cases: countsSchema,
   tags: z.record(z.string(), countsSchema),
   judges: z.record(z.string(), countsSchema.extend({ mean: number })),

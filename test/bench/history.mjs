@@ -18,10 +18,11 @@ async function nights(count) {
     const config = JSON.parse(readFileSync(join(first, 'config.json'), 'utf8'))
     mkdirSync(dir, { recursive: true })
     for (const name of ['prompts', 'sources.jsonl']) cpSync(join(first, name), join(dir, name), { recursive: true })
-    writeFileSync(join(dir, 'items.jsonl'), `${renamed(lines.map(flipped).join('\n'))}\n`)
+    const items = Buffer.from(`${renamed(lines.map(flipped).join('\n'))}\n`)
+    writeFileSync(join(dir, 'items.jsonl'), items)
     const result = renamed(readFileSync(join(first, 'run_result.json'), 'utf8'))
     const counted = result.replace(/"passed": 3100,(\s*)"failed": 0/, '"passed": 3069,$1"failed": 31')
-    writeFileSync(join(dir, 'run_result.json'), counted)
+    writeFileSync(join(dir, 'run_result.json'), counted.replace(/(?<="items_bytes": )\d+/, items.length))
     writeFileSync(
       join(dir, 'config.json'),
       JSON.stringify({

@@ -134,10 +134,17 @@ describe.for(FILES)('%s', (file) => {
       await command('show', [id, 'b/plain'])
       await command('diff', [other, id])
       await command('diff', [id, other])
-      expect((await command('trend')).value.json.map(({ run_id }) => run_id)).toContain(other)
+      const trend = await command('trend')
+      expect(trend.value.json.map(({ run_id }) => run_id)).toContain(other)
       await command('report', [id], { out: 'report.html', baseline: other })
       const query = `select (select count(verdict) from items where record like '%one'), (select count(*) from llm_calls), count(*) from runs`
-      expect((await command('sql', [query])).value).toBeDefined()
+      const queried = await command('sql', [query])
+      expect(queried.value).toBeDefined()
+      if (name === 'items.jsonl' && isTelling && !isSame) {
+        expect(queried.said).toContain(name)
+        // Altered bytes keep the file's size, and the trend's rates come from the result.
+        if (kind !== 'corrupt') expect(trend.said).toContain(name)
+      }
 
       launchVitest.mockClear()
       await command('resume', [id])
@@ -187,6 +194,8 @@ test("a judge's lost verdict is told of once, and neither resume, merge nor prun
   expect(launchVitest.mock.lastCall[0].order.session.exceptCases.sort()).toEqual(
     Object.keys(CASES).filter((id) => id !== 'a/two'),
   )
+  for (const reader of [['trend'], ['trend'], ['sql', ['select count(*) from items']]])
+    expect((await command(...reader)).said).toBe(said)
   const pruned = await command('prune', [], { 'compress-after': '0', 'drop-after': '0' })
   expect(Object.fromEntries(pruned.value.json.runs.map(({ run_id, action }) => [run_id, action]))).toEqual({
     whole: 'compress',

@@ -19,7 +19,7 @@ export function quoted(text: string): string {
 export function itemsFile(run: Run): string | undefined {
   const path = join(run.dir, 'items.jsonl')
   // DuckDB would take these characters for a pattern.
-  return run.result && !/[*?[]/.test(path) && statSync(path, { throwIfNoEntry: false })?.size ? path : undefined
+  return run.result?.items_bytes && run.hasItemsAsWritten() && !/[*?[]/.test(path) ? path : undefined
 }
 
 /** Writes a table's rows for some runs to `path`. Damaged rows are passed over, with the run's warning. */
