@@ -4,7 +4,7 @@ import type { RunRecord, Verdict } from '../../src/record/schema.js'
 import { plural } from '../../src/record/text.js'
 import { mean, quantile } from '../../src/stats/describe.js'
 import { passAtK, passHatK } from '../../src/stats/pass-k.js'
-import { TEST_GRADER } from '../../src/store/items.js'
+import { finalAttempts, TEST_GRADER } from '../../src/store/items.js'
 import type { Item, RunResult } from '../../src/store/schema.js'
 import { type CaseVerdict, caseVerdict, countVerdicts } from '../../src/store/verdicts.js'
 import { MetricsSum } from './metrics.js'
@@ -13,7 +13,7 @@ import { MetricsSum } from './metrics.js'
 export interface CaseOutcome extends CaseVerdict {
   id: string
   tags: string[]
-  /** The judges that did not pass it. */
+  /** The judges that did not pass it; none if something else failed it too. */
   failedJudges: string[]
 }
 
@@ -83,6 +83,7 @@ export class Tally {
       const verdict = this.#addGrader(grader, own)
       if (grader !== TEST_GRADER && verdict !== 'PASS' && !own[0]?.advisory) outcome.failedJudges.push(grader)
     }
+    if (outcome.failedJudges.length > 0 && finalAttempts(attempts).some(failsByItself)) outcome.failedJudges = []
     for (const { grader, injection_probe: probe } of items) {
       if (!probe || probe.flipped === null) continue
       const family = entry(this.#probes, `${grader}\n${probe.family}`, () => ({
@@ -157,6 +158,15 @@ export class Tally {
       warnings: [...this.#warnings].map(([warning, cases]) => `${warning} (${plural(cases, 'case')})`),
     }
   }
+}
+
+/** Whether a trial went wrong in some other way than by a judge. */
+function failsByItself({ status, error, failing_judge, assertions }: RunRecord): boolean {
+  if (status === 'passed' || status === 'skipped' || failing_judge !== null) return false
+  const failed = assertions.filter(({ pass }) => !pass)
+  if (failed.some(({ matcher, negated }) => matcher !== 'toPassJudge' || negated)) return true
+  // Vitest's own matchers leave no assertion in the record, only the error.
+  return error?.name !== 'JudgeError' && !failed.some(({ message }) => message && error?.message.includes(message))
 }
 
 function warningsOf(record: RunRecord): string[] {

@@ -87,6 +87,24 @@ test('a met gate forgives failed cases, and a baseline gate compares with the la
   expect([worse.exitCode, worse.stdout]).toEqual([1, expect.stringContaining('FAILED  baseline')])
 })
 
+test("a judge's gate forgives that judge's failures, and no other fault of the same case", async () => {
+  const cases = `import { judge, test } from 'vitest-runrecord'
+    const strict = judge({ name: 'strict', grade: () => false })
+    const judged = (name, check) => test(name, { judges: [strict] }, async (context) => {
+      await context.run.agent('Hi', () => 'Hello')
+      await check(context)
+    })
+    judged('by option', () => {})
+    judged('by matcher', ({ run, expect }) => expect(run).toPassJudge(strict))
+    judged('our matcher too', ({ run, expect }) => expect(run).toHaveCalledTool('refund'))
+    judged('a plain matcher too', ({ expect }) => expect(1).toBe(2))`
+  const { exitCode, stdout } = await gated(
+    { 'a.eval.test.ts': cases },
+    '{ judges: { strict: { minMean: 0 } } }',
+  ).evals()
+  expect([exitCode, stdout]).toEqual([1, expect.stringContaining('other cases: 2 cases did not pass')])
+})
+
 test.for([
   [
     'a file that fails to load',
