@@ -1,4 +1,5 @@
 // `vitest --merge-reports`: the blobs say which shards ran, and their runs, which travel apart, are merged.
+import { posix } from 'node:path'
 import type { RunnerTask, RunnerTestFile } from 'vitest'
 import type { Reporter, SerializedError, TestModule, TestProject, TestRunEndReason, Vitest } from 'vitest/node'
 import { runSummary } from '../../reporters/terminal/summary.js'
@@ -38,6 +39,8 @@ export class MergeReporter implements Reporter {
     const first = new Map<string, RunnerTestFile>()
     for (const file of files.splice(0)) {
       const shard = file.meta.runrecord_shard
+      // A shard's checkout may lie in another folder than this one. Vitest writes paths with slashes.
+      if (shard) file.filepath = posix.join(this.project.config.root, file.name)
       const known = shard && first.get(file.filepath)
       if (shard) this.#shards.set(JSON.stringify(shard), shard)
       if (known) fold(known, file)

@@ -1,3 +1,4 @@
+import fastGlob from 'fast-glob'
 import { beforeAll, expect, test } from 'vitest'
 import { Run } from '../../src/store/open-run.js'
 import { scriptedProvider } from '../../src/testing.js'
@@ -55,6 +56,9 @@ test('runrecord merge gives the run that one machine would have', async () => {
 })
 
 test("--merge-reports does too, and Vitest's own counts are those of one run", async () => {
+  // As if the second shard's checkout lay in another folder.
+  const [blob] = fastGlob.sync('.vitest*/**/blob-2-3.json', { cwd: project.dir })
+  project.write({ [blob]: project.read(blob).replaceAll(project.dir, '/elsewhere') })
   const { exitCode } = await project.vitest(['--merge-reports', ...JSON_REPORT], {
     RUNRECORD_RUN_ID: 'blobs',
   })
