@@ -4,12 +4,13 @@ import { itemsByCase } from '../../src/store/counts.js'
 import { writeFailure } from '../../src/store/files.js'
 import { attemptFolder, holdsAgentFiles } from '../../src/store/folders.js'
 import { Run } from '../../src/store/open-run.js'
+import { copyPromptTexts } from '../../src/store/prompt-texts.js'
 import { writeRecord } from '../../src/store/record-file.js'
 import { entriesOf } from '../../src/store/walk.js'
 import type { RunWriter } from './writer.js'
 
-/** The texts of prompts, and the logs of a batch. */
-const AT_THE_ROOT = ['prompts', 'batch', 'steps', 'subagents', 'stdout.log', 'stderr.log', 'events.json']
+/** What a run's first batch keeps at the root, and each later one in its own folder. */
+const BATCH_LOGS = ['steps', 'subagents', 'stdout.log', 'stderr.log', 'events.json']
 const REWRITTEN = /^(?:record\.json|journal\.jsonl)/
 
 /** Copies an attempt's files, without the cases and later attempts that are nested in its folder. */
@@ -18,6 +19,20 @@ function copyAttempt(from: string, to: string): void {
   for (const entry of entriesOf(from)) {
     const isOwn = entry.isDirectory() ? holdsAgentFiles(entry.name) : !REWRITTEN.test(entry.name)
     if (isOwn) cpSync(join(from, entry.name), join(to, entry.name), { recursive: true, verbatimSymlinks: true })
+  }
+}
+
+function copyIfThere(from: string, to: string): void {
+  if (existsSync(from)) cpSync(from, to, { recursive: true, force: false, verbatimSymlinks: true })
+}
+
+/** Every shard numbers its batches from 1, so they are numbered on from those that the new run has. */
+function copyBatches(from: string, to: string): void {
+  let nth = entriesOf(join(to, 'batch')).length
+  for (const { name } of entriesOf(join(from, 'batch'))) {
+    const folder = join(to, 'batch', String(++nth))
+    copyIfThere(join(from, 'batch', name), folder)
+    if (name === '1') for (const log of BATCH_LOGS) copyIfThere(join(from, log), join(nth === 1 ? to : folder, log))
   }
 }
 
@@ -39,9 +54,8 @@ function copyCases(from: Run, writer: RunWriter, cases: ReadonlySet<string> | un
       items.map((item) => ({ ...item, run_id })),
     )
   }
-  for (const name of AT_THE_ROOT.filter((one) => existsSync(join(from.dir, one)))) {
-    cpSync(join(from.dir, name), join(writer.dir, name), { recursive: true, force: false, verbatimSymlinks: true })
-  }
+  copyPromptTexts(from.dir, writer.dir)
+  copyBatches(from.dir, writer.dir)
   const sources = from.sources().filter((source) => files.has(source.file))
   if (sources.length > 0)
     appendFileSync(join(writer.dir, 'sources.jsonl'), sources.map((source) => `${JSON.stringify(source)}\n`).join(''))

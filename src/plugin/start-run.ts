@@ -12,6 +12,7 @@ import { findRuns } from '../store/find-runs.js'
 import { fromRoot } from '../store/folders.js'
 import { gitState } from '../store/git-state.js'
 import type { Run } from '../store/open-run.js'
+import { copyPromptTexts } from '../store/prompt-texts.js'
 import type { RunConfig } from '../store/schema.js'
 import { findBaseline, findNamed } from './conclude.js'
 import type { LaunchOrder } from './launch-order.js'
@@ -99,6 +100,8 @@ export async function startRun(
     ...order.config,
   })
   if (order.replyTo) writeFileSync(order.replyTo, dir)
+  // A re-score calls no agent, so no worker reads the prompts that its records name.
+  if (order.session?.rescoreFrom) copyPromptTexts(order.session.rescoreFrom, dir)
 
   const ownCache = join(runsDir, '.cache', 'replay', options.name ?? '')
   // A search tries many prompts, whose recordings must not push out those of the user's own.

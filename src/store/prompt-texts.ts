@@ -1,8 +1,8 @@
 // A run keeps each prompt and rubric once, under its hash, so that `diff` can show what changed in it.
-import { existsSync } from 'node:fs'
+import { cpSync, existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { redact } from '../record/secrets.js'
-import { readStored, writeAtomic } from './files.js'
+import { readStored, writeAtomic, writeFailure } from './files.js'
 
 const textPath = (runDir: string, sha256: string): string => join(runDir, 'prompts', `${sha256}.txt`)
 let kept = { runDir: '', hashes: new Set<string>() }
@@ -13,6 +13,16 @@ export function keepPromptText(runDir: string, sha256: string, text: string): vo
   if (kept.hashes.has(sha256)) return
   if (!existsSync(textPath(runDir, sha256))) writeAtomic(textPath(runDir, sha256), redact(text))
   kept.hashes.add(sha256)
+}
+
+/** Gives a run all the texts of another. */
+export function copyPromptTexts(fromDir: string, runDir: string): void {
+  const [from, to] = [join(fromDir, 'prompts'), join(runDir, 'prompts')]
+  try {
+    if (existsSync(from)) cpSync(from, to, { recursive: true, force: false, verbatimSymlinks: true })
+  } catch (error) {
+    throw writeFailure(to, error)
+  }
 }
 
 /** The text that a run keeps under a `prompt_version` or `prompt_sha256`; undefined if it has none. */

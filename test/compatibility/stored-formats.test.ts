@@ -71,8 +71,10 @@ describe.for(versions)('%s', (version) => {
       system: 'Be brief.',
       request_messages: [{ role: 'user' }, {}, {}],
     })
-    expect(readPromptText(whole, stored.records[0].prompt_version)).toBe('Be brief.')
-    expect(await read(findRuns(join(whole, 'rescores'))[0].dir)).toMatchObject(graded)
+    const [rescore] = findRuns(join(whole, 'rescores'))
+    expect(await read(rescore.dir)).toMatchObject(graded)
+    for (const dir of [whole, rescore.dir])
+      expect(readPromptText(dir, stored.records[0].prompt_version)).toBe('Be brief.')
     expect(readReview(whole)).toMatchObject({
       feedback: { 'shop/refund': 'Sent the amount as text.' },
       labels: [{ case_id: 'shop/refund', trial: 1, grader: 'test', verdict: 'FAIL' }],

@@ -1,7 +1,8 @@
-import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, inject, test } from 'vitest'
 import { parse } from 'yaml'
+import { carryOver } from '../../reporters/run-directory/carry-over.js'
 import { RunWriter } from '../../reporters/run-directory/writer.js'
 import { yamlFields } from '../../reporters/run-directory/yaml.js'
 import { Recorder } from '../../src/capture/recorder.js'
@@ -180,4 +181,19 @@ test("a gate's latest run is of its own suite, and a merged run stands in for it
   expect(findRun('latest', runsDir).id).toBe('shard')
   on(4, { run_id: 'merged', parents: ['shard'] })
   expect(findRun('latest', runsDir).id).toBe('merged')
+})
+
+test("merged shards keep each other's batches apart", () => {
+  const runsDir = scratch()
+  const merged = new RunWriter(createRun(runsDir, {}))
+  for (const id of ['a', 'b']) {
+    const dir = makeRun(runsDir, {}, [id])
+    for (const nth of [1, 2]) mkdirSync(join(dir, `batch/${nth}/artifacts`), { recursive: true })
+    for (const file of ['stdout.log', 'batch/1/artifacts/out']) writeFileSync(join(dir, file), `${id}1`)
+    for (const file of ['stdout.log', 'artifacts/out']) writeFileSync(join(dir, 'batch/2', file), `${id}2`)
+    carryOver(dir, merged)
+  }
+  const textsOf = (files) => files.map((file) => readFileSync(join(merged.dir, file), 'utf8')).join()
+  expect(textsOf([1, 2, 3, 4].map((nth) => `batch/${nth}/artifacts/out`))).toBe('a1,a2,b1,b2')
+  expect(textsOf(['stdout.log', ...[2, 3, 4].map((nth) => `batch/${nth}/stdout.log`)])).toBe('a1,a2,b1,b2')
 })
