@@ -2,12 +2,12 @@ import { closeSync, existsSync, openSync, readSync } from 'node:fs'
 import { isObject } from '../record/raw-json.js'
 import { checkVersion, damaged } from './files.js'
 
-/** A file's lines, a block at a time, so memory stays flat. A last line with no newline was torn, and is dropped. */
-export function* linesOf(path: string): Generator<string> {
+/** A file's whole lines, about `size` bytes at a time. The buffer is used again for the next block. */
+export function* blocksOf(path: string, size: number): Generator<Buffer> {
   if (!existsSync(path)) return
   const fd = openSync(path, 'r')
   try {
-    let buffer = Buffer.allocUnsafe(1 << 18)
+    let buffer = Buffer.allocUnsafe(size)
     let filled = 0
     for (;;) {
       if (filled === buffer.length) buffer = Buffer.concat([buffer], filled * 2)
@@ -16,12 +16,17 @@ export function* linesOf(path: string): Generator<string> {
       filled += read
       const end = buffer.lastIndexOf(10, filled - 1)
       if (end === -1) continue
-      yield* buffer.toString('utf8', 0, end).split('\n')
+      yield buffer.subarray(0, end + 1)
       filled = buffer.copy(buffer, 0, end + 1, filled)
     }
   } finally {
     closeSync(fd)
   }
+}
+
+/** A file's lines, in flat memory. A last line with no newline was torn, and is dropped. */
+export function* linesOf(path: string): Generator<string> {
+  for (const block of blocksOf(path, 1 << 18)) yield* block.toString('utf8', 0, block.length - 1).split('\n')
 }
 
 /**

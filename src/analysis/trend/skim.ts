@@ -1,8 +1,8 @@
 // Parsing a year of items whole takes longer than a trend may. Rows of one run differ mostly in their ids and
 // outputs, so each row is cut at its keys, and the stretches that repeat are parsed once. Inside a JSON string
 // every quote is escaped, so `,"key":` can only be a key. A row that is laid out otherwise is parsed whole.
-import { closeSync, existsSync, openSync, readSync } from 'node:fs'
 import { isObject, tryParse } from '../../record/raw-json.js'
+import { blocksOf } from '../../store/lines.js'
 import type { Item } from '../../store/schema.js'
 
 /** The fields that say how an item was made and graded. */
@@ -22,26 +22,6 @@ const STRETCHES = [
   [',"grader_sha256":', ',"weight":'],
 ] as const
 const OUTPUT = 3
-
-/** A file's whole lines, a block at a time. The buffer is used again for the next block. */
-function* blocksOf(path: string): Generator<Buffer> {
-  if (!existsSync(path)) return
-  const fd = openSync(path, 'r')
-  try {
-    let buffer = Buffer.allocUnsafe(1 << 16)
-    for (let filled = 0; ; ) {
-      if (filled === buffer.length) buffer = Buffer.concat([buffer], filled * 2)
-      const read = readSync(fd, buffer, filled, buffer.length - filled, null)
-      if (read === 0) return
-      filled += read
-      const end = buffer.lastIndexOf(10, filled - 1) + 1
-      yield buffer.subarray(0, end)
-      filled = buffer.copy(buffer, 0, end, filled)
-    }
-  } finally {
-    closeSync(fd)
-  }
-}
 
 /** A grader's last row: its stretches but the output, and who takes the outputs of rows like it. */
 interface Last {
@@ -90,7 +70,7 @@ export function skimItems(path: string, onHead: (head: Head) => Take): void {
       ? onHead(row as Head)
       : undefined
   const lastRows = new Map<string, Last>()
-  for (const block of blocksOf(path)) {
+  for (const block of blocksOf(path, 1 << 16)) {
     // One character a byte, so that a place in the text is a place in the block.
     const text = block.toString('latin1')
     for (let start = 0, end = text.indexOf('\n'); end !== -1; start = end + 1, end = text.indexOf('\n', start)) {
