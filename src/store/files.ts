@@ -18,7 +18,7 @@ export function writeFailure(path: string, error: unknown): UserError {
   if (isUserError(error)) return error
   const full = codeOf(error) === 'ENOSPC' || codeOf(error) === 'EDQUOT'
   const fix = full
-    ? 'The disk is full: free some space, for example with `runrecord prune`'
+    ? 'The disk is full: free some space, for example with `runrecord prune --drop-after <days>`'
     : 'Make that folder writable'
   return new UserError(
     `Cannot write ${path} (${messageOf(error)}). ${fix}, or set AGENT_EVAL_RUNS_DIR to another folder.`,

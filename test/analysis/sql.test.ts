@@ -76,6 +76,13 @@ test.each(['runs', 'r[u]ns*'])('reads compressed, pruned, killed and damaged run
   expect(await rows("select run_id, passed from runs where status != 'complete'")).toEqual([['killed', 1]])
 })
 
+test('a shard can be told from a whole run', async () => {
+  const dir = scratchRuns()
+  storeRun(dir, 'part', [record('a')], { shard: { index: 2, count: 3 } })
+  storeRun(dir, 'whole', [record('a')])
+  expect(await rowsOf(dir, 'select shard from runs order by run_id')).toEqual([['2/3'], [null]])
+})
+
 test('with no runs, every table is empty', async () => {
   expect(await rowsOf(scratchRuns(), 'select count(*) from runs, items, llm_calls, tool_calls, judge_calls')).toEqual([
     [0],

@@ -56,7 +56,7 @@ const typed = (type: string, names: string): Record<string, string> =>
 
 const runs: Table = {
   columns: {
-    ...typed('VARCHAR', 'run_id name kind status mode git_sha git_branch model dir'),
+    ...typed('VARCHAR', 'run_id name kind status mode shard git_sha git_branch model dir'),
     ...typed('BOOLEAN', 'partial git_dirty'),
     ...typed('TIMESTAMP', 'started_at finished_at'),
     ...typed('BIGINT', 'passed failed errored skipped input_tokens output_tokens exit_code'),
@@ -72,6 +72,7 @@ const runs: Table = {
       status,
       dir,
       partial: config.partial || result?.partial === true,
+      shard: config.shard && `${config.shard.index}/${config.shard.count}`,
       git_sha: config.git?.sha,
       git_branch: config.git?.branch,
       git_dirty: config.git?.dirty,
