@@ -1,6 +1,7 @@
 import { copyFileSync, cpSync, existsSync, linkSync, mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { RunWriter } from '../../reporters/run-directory/writer.js'
+import { failedStatus, invertedEnding } from '../capture/endings.js'
 import { Recorder } from '../capture/recorder.js'
 import { rootScope } from '../capture/scope.js'
 import type { Definition } from '../judge/definition.js'
@@ -25,8 +26,8 @@ type Ruling = Pick<Grading, 'grader' | 'verdict' | 'evidence' | 'advisory' | 'in
  * `toPassJudge` that comes out otherwise, the rest of the test would have to run.
  */
 function endingOf({ record, judged }: StoredTrial, rulings: readonly Ruling[], names: ReadonlySet<string>): Ending {
-  const { status, error, failing_judge, assertions } = record
-  const open = status === 'passed' || failing_judge !== null
+  const { status, error, failing_judge, expects_failure, assertions } = record
+  const open = status === (expects_failure ? 'failed' : 'passed') || failing_judge !== null
   const asserted = new Set(assertions.map(({ args }) => (args[0] as { name?: unknown } | null)?.name))
   const byPath = assertions.some(({ matcher, args }) => matcher === 'toPassJudge' && typeof args[0] === 'string')
   const deciding = new Set(judged.map((item) => item.grader).filter((name) => !asserted.has(name)))
@@ -34,8 +35,9 @@ function endingOf({ record, judged }: StoredTrial, rulings: readonly Ruling[], n
   const against = rulings.find(
     (one) => deciding.has(one.grader) && !one.injection_probe && !one.advisory && one.verdict !== 'PASS',
   )
+  if (expects_failure) return { ...invertedEnding(!!against), failing_judge: against?.grader ?? null }
   if (!against) return { status: 'passed', error: null, failing_judge: null }
-  const ended = against.verdict === 'FAIL' ? 'failed' : 'errored'
+  const ended = against.verdict === 'FAIL' ? failedStatus(record.llm_calls) : 'errored'
   return { status: ended, error: failureOf(against), failing_judge: against.grader }
 }
 

@@ -18,6 +18,7 @@ export function blankRecord(fields: Partial<RunRecord> = {}): RunRecord {
     status: 'running',
     error: null,
     failing_judge: null,
+    expects_failure: false,
     skip_reason: null,
     started_at: null,
     tags: [],

@@ -271,6 +271,8 @@ export const recordSchema = z.object({
   error: errorSchema.nullable(),
   /** The first judge of the `judges` option that did not pass the attempt; null if anything else went wrong too. */
   failing_judge: text,
+  /** Whether the case is a `test.fails`, which passes by failing. */
+  expects_failure: z.boolean(),
   skip_reason: text,
   started_at: text,
   tags: z.array(z.string()),

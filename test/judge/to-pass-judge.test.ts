@@ -41,7 +41,17 @@ test('stored', async ({ run, expect }) => {
   await say(run, 'Far too long to pass')
   await expect({ ...run.record, final_message: 'Short' }).toPassJudge(short)
 })
-test('teardown', { judges: [short] }, ({ run }) => say(run, 'Far too long to pass'))`,
+test('teardown', { judges: [short] }, ({ run }) => say(run, 'Far too long to pass'))
+test.fails('known_long', { judges: [short] }, ({ run }) => say(run, 'Far too long to pass'))
+test.fails('known_short', { judges: [short] }, ({ run }) => say(run, 'Short'))
+test.fails('known_wrong', { judges: [short] }, async ({ run, expect }) => expect(await say(run, 'Short')).toBe('Other'))
+test('outage', { judges: [short] }, ({ run }) => run.agent('Hi', async () => {
+  const body = JSON.stringify({ model: 'down', messages: [] })
+  await fetch(process.env.ANTHROPIC_BASE_URL + '/v1/messages', { method: 'POST', body })
+  return 'Sorry, something went wrong'
+}))`,
+  'harsh.mjs': `import { judge } from 'vitest-runrecord/judge'
+export default judge({ name: 'short', grade: () => false })`,
   'lenient.mjs': `import { judge } from 'vitest-runrecord/judge'
 export default judge({ name: 'short', grade: () => true })`,
 }
@@ -51,13 +61,15 @@ let replayed: RunRecord
 let provider: Awaited<ReturnType<typeof scriptedProvider>>
 let calls = 0
 beforeAll(async () => {
-  provider = await scriptedProvider(() => '{"verdict":"PASS","evidence":"Kind."}')
+  provider = await scriptedProvider(({ model }) =>
+    model === 'down' ? { status: 500 } : '{"verdict":"PASS","evidence":"Kind."}',
+  )
   project = makeProject(files, provider.env)
   await project.evals([], { RUNRECORD_MODE: 'auto', RUNRECORD_RUN_ID: 'first' })
   records = project.records()
   await project.evals(['-t', 'passes'], { RUNRECORD_MODE: 'replay' })
   replayed = project.records()['evals/a/passes']
-  calls = provider.requests.length
+  calls = provider.requests.filter(({ model }) => model !== 'down').length
 })
 afterAll(() => provider.close())
 
@@ -106,12 +118,18 @@ test("a TypeScript judge has the same hash in a re-score as in the test's run", 
 })
 
 test('a re-score decides a test anew only where the judges option had decided it', async () => {
-  const again = await rescored('lenient.mjs')
-  const statuses = (all) => ['teardown', 'forgotten', 'negated'].map((name) => all[`evals/a/${name}`].status)
-  expect([statuses(records), statuses(again)]).toEqual([
-    ['failed', 'failed', 'passed'],
-    ['passed', 'failed', 'passed'],
-  ])
+  const all = [records, await rescored('lenient.mjs'), await rescored('harsh.mjs')]
+  const expected = {
+    teardown: ['failed', 'passed', 'failed'],
+    forgotten: ['failed', 'failed', 'failed'],
+    negated: ['passed', 'passed', 'passed'],
+    outage: ['errored', 'passed', 'errored'],
+    known_long: ['passed', 'failed', 'passed'],
+    known_short: ['failed', 'failed', 'passed'],
+    known_wrong: ['passed', 'passed', 'passed'],
+  }
+  const statuses = (name) => [name, all.map((run) => run[`evals/a/${name}`].status)]
+  expect(Object.fromEntries(Object.keys(expected).map(statuses))).toEqual(expected)
 })
 
 test("without --judge, today's eval files are run on the stored records", async () => {

@@ -1,4 +1,5 @@
-import { mkdtempSync, rmSync } from 'node:fs'
+import { mkdtempSync } from 'node:fs'
+import { rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 
@@ -6,5 +7,5 @@ import { join } from 'node:path'
 export default function setup(project) {
   const scratch = mkdtempSync(join(tmpdir(), 'runrecord-test-'))
   project.provide('scratch', scratch)
-  return () => process.env.KEEP_SCRATCH || rmSync(scratch, { recursive: true, force: true, maxRetries: 3 })
+  return () => process.env.KEEP_SCRATCH || rm(scratch, { recursive: true, force: true, maxRetries: 3 })
 }
