@@ -48,8 +48,8 @@ export async function launchVitest({ order, args = [], env, output }: Launch): P
     })
     if (existsSync(replyTo)) return new Run(readFileSync(replyTo, 'utf8'))
     throw new UserError(
-      `Vitest ended with exit code ${exitCode} before it started a run. Run this from the folder where ` +
-        `\`vitest run --project evals\` works.${all ? `\n\n${String(all).slice(-4000)}` : ''}`,
+      `Vitest ended with exit code ${exitCode} before it started a run. Fix what it reports, ` +
+        `until \`vitest run --project evals\` works in this folder.${all ? `\n\n${String(all).slice(-4000)}` : ''}`,
     )
   } finally {
     rmSync(folder, { recursive: true, force: true })

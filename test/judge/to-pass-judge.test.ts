@@ -133,9 +133,15 @@ test('a re-score decides a test anew only where the judges option had decided it
 })
 
 test("without --judge, today's eval files are run on the stored records", async () => {
-  project.write({ 'evals/limit.ts': 'export const limit = (): number => 99' })
+  project.write({
+    'evals/limit.ts': 'export const limit = (): number => 99',
+    'eval/runs/first/cases/evals/a/advisory/record.json': '{"format',
+  })
   const { stdout, exitCode } = await project.cli(['rescore', 'first', '--json'])
   const { dir, changes } = JSON.parse(stdout)
   expect([exitCode, changes[0].grader]).toEqual([1, 'test'])
-  expect(project.records(new Run(dir))['evals/a/teardown']).toMatchObject({ status: 'passed', llm_calls: [] })
+  expect(project.records(new Run(dir))).toMatchObject({
+    'evals/a/teardown': { status: 'passed', llm_calls: [] },
+    'evals/a/advisory': { status: 'skipped', skip_reason: expect.stringContaining('advisory/record.json') },
+  })
 })
