@@ -37,7 +37,7 @@ async function nights(count) {
 
 const PARSE = `for (const night of process.argv.slice(1)) for (const line of require('fs').readFileSync(night, 'utf8').split('\\n')) if (line) JSON.parse(line)`
 
-export async function history(rounds = 15) {
+export async function history(rounds = 41) {
   const cwd = await nights(365)
   const time = (args) => async () => (await measure({ cwd, args })).seconds
   const files = [0, 1].map((night) => `eval/runs/night-${night}/items.jsonl`)
@@ -47,12 +47,16 @@ export async function history(rounds = 15) {
     parse: time(['-e', PARSE, ...files]),
     parseStart: time(['-e', PARSE]),
   })
-  const net = (name) =>
-    median(results.map((round) => round[name])) - median(results.map((round) => round[`${name}Start`]))
-  report('diff of two 3,100-item runs, against parsing them', net('diff') / net('parse'), {
-    most: 3,
-    note: `${(net('diff') * 1000).toFixed(0)} ms without start-up`,
-  })
+  const net = (name) => results.map((round) => round[name] - round[`${name}Start`])
+  const parsing = net('parse')
+  report(
+    'diff of two 3,100-item runs, against parsing them',
+    net('diff').map((seconds, round) => seconds / parsing[round]),
+    {
+      most: 3,
+      note: `${(median(net('diff')) * 1000).toFixed(0)} ms without start-up`,
+    },
+  )
 
   const seconds = { most: 10, unit: ' s' }
   report('trend over 1.1 million items', await time(runrecord('trend'))(), seconds)

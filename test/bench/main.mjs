@@ -6,11 +6,12 @@ import { join } from 'node:path'
 import { history } from './history.mjs'
 import { latency, replay, watch } from './loop.mjs'
 import { install, many, one } from './peers.mjs'
+import { profile } from './profile.mjs'
 import { cases, outputs, turns } from './scale.mjs'
 
 const here = import.meta.dirname
 const report = () => execFileSync(process.execPath, [join(here, 'report-load.mjs')], { stdio: 'inherit' })
-const PARTS = { one, many, install, watch, replay, latency, cases, turns, outputs, history, report }
+const PARTS = { one, many, profile, install, watch, replay, latency, cases, turns, outputs, history, report }
 const asked =
   process.argv.length > 2
     ? process.argv.slice(2).map((part) => part.split('='))
