@@ -1,7 +1,7 @@
-import { appendFileSync, cpSync, existsSync, mkdirSync } from 'node:fs'
+import { appendFileSync, cpSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { itemsByCase } from '../../src/store/counts.js'
-import { writeFailure } from '../../src/store/files.js'
+import { copyIfThere, writeFailure } from '../../src/store/files.js'
 import { attemptFolder, holdsAgentFiles } from '../../src/store/folders.js'
 import { Run } from '../../src/store/open-run.js'
 import { copyPromptTexts } from '../../src/store/prompt-texts.js'
@@ -20,10 +20,6 @@ function copyAttempt(from: string, to: string): void {
     const isOwn = entry.isDirectory() ? holdsAgentFiles(entry.name) : !REWRITTEN.test(entry.name)
     if (isOwn) cpSync(join(from, entry.name), join(to, entry.name), { recursive: true, verbatimSymlinks: true })
   }
-}
-
-function copyIfThere(from: string, to: string): void {
-  if (existsSync(from)) cpSync(from, to, { recursive: true, force: false, verbatimSymlinks: true })
 }
 
 /** Every shard numbers its batches from 1, so they are numbered on from those that the new run has. */

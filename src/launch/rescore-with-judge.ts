@@ -1,4 +1,4 @@
-import { copyFileSync, cpSync, existsSync, linkSync, mkdirSync } from 'node:fs'
+import { copyFileSync, existsSync, linkSync, mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { RunWriter } from '../../reporters/run-directory/writer.js'
 import { failedStatus, invertedEnding } from '../capture/endings.js'
@@ -13,9 +13,11 @@ import { checkFinished, type StoredTrial, trialsOf } from '../judge/stored-outpu
 import type { Grading, RunRecord } from '../record/schema.js'
 import { itemsByCase } from '../store/counts.js'
 import { createRun } from '../store/create-run.js'
+import { copyIfThere } from '../store/files.js'
 import { attemptFolder } from '../store/folders.js'
 import { itemsOf, judgeItem } from '../store/items.js'
 import { Run } from '../store/open-run.js'
+import { copyPromptTexts } from '../store/prompt-texts.js'
 import type { Item, RunConfig } from '../store/schema.js'
 
 type Ending = Pick<RunRecord, 'status' | 'error' | 'failing_judge'>
@@ -99,9 +101,8 @@ export async function rescoreWithJudge(run: Run, ref: string, concurrency: numbe
     options: { ...options, judge: ref, rescored_judges: judges.map((judge) => judge.name) },
     parents: [run.id],
   })
-  for (const name of ['prompts', 'sources.jsonl']) {
-    if (existsSync(join(run.dir, name))) cpSync(join(run.dir, name), join(into.dir, name), { recursive: true })
-  }
+  copyPromptTexts(run.dir, into.dir)
+  copyIfThere(join(run.dir, 'sources.jsonl'), join(into.dir, 'sources.jsonl'))
   const writer = new RunWriter(into)
   const cases = inOrder(itemsByCase(run), concurrency, async (items) => {
     const graded = []

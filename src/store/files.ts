@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync, writeSync } from 'node:fs'
+import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync, writeSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { threadId } from 'node:worker_threads'
 import { gunzipSync } from 'node:zlib'
@@ -96,4 +96,9 @@ export function parseStored<Shape>(bytes: Buffer | string, place: string): Shape
   }
   checkVersion(isObject(value) ? value.format_version : undefined, place)
   return value as Shape
+}
+
+/** Copies a file or a folder, unless it is missing. Files that are at `to` already stay as they are. */
+export function copyIfThere(from: string, to: string): void {
+  if (existsSync(from)) cpSync(from, to, { recursive: true, force: false, verbatimSymlinks: true })
 }

@@ -1,8 +1,8 @@
 // A run keeps each prompt and rubric once, under its hash, so that `diff` can show what changed in it.
-import { cpSync, existsSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { redact } from '../record/secrets.js'
-import { readStored, writeAtomic, writeFailure } from './files.js'
+import { copyIfThere, readStored, writeAtomic, writeFailure } from './files.js'
 
 const textPath = (runDir: string, sha256: string): string => join(runDir, 'prompts', `${sha256}.txt`)
 let kept = { runDir: '', hashes: new Set<string>() }
@@ -17,9 +17,9 @@ export function keepPromptText(runDir: string, sha256: string, text: string): vo
 
 /** Gives a run all the texts of another. */
 export function copyPromptTexts(fromDir: string, runDir: string): void {
-  const [from, to] = [join(fromDir, 'prompts'), join(runDir, 'prompts')]
+  const to = join(runDir, 'prompts')
   try {
-    if (existsSync(from)) cpSync(from, to, { recursive: true, force: false, verbatimSymlinks: true })
+    copyIfThere(join(fromDir, 'prompts'), to)
   } catch (error) {
     throw writeFailure(to, error)
   }
