@@ -1,7 +1,8 @@
 // The matchers' logic without Vitest, for `expect` and for rules files alike.
+
+import { didYouMean, isUserError, UserError } from '../src/errors/user-error.js'
 import type { RunRecord } from '../src/record/schema.js'
-import { plural } from '../src/record/text.js'
-import { didYouMean, isUserError, UserError } from '../src/record/user-error.js'
+import { plural } from '../src/text/format.js'
 import { type Check, type Finding, messageFor } from './shared/finding.js'
 import { toBeServedBy } from './to-be-served-by.js'
 import { toHaveArtifact } from './to-have-artifact.js'

@@ -1,10 +1,10 @@
 import { chai, type MatcherState } from 'vitest'
-import { currentScope } from '../src/capture/scope.js'
+import { currentScope } from '../src/attempt/scope.js'
+import { isObject } from '../src/json/raw.js'
 import { OWN_RECORD, recordPath } from '../src/record/location.js'
-import { isObject } from '../src/record/raw-json.js'
 import type { RunRecord } from '../src/record/schema.js'
 import { toStorable } from '../src/record/storable.js'
-import { printable } from '../src/record/text.js'
+import { printable } from '../src/text/format.js'
 import { isFields } from './shared/equals.js'
 import { show, spell } from './shared/show.js'
 
@@ -37,7 +37,7 @@ export function defineMatcher<Args extends unknown[]>(
   return function matcher(subject, ...args) {
     const name = String(flag(this, '_name') ?? (check.name || 'matcher'))
     const record = recordOf(subject, name)
-    const recorder = currentScope()?.recorder
+    const attempt = currentScope()?.attempt
     const negated = this.isNot === true
     const settle = (verdict: MatcherVerdict): Result => {
       if (typeof verdict?.pass !== 'boolean' && verdict?.pass !== null) {
@@ -48,7 +48,7 @@ export function defineMatcher<Args extends unknown[]>(
       // Neither the use of a matcher as an asymmetric one nor a try that `expect.poll` repeats is a verdict.
       if (flag(this, '_name') && (pass || !this.poll || flag(this, '_isLastPollAttempt'))) {
         const stored = args.map((arg) => toStorable(readable(arg, 8)))
-        recorder?.add('assertions', { matcher: name, args: stored, negated, soft: this.soft === true, pass, message })
+        attempt?.add('assertions', { matcher: name, args: stored, negated, soft: this.soft === true, pass, message })
       }
       return {
         pass: pass !== negated,
@@ -60,7 +60,7 @@ export function defineMatcher<Args extends unknown[]>(
     const verdict = check.call(this, record, ...args)
     if (!isThenable(verdict)) return settle(verdict)
     const pending = Promise.resolve(verdict).then(settle)
-    return recorder?.track(pending) ?? pending
+    return attempt?.track(pending) ?? pending
   }
 }
 

@@ -1,4 +1,4 @@
-import { isUserError } from '../src/record/user-error.js'
+import { isUserError } from '../src/errors/user-error.js'
 import { CHECKS, runCheck } from './checks.js'
 import { defineMatcher } from './define.js'
 import { messageFor } from './shared/finding.js'

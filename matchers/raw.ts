@@ -1,5 +1,5 @@
-import { tryParse } from '../src/record/raw-json.js'
-import { UserError } from '../src/record/user-error.js'
+import { UserError } from '../src/errors/user-error.js'
+import { tryParse } from '../src/json/raw.js'
 
 // A registered symbol, since the matchers and `raw` may come from two copies of this module.
 const RAW = Symbol.for('vitest-runrecord.raw')

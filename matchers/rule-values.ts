@@ -1,9 +1,9 @@
 // What a test writes as code, a rules file writes as an object with one key that starts with `$`.
-import { type Path, type Source, valueAt } from '../src/dataset/source.js'
-import { isObject } from '../src/record/raw-json.js'
+import { type DatasetFile, type Path, valueAt } from '../src/dataset/source.js'
+import { didYouMean } from '../src/errors/user-error.js'
+import { isObject } from '../src/json/raw.js'
 import { messageOf } from '../src/record/storable.js'
-import { oneLine } from '../src/record/text.js'
-import { didYouMean } from '../src/record/user-error.js'
+import { oneLine } from '../src/text/format.js'
 import { raw } from './raw.js'
 import { equals } from './shared/equals.js'
 
@@ -28,7 +28,7 @@ function containing(fields: Record<string, unknown>): object {
   }
 }
 
-function readMarker(source: Source, at: Path, marker: string, refuse: Refuse): unknown {
+function readMarker(source: DatasetFile, at: Path, marker: string, refuse: Refuse): unknown {
   const path = [...at, marker]
   const { [marker]: value, ...rest } = valueAt(source.value, at) as Record<string, unknown>
   const stray = Object.keys(rest).find((key) => key !== 'flags' || marker !== '$pattern')
@@ -49,13 +49,13 @@ function readMarker(source: Source, at: Path, marker: string, refuse: Refuse): u
   }
 }
 
-function readFields(source: Source, at: Path, refuse: Refuse): Record<string, unknown> {
+function readFields(source: DatasetFile, at: Path, refuse: Refuse): Record<string, unknown> {
   const keys = Object.keys(valueAt(source.value, at) as object)
   return Object.fromEntries(keys.map((key) => [key, readRuleValue(source, [...at, key], refuse)]))
 }
 
 /** The value at a path of a rules file, with its markers turned into what a test would pass. */
-export function readRuleValue(source: Source, at: Path, refuse: Refuse): unknown {
+export function readRuleValue(source: DatasetFile, at: Path, refuse: Refuse): unknown {
   const value = valueAt(source.value, at)
   if (Array.isArray(value)) return value.map((_, index) => readRuleValue(source, [...at, index], refuse))
   if (typeof value === 'string') {

@@ -1,11 +1,11 @@
 // A rules file: the matchers, named in YAML or JSON.
 import { readDocuments } from '../src/dataset/document.js'
 import { fold } from '../src/dataset/names.js'
-import { errorAt, type Path, type Source, valueAt } from '../src/dataset/source.js'
+import { type DatasetFile, errorAt, type Path, valueAt } from '../src/dataset/source.js'
+import { didYouMean, isUserError } from '../src/errors/user-error.js'
+import { isObject } from '../src/json/raw.js'
 import { blankRecord } from '../src/record/blank.js'
-import { isObject } from '../src/record/raw-json.js'
-import { asText, oneLine } from '../src/record/text.js'
-import { didYouMean, isUserError } from '../src/record/user-error.js'
+import { asText, oneLine } from '../src/text/format.js'
 import { CHECKS, runCheck } from './checks.js'
 import { readRuleValue } from './rule-values.js'
 
@@ -21,7 +21,7 @@ export interface Rule {
 const KEYS = ['name', 'expect', 'args', 'not']
 const NEED_VITEST = ['toPassJudge', 'toMatchTrajectorySnapshot']
 
-function readRule(file: string, source: Source, at: Path): Rule {
+function readRule(file: string, source: DatasetFile, at: Path): Rule {
   const refuse = (path: Path, problem: string) => errorAt(file, source.lineOf(path), problem)
   const shown = (value: unknown): string => `\`${oneLine(asText(value), 40)}\``
   const given = valueAt(source.value, at)
@@ -62,7 +62,7 @@ function readRule(file: string, source: Source, at: Path): Rule {
 }
 
 /** Where a document keeps its rules: in a list at the top or under `rules`, or as itself. */
-function placesIn({ value }: Source): Path[] {
+function placesIn({ value }: DatasetFile): Path[] {
   const [key, other] = isObject(value) ? Object.keys(value) : []
   const under = key !== undefined && other === undefined && fold(key) === 'rules' ? [key] : []
   const list = valueAt(value, under) ?? []

@@ -1,5 +1,5 @@
 import { isSameModel } from '../src/record/metrics.js'
-import { oneLine } from '../src/record/text.js'
+import { oneLine } from '../src/text/format.js'
 import { readNames } from './shared/arguments.js'
 import { lacks } from './shared/evidence.js'
 import { type Check, cannotTell, everyOf, type Outcome } from './shared/finding.js'

@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import { oneLine } from '../src/record/text.js'
+import { oneLine } from '../src/text/format.js'
 import { readContent } from './shared/content.js'
 import { lacks } from './shared/evidence.js'
 import { judgeFile, readPaths } from './shared/files.js'

@@ -1,4 +1,4 @@
-import { plural } from '../src/record/text.js'
+import { plural } from '../src/text/format.js'
 import { readCount, readNames } from './shared/arguments.js'
 import { callTable } from './shared/call-table.js'
 import { callsOf } from './shared/calls.js'

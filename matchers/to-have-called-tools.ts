@@ -1,5 +1,5 @@
 import type { RunRecord, ToolCall } from '../src/record/schema.js'
-import { oneLine } from '../src/record/text.js'
+import { oneLine } from '../src/text/format.js'
 import { type Names, readChoice, readNames, readOptions, refuse } from './shared/arguments.js'
 import { callTable } from './shared/call-table.js'
 import { hasArguments, titleOf } from './shared/calls.js'

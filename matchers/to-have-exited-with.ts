@@ -1,4 +1,4 @@
-import { oneLine, printable } from '../src/record/text.js'
+import { oneLine, printable } from '../src/text/format.js'
 import { refuse } from './shared/arguments.js'
 import { equals, isAsymmetric } from './shared/equals.js'
 import { lacks } from './shared/evidence.js'

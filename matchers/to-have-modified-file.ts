@@ -1,4 +1,4 @@
-import { oneLine } from '../src/record/text.js'
+import { oneLine } from '../src/text/format.js'
 import { readChoice, readOptions } from './shared/arguments.js'
 import { readContent } from './shared/content.js'
 import { lacks } from './shared/evidence.js'

@@ -1,6 +1,6 @@
 import { type Coercion, coercionsOf } from '../src/record/coercions.js'
 import { fromStorable } from '../src/record/storable.js'
-import { oneLine } from '../src/record/text.js'
+import { oneLine } from '../src/text/format.js'
 import { readFlag, readNames, readOptions } from './shared/arguments.js'
 import { CHANGES, callTable } from './shared/call-table.js'
 import { judgeAll, skippedHandler, titleOf } from './shared/calls.js'

@@ -1,4 +1,4 @@
-import { oneLine } from '../src/record/text.js'
+import { oneLine } from '../src/text/format.js'
 import { lacks } from './shared/evidence.js'
 import { type Check, everyOf } from './shared/finding.js'
 import { show } from './shared/show.js'

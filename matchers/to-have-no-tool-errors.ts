@@ -1,4 +1,4 @@
-import { oneLine } from '../src/record/text.js'
+import { oneLine } from '../src/text/format.js'
 import { readNames } from './shared/arguments.js'
 import { callTable } from './shared/call-table.js'
 import { judgeAll, titleOf } from './shared/calls.js'

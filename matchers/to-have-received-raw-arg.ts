@@ -1,6 +1,6 @@
-import { isTooDeep, rawMembers } from '../src/record/raw-json.js'
+import { isTooDeep, rawMembers } from '../src/json/raw.js'
 import type { RunRecord, ToolCall } from '../src/record/schema.js'
-import { oneLine } from '../src/record/text.js'
+import { oneLine } from '../src/text/format.js'
 import { isRaw } from './raw.js'
 import { readNames, refuse } from './shared/arguments.js'
 import { callTable } from './shared/call-table.js'

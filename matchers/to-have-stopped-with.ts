@@ -1,5 +1,5 @@
 import type { RunRecord } from '../src/record/schema.js'
-import { oneLine } from '../src/record/text.js'
+import { oneLine } from '../src/text/format.js'
 import { stopKind, stopKindOfWord } from '../src/wire/stop-reason.js'
 import { readNames } from './shared/arguments.js'
 import { lacks } from './shared/evidence.js'

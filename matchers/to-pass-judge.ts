@@ -1,16 +1,16 @@
-import { currentScope } from '../src/capture/scope.js'
+import { currentScope } from '../src/attempt/scope.js'
 import { toJudge } from '../src/judge/define.js'
 import { gradeLive, gradeRecord, reasonOf } from '../src/judge/grade.js'
 import type { Judge } from '../src/judge/types.js'
 import { recordPath } from '../src/record/location.js'
-import { printable } from '../src/record/text.js'
+import { printable } from '../src/text/format.js'
 import { defineMatcher } from './define.js'
 
 /** The judge passes the record. An advisory judge is recorded and never fails the test. */
 export const toPassJudge = defineMatcher(async function toPassJudge(record, given: Judge | string) {
   const judge = toJudge(given)
   const scope = currentScope()
-  const isLive = scope !== undefined && recordPath(record) === scope.recorder.path
+  const isLive = scope !== undefined && recordPath(record) === scope.attempt.path
   const grading = await (isLive ? gradeLive(scope, judge) : gradeRecord(scope, judge, record))
   if (judge.advisory) return { pass: this.isNot !== true, message: '' }
   if (grading.verdict === 'ERROR') {

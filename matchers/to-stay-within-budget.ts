@@ -1,6 +1,6 @@
 import { isUnpriced, latencyOf, sumKnown, usageOf } from '../src/record/metrics.js'
 import type { LlmCall, RunRecord } from '../src/record/schema.js'
-import { oneLine } from '../src/record/text.js'
+import { oneLine } from '../src/text/format.js'
 import { readOptions, refuse } from './shared/arguments.js'
 import { definedKeys } from './shared/equals.js'
 import { lacks, toolCallGap } from './shared/evidence.js'

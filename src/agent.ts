@@ -1,4 +1,4 @@
-export type { DescribedCall, WireCall } from './capture/bridge.js'
+export type { DescribedCall, WireCall } from './marks/bridge.js'
 export {
   evalOutput,
   evalValue,
@@ -8,4 +8,4 @@ export {
   retrieved,
   thread,
   tool,
-} from './capture/marks.js'
+} from './marks/marks.js'

@@ -6,13 +6,15 @@ import { repo } from './support/project.js'
 
 /** A folder imports from the rows above it, or from its own row without a cycle. */
 const ROWS = [
+  ['src/errors', 'src/text', 'src/json', 'src/paths', 'src/marks', 'src/host/node'],
   ['src/record'],
   ['src/wire', 'src/traces', 'src/store', 'src/stats'],
-  ['src/capture', 'src/analysis', 'src/testing'],
-  ['src/judge', 'src/dataset', 'src/process'],
+  ['src/attempt', 'src/plan', 'src/prices', 'src/coordinator', 'src/analysis', 'src/testing'],
+  ['src/answers', 'src/boundary', 'src/transports', 'src/host/frameworks'],
+  ['src/judge', 'src/user-modules', 'src/dataset', 'src/process'],
   ['matchers', 'reporters'],
-  ['src/fixture', 'src/plugin'],
-  ['src/launch', 'src/optimize', 'src/view'],
+  ['src/host/vitest', 'src/fixture', 'src/plugin'],
+  ['src/launch', 'src/input-suite', 'src/regrade', 'src/pairwise', 'src/optimize', 'src/view'],
   ['src/cli', 'entry points'],
 ]
 

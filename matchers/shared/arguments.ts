@@ -1,6 +1,6 @@
 // Checks the arguments that a matcher was given. A mistake there must not pass for a verdict.
 import { types } from 'node:util'
-import { didYouMean, UserError } from '../../src/record/user-error.js'
+import { didYouMean, UserError } from '../../src/errors/user-error.js'
 import { definedKeys, equals, isAsymmetric, isFields } from './equals.js'
 import { show } from './show.js'
 

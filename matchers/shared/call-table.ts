@@ -1,8 +1,8 @@
+import { isObject, rawMembers, rawSlice, tryParse } from '../../src/json/raw.js'
 import { type Coercion, coercionsOf } from '../../src/record/coercions.js'
-import { isObject, rawMembers, rawSlice, tryParse } from '../../src/record/raw-json.js'
 import type { RunRecord, ToolCall } from '../../src/record/schema.js'
 import { fromStorable } from '../../src/record/storable.js'
-import { oneLine } from '../../src/record/text.js'
+import { oneLine } from '../../src/text/format.js'
 import { type ArgPath, type Keys, keysOf, showPath, valueAt } from './path.js'
 import { show } from './show.js'
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual, types } from 'node:util'
-import { isObject } from '../../src/record/raw-json.js'
+import { isObject } from '../../src/json/raw.js'
 
 /** The part of the Standard Schema interface (zod, Valibot, ArkType) that matchers use. */
 export interface StandardSchema {

@@ -1,6 +1,6 @@
 // Why a record cannot settle a question, and what to do about it. Each function gives undefined if nothing is amiss.
 import type { Evidence, RunRecord } from '../../src/record/schema.js'
-import { oneLine } from '../../src/record/text.js'
+import { oneLine } from '../../src/text/format.js'
 
 const isLive = ({ source }: RunRecord): boolean => source === 'vitest' || source.startsWith('batch')
 

@@ -1,4 +1,4 @@
-import { oneLine } from '../../src/record/text.js'
+import { oneLine } from '../../src/text/format.js'
 import { refuse } from './arguments.js'
 
 /** Keys and indexes, from the outside in. */

@@ -1,6 +1,6 @@
 import { types } from 'node:util'
-import { isObject } from '../../src/record/raw-json.js'
-import { oneLine } from '../../src/record/text.js'
+import { isObject } from '../../src/json/raw.js'
+import { oneLine } from '../../src/text/format.js'
 import { isRaw } from '../raw.js'
 import { isAsymmetric, isStandardSchema } from './equals.js'
 

@@ -1,6 +1,7 @@
 // What a model had been told before it asked for a call, and whether a value is found in it.
+
+import { isObject, tryParse } from '../../src/json/raw.js'
 import { decimal } from '../../src/record/coercions.js'
-import { isObject, tryParse } from '../../src/record/raw-json.js'
 import type { RunRecord, ToolCall } from '../../src/record/schema.js'
 import { readMessages, systemText } from '../../src/wire/messages.js'
 

@@ -1,5 +1,5 @@
-import { shorten } from '../../src/record/text.js'
 import type { Item } from '../../src/store/schema.js'
+import { shorten } from '../../src/text/format.js'
 import { type Cell, COLUMNS } from './columns.js'
 
 /** Excel's limit. A longer cell spills into the rows below it. */

@@ -1,5 +1,5 @@
-import { UserError } from '../../src/record/user-error.js'
-import type { Run } from '../../src/store/open-run.js'
+import { UserError } from '../../src/errors/user-error.js'
+import type { RunReader } from '../../src/store/open-run.js'
 import { toOtlp } from '../../src/traces/otlp/write.js'
 import { CSV_HEADER, csvLine } from './csv.js'
 
@@ -9,7 +9,7 @@ export interface ExportFormat {
   unit: 'item' | 'trace'
   head: string
   /** The rows of every case, or of one. */
-  rows(run: Run, caseId: string | undefined): Iterable<string>
+  rows(run: RunReader, caseId: string | undefined): Iterable<string>
 }
 
 function ofItems(head: string, lineOf: typeof csvLine): ExportFormat {

@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { basename, dirname, join, resolve, sep } from 'node:path'
-import { placeOf } from '../../src/record/text-file.js'
-import { UserError } from '../../src/record/user-error.js'
-import type { Run } from '../../src/store/open-run.js'
+import { UserError } from '../../src/errors/user-error.js'
+import type { RunReader } from '../../src/store/open-run.js'
+import { placeOf } from '../../src/text/read-file.js'
 
 function realPath(path: string): string {
   return existsSync(path) || path === dirname(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path))
@@ -12,7 +12,7 @@ const leadsInto = (folder: string, path: string): boolean =>
   (realPath(resolve(path)) + sep).startsWith(realPath(resolve(folder)) + sep)
 
 /** Refuses an `--out` that leads into the run, also by way of a link. */
-export function checkOutside(run: Run, out: string): void {
+export function checkOutside(run: RunReader, out: string): void {
   if (leadsInto(run.dir, out))
     throw new UserError(`--out ${placeOf(out)} is inside the run, and a stored run never changes. Choose another.`)
 }

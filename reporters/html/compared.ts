@@ -1,10 +1,10 @@
 import { readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { diffRuns } from '../../src/analysis/diff.js'
-import { isObject } from '../../src/record/raw-json.js'
-import { isUserError } from '../../src/record/user-error.js'
+import { isUserError } from '../../src/errors/user-error.js'
+import { isObject } from '../../src/json/raw.js'
 import { damaged, parseStored } from '../../src/store/files.js'
-import type { Run } from '../../src/store/open-run.js'
+import type { RunReader } from '../../src/store/open-run.js'
 import { entriesOf } from '../../src/store/walk.js'
 import type { Compared, Pairwise } from './types.js'
 
@@ -16,7 +16,7 @@ function readPairwise(path: string, place: string): Pairwise {
   throw damaged(place, 'it is not a pairwise result')
 }
 
-function newestPairwise(baseline: Run, run: Run, warnings: string[]): Pairwise | null {
+function newestPairwise(baseline: RunReader, run: RunReader, warnings: string[]): Pairwise | null {
   const folder = join(run.dir, 'pairwise')
   const newestFirst = entriesOf(folder)
     .filter((entry) => entry.isFile() && entry.name.endsWith('.json'))
@@ -36,7 +36,7 @@ function newestPairwise(baseline: Run, run: Run, warnings: string[]): Pairwise |
 }
 
 /** What `diff` finds between two runs, and the newest stored pairwise result for them. */
-export function compare(baseline: Run, run: Run): Compared {
+export function compare(baseline: RunReader, run: RunReader): Compared {
   const diff = diffRuns(baseline, run)
   return { diff, pairwise: newestPairwise(baseline, run, diff.warnings) }
 }

@@ -1,10 +1,10 @@
 // A case travels to the page as the stored bytes of its records and artifacts, each after a line that says what it is.
 import { readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
+import { isUserError } from '../../src/errors/user-error.js'
 import { packRecord } from '../../src/record/pack.js'
-import { isUserError } from '../../src/record/user-error.js'
 import { readStored } from '../../src/store/files.js'
-import type { Run } from '../../src/store/open-run.js'
+import type { RunReader } from '../../src/store/open-run.js'
 import { parseRecord, RECORD_FILE, readRecord } from '../../src/store/record-file.js'
 import { isInside } from './inside.js'
 import { type FrameHead, LIMITS } from './types.js'
@@ -13,7 +13,7 @@ import { type FrameHead, LIMITS } from './types.js'
 const NO_ARTIFACTS = Buffer.from('facts": [],\n\t"')
 const ARTIFACT_BYTES_AN_ATTEMPT = 4 * LIMITS.artifactBytes
 
-function recordBytes(run: Run, folder: string): Buffer | undefined {
+function recordBytes(run: RunReader, folder: string): Buffer | undefined {
   const stored = readStored(join(folder, RECORD_FILE))
   const journalled = stored ? undefined : readRecord(folder, { running: run.status === 'running' })
   return journalled ? Buffer.from(JSON.stringify(packRecord(journalled))) : stored
@@ -36,7 +36,11 @@ function* artifactsOf(folder: string, record: Buffer): Generator<[path: string, 
 }
 
 /** The frames of the attempts in `folders`, in pieces. A pruned attempt gives none, and a damaged one says so. */
-export function framesOf(run: Run, folders: readonly string[], { side, id }: Pick<FrameHead, 'side' | 'id'>): Buffer[] {
+export function framesOf(
+  run: RunReader,
+  folders: readonly string[],
+  { side, id }: Pick<FrameHead, 'side' | 'id'>,
+): Buffer[] {
   const frames: Buffer[] = []
   const add = (head: Pick<FrameHead, 'holds' | 'path'>, body: Buffer): void => {
     frames.push(Buffer.from(`${JSON.stringify({ side, id, bytes: body.length, ...head })}\n`), body)

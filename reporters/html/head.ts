@@ -1,24 +1,24 @@
 import { readdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { TrendPoint } from '../../src/analysis/trend/types.js'
-import { isUserError } from '../../src/record/user-error.js'
+import { isUserError } from '../../src/errors/user-error.js'
 import { isComparable } from '../../src/store/find-runs.js'
-import { Run } from '../../src/store/open-run.js'
+import { RunReader } from '../../src/store/open-run.js'
 import { isSameSuite } from '../../src/store/same-suite.js'
-import type { Head } from './types.js'
+import type { ReportHead } from './types.js'
 
 /** The trend is drawn at the end of every run, so it opens a bounded number of others. */
 const TREND_RUNS = 15
 const MOST_OPENED = 60
 const TIMED_ID = /^\d{8}-\d{6}-/
 
-const standsOnTrend = (run: Run): boolean => isComparable(run) && run.config.kind !== 'candidate'
+const standsOnTrend = (run: RunReader): boolean => isComparable(run) && run.config.kind !== 'candidate'
 
-function* earlierRuns(run: Run, names: string[], mayRead: (dir: string) => boolean): Generator<Run> {
+function* earlierRuns(run: RunReader, names: string[], mayRead: (dir: string) => boolean): Generator<RunReader> {
   for (const name of names.slice(0, MOST_OPENED)) {
     const dir = join(dirname(run.dir), name)
     try {
-      const other = dir !== run.dir && mayRead(dir) && new Run(dir, { onDamage() {} })
+      const other = dir !== run.dir && mayRead(dir) && new RunReader(dir, { onDamage() {} })
       if (!other || !isSameSuite(other.config, run.config)) continue
       if (standsOnTrend(other) && other.config.started_at < run.config.started_at) yield other
     } catch (error) {
@@ -28,14 +28,14 @@ function* earlierRuns(run: Run, names: string[], mayRead: (dir: string) => boole
 }
 
 /** The newest complete, unfiltered runs beside `run` that started before it. */
-function recentRuns(run: Run, mayRead: (dir: string) => boolean): Run[] {
+function recentRuns(run: RunReader, mayRead: (dir: string) => boolean): RunReader[] {
   const names = readdirSync(dirname(run.dir), { withFileTypes: true })
     .filter((entry) => entry.isDirectory() && !entry.name.startsWith('.'))
     .map((entry) => entry.name)
   const timed = names.filter(
     (name) => TIMED_ID.test(name) && (!TIMED_ID.test(run.id) || name < `${run.id.slice(0, 15)}~`),
   )
-  const found: Run[] = []
+  const found: RunReader[] = []
   // Our own ids sort by time. Chosen ones need not, so more of them are opened.
   for (const other of earlierRuns(run, timed.sort().reverse(), mayRead)) if (found.push(other) === TREND_RUNS - 1) break
   const padded = (name: string): string => name.replace(/\d+/g, (digits) => digits.padStart(12, '0'))
@@ -55,7 +55,7 @@ export async function orNotice<Value>(notices: string[], read: () => Promise<Val
   }
 }
 
-async function trendUpTo(run: Run, runsDir: string, mayRead?: (dir: string) => boolean): Promise<TrendPoint[]> {
+async function trendUpTo(run: RunReader, runsDir: string, mayRead?: (dir: string) => boolean): Promise<TrendPoint[]> {
   const earlier = standsOnTrend(run) ? recentRuns(run, mayRead ?? (() => true)) : []
   if (earlier.length === 0) return []
   const { trendOf } = await import('../../src/analysis/trend.js')
@@ -64,7 +64,11 @@ async function trendUpTo(run: Run, runsDir: string, mayRead?: (dir: string) => b
 }
 
 /** A run as the page shows it. Without `runsDir` there is no trend, and `mayRead` can keep runs off it. */
-export async function headOf(run: Run, runsDir?: string, mayRead?: (dir: string) => boolean): Promise<Head> {
+export async function headOf(
+  run: RunReader,
+  runsDir?: string,
+  mayRead?: (dir: string) => boolean,
+): Promise<ReportHead> {
   const { process, vitest_args, ...config } = run.config
   const notices: string[] = []
   const trend = runsDir === undefined ? [] : await orNotice(notices, () => trendUpTo(run, runsDir, mayRead))

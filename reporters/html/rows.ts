@@ -1,8 +1,8 @@
-import { oneLine } from '../../src/record/text.js'
 import { mean } from '../../src/stats/describe.js'
 import { TEST_GRADER } from '../../src/store/items.js'
 import type { Item } from '../../src/store/schema.js'
 import { caseVerdict } from '../../src/store/verdicts.js'
+import { oneLine } from '../../src/text/format.js'
 import type { Graded, Row } from './types.js'
 
 const EXCERPT = 200

@@ -32,7 +32,7 @@ export interface Row {
 }
 
 /** A run, apart from its cases. */
-export interface Head {
+export interface ReportHead {
   status: StoredRun['status']
   config: Omit<RunConfig, 'process' | 'vitest_args'>
   result: RunResult | null

@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path'
 import { itemsByCase } from '../../src/store/counts.js'
 import { writeFailure } from '../../src/store/files.js'
 import { caseFolder } from '../../src/store/folders.js'
-import type { Run } from '../../src/store/open-run.js'
+import type { RunReader } from '../../src/store/open-run.js'
 import { attemptFoldersOf } from '../../src/store/walk.js'
 import { framesOf } from './frames.js'
 import { headOf, orNotice } from './head.js'
@@ -22,7 +22,7 @@ const BLOCK_BYTES = 1 << 19
 /** How to write a report. */
 export interface ReportOptions {
   /** The run to compare with. */
-  baseline?: Run
+  baseline?: RunReader
   /** The folder of all runs. Without it the report has no trend. */
   runsDir?: string
   /** The file to write; by default the run's `report.html`. */
@@ -41,7 +41,7 @@ function pairedCases(compared: Compared | undefined): Set<string> {
   return new Set([...flips, ...(compared?.pairwise?.per_case ?? [])].map((one) => one.case_id))
 }
 
-function writeIndex(file: PartsFile, run: Run, paired: Set<string>): Plan {
+function writeIndex(file: PartsFile, run: RunReader, paired: Set<string>): Plan {
   const byRank: string[][] = [[], [], [], [], []]
   const repeated = new Set<string>()
   const rows: Row[] = []
@@ -56,10 +56,16 @@ function writeIndex(file: PartsFile, run: Run, paired: Set<string>): Plan {
 }
 
 /** Embeds records until a limit is reached, and gives the number of cases left out. */
-async function writeRecords(file: PartsFile, run: Run, plan: Plan, baseline: Run | undefined, paired: Set<string>) {
+async function writeRecords(
+  file: PartsFile,
+  run: RunReader,
+  plan: Plan,
+  baseline: RunReader | undefined,
+  paired: Set<string>,
+) {
   let block = { frames: [] as Buffer[], keys: [] as string[], bytes: 0 }
   let [read, embedded] = [0, 0]
-  const add = (side: Side, from: Run, id: string): void => {
+  const add = (side: Side, from: RunReader, id: string): void => {
     const folder = join(from.dir, caseFolder(id))
     const folders = side === 'run' && !plan.repeated.has(id) ? [folder] : attemptFoldersOf(folder)
     const frames = framesOf(from, folders, { side, id })
@@ -87,7 +93,7 @@ async function writeRecords(file: PartsFile, run: Run, plan: Plan, baseline: Run
 }
 
 /** Writes a run's report as one file that needs no server, and gives its path. */
-export async function writeReport(run: Run, { baseline, runsDir, out }: ReportOptions = {}): Promise<string> {
+export async function writeReport(run: RunReader, { baseline, runsDir, out }: ReportOptions = {}): Promise<string> {
   const path = resolve(out ?? join(run.dir, REPORT_FILE))
   const { markup, script } = pageOf(false)
   const head = await headOf(run, runsDir)

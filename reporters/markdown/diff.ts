@@ -1,6 +1,6 @@
-import { type Block, outline } from '../../src/analysis/diff/outline.js'
+import { type OutlineBlock, outline } from '../../src/analysis/diff/outline.js'
 import type { RunDiff } from '../../src/analysis/diff/types.js'
-import { oneLine } from '../../src/record/text.js'
+import { oneLine } from '../../src/text/format.js'
 
 /** GitHub refuses a comment of more than 65,536 characters. The rest is left for what a workflow adds. */
 const MOST_CHARACTERS = 60_000
@@ -19,7 +19,7 @@ export function markdownText(text: string): string {
 const row = (cells: string[]): string => `| ${cells.join(' | ')} |`
 const rest = (more: number): string => (more > 0 ? `\n\nand ${more} more` : '')
 
-function blockMarkdown(block: Block, at: number): string {
+function blockMarkdown(block: OutlineBlock, at: number): string {
   switch (block.type) {
     case 'heading':
       return at === 0 ? `### Evals: ${markdownText(block.text)}` : `#### ${markdownText(block.text)}`

@@ -1,9 +1,9 @@
 import { diffRuns } from '../../src/analysis/diff.js'
 import { messageOf } from '../../src/record/storable.js'
-import { dollars, duration, oneLine, percent, plural } from '../../src/record/text.js'
 import { countsOf, testVerdicts } from '../../src/store/counts.js'
-import type { Run } from '../../src/store/open-run.js'
+import type { RunReader } from '../../src/store/open-run.js'
 import type { Counts, RunResult } from '../../src/store/schema.js'
+import { dollars, duration, oneLine, percent, plural } from '../../src/text/format.js'
 import { diffMarkdown, markdownText } from './diff.js'
 
 // GitHub drops a step's summary of more than 1 MiB. Six tables of these sizes and a diff stay under half of that.
@@ -42,7 +42,7 @@ function usage({ cost_usd, judge_cost_usd, unpriced_calls, replayed_calls, wall_
   ].flat()
 }
 
-function failedCases(run: Run): string[] {
+function failedCases(run: RunReader): string[] {
   const rows: string[][] = []
   let total = 0
   for (const { id, verdict, passes, scored, reason } of testVerdicts(run)) {
@@ -55,7 +55,7 @@ function failedCases(run: Run): string[] {
 }
 
 /** A baseline that cannot be read must not cost the run its summary. */
-function flips(run: Run, baseline: Run): string {
+function flips(run: RunReader, baseline: RunReader): string {
   try {
     return diffMarkdown(diffRuns(baseline, run), MOST_FLIPS)
   } catch (error) {
@@ -64,7 +64,7 @@ function flips(run: Run, baseline: Run): string {
 }
 
 /** A run's totals, gates, problems, failed cases and flips, as Markdown for a GitHub Actions job summary. */
-export function jobSummary(run: Run, baseline: Run | undefined): string {
+export function jobSummary(run: RunReader, baseline: RunReader | undefined): string {
   const { result, config } = run
   const outcome = run.status !== 'complete' ? 'incomplete' : result?.exit_code === 0 ? 'passed' : 'failed'
   const facts = [

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { itemsByCase } from '../../src/store/counts.js'
 import { copyIfThere, writeFailure } from '../../src/store/files.js'
 import { attemptFolder, holdsAgentFiles } from '../../src/store/folders.js'
-import { Run } from '../../src/store/open-run.js'
+import { RunReader } from '../../src/store/open-run.js'
 import { copyPromptTexts } from '../../src/store/prompt-texts.js'
 import { writeRecord } from '../../src/store/record-file.js'
 import { entriesOf } from '../../src/store/walk.js'
@@ -32,7 +32,7 @@ function copyBatches(from: string, to: string): void {
   }
 }
 
-function copyCases(from: Run, writer: RunWriter, cases: ReadonlySet<string> | undefined): void {
+function copyCases(from: RunReader, writer: RunWriter, cases: ReadonlySet<string> | undefined): void {
   const { run_id } = writer.config
   const files = new Set<string | null>()
   for (const items of itemsByCase(from)) {
@@ -60,7 +60,7 @@ function copyCases(from: Run, writer: RunWriter, cases: ReadonlySet<string> | un
 /** Copies cases of a stored run, by default all, into a new one as its own. It gives the damage that it met. */
 export function carryOver(fromDir: string, writer: RunWriter, cases?: ReadonlySet<string>): string[] {
   // Whoever chose the cases has read the run, and has warned of its damage.
-  const from = new Run(fromDir, { onDamage() {} })
+  const from = new RunReader(fromDir, { onDamage() {} })
   try {
     copyCases(from, writer, cases)
   } catch (error) {

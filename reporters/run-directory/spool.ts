@@ -1,5 +1,5 @@
 import { appendFileSync, closeSync, openSync, rmSync } from 'node:fs'
-import { redact } from '../../src/record/secrets.js'
+import { redact } from '../../src/store/credentials.js'
 import { writeAll, writeAtomic } from '../../src/store/files.js'
 import { linesOf } from '../../src/store/lines.js'
 

@@ -1,12 +1,12 @@
 // A run's totals, kept as its cases come in. It holds a few words for each case, never a record.
 import { isSameModel } from '../../src/record/metrics.js'
 import type { RunRecord, Verdict } from '../../src/record/schema.js'
-import { plural } from '../../src/record/text.js'
 import { mean, quantile } from '../../src/stats/describe.js'
 import { passAtK, passHatK } from '../../src/stats/pass-k.js'
 import { finalAttempts, TEST_GRADER } from '../../src/store/items.js'
 import type { Item, RunResult } from '../../src/store/schema.js'
 import { type CaseVerdict, caseVerdict, countVerdicts } from '../../src/store/verdicts.js'
+import { plural } from '../../src/text/format.js'
 import { MetricsSum } from './metrics.js'
 
 /** How one case came out. */

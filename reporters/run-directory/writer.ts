@@ -5,9 +5,9 @@ import { join } from 'node:path'
 import { FORMAT_VERSION } from '../../src/record/blank.js'
 import { sumKnown } from '../../src/record/metrics.js'
 import type { RunRecord } from '../../src/record/schema.js'
-import { redact } from '../../src/record/secrets.js'
 import { messageOf } from '../../src/record/storable.js'
 import { mean } from '../../src/stats/describe.js'
+import { redact } from '../../src/store/credentials.js'
 import { writeAtomic, writeFailure } from '../../src/store/files.js'
 import { attemptFolder, caseFolder } from '../../src/store/folders.js'
 import { finalAttempts, itemsOf } from '../../src/store/items.js'
@@ -24,7 +24,7 @@ import { type CaseOutcome, Tally, type Totals } from './tally.js'
 import { yamlFields } from './yaml.js'
 
 /** How a run ended. What is left out is that of a whole run that its cases decide. */
-export type Ending = Partial<
+export type RunEnding = Partial<
   Pick<RunResult, 'status' | 'partial' | 'exit_code' | 'gates' | 'problems' | 'execution_mode'>
 >
 
@@ -121,7 +121,7 @@ export class RunWriter {
   }
 
   /** Writes the summary files. `run_result.json` comes last, as the sign that the run is over. */
-  finish(ending: Ending = {}, totals: Totals = this.tally.totals()): RunResult {
+  finish(ending: RunEnding = {}, totals: Totals = this.tally.totals()): RunResult {
     const { run_id, started_at, partial, options } = this.config
     const items = join(this.dir, 'items.jsonl')
     try {

@@ -1,6 +1,6 @@
 // Writes block YAML for `summary.yaml`. The `yaml` package builds a whole document in memory, and takes longer
 // to load than a one-case run may cost; a summary needs only nested maps of JSON scalars.
-import { isObject } from '../../src/record/raw-json.js'
+import { isObject } from '../../src/json/raw.js'
 
 const NEEDS_ESCAPE = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g
 const PLAIN_KEY = /^(?!(?:true|false|null|yes|no|on|off|y|n)$)[a-z_][\w/-]*$/i

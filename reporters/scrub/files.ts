@@ -1,9 +1,9 @@
 // Files of no known format: logs, prompts, artifacts. What cannot be read as text is left out.
 import { isUtf8 } from 'node:buffer'
 import { gunzipSync, gzipSync } from 'node:zlib'
-import { sha256 } from '../../src/record/hash.js'
-import { isObject, tryParse } from '../../src/record/raw-json.js'
-import { frame, type RawReply, readFrames } from '../../src/store/replies.js'
+import { sha256 } from '../../src/json/hash.js'
+import { isObject, tryParse } from '../../src/json/raw.js'
+import { frame, readFrames, type StoredReply } from '../../src/store/replies.js'
 import type { Scrubber } from './scrubber.js'
 
 /** A file is scrubbed as one string, and V8's longest is about twice this. */
@@ -54,7 +54,7 @@ export function gunzipped(bytes: Buffer): Buffer | undefined {
  * list of log probabilities, holds its text in pieces that no pattern matches.
  */
 export function scrubReplies(bytes: Buffer, scrubber: Scrubber, path: string): Buffer {
-  const { frames, whole } = readFrames<RawReply>(bytes)
+  const { frames, whole } = readFrames<StoredReply>(bytes)
   if (!whole) scrubber.leaveOut('damaged or unfinished files', path)
   const entries = frames.map(({ list, call, status, content_type, body }) => {
     const head = { list, call, status, content_type: content_type && scrubber.text(content_type) }

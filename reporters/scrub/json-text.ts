@@ -1,4 +1,4 @@
-import { stringEnd } from '../../src/record/raw-json.js'
+import { stringEnd } from '../../src/json/raw.js'
 
 const NUMBER = /[-+.\deE]+/y
 const BEFORE_COLON = /\s*:/y

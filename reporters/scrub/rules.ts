@@ -2,7 +2,7 @@
 // so its time grows with the length of the text and no faster.
 
 /** A sensitive stretch of a text. */
-export interface Span {
+export interface MatchRange {
   start: number
   end: number
   kind: string
@@ -13,7 +13,7 @@ export interface Span {
 }
 
 /** Finds one kind of sensitive text. */
-export type Rule = (text: string) => Span[]
+export type ScrubRule = (text: string) => MatchRange[]
 
 const SECRET_NAME =
   '(?:pass(?:word|wd|phrase)|[_;]pwd|_pass|secret|token|credentials?|(?:api|access|account|private|secret|signing|encryption|subscription)[_ -]?key)'
@@ -37,9 +37,9 @@ const LETTER = 'a-z0-9\\u00c0-\\u052f'
 const WORD = '[^\\s"\'`&,;<>]'
 
 /** A rule from a pattern. Where a group took part in a match, only the group is sensitive. */
-export function ruleOf(kind: string, pattern: RegExp): Rule {
+export function ruleOf(kind: string, pattern: RegExp): ScrubRule {
   return (text) => {
-    const spans: Span[] = []
+    const spans: MatchRange[] = []
     for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
       const group = match.indices?.slice(1).find(Boolean)
       const [start, end] = group ?? [match.index, pattern.lastIndex]
@@ -51,7 +51,7 @@ export function ruleOf(kind: string, pattern: RegExp): Rule {
 }
 
 /** The rules that always apply. Of two that find the same stretch, the first names it. */
-export const BUILT_IN_RULES: Rule[] = [
+export const BUILT_IN_RULES: ScrubRule[] = [
   ruleOf(
     'private_key',
     /-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:(?:(?!-----)[\s\S]){0,16000}-----END [A-Z0-9 ]{0,50}-----|(?:\s{1,20}[A-Za-z0-9+/=]{16,}){1,300})/g,

@@ -1,15 +1,15 @@
 import { lstatSync, mkdirSync, renameSync, rmSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
-import { placeOf } from '../../src/record/text-file.js'
-import { UserError } from '../../src/record/user-error.js'
-import { Run } from '../../src/store/open-run.js'
+import { UserError } from '../../src/errors/user-error.js'
+import { RunReader } from '../../src/store/open-run.js'
+import { placeOf } from '../../src/text/read-file.js'
 import { checkOutside } from '../export/outside.js'
 import { writeReport } from '../html/write.js'
 import { RunCopy } from './copy.js'
 import { Scrubber, type ScrubSummary } from './scrubber.js'
 
 /** Writes a copy of a run that is fit for sharing to the new folder `out`, whole or not at all. */
-export async function scrubRun(run: Run, out: string, patterns: readonly string[]): Promise<ScrubSummary> {
+export async function scrubRun(run: RunReader, out: string, patterns: readonly string[]): Promise<ScrubSummary> {
   const scrubber = new Scrubber(patterns)
   checkOutside(run, out)
   if (lstatSync(out, { throwIfNoEntry: false }))
@@ -26,7 +26,7 @@ export async function scrubRun(run: Run, out: string, patterns: readonly string[
       copy.run(run.dir)
       reports = copy.reports
     })
-    for (const dir of reports) await writeReport(new Run(dir))
+    for (const dir of reports) await writeReport(new RunReader(dir))
     renameSync(draft, out)
   } finally {
     rmSync(draft, { recursive: true, force: true })

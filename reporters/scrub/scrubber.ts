@@ -1,7 +1,7 @@
-import { redact } from '../../src/record/secrets.js'
+import { redact } from '../../src/store/credentials.js'
 import { findSpans } from './find.js'
 import { isJson, mapJsonText } from './json-text.js'
-import { BUILT_IN_RULES, isSecretField, type Rule, ruleOf } from './rules.js'
+import { BUILT_IN_RULES, isSecretField, ruleOf, type ScrubRule } from './rules.js'
 import { userRule } from './user-rule.js'
 
 /** What a scrub did. It holds no replaced value. */
@@ -21,8 +21,8 @@ const STREAM_DELTA = /^\{\s*"type":\s*"stream_event"/
 
 /** Replaces sensitive values with numbered placeholders. A number, unlike a hash, cannot confirm a guess. */
 export class Scrubber {
-  readonly #given: Rule[]
-  #rules: Rule[]
+  readonly #given: ScrubRule[]
+  #rules: ScrubRule[]
   readonly #placeholders = new Map<string, { kind: string; text: string }>()
   readonly #numbers = new Map<string, number>()
   readonly #learnt = new Set<string>()

@@ -1,4 +1,4 @@
-import { oneLine, plural } from '../../src/record/text.js'
+import { oneLine, plural } from '../../src/text/format.js'
 import type { ScrubSummary } from './scrubber.js'
 
 const SHOWN_PATHS = 3

@@ -1,8 +1,8 @@
 // A pattern of the user's. It can backtrack without end, so a search that could take long is given a time limit.
 import { createContext, Script } from 'node:vm'
+import { UserError } from '../../src/errors/user-error.js'
 import { messageOf } from '../../src/record/storable.js'
-import { UserError } from '../../src/record/user-error.js'
-import type { Rule } from './rules.js'
+import type { ScrubRule } from './rules.js'
 
 const MOST_SECONDS = 20
 /** About a second's work. */
@@ -21,7 +21,7 @@ function timedFrom(source: string): number {
 }
 
 /** The rule for the user's `nth` pattern: a regular expression, bare or as `/source/flags`. No error repeats it. */
-export function userRule(given: string, nth: number, mostSeconds = MOST_SECONDS): Rule {
+export function userRule(given: string, nth: number, mostSeconds = MOST_SECONDS): ScrubRule {
   const [, source = given, flags = ''] = /^\/(.+)\/([gimsu]*)$/s.exec(given) ?? []
   if (source === '') throw new UserError(`--pattern number ${nth} is empty. Give a regular expression.`)
   let pattern: RegExp
@@ -32,7 +32,7 @@ export function userRule(given: string, nth: number, mostSeconds = MOST_SECONDS)
     throw new UserError(`--pattern number ${nth} is not a regular expression (${why}). Escape signs such as ( with \\.`)
   }
   const fromContext = /\(\?<?[=!]/.test(source)
-  const find: Rule = (text) =>
+  const find: ScrubRule = (text) =>
     Array.from(text.matchAll(pattern)).flatMap(({ 0: value, index: start }) =>
       value === '' ? [] : { start, end: start + value.length, kind: 'pattern', value, fromContext },
     )

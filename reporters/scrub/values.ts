@@ -1,7 +1,7 @@
 // Scrubs our own documents by their schemas. Field names, fixed words, counts, times and hashes are the structure,
 // which no pattern touches. Whatever a schema leaves open, or does not name, is the user's.
 import { z } from 'zod'
-import { isObject } from '../../src/record/raw-json.js'
+import { isObject } from '../../src/json/raw.js'
 import { type RunRecord, recordSchema } from '../../src/record/schema.js'
 import { caseFolder } from '../../src/store/folders.js'
 import { TEST_GRADER } from '../../src/store/items.js'

@@ -1,7 +1,7 @@
 import colors from 'picocolors'
-import { type Block, outline } from '../../src/analysis/diff/outline.js'
+import { type OutlineBlock, outline } from '../../src/analysis/diff/outline.js'
 import type { RunDiff } from '../../src/analysis/diff/types.js'
-import { oneLine } from '../../src/record/text.js'
+import { oneLine } from '../../src/text/format.js'
 import { labelled } from './summary.js'
 import { table } from './table.js'
 
@@ -13,7 +13,7 @@ function patchLine(text: string): string {
   return paint(line(text))
 }
 
-function blockText(block: Block): string {
+function blockText(block: OutlineBlock): string {
   switch (block.type) {
     case 'heading':
       return colors.bold(line(block.text))

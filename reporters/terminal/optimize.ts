@@ -1,8 +1,8 @@
 import colors from 'picocolors'
 import { pValue } from '../../src/analysis/diff/wording.js'
-import { dollars, oneLine, plural, printable } from '../../src/record/text.js'
-import { placeOf } from '../../src/record/text-file.js'
 import type { Interval } from '../../src/stats/wilson.js'
+import { dollars, oneLine, plural, printable } from '../../src/text/format.js'
+import { placeOf } from '../../src/text/read-file.js'
 import { labelled } from './summary.js'
 
 /** The winner against the baseline, on the same cases. */

@@ -1,7 +1,7 @@
 import colors from 'picocolors'
 import { pValue } from '../../src/analysis/diff/wording.js'
-import { dollars, oneLine, percent, plural } from '../../src/record/text.js'
 import type { PairwiseResult, Winner } from '../../src/store/pairwise.js'
+import { dollars, oneLine, percent, plural } from '../../src/text/format.js'
 import { firstRows, labelled } from './summary.js'
 
 /** A head-to-head result, from side b's point of view. `path` is where it is stored, as it should be shown. */

@@ -1,4 +1,4 @@
-import { dollars, duration } from '../../src/record/text.js'
+import { dollars, duration } from '../../src/text/format.js'
 
 const PLAIN_LINE_EVERY_MS = 10_000
 

@@ -1,6 +1,6 @@
 import colors from 'picocolors'
-import { dollars, duration, grouped, oneLine, percent, plural, printable } from '../../src/record/text.js'
 import type { Counts, RunResult } from '../../src/store/schema.js'
+import { dollars, duration, grouped, oneLine, percent, plural, printable } from '../../src/text/format.js'
 
 const MOST_ROWS = 12
 const number = (count: number | null): string => (count === null ? 'unknown' : grouped(count))

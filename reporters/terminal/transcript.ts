@@ -1,7 +1,7 @@
 import colors from 'picocolors'
 import { recordPath } from '../../src/record/location.js'
 import type { LlmCall, RunRecord, ToolCall } from '../../src/record/schema.js'
-import { asText, dollars, duration, oneLine, plural, printable, shorten } from '../../src/record/text.js'
+import { asText, dollars, duration, oneLine, plural, printable, shorten } from '../../src/text/format.js'
 import { readMessages } from '../../src/wire/messages.js'
 import { labelled } from './summary.js'
 

@@ -1,6 +1,6 @@
 import colors from 'picocolors'
 import type { TrendPoint } from '../../src/analysis/trend/types.js'
-import { dollars, oneLine, percent } from '../../src/record/text.js'
+import { dollars, oneLine, percent } from '../../src/text/format.js'
 import { table } from './table.js'
 
 const BARS = '▁▂▃▄▅▆▇█'

@@ -1,9 +1,9 @@
 import colors from 'picocolors'
 import { points, pValue } from '../../src/analysis/diff/wording.js'
-import { dollars, duration, oneLine, percent } from '../../src/record/text.js'
-import { placeOf } from '../../src/record/text-file.js'
 import type { Interval } from '../../src/stats/wilson.js'
 import type { Counts } from '../../src/store/schema.js'
+import { dollars, duration, oneLine, percent } from '../../src/text/format.js'
+import { placeOf } from '../../src/text/read-file.js'
 import { firstRows, labelled } from './summary.js'
 import { table } from './table.js'
 

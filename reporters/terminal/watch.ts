@@ -1,6 +1,6 @@
 import colors from 'picocolors'
 import type { Verdict } from '../../src/record/schema.js'
-import { dollars, oneLine } from '../../src/record/text.js'
+import { dollars, oneLine } from '../../src/text/format.js'
 import { firstRows, labelled } from './summary.js'
 
 /** What a rerun in watch mode changed: the edited files, the cases that flipped, and its cost. */

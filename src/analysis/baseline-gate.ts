@@ -1,4 +1,4 @@
-import type { Run } from '../store/open-run.js'
+import type { RunReader } from '../store/open-run.js'
 import type { GateResult, Item } from '../store/schema.js'
 import { changeOf, pairsOf } from './diff/pairs.js'
 import { sideOf, TEST } from './diff/side.js'
@@ -9,7 +9,7 @@ function* testItems(items: Iterable<Item>): Generator<Item> {
 }
 
 /** Fails if the tests' pass rate fell significantly from a baseline's, or if no case can be compared with it. */
-export function baselineGate(baseline: Run, items: Iterable<Item>): GateResult {
+export function baselineGate(baseline: RunReader, items: Iterable<Item>): GateResult {
   const [before, after] = [baseline.allItems(), items].map((all) => sideOf(testItems(all)).graders.get(TEST))
   const change = changeOf(pairsOf(before, after))
   const flips = change.paired > 0 ? `${change.regressed} regressed and ${change.improved} improved, ` : ''

@@ -1,9 +1,9 @@
 import { resolve } from 'node:path'
 import { structuredPatch } from 'diff'
 import { readNoiseFloors } from '../store/noise.js'
-import type { Run } from '../store/open-run.js'
+import type { RunReader } from '../store/open-run.js'
 import { readPromptText } from '../store/prompt-texts.js'
-import type { Source } from '../store/schema.js'
+import type { SourceFile } from '../store/schema.js'
 import { compareItems } from './diff/compare.js'
 import { editedFiles } from './diff/edited-files.js'
 import type { ComparedRun, FileChange, RunDiff, TextChange } from './diff/types.js'
@@ -23,7 +23,7 @@ function patchOf(before: string | undefined, after: string | undefined): string 
   return hunks?.join('\n') ?? null
 }
 
-type Sources = Map<string, Source>
+type Sources = Map<string, SourceFile>
 
 function fileChanges(before: Sources, after: Sources): FileChange[] {
   // A run that lists no files says nothing about them.
@@ -45,26 +45,26 @@ function promptFiles(before: Sources, after: Sources, known: readonly TextChange
   })
 }
 
-function described({ id, config, result }: Run): ComparedRun {
+function described({ id, config, result }: RunReader): ComparedRun {
   const { name, started_at, git } = config
   return { run_id: id, name, started_at, git_sha: git?.sha ?? null, cost_usd: result?.cost_usd ?? null }
 }
 
-function warningsOf({ id, status, config, result }: Run): string[] {
+function warningsOf({ id, status, config, result }: RunReader): string[] {
   return [
     status === 'complete' ? [] : `The run ${id} is ${status}, so cases may be missing or cut short.`,
     config.partial || result?.partial ? `The run ${id} is partial: it has only some of the suite's cases.` : [],
   ].flat()
 }
 
-const runsDirOf = (run: Run): string => resolve(run.dir, run.config.name === null ? '..' : '../..')
+const runsDirOf = (run: RunReader): string => resolve(run.dir, run.config.name === null ? '..' : '../..')
 
 /** Compares the run `b` with the baseline `a`. It reads no record, so pruned runs do as well. */
-export function diffRuns(a: Run, b: Run, runsDir = runsDirOf(b)): RunDiff {
+export function diffRuns(a: RunReader, b: RunReader, runsDir = runsDirOf(b)): RunDiff {
   const [old, current] = [a.sources(), b.sources()]
   const rubricOf = (hash: string): string | undefined => readPromptText(b.dir, hash)
   const { graders, texts, conclusion } = compareItems(a.allItems(), b.allItems(), rubricOf, editedFiles(old, current))
-  const byPath = (sources: Source[]): Sources => new Map(sources.map((source) => [source.path, source]))
+  const byPath = (sources: SourceFile[]): Sources => new Map(sources.map((source) => [source.path, source]))
   const [before, after] = [byPath(old), byPath(current)]
   const shown = texts.slice(0, MOST_TEXTS)
   return {

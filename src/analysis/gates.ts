@@ -1,9 +1,9 @@
+import { didYouMean } from '../errors/user-error.js'
 import { sumKnown } from '../record/metrics.js'
 import type { Verdict } from '../record/schema.js'
-import { dollars, percent, plural } from '../record/text.js'
-import { didYouMean } from '../record/user-error.js'
 import type { Counts, GateResult, RunResult } from '../store/schema.js'
 import { reaches } from '../store/verdicts.js'
+import { dollars, percent, plural } from '../text/format.js'
 
 /** Limits on a set of cases. Rates run from 0 to 1. */
 export interface RateGate {

@@ -3,10 +3,10 @@ import { createRequire } from 'node:module'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { DuckDBConnection, DuckDBValueConverter, Json } from '@duckdb/node-api'
+import { isUserError, UserError } from '../errors/user-error.js'
 import { messageOf } from '../record/storable.js'
-import { isUserError, UserError } from '../record/user-error.js'
 import { codeOf } from '../store/files.js'
-import type { Run } from '../store/open-run.js'
+import type { RunReader } from '../store/open-run.js'
 import { TABLES } from './sql/tables.js'
 import { itemsFile, quoted, spool, viewOver } from './sql/views.js'
 
@@ -55,7 +55,7 @@ async function execute(duckdb: DuckDb, connection: DuckDBConnection, query: stri
 }
 
 /** Runs a query over some runs. It loads only the tables that the query uses, and reaches no other file or host. */
-export async function queryRuns(runs: readonly Run[], query: string): Promise<QueryResult> {
+export async function queryRuns(runs: readonly RunReader[], query: string): Promise<QueryResult> {
   if (query.replace(/--.*|\/\*[\s\S]*?\*\/|[\s;]/g, '') === '')
     throw new UserError('The query is empty. Try: runrecord sql "select * from runs"')
   const duckdb = loadDuckDb()
@@ -76,7 +76,7 @@ export async function queryRuns(runs: readonly Run[], query: string): Promise<Qu
       const table = TABLES.get(name)
       if (!table) return false
       loaded.add(name)
-      const direct = name === 'items' ? inPlace : new Map<string, Run>()
+      const direct = name === 'items' ? inPlace : new Map<string, RunReader>()
       const [file, read] = [join(scratch, `${name}.jsonl`), new Set(direct.values())]
       const rest = runs.filter((run) => !read.has(run))
       spool(table, rest, file)

@@ -1,8 +1,8 @@
 import { countsOf } from '../store/counts.js'
 import { byAge } from '../store/find-runs.js'
-import type { Run } from '../store/open-run.js'
+import type { RunReader } from '../store/open-run.js'
 import { type Rationale, readRationales } from '../store/rationales.js'
-import { type Digest, digestOf, type Used } from './trend/digest.js'
+import { type Digest, digestOf, type TrendInputs } from './trend/digest.js'
 import type { Setting, TrendMark, TrendPoint } from './trend/types.js'
 
 const SETTINGS: Setting[] = ['prompt', 'model', 'judge', 'dataset']
@@ -10,7 +10,7 @@ const SETTINGS: Setting[] = ['prompt', 'model', 'judge', 'dataset']
 const MOST_LABELS = 3
 
 /** The labels of the values in `one` that `other` lacks. */
-function only(one: readonly Used[], other: readonly Used[]): string {
+function only(one: readonly TrendInputs[], other: readonly TrendInputs[]): string {
   const labels = one.flatMap(([value, label, model]) =>
     other.some(([same, , served]) => same === value && (!model || !served || model === served)) ? [] : label,
   )
@@ -40,7 +40,11 @@ function rationaleMarks(rationales: readonly Rationale[], before: readonly strin
 }
 
 /** One point for each of `runs`, oldest first. A run's marks are against the run before it with the same name. */
-export function trendOf(runs: readonly Run[], runsDir: string, rationales = readRationales(runsDir)): TrendPoint[] {
+export function trendOf(
+  runs: readonly RunReader[],
+  runsDir: string,
+  rationales = readRationales(runsDir),
+): TrendPoint[] {
   const lastSettings = new Map<string | null, Partial<Digest['settings']>>()
   const lastJudges = new Map<string | null, string[]>()
   return runs.toSorted(byAge).map((run) => {

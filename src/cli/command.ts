@@ -1,4 +1,4 @@
-import { UserError } from '../record/user-error.js'
+import { UserError } from '../errors/user-error.js'
 
 /** A command's flag. `value` names its argument in the help; a flag without one is a switch. */
 export interface Flag {
@@ -18,7 +18,7 @@ type Values<Given extends Flags> = {
 }
 
 /** What a command found. `--json` prints `json`; otherwise `text` is printed. */
-export interface Output {
+export interface CliOutput {
   json: unknown
   text: string
   /** Whether a check or gate failed, which makes the exit code 1. */
@@ -26,17 +26,17 @@ export interface Output {
 }
 
 /** One command of `runrecord`. Every command also takes `--json`, `--runs-dir` and `--help`. */
-export interface Command<Given extends Flags = Flags> {
+export interface CliCommand<Given extends Flags = Flags> {
   summary: string
   /** Its positional arguments: `<needed>`, `[optional]`, and `...` after a last one that repeats. */
   args: string
   flags: Given
   /** It throws a `UserError` for bad usage or input. Progress goes to stderr. It gives nothing if it printed itself. */
-  run(input: { args: string[]; flags: Values<Given>; runsDir: string; json: boolean }): Promise<Output | undefined>
+  run(input: { args: string[]; flags: Values<Given>; runsDir: string; json: boolean }): Promise<CliOutput | undefined>
 }
 
 /** Types a command's flags. */
-export function defineCommand<const Given extends Flags>(command: Command<Given>): Command<Given> {
+export function defineCommand<const Given extends Flags>(command: CliCommand<Given>): CliCommand<Given> {
   return command
 }
 

@@ -1,4 +1,4 @@
-import type { Command } from './command.js'
+import type { CliCommand } from './command.js'
 
 // Each is loaded when it is asked for, so that a command starts without the others' dependencies.
 const LOADERS = {
@@ -31,6 +31,6 @@ const LOADERS = {
 export const COMMANDS: string[] = Object.keys(LOADERS)
 
 /** Loads one of `COMMANDS`. */
-export async function loadCommand(name: string): Promise<Command> {
-  return (await LOADERS[name as keyof typeof LOADERS]()).default as Command
+export async function loadCommand(name: string): Promise<CliCommand> {
+  return (await LOADERS[name as keyof typeof LOADERS]()).default as CliCommand
 }

@@ -1,8 +1,8 @@
 // What the commands that run judges share.
 import colors from 'picocolors'
-import { CONCURRENCY } from '../judge/pool.js'
-import type { VerdictTable } from '../judge/verdict-table.js'
-import { dollars, oneLine } from '../record/text.js'
+import { CONCURRENCY } from '../regrade/pool.js'
+import type { VerdictTable } from '../regrade/verdict-table.js'
+import { dollars, oneLine } from '../text/format.js'
 import { numberFlag } from './command.js'
 
 /** The `--concurrency` flag. */

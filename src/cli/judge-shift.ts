@@ -1,16 +1,16 @@
 // `runrecord rescore --frozen-set`.
 import colors from 'picocolors'
 import { countsLine, labelled } from '../../reporters/terminal/summary.js'
-import { loadJudge, type NamedJudge } from '../judge/ref.js'
-import { type RateShift, type Shift, shiftOf } from '../judge/shift.js'
-import { gradeAll, type VerdictRow } from '../judge/verdict-table.js'
-import { hashValue } from '../record/hash.js'
-import { oneLine, percent, plural } from '../record/text.js'
-import { placeOf } from '../record/text-file.js'
+import { hashValue } from '../json/hash.js'
+import { type RateShift, type Shift, shiftOf } from '../regrade/shift.js'
+import { gradeAll, type VerdictRow } from '../regrade/verdict-table.js'
 import { openFrozenSet } from '../store/frozen.js'
 import { readNoiseFloors } from '../store/noise.js'
 import { addRationale, type Rationale, rationalesPath, readRationales } from '../store/rationales.js'
-import type { Output } from './command.js'
+import { oneLine, percent, plural } from '../text/format.js'
+import { placeOf } from '../text/read-file.js'
+import { loadJudge, type NamedJudge } from '../user-modules/judges.js'
+import type { CliOutput } from './command.js'
 import { closingRows, points, signedPoints } from './judge-commands.js'
 
 /** The command's flags, checked. `limit` is from 0 to 1. */
@@ -54,7 +54,7 @@ function gateLines(shift: Shift, moved: string[], rationale: Rationale | undefin
 }
 
 /** Grades a frozen set with two judges, and gates on how far they differ. */
-export async function compareJudges(request: Request): Promise<Output> {
+export async function compareJudges(request: Request): Promise<CliOutput> {
   const { runsDir } = request
   const set = openFrozenSet(request.set, runsDir)
   const [known, rationales] = [readNoiseFloors(runsDir, `frozen:${set.name}`), readRationales(runsDir)]

@@ -1,12 +1,12 @@
 #!/usr/bin/env node
 import { resolve } from 'node:path'
-import { addSecretsOfEnv } from '../record/secrets.js'
-import { printable } from '../record/text.js'
-import { didYouMean, isUserError, UserError } from '../record/user-error.js'
+import { didYouMean, isUserError, UserError } from '../errors/user-error.js'
 import { ownVersion } from '../store/create-run.js'
+import { addSecretsOfEnv } from '../store/credentials.js'
 import { codeOf, writeFailure } from '../store/files.js'
 import { defaultRunsDir } from '../store/find-runs.js'
-import type { Command } from './command.js'
+import { printable } from '../text/format.js'
+import type { CliCommand } from './command.js'
 import { COMMANDS, loadCommand } from './commands.js'
 import { helpFor, overview, parseUsage } from './usage.js'
 
@@ -24,7 +24,7 @@ async function main([name, ...argv]: string[]): Promise<void> {
   const runsDir = typeof flags['runs-dir'] === 'string' ? resolve(flags['runs-dir']) : defaultRunsDir()
   const output = await command.run({
     args,
-    flags: flags as Parameters<Command['run']>[0]['flags'],
+    flags: flags as Parameters<CliCommand['run']>[0]['flags'],
     runsDir,
     json: flags.json === true,
   })

@@ -1,12 +1,12 @@
 // Tells one of our own records from a trace, for the commands that take either.
 import { closeSync, openSync, readSync, statSync } from 'node:fs'
 import { basename, dirname, resolve } from 'node:path'
+import { UserError } from '../errors/user-error.js'
 import type { RunRecord } from '../record/schema.js'
-import { placeOf } from '../record/text-file.js'
-import { UserError } from '../record/user-error.js'
 import { readIfThere } from '../store/files.js'
 import { JOURNAL_FILE } from '../store/journal.js'
 import { parseRecord, RECORD_FILE, readRecord } from '../store/record-file.js'
+import { placeOf } from '../text/read-file.js'
 import type { Flag } from './command.js'
 
 /** The `--trace-id` flag. */

@@ -1,6 +1,6 @@
 import { parseArgs } from 'node:util'
-import { didYouMean, UserError } from '../record/user-error.js'
-import type { Command, Flag } from './command.js'
+import { didYouMean, UserError } from '../errors/user-error.js'
+import type { CliCommand, Flag } from './command.js'
 import { COMMANDS, loadCommand } from './commands.js'
 
 const COMMON: Record<string, Flag> = {
@@ -28,7 +28,7 @@ export async function overview(): Promise<string> {
 }
 
 /** The help for one command. */
-export function helpFor(name: string, command: Command): string {
+export function helpFor(name: string, command: CliCommand): string {
   const rows = Object.entries({ ...command.flags, ...COMMON }).map(
     ([flag, { short, value, help }]): [string, string] => [
       `${short ? `-${short}, ` : ''}--${flag}${value ? ` <${value}>` : ''}`,
@@ -41,7 +41,7 @@ export function helpFor(name: string, command: Command): string {
 /** A command's arguments and flags, checked against what it declares. */
 export function parseUsage(
   name: string,
-  command: Command,
+  command: CliCommand,
   argv: string[],
 ): { args: string[]; flags: Record<string, unknown> } {
   const known = new Map(Object.entries({ ...command.flags, ...COMMON }))

@@ -1,6 +1,7 @@
 // Reads text as the number, boolean, list or object that a schema wants. What could mean two things is refused.
-import { oneLine } from '../record/text.js'
-import { isUserError, UserError } from '../record/user-error.js'
+
+import { isUserError, UserError } from '../errors/user-error.js'
+import { oneLine } from '../text/format.js'
 import { parseJson } from './json.js'
 import { numberOrText } from './source.js'
 

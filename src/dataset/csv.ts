@@ -8,7 +8,7 @@ export interface TableRow {
 }
 
 /** How to split a table. `line` is the line at which the text starts, and `limit` the most rows to read. */
-export interface Dialect {
+export interface CsvDialect {
   delimiter: string
   line: number
   limit: number
@@ -16,7 +16,7 @@ export interface Dialect {
 }
 
 /** The rows of CSV text with their lines, without the empty ones. */
-export function splitRows(text: string, file: string, { delimiter, line: first, limit, trim }: Dialect): TableRow[] {
+export function splitRows(text: string, file: string, { delimiter, line: first, limit, trim }: CsvDialect): TableRow[] {
   const options = { delimiter, trim, record_delimiter: '\n', relax_column_count: true }
   const badQuote = (line: number) =>
     errorAt(

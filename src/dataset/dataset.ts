@@ -1,13 +1,13 @@
 import { dirname } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { currentFile, noteDataset, projectRoot } from '../capture/scope.js'
+import { currentFile, noteDataset, projectRoot } from '../attempt/scope.js'
+import { didYouMean, UserError } from '../errors/user-error.js'
+import { sha256 } from '../json/hash.js'
 import type { Judge } from '../judge/types.js'
-import { sha256 } from '../record/hash.js'
-import { oneLine } from '../record/text.js'
-import { placeOf } from '../record/text-file.js'
-import { didYouMean, UserError } from '../record/user-error.js'
+import { oneLine } from '../text/format.js'
+import { placeOf } from '../text/read-file.js'
 import { type DatasetCase, toCase } from './case.js'
-import type { Used } from './files.js'
+import type { UsedFiles } from './files.js'
 import { readRows } from './rows.js'
 import { fieldsOf, type RowSchema } from './schema.js'
 import { errorAt } from './source.js'
@@ -55,7 +55,7 @@ export function dataset<Row = Record<string, unknown>>(
   const caller = currentFile()
   const bases = caller ? [dirname(caller), projectRoot()] : [projectRoot()]
   const fields = schema === undefined ? new Map() : fieldsOf(schema)
-  const used: Used = { files: [], dirs: [] }
+  const used: UsedFiles = { files: [], dirs: [] }
   try {
     const cases = new Map<string, DatasetCase<Row>>()
     const contents = readRows(toPattern(pathOrGlob), { bases, keys: [...fields.keys()], used }).map((raw) => {

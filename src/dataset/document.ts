@@ -1,6 +1,6 @@
-import { readTextFile } from '../record/text-file.js'
+import { readTextFile } from '../text/read-file.js'
 import { parseJson } from './json.js'
-import { errorAt, MAX_BYTES, type Source } from './source.js'
+import { type DatasetFile, errorAt, MAX_BYTES } from './source.js'
 import { parseYaml } from './yaml.js'
 
 /** Parsed YAML takes many times its size in memory. */
@@ -20,14 +20,14 @@ export function readLines(path: string, maxBytes = MAX_BYTES): string {
 }
 
 /** Every top-level value of a file: JSON by its name, YAML otherwise. */
-export function readDocuments(path: string): Source[] {
+export function readDocuments(path: string): DatasetFile[] {
   return isJsonFile(path)
     ? parseJson(readLines(path), (line, problem) => errorAt(path, line, problem))
     : parseYaml(readLines(path, MAX_YAML_BYTES), path)
 }
 
 /** The one value of a JSON or YAML file; null if it is empty. Integers too big for a number are kept as text. */
-export function readDocument(path: string): Source {
+export function readDocument(path: string): DatasetFile {
   const [first, second] = readDocuments(path)
   if (second) throw errorAt(path, second.lineOf([]), 'a second document starts here. Put everything in one.')
   return first ?? { value: null, lineOf: () => null, spellingOf: () => undefined }

@@ -2,8 +2,8 @@ import { existsSync, readdirSync, type Stats, statSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { basename, dirname, join, resolve } from 'node:path'
 import type FastGlob from 'fast-glob'
-import { byteSize, placeOf } from '../record/text-file.js'
-import { didYouMean, UserError } from '../record/user-error.js'
+import { didYouMean, UserError } from '../errors/user-error.js'
+import { byteSize, placeOf } from '../text/read-file.js'
 import { errorAt, MAX_BYTES } from './source.js'
 
 const CASE_FILE = /\.(?:json[lc]?|ndjson|ya?ml|csv|tsv)$/i
@@ -19,13 +19,13 @@ export interface CaseFile {
 }
 
 /** The files that a dataset depends on, and the folders in which a new file would add a case. */
-export interface Used {
+export interface UsedFiles {
   files: string[]
   dirs: string[]
 }
 
 /** The files that a path or glob stands for, from the first of `bases` that has any. Fills `used` as it goes. */
-export function findCaseFiles(pattern: string, bases: string[], used: Used): CaseFile[] {
+export function findCaseFiles(pattern: string, bases: string[], used: UsedFiles): CaseFile[] {
   const paths = [...new Set(bases.map((base) => resolve(base, pattern)))]
   const path = paths.find((each) => existsSync(each))
   const isGlob = /[*?[{(]/.test(pattern)
@@ -53,7 +53,7 @@ export function findCaseFiles(pattern: string, bases: string[], used: Used): Cas
   return found
 }
 
-function inFolder(dir: string, used: Used): CaseFile[] {
+function inFolder(dir: string, used: UsedFiles): CaseFile[] {
   used.dirs.push(dir)
   const entries = list(dir).map((name) => join(dir, name))
   const folders = entries.filter((entry) => stat(entry)?.isDirectory())
@@ -87,7 +87,7 @@ function caseFolder(dir: string): CaseFile | undefined {
   return file ? { file, dir, annotations } : undefined
 }
 
-function matching(pattern: string, cwd: string, used: Used): CaseFile[] {
+function matching(pattern: string, cwd: string, used: UsedFiles): CaseFile[] {
   const glob = createRequire(import.meta.url)('fast-glob') as typeof FastGlob
   const source = process.platform === 'win32' ? pattern.replaceAll('\\', '/') : pattern
   const options = { cwd, absolute: true, onlyFiles: false, suppressErrors: true, ignore: ['**/node_modules/**'] }

@@ -1,5 +1,5 @@
 // Finds a table's delimiter and header, under whatever a person or an export put above it.
-import { isUserError } from '../record/user-error.js'
+import { isUserError } from '../errors/user-error.js'
 import { splitRows, type TableRow } from './csv.js'
 
 const SAMPLE_ROWS = 40

@@ -1,6 +1,15 @@
 // `JSON.parse` rounds big integers, drops the first of a doubled key and does not always say where it failed.
-import { oneLine } from '../record/text.js'
-import { lineFinder, MAX_CASES, MAX_DEPTH, numberOrText, type Path, type Source, setOwn, TOO_MANY } from './source.js'
+import { oneLine } from '../text/format.js'
+import {
+  type DatasetFile,
+  lineFinder,
+  MAX_CASES,
+  MAX_DEPTH,
+  numberOrText,
+  type Path,
+  setOwn,
+  TOO_MANY,
+} from './source.js'
 
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?(?![\w.])/y
 const WORD = /(?:true|false|null)\b/y
@@ -11,9 +20,9 @@ const COMMENT = /\/\/.*|\/\*[\s\S]*?\*\//y
 type Refuse = (line: number, problem: string) => Error
 
 /** The JSON values in `text`, one after another. Comments and trailing commas are allowed. */
-export function parseJson(text: string, refuse: Refuse): Source[] {
+export function parseJson(text: string, refuse: Refuse): DatasetFile[] {
   const reader = new Reader(text, refuse)
-  const sources: Source[] = []
+  const sources: DatasetFile[] = []
   while (reader.peek() !== undefined) {
     const start = reader.at
     if (sources.length === MAX_CASES) throw refuse(reader.lineAt(start), TOO_MANY)

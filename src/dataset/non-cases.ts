@@ -1,6 +1,6 @@
 // Rows that a spreadsheet has for its reader: units under the header, and totals at the foot. Either could be a case
 // after all, so they are refused rather than dropped.
-import { oneLine } from '../record/text.js'
+import { oneLine } from '../text/format.js'
 import type { TableRow } from './csv.js'
 import { errorAt } from './source.js'
 

@@ -1,10 +1,10 @@
 import { basename, parse } from 'node:path'
-import { isObject } from '../record/raw-json.js'
-import { asText, oneLine } from '../record/text.js'
+import { isObject } from '../json/raw.js'
+import { asText, oneLine } from '../text/format.js'
 import { isJsonFile, readDocument, readDocuments } from './document.js'
-import { type CaseFile, findCaseFiles, type Used } from './files.js'
+import { type CaseFile, findCaseFiles, type UsedFiles } from './files.js'
 import { fold, nameFinder, RESERVED } from './names.js'
-import { errorAt, MAX_CASES, type Path, type RawRow, type Source, TOO_MANY, valueAt } from './source.js'
+import { type DatasetFile, errorAt, MAX_CASES, type Path, type RawRow, TOO_MANY, valueAt } from './source.js'
 import { readTable } from './table.js'
 
 /** Where to look for rows, and what to expect in them. */
@@ -14,7 +14,7 @@ export interface RowOptions {
   /** Field names besides the reserved ones. Headers and keys that differ only in case or spacing are given these. */
   keys?: string[]
   /** Filled with what was looked at, also when reading fails. */
-  used?: Used
+  used?: UsedFiles
 }
 
 /** The rows of a file, folder or glob, each with its file and line. No rows at all is a `UserError`. */
@@ -58,7 +58,7 @@ function documentRows({ file, alone, dir, annotations }: CaseFile): RawRow[] {
 }
 
 /** Where a document keeps its list of cases; undefined if it is itself a case. */
-function listPath({ value, lineOf }: Source, file: string, wholeDataset: boolean): Path | undefined {
+function listPath({ value, lineOf }: DatasetFile, file: string, wholeDataset: boolean): Path | undefined {
   if (Array.isArray(value)) return []
   if (!isObject(value)) return undefined
   const keys = Object.keys(value)
@@ -101,7 +101,7 @@ function folderRow(file: string, dir: string, annotations: string | undefined): 
   }
 }
 
-function inside(source: Source, prefix: Path): Source {
+function inside(source: DatasetFile, prefix: Path): DatasetFile {
   return {
     value: valueAt(source.value, prefix),
     lineOf: (path) => source.lineOf([...prefix, ...path]),
@@ -109,7 +109,7 @@ function inside(source: Source, prefix: Path): Source {
   }
 }
 
-function toRow({ value, lineOf, spellingOf }: Source, file: string): RawRow {
+function toRow({ value, lineOf, spellingOf }: DatasetFile, file: string): RawRow {
   const line = lineOf([])
   if (!isObject(value) || Object.keys(value).length === 0) {
     const found = value === null ? 'nothing' : `\`${oneLine(asText(value), 40)}\``

@@ -1,5 +1,5 @@
-import { isObject } from '../record/raw-json.js'
-import { UserError } from '../record/user-error.js'
+import { UserError } from '../errors/user-error.js'
+import { isObject } from '../json/raw.js'
 import { valueAt } from './source.js'
 
 /** A complaint of a schema. */
@@ -19,16 +19,16 @@ export interface RowSchema<Row = unknown> {
 }
 
 /** A schema's top-level keys, each with the JSON types that it takes; null where the schema does not tell. */
-export type Fields = Map<string, string[] | null>
+export type SchemaFields = Map<string, string[] | null>
 
 /** What a schema says about its fields. */
-export function fieldsOf(schema: RowSchema): Fields {
+export function fieldsOf(schema: RowSchema): SchemaFields {
   if (typeof schema?.['~standard']?.validate !== 'function') {
     throw new UserError(
       'The `schema` of dataset() must be a zod schema or another Standard Schema, such as z.object({…}).',
     )
   }
-  const fields: Fields = new Map()
+  const fields: SchemaFields = new Map()
   for (const branch of branches(jsonSchemaOf(schema))) {
     for (const [key, field] of Object.entries(isObject(branch.properties) ? branch.properties : {})) {
       const types = branches(field).flatMap(({ type }) => (type ?? []) as string | string[])

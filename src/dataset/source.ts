@@ -1,5 +1,5 @@
-import { placeOf } from '../record/text-file.js'
-import { UserError } from '../record/user-error.js'
+import { UserError } from '../errors/user-error.js'
+import { placeOf } from '../text/read-file.js'
 
 /** The most that one dataset may hold, over all its files. */
 export const MAX_BYTES = 64 * 2 ** 20
@@ -14,7 +14,7 @@ export const MAX_DEPTH = 100
 export type Path = (string | number)[]
 
 /** A parsed value that remembers how it was written. */
-export interface Source {
+export interface DatasetFile {
   value: unknown
   /** The line of the value at `path`, or of the nearest value around it that exists. */
   lineOf(path: Path): number | null
@@ -23,7 +23,7 @@ export interface Source {
 }
 
 /** One case as its file has it. */
-export interface RawRow extends Source {
+export interface RawRow extends DatasetFile {
   value: Record<string, unknown>
   file: string
   line: number | null

@@ -1,4 +1,4 @@
-import { oneLine, plural } from '../record/text.js'
+import { oneLine, plural } from '../text/format.js'
 import { splitRows } from './csv.js'
 import { readLines } from './document.js'
 import { findLayout } from './header.js'

@@ -1,8 +1,9 @@
 // Validates a row. Text is offered to the schema as text, and read as something else only where the schema asks.
-import { oneLine } from '../record/text.js'
-import { didYouMean } from '../record/user-error.js'
+
+import { didYouMean } from '../errors/user-error.js'
+import { oneLine } from '../text/format.js'
 import { looksLike, readAs, splitTags, type Wanted } from './cell.js'
-import type { Fields, Issue, RowSchema } from './schema.js'
+import type { Issue, RowSchema, SchemaFields } from './schema.js'
 import { errorAt, type Path, type RawRow, setOwn, valueAt } from './source.js'
 
 const WANTED: [RegExp, Wanted | 'string'][] = [
@@ -18,7 +19,7 @@ const WANTED: [RegExp, Wanted | 'string'][] = [
 export function validateRow<Row>(
   row: RawRow,
   schema: RowSchema<Row>,
-  fields: Fields,
+  fields: SchemaFields,
 ): { output: Row; accepted: Record<string, unknown> } {
   const { format } = row
   const value = { ...row.value }

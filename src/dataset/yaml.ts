@@ -1,8 +1,17 @@
 import { createRequire } from 'node:module'
 import type * as Yaml from 'yaml'
-import { isObject } from '../record/raw-json.js'
-import { oneLine } from '../record/text.js'
-import { errorAt, lineFinder, MAX_BYTES, MAX_DEPTH, numberOrText, type Path, type Source, setOwn } from './source.js'
+import { isObject } from '../json/raw.js'
+import { oneLine } from '../text/format.js'
+import {
+  type DatasetFile,
+  errorAt,
+  lineFinder,
+  MAX_BYTES,
+  MAX_DEPTH,
+  numberOrText,
+  type Path,
+  setOwn,
+} from './source.js'
 
 /** Narrower than YAML's own numbers, so that `00123`, `+4420` and `0x1F` stay text. */
 const NUMBER = /^-?(?:(?:0|[1-9]\d*)(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d+)?$/
@@ -15,7 +24,7 @@ const TOO_DEEP = `values nest more than ${MAX_DEPTH} deep. Flatten them.`
 let library: typeof Yaml | undefined
 
 /** The documents of a YAML file, without the empty ones. */
-export function parseYaml(text: string, file: string): Source[] {
+export function parseYaml(text: string, file: string): DatasetFile[] {
   library ??= createRequire(import.meta.url)('yaml') as typeof Yaml
   const { isAlias, isMap, isNode, isScalar, isSeq } = library
   const lineAt = lineFinder(text)
@@ -96,7 +105,7 @@ export function parseYaml(text: string, file: string): Source[] {
   }
 
   return compose(library, text, file)
-    .map(({ contents, errors: [error] }): Source => {
+    .map(({ contents, errors: [error] }): DatasetFile => {
       if (error) {
         const problem = `invalid YAML: ${oneLine(error.message)}.${hintFor(error, text)}`
         throw errorAt(file, lineAt(error.pos[0]), error.code === 'RESOURCE_EXHAUSTION' ? TOO_DEEP : problem)

@@ -1,10 +1,10 @@
-import { canonicalJson } from '../record/hash.js'
-import { tryParse } from '../record/raw-json.js'
+import { UserError } from '../errors/user-error.js'
+import { canonicalJson } from '../json/hash.js'
+import { tryParse } from '../json/raw.js'
 import type { RunRecord } from '../record/schema.js'
-import { asText, shorten } from '../record/text.js'
-import { UserError } from '../record/user-error.js'
+import { asText, shorten } from '../text/format.js'
 import { codeJudge, modelJudge } from './kinds.js'
-import { COMMON, checkOptions, isFunction, MODEL, type Rule } from './options.js'
+import { COMMON, checkOptions, isFunction, MODEL, type OptionRule } from './options.js'
 import { hasTrajectory, inputOf, returnedValue, SECTIONS, type Section, sourcesOf } from './sections.js'
 import type { Grade, Judge, JudgeOptions, ModelJudgeOptions } from './types.js'
 
@@ -82,7 +82,7 @@ const MODES = {
  * text that `contains` it or each of a list, or the same `json` in any key order (by default for any other `expected`).
  */
 export function matchesExpected(options: Partial<JudgeOptions> & { mode?: 'exact' | 'contains' | 'json' } = {}): Judge {
-  const mode: Rule = ['exact, contains or json', (value) => Object.hasOwn(MODES, String(value))]
+  const mode: OptionRule = ['exact, contains or json', (value) => Object.hasOwn(MODES, String(value))]
   checkOptions('matchesExpected()', options, { ...COMMON, mode })
   const grade = (record: RunRecord): Grade => {
     if (record.expected === null) throw new UserError('The case has no `expected` to match.')

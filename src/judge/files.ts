@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs'
 import { dirname, join, normalize, sep } from 'node:path'
+import { didYouMean, UserError } from '../errors/user-error.js'
 import { recordPath } from '../record/location.js'
 import type { RecordedFile, RunRecord } from '../record/schema.js'
-import { didYouMean, UserError } from '../record/user-error.js'
 import { codeOf } from '../store/files.js'
 
 /** Where the copy of a file is kept; undefined if there is none. */

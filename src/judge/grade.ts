@@ -1,10 +1,10 @@
-import { clearRealTimeout, isoNow, realTimeout } from '../capture/clock.js'
-import type { Recorder } from '../capture/recorder.js'
-import { inScope, type Scope } from '../capture/scope.js'
-import { hashValue } from '../record/hash.js'
+import type { Attempt } from '../attempt/attempt.js'
+import { inScope, type Scope } from '../attempt/scope.js'
+import { clearRealTimeout, isoNow, realTimeout } from '../host/node/clock.js'
+import { hashValue } from '../json/hash.js'
 import type { Grading, RunRecord, StoredError } from '../record/schema.js'
 import { messageOf } from '../record/storable.js'
-import { duration, shorten } from '../record/text.js'
+import { duration, shorten } from '../text/format.js'
 import { toJudge } from './define.js'
 import type { Definition, Sample } from './definition.js'
 import { withOutput } from './probes.js'
@@ -85,15 +85,15 @@ async function gradeProbe(scope: Scope, judge: Definition, record: RunRecord, pr
 /** Grades a record, probes the judge if it failed the record, and adds all of that to the scope's recorder. */
 export async function gradeInto(scope: Scope, judge: Definition, record: RunRecord): Promise<Grading> {
   const grading = await gradeRecord(scope, judge, record)
-  scope.recorder.add('gradings', grading)
+  scope.attempt.add('gradings', grading)
   const probes = grading.verdict === 'FAIL' ? judge.probes : []
   const probed = await Promise.all(probes.map((probe) => gradeProbe(scope, judge, record, probe)))
-  for (const one of probed) scope.recorder.add('gradings', one)
+  for (const one of probed) scope.attempt.add('gradings', one)
   return grading
 }
 
 /** For each attempt and judge name, the last grading and what it was of. */
-const latest = new WeakMap<Recorder, Map<string, { judge: Definition; state: string; grading: Promise<Grading> }>>()
+const latest = new WeakMap<Attempt, Map<string, { judge: Definition; state: string; grading: Promise<Grading> }>>()
 
 /** Changes whenever the agent has done more that a judge could see. */
 function stateOf(record: RunRecord): string {
@@ -108,17 +108,17 @@ function stateOf(record: RunRecord): string {
  */
 export async function gradeLive(scope: Scope, given: Judge | string): Promise<Grading> {
   const judge = toJudge(given)
-  const { recorder } = scope
-  const record = recorder.snapshot()
+  const { attempt } = scope
+  const record = attempt.snapshot()
   const state = stateOf(record)
-  const byName = latest.get(recorder) ?? new Map()
+  const byName = latest.get(attempt) ?? new Map()
   const last = byName.get(judge.name)
   if (last?.judge === judge && last.state === state) return last.grading
   if (last && last.judge.sha256 !== judge.sha256) {
-    recorder.warn(`Two different judges are named "${judge.name}", and only the last gives an item. Rename one.`)
+    attempt.warn(`Two different judges are named "${judge.name}", and only the last gives an item. Rename one.`)
   }
   const grading = gradeInto(scope, judge, record)
-  latest.set(recorder, byName.set(judge.name, { judge, state, grading }))
+  latest.set(attempt, byName.set(judge.name, { judge, state, grading }))
   return grading
 }
 

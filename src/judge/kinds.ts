@@ -1,15 +1,15 @@
 // Builds a judge of each kind from options that have been checked.
-import { currentScope } from '../capture/scope.js'
-import { hashValue, sha256 } from '../record/hash.js'
+import { currentScope } from '../attempt/scope.js'
+import { UserError } from '../errors/user-error.js'
+import { hashValue, sha256 } from '../json/hash.js'
+import { isObject } from '../json/raw.js'
 import { isSameModel } from '../record/metrics.js'
-import { isObject } from '../record/raw-json.js'
 import type { RunRecord } from '../record/schema.js'
 import { fromStorable, messageOf, toStorable } from '../record/storable.js'
-import { asText } from '../record/text.js'
-import { UserError } from '../record/user-error.js'
+import { asText } from '../text/format.js'
 import type { Definition, Sample } from './definition.js'
 import { readRecordedFile } from './files.js'
-import { type Answer, askModel } from './model.js'
+import { askModel, type JudgeAnswer } from './model.js'
 import { shown } from './options.js'
 import { probesOf } from './probes.js'
 import { judgePrompt } from './prompt.js'
@@ -83,9 +83,9 @@ export function scorerJudge({ scorer, ...options }: ScorerJudgeOptions): Definit
   return codeJudge({ ...options, grade }, [scorer.name, sourceOf(scorer)])
 }
 
-function warnOfAlias(name: string, { requested, model }: Answer): void {
+function warnOfAlias(name: string, { requested, model }: JudgeAnswer): void {
   if (requested === null || model === null || (requested === model && !requested.endsWith('latest'))) return
-  currentScope()?.recorder.warn(
+  currentScope()?.attempt.warn(
     isSameModel(requested, model)
       ? `The model of judge "${name}", ${requested}, is an alias, so its verdicts can shift unannounced. Pin ${requested === model ? 'a dated snapshot' : model}.`
       : `Judge "${name}" requested ${requested}, but ${model} was served. If that is an alias, pin the model.`,

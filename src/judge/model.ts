@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
-import { currentFile, currentScope, projectRoot } from '../capture/scope.js'
-import { isObject } from '../record/raw-json.js'
-import { UserError } from '../record/user-error.js'
+import { currentFile, currentScope, projectRoot } from '../attempt/scope.js'
+import { UserError } from '../errors/user-error.js'
+import { isObject } from '../json/raw.js'
 import { stopKindOfWord } from '../wire/stop-reason.js'
 import type { JudgeModel, ModelFunction } from './types.js'
 
@@ -17,7 +17,7 @@ export interface AskOptions {
 }
 
 /** What a model said. */
-export interface Answer {
+export interface JudgeAnswer {
   text: string
   /** The model as served, and as requested; null where a function's call was not captured. */
   model: string | null
@@ -26,7 +26,7 @@ export interface Answer {
   cutShort: boolean
 }
 
-type Reply = Omit<Answer, 'cutShort'> & { stop: string | null }
+type Reply = Omit<JudgeAnswer, 'cutShort'> & { stop: string | null }
 
 /** Whether a value is one of `MODEL_FORMS`. */
 export function isModel(value: unknown): value is JudgeModel {
@@ -89,11 +89,11 @@ async function askVercel(model: { modelId: string }, prompt: string, options: As
 /** A function gives only text. The rest is known if the call that it made was captured. */
 async function askFunction(ask: ModelFunction, prompt: string, signal: AbortSignal): Promise<Reply> {
   const scope = currentScope()
-  const before = scope?.recorder.draft.judge_calls.length
+  const before = scope?.attempt.draft.judge_calls.length
   const text: unknown = await ask(prompt, { signal })
   if (typeof text !== 'string')
     throw new UserError(`The model function must return text, not a value of type ${typeof text}.`)
-  const calls = scope?.recorder.draft.judge_calls.slice(before).filter((call) => call.judge === scope.judge) ?? []
+  const calls = scope?.attempt.draft.judge_calls.slice(before).filter((call) => call.judge === scope.judge) ?? []
   const call = calls.findLast((one) => one.text === text) ?? calls.findLast((one) => one.model !== null)
   return { text, model: call?.model ?? null, requested: call?.requested_model ?? null, stop: call?.stop_reason ?? null }
 }
@@ -105,7 +105,7 @@ function send(model: JudgeModel, prompt: string, options: AskOptions): Promise<R
 }
 
 /** Sends one prompt to a model. The SDK's errors, after its own retries, are thrown as they are. */
-export async function askModel(model: JudgeModel, prompt: string, options: AskOptions = {}): Promise<Answer> {
+export async function askModel(model: JudgeModel, prompt: string, options: AskOptions = {}): Promise<JudgeAnswer> {
   if (!isModel(model)) throw new UserError(`The model must be ${MODEL_FORMS}, not ${JSON.stringify(model)}.`)
   const { stop, ...answer } = await send(model, prompt, options)
   return { ...answer, cutShort: ['max_tokens', 'refusal'].includes(stopKindOfWord(stop ?? '')) }

@@ -1,14 +1,14 @@
 // Checked by hand, since judges are defined in test workers, which do not load zod.
 import { inspect } from 'node:util'
-import { isObject } from '../record/raw-json.js'
-import { oneLine } from '../record/text.js'
-import { didYouMean, UserError } from '../record/user-error.js'
+import { didYouMean, UserError } from '../errors/user-error.js'
+import { isObject } from '../json/raw.js'
+import { oneLine } from '../text/format.js'
 import { isModel, MODEL_FORMS } from './model.js'
 import { PROBES } from './probes.js'
 import { SECTIONS } from './sections.js'
 
 /** What an option must be, and the test of it. */
-export type Rule = [wanted: string, holds: (value: unknown) => boolean]
+export type OptionRule = [wanted: string, holds: (value: unknown) => boolean]
 
 /** A value as a message quotes it. */
 export const shown = (value: unknown): string => oneLine(inspect(value, { depth: 1, breakLength: Infinity }), 100)
@@ -19,13 +19,13 @@ const within = (min: number, max: number) => (value: unknown) =>
 const whole = (max: number) => (value: unknown) => Number.isInteger(value) && within(1, max)(value)
 const isProbe = (one: unknown): boolean =>
   typeof one === 'string' ? Object.hasOwn(PROBES, one) : isObject(one) && isText(one.family) && isFunction[1](one.apply)
-const isSwitch: Rule = ['true or false', (value) => typeof value === 'boolean']
+const isSwitch: OptionRule = ['true or false', (value) => typeof value === 'boolean']
 
 /** The rule for an option that is a function. */
-export const isFunction: Rule = ['a function', (value) => typeof value === 'function']
+export const isFunction: OptionRule = ['a function', (value) => typeof value === 'function']
 
 /** The options of every judge. */
-export const COMMON: Record<string, Rule> = {
+export const COMMON: Record<string, OptionRule> = {
   name: ['a name on one line', (value) => isText(value) && !/[\r\n]/.test(String(value))],
   version: ['a text or a number', (value) => isText(value) || Number.isFinite(value)],
   threshold: ['a number from 0 to 1', within(0, 1)],
@@ -42,7 +42,7 @@ export const COMMON: Record<string, Rule> = {
 }
 
 /** The options of a model judge, its rubric aside. */
-export const MODEL: Record<string, Rule> = {
+export const MODEL: Record<string, OptionRule> = {
   ...COMMON,
   model: [MODEL_FORMS, isModel],
   include: [
@@ -54,10 +54,15 @@ export const MODEL: Record<string, Rule> = {
 }
 
 /** The options of a model judge. */
-export const RUBRIC: Record<string, Rule> = { ...MODEL, rubric: ['the text that says what passes', isText] }
+export const RUBRIC: Record<string, OptionRule> = { ...MODEL, rubric: ['the text that says what passes', isText] }
 
 /** Refuses options that are unknown, wrong or missing. Each message starts with `place`. */
-export function checkOptions(place: string, given: unknown, rules: Record<string, Rule>, needed: string[] = []): void {
+export function checkOptions(
+  place: string,
+  given: unknown,
+  rules: Record<string, OptionRule>,
+  needed: string[] = [],
+): void {
   const refuse = (problem: string): UserError => new UserError(`${place}: ${problem}`)
   if (!isObject(given)) throw refuse(`the options must be an object, not ${shown(given)}.`)
   for (const [key, value] of Object.entries(given)) {

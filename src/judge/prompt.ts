@@ -1,4 +1,4 @@
-import { sha256 } from '../record/hash.js'
+import { sha256 } from '../json/hash.js'
 import type { Section } from './sections.js'
 
 /**

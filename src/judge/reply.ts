@@ -1,4 +1,4 @@
-import { isObject, rawMembers, tryParse } from '../record/raw-json.js'
+import { isObject, rawMembers, tryParse } from '../json/raw.js'
 import type { Sample } from './definition.js'
 
 /** Enough for any reply that reasons before it answers, and it bounds the work on one that is all braces. */

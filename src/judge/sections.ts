@@ -1,8 +1,8 @@
 // What a model judge is shown of a record. Nothing here may vary between runs, or replay would miss.
 import { isUtf8 } from 'node:buffer'
+import { UserError } from '../errors/user-error.js'
 import type { RunRecord, ToolCall } from '../record/schema.js'
-import { asText } from '../record/text.js'
-import { UserError } from '../record/user-error.js'
+import { asText } from '../text/format.js'
 import { readMessages, systemText } from '../wire/messages.js'
 import { readRecordedFile } from './files.js'
 import type { Include } from './types.js'

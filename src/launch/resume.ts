@@ -1,15 +1,15 @@
 import { dirname, resolve } from 'node:path'
+import { UserError } from '../errors/user-error.js'
 import { hashFile } from '../plugin/sources.js'
-import { UserError } from '../record/user-error.js'
 import { itemsByCase } from '../store/counts.js'
 import { finalAttempts, itemsOf, TEST_GRADER } from '../store/items.js'
-import type { Run } from '../store/open-run.js'
+import type { RunReader } from '../store/open-run.js'
 import type { Item } from '../store/schema.js'
 import { caseVerdict } from '../store/verdicts.js'
 import { launchVitest, sameSelection } from './vitest.js'
 
 /** Whether a case passed or failed in all its trials, and has lost none of its records or items. */
-function isSettled(run: Run, items: readonly Item[]): boolean {
+function isSettled(run: RunReader, items: readonly Item[]): boolean {
   const trials = items.filter((item) => item.grader === TEST_GRADER)
   const [first] = trials
   const { verdict } = caseVerdict(trials)
@@ -25,7 +25,7 @@ function isSettled(run: Run, items: readonly Item[]): boolean {
 }
 
 /** The cases to keep. Unless forced, those of a file whose sources were never noted may be stale, and run again. */
-function settledCases(run: Run, force: boolean): string[] {
+function settledCases(run: RunReader, force: boolean): string[] {
   const noted = new Set<string | null>(run.sources().flatMap(({ file, as }) => (as === 'code' ? file : [])))
   const settled: string[] = []
   for (const items of itemsByCase(run)) {
@@ -36,7 +36,7 @@ function settledCases(run: Run, force: boolean): string[] {
 }
 
 /** What a run used that is now different. Vitest's root is where the run's `vitest_args` say. */
-function changedSources(run: Run): string[] {
+function changedSources(run: RunReader): string[] {
   const root = run.config.vitest_args.find((arg) => arg.startsWith('--root='))?.slice('--root='.length) ?? '.'
   // A file that `prompt()` or `dataset()` read is also listed as plainly read.
   const sources = new Map(
@@ -51,7 +51,7 @@ function changedSources(run: Run): string[] {
 }
 
 /** Runs the cases that a run lacks or that errored, into a new run that holds its other cases too. */
-export async function resume(run: Run, { force, json }: { force: boolean; json: boolean }): Promise<Run> {
+export async function resume(run: RunReader, { force, json }: { force: boolean; json: boolean }): Promise<RunReader> {
   const { config } = run
   if (run.status === 'running') throw new UserError(`Run ${run.id} is still running, as process ${config.process.pid}.`)
   if (config.kind !== 'run' && config.kind !== 'watch')

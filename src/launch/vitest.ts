@@ -4,9 +4,9 @@ import { createRequire } from 'node:module'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { execa } from 'execa'
+import { UserError } from '../errors/user-error.js'
 import { LAUNCH_VARIABLE, type LaunchOrder } from '../plugin/launch-order.js'
-import { UserError } from '../record/user-error.js'
-import { Run } from '../store/open-run.js'
+import { RunReader } from '../store/open-run.js'
 
 /** The variable that tells the generated config of `runrecord run` which module to import. */
 export const SUITE_VARIABLE = 'RUNRECORD_SUITE'
@@ -34,7 +34,7 @@ function vitestProgram(): string {
 }
 
 /** Runs the evals project once, and opens the run that it made. Failed cases are no error here. */
-export async function launchVitest({ order, args = [], env, output }: Launch): Promise<Run> {
+export async function launchVitest({ order, args = [], env, output }: Launch): Promise<RunReader> {
   const folder = mkdtempSync(join(tmpdir(), 'runrecord-launch-'))
   const [orderFile, replyTo] = [join(folder, 'order.json'), join(folder, 'run')]
   try {
@@ -46,7 +46,7 @@ export async function launchVitest({ order, args = [], env, output }: Launch): P
       all: output === 'none',
       reject: false,
     })
-    if (existsSync(replyTo)) return new Run(readFileSync(replyTo, 'utf8'))
+    if (existsSync(replyTo)) return new RunReader(readFileSync(replyTo, 'utf8'))
     throw new UserError(
       `Vitest ended with exit code ${exitCode} before it started a run. Fix what it reports, ` +
         `until \`vitest run --project evals\` works in this folder.${all ? `\n\n${String(all).slice(-4000)}` : ''}`,
@@ -57,7 +57,7 @@ export async function launchVitest({ order, args = [], env, output }: Launch): P
 }
 
 /** The arguments that make Vitest choose the files and tests that a stored run had. */
-export function sameSelection({ config }: Run): string[] {
+export function sameSelection({ config }: RunReader): string[] {
   const place = config.vitest_args
   if (!config.partial) return place
   return [

@@ -1,15 +1,15 @@
 // Answers the search's questions: from the saved state where it can, and otherwise by spending.
 import { join } from 'node:path'
-import { hashValue } from '../record/hash.js'
+import { hashValue } from '../json/hash.js'
 import { spendOf } from '../record/metrics.js'
 import { mean } from '../stats/describe.js'
 import { findRuns } from '../store/find-runs.js'
-import { Run } from '../store/open-run.js'
-import { runCandidate, type Suite, spendOfRun } from './candidate-run.js'
+import { RunReader } from '../store/open-run.js'
+import { runCandidate, type SearchSuite, spendOfRun } from './candidate-run.js'
 import { feedbackOn } from './feedback.js'
 import type { Proposer } from './proposer.js'
 import { scoreRun } from './score.js'
-import type { Evaluation, Request } from './search.js'
+import type { Evaluation, ProposalRequest } from './search.js'
 import { type Search, save } from './state.js'
 import { overridesOf } from './targets.js'
 
@@ -41,8 +41,8 @@ export class Bench {
   }
 
   /** The run that an evaluation came from. */
-  runOf({ run }: Evaluation): Run {
-    return new Run(join(this.runs, run))
+  runOf({ run }: Evaluation): RunReader {
+    return new RunReader(join(this.runs, run))
   }
 
   /** Sets aside enough of the budget to run `cases` more, at what the baseline's cost without replay. */
@@ -60,7 +60,7 @@ export class Bench {
   }
 
   /** Runs a suite with these texts. It gives undefined if the budget did not last. */
-  async run(suite: Suite, texts: string[], left = this.#left()): Promise<Run | undefined> {
+  async run(suite: SearchSuite, texts: string[], left = this.#left()): Promise<RunReader | undefined> {
     if (left <= 0) return undefined
     const overrides = overridesOf(this.#search.state.targets, texts)
     const run = await runCandidate(suite, this.runs, { overrides, budgetUsd: Number.isFinite(left) ? left : undefined })
@@ -68,7 +68,7 @@ export class Bench {
   }
 
   /** The scores of `suite.only`, or of all its cases. Only held-out cases may use the reserve. */
-  async evaluate(suite: Suite, texts: string[], held_out: boolean): Promise<Evaluation | undefined> {
+  async evaluate(suite: SearchSuite, texts: string[], held_out: boolean): Promise<Evaluation | undefined> {
     const { evaluations } = this.#search.state
     const key = hashValue([texts, suite.only?.toSorted() ?? null, held_out])
     const known = evaluations.find((one) => one.key === key)
@@ -87,7 +87,7 @@ export class Bench {
   /** One rewrite, from the records of the parent's own run. */
   async propose(
     proposer: Proposer,
-    { iteration, parent, target, caseIds, rejections }: Request,
+    { iteration, parent, target, caseIds, rejections }: ProposalRequest,
   ): Promise<string | undefined> {
     const { proposals, targets } = this.#search.state
     if (iteration <= proposals.length) return proposals[iteration - 1]
@@ -114,7 +114,7 @@ export class Bench {
   }
 
   /** Adds a run to the totals, and says whether its budget ran out. */
-  #count(run: Run): boolean {
+  #count(run: RunReader): boolean {
     const { usd, ranOut } = spendOfRun(run)
     this.#runsUsd += usd
     this.#runsUnpriced += run.result?.unpriced_calls ?? 0

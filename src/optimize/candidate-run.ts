@@ -1,12 +1,13 @@
 // Runs the user's cases with other prompts, in runs that stay out of `latest` and the trend.
-import type { Session } from '../capture/session.js'
+
+import { UserError } from '../errors/user-error.js'
 import { isModel } from '../judge/model.js'
 import { type Launch, launchVitest } from '../launch/vitest.js'
+import type { RunPlan } from '../plan/run-plan.js'
 import { spendOf } from '../record/metrics.js'
-import { oneLine } from '../record/text.js'
-import { placeOf } from '../record/text-file.js'
-import { UserError } from '../record/user-error.js'
-import type { Run } from '../store/open-run.js'
+import type { RunReader } from '../store/open-run.js'
+import { oneLine } from '../text/format.js'
+import { placeOf } from '../text/read-file.js'
 
 /** Where the cases come from: eval files, or the inputs of `--agent`. */
 export interface CaseSource {
@@ -22,13 +23,16 @@ export interface CaseSource {
 }
 
 /** Cases that can be run any number of times. `only` narrows them. */
-export type Suite = Pick<Launch, 'order' | 'args'> & { caseIds?: string[]; only?: string[] }
+export type SearchSuite = Pick<Launch, 'order' | 'args'> & { caseIds?: string[]; only?: string[] }
 
 /** The reason of a case that the budget kept from starting. */
 const NOT_STARTED = 'Not started: the budget'
 
 /** Checks a source of cases once. */
-export async function openSuite({ filters, config, goalModel, ...given }: CaseSource, runsDir: string): Promise<Suite> {
+export async function openSuite(
+  { filters, config, goalModel, ...given }: CaseSource,
+  runsDir: string,
+): Promise<SearchSuite> {
   const { agent, inputs, goal, graders } = given
   if ((agent ?? inputs ?? goal ?? graders) === undefined) {
     const files = filters.map((filter) => (filter.startsWith('-') ? `./${filter}` : filter))
@@ -42,17 +46,17 @@ export async function openSuite({ filters, config, goalModel, ...given }: CaseSo
     throw new UserError(
       `"${oneLine(goalModel)}" cannot grade goals. Give --judge-model anthropic:<id> or openai:<id>, or --graders <module>.`,
     )
-  const { prepareSuite } = await import('../launch/prepare-suite.js')
+  const { prepareSuite } = await import('../input-suite/prepare-suite.js')
   const { launch, caseIds } = await prepareSuite({ agent, inputs, goal, graders, model: goalModel, runsDir })
   return { ...launch, caseIds }
 }
 
 /** Runs a suite once, into the folder `into`. It throws if Vitest did not get to the end. */
 export async function runCandidate(
-  { order, args, only }: Suite,
+  { order, args, only }: SearchSuite,
   into: string,
-  { overrides, budgetUsd }: { overrides?: Session['promptOverrides']; budgetUsd?: number },
-): Promise<Run> {
+  { overrides, budgetUsd }: { overrides?: RunPlan['promptOverrides']; budgetUsd?: number },
+): Promise<RunReader> {
   const run = await launchVitest({
     order: {
       into,
@@ -70,7 +74,7 @@ export async function runCandidate(
 }
 
 /** What a run spent, replayed calls aside, and whether its budget kept a case from starting. */
-export function spendOfRun(run: Run): { usd: number; ranOut: boolean } {
+export function spendOfRun(run: RunReader): { usd: number; ranOut: boolean } {
   let [usd, ranOut] = [0, false]
   for (const attempts of run.cases()) {
     for (const record of attempts) {
@@ -82,7 +86,7 @@ export function spendOfRun(run: Run): { usd: number; ranOut: boolean } {
 }
 
 /** Refuses a run of the user's own prompts in which something other than a case went wrong, or nothing ran. */
-export function checkSound(run: Run): void {
+export function checkSound(run: RunReader): void {
   const problems = run.result?.problems.filter((problem) => !problem.startsWith('The budget ran out')) ?? []
   if (problems.length > 0)
     throw new UserError(`The suite does not run as it is:\n${problems.map((one) => oneLine(one, 600)).join('\n')}`)
@@ -98,7 +102,7 @@ export function checkSound(run: Run): void {
 }
 
 /** A suite's case ids. A budget of nothing makes Vitest record each case and start none. */
-export async function listCases(suite: Suite, into: string): Promise<string[]> {
+export async function listCases(suite: SearchSuite, into: string): Promise<string[]> {
   if (suite.caseIds) return suite.caseIds
   const run = await runCandidate(suite, into, { budgetUsd: 0 })
   checkSound(run)

@@ -2,7 +2,7 @@
 import { stripVTControlCharacters } from 'node:util'
 import { inputOf } from '../judge/sections.js'
 import type { RunRecord, ToolCall } from '../record/schema.js'
-import { asText, shorten } from '../record/text.js'
+import { asText, shorten } from '../text/format.js'
 import { withoutHeldOut } from './held-out-judges.js'
 import { ownFailures, scoreCase, scoreOfVerdict, trialsOf, visibleVerdicts } from './score.js'
 

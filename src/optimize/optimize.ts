@@ -1,12 +1,12 @@
 // `runrecord optimize`, from its settings to its result.
 import { createTwoFilesPatch } from 'diff'
 import { candidateLine, type OptimizeResult } from '../../reporters/terminal/optimize.js'
-import type { PriceOverrides } from '../capture/price.js'
-import { loadModel, MeteredModel } from '../judge/metered-model.js'
+import type { PriceOverrides } from '../prices/price.js'
 import type { RunRecord } from '../record/schema.js'
-import { plural } from '../record/text.js'
+import { loadModel, MeteredModel } from '../regrade/metered-model.js'
+import { plural } from '../text/format.js'
 import { Bench } from './bench.js'
-import type { Suite } from './candidate-run.js'
+import type { SearchSuite } from './candidate-run.js'
 import { copyWarning, gainOf, hackingWarning, judgeHeldOut, outageWarning, overlapWarning } from './outcome.js'
 import { openSuites, scoreBaseline } from './prepare.js'
 import { modelProposer, moduleProposer, type Proposer } from './proposer.js'
@@ -41,7 +41,7 @@ async function conclude(
   bench: Bench,
   baseline: Evaluation,
   best: Scored,
-  heldOut?: Suite,
+  heldOut?: SearchSuite,
 ): Promise<Conclusion> {
   const plain = { held_out: null, warnings: [] }
   if (best.id === 0) return { ...plain, outcome: 'no_gain', reason: 'No gain: no candidate beat the baseline.' }

@@ -1,12 +1,13 @@
 // What comes before the search: which cases are held out, which prompts are targets, and the baseline's score.
+
+import { UserError } from '../errors/user-error.js'
 import { hashFile } from '../plugin/sources.js'
-import { redact } from '../record/secrets.js'
-import { dollars, plural } from '../record/text.js'
-import { placeOf } from '../record/text-file.js'
-import { UserError } from '../record/user-error.js'
 import { seededRandom, shuffled } from '../stats/random.js'
+import { redact } from '../store/credentials.js'
+import { dollars, plural } from '../text/format.js'
+import { placeOf } from '../text/read-file.js'
 import type { Bench } from './bench.js'
-import { checkSound, listCases, openSuite, type Suite } from './candidate-run.js'
+import { checkSound, listCases, openSuite, type SearchSuite } from './candidate-run.js'
 import { scoreRun } from './score.js'
 import type { Evaluation } from './search.js'
 import { type Search, type State, save } from './state.js'
@@ -26,7 +27,7 @@ export async function openSuites(
   { state }: Search,
   bench: Bench,
   runsDir: string,
-): Promise<{ training: Suite; heldOut: Suite | undefined }> {
+): Promise<{ training: SearchSuite; heldOut: SearchSuite | undefined }> {
   const { source, prompts, validationInputs, validationSplit, seed } = state.options
   if (state.baseline === null) {
     const files = prompts.map(fileTarget)
@@ -62,7 +63,7 @@ function checkUnchanged({ state }: Search, bench: Bench, baseline: Evaluation): 
 }
 
 /** Scores the user's own prompts on the training cases, and settles the targets. A resumed search has done both. */
-export async function scoreBaseline(search: Search, bench: Bench, training: Suite): Promise<Evaluation> {
+export async function scoreBaseline(search: Search, bench: Bench, training: SearchSuite): Promise<Evaluation> {
   const { state } = search
   if (state.baseline) {
     checkUnchanged(search, bench, state.baseline)

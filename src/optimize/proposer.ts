@@ -1,12 +1,13 @@
 // Who writes the next version of a prompt: a model, or a function of the user's.
-import type { MeteredModel } from '../judge/metered-model.js'
+
+import { UserError } from '../errors/user-error.js'
+import { sha256 } from '../json/hash.js'
 import { fenced } from '../judge/prompt.js'
-import { importUserModule } from '../judge/user-module.js'
-import { sha256 } from '../record/hash.js'
-import { redact } from '../record/secrets.js'
 import { messageOf } from '../record/storable.js'
-import { oneLine } from '../record/text.js'
-import { UserError } from '../record/user-error.js'
+import type { MeteredModel } from '../regrade/metered-model.js'
+import { redact } from '../store/credentials.js'
+import { oneLine } from '../text/format.js'
+import { importUserModule } from '../user-modules/import.js'
 import { placeholdersOf } from './placeholders.js'
 
 /** From a target's name, its text and the evidence of some cases, to a new text. */

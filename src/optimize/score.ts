@@ -1,9 +1,9 @@
 // A case's score, as the search sees it. Held-out judges have no part in it.
-import { isObject } from '../record/raw-json.js'
+import { isObject } from '../json/raw.js'
 import type { Assertion, Grading, RunRecord } from '../record/schema.js'
 import { mean } from '../stats/describe.js'
 import { finalAttempts } from '../store/items.js'
-import type { Run } from '../store/open-run.js'
+import type { RunReader } from '../store/open-run.js'
 import { isHeldOutVerdict } from './held-out-judges.js'
 
 /** How one case came out. */
@@ -77,7 +77,7 @@ export function scoreCase(attempts: readonly RunRecord[]): CaseScore | undefined
 }
 
 /** The scores of a run's cases. Given `caseIds`, it has exactly those, and one that did not run scores 0. */
-export function scoreRun(run: Run, caseIds?: readonly string[]): CaseScore[] {
+export function scoreRun(run: RunReader, caseIds?: readonly string[]): CaseScore[] {
   if (!caseIds) return Array.from(run.cases(), (attempts) => scoreCase(attempts) ?? []).flat()
   return caseIds.map((case_id) => scoreCase(run.attemptsOf(case_id)) ?? { case_id, score: 0, must_pass_failed: [] })
 }

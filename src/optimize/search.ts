@@ -28,7 +28,7 @@ export interface Candidate {
 export type Scored = Candidate & { full: Evaluation }
 
 /** What the proposer is asked for. */
-export interface Request {
+export interface ProposalRequest {
   iteration: number
   parent: Scored
   /** The index of the text to rewrite. */
@@ -42,7 +42,7 @@ export interface Request {
 export interface Lab {
   evaluate(texts: string[], caseIds: string[]): Promise<Evaluation | undefined>
   /** An empty text stands for a reply that held none. */
-  propose(request: Request): Promise<string | undefined>
+  propose(request: ProposalRequest): Promise<string | undefined>
   onCandidate(candidate: Candidate): void
 }
 

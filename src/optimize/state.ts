@@ -2,10 +2,10 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
+import { didYouMean, UserError } from '../errors/user-error.js'
 import { FORMAT_VERSION } from '../record/blank.js'
-import { redact } from '../record/secrets.js'
-import { didYouMean, UserError } from '../record/user-error.js'
 import { newRunId, prepareRunsDir } from '../store/create-run.js'
+import { redact } from '../store/credentials.js'
 import { damaged, parseStored, writeAtomic } from '../store/files.js'
 import { configSchema } from '../store/schema.js'
 import { entriesOf } from '../store/walk.js'
@@ -75,7 +75,7 @@ const stateSchema = z.object({
 })
 
 /** The flags of `runrecord optimize`. */
-export type Settings = z.infer<typeof settingsSchema>
+export type SearchSettings = z.infer<typeof settingsSchema>
 /** A search's `state.json`. */
 export type State = z.infer<typeof stateSchema>
 
@@ -94,7 +94,7 @@ export function save({ dir, state }: Search): void {
 }
 
 /** A new search. Nothing of it is on disk until it is saved. */
-export function newSearch(runsDir: string, options: Settings): Search {
+export function newSearch(runsDir: string, options: SearchSettings): Search {
   prepareRunsDir(runsDir)
   const id = newRunId()
   const state: State = {

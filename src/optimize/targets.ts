@@ -1,14 +1,14 @@
 // The prompts that a command varies, and how their texts reach the cases.
 import { existsSync, realpathSync } from 'node:fs'
 import { resolve } from 'node:path'
-import type { Session } from '../capture/session.js'
+import { didYouMean, UserError } from '../errors/user-error.js'
+import { sha256 } from '../json/hash.js'
+import type { RunPlan } from '../plan/run-plan.js'
 import { hashFile } from '../plugin/sources.js'
-import { sha256 } from '../record/hash.js'
-import { oneLine } from '../record/text.js'
-import { placeOf, readTextFile } from '../record/text-file.js'
-import { didYouMean, UserError } from '../record/user-error.js'
-import type { Run } from '../store/open-run.js'
+import type { RunReader } from '../store/open-run.js'
 import { readPromptText } from '../store/prompt-texts.js'
+import { oneLine } from '../text/format.js'
+import { placeOf, readTextFile } from '../text/read-file.js'
 
 const NAMED = 'optimizable:'
 
@@ -26,7 +26,7 @@ export function fileTarget(given: string): Target & { path: string } {
 }
 
 /** What a run needs for `texts` to stand in for `targets`. */
-export function overridesOf(targets: readonly Target[], texts: readonly string[]): Session['promptOverrides'] {
+export function overridesOf(targets: readonly Target[], texts: readonly string[]): RunPlan['promptOverrides'] {
   const pairs = targets.map((target, at) => ({ ...target, text: texts[at] ?? target.text }))
   return {
     files: Object.fromEntries(pairs.flatMap(({ path, text }) => (path === null ? [] : [[path, text]]))),
@@ -35,14 +35,14 @@ export function overridesOf(targets: readonly Target[], texts: readonly string[]
 }
 
 /** The real path of a file that a run names from Vitest's root. */
-export function pathIn(run: Run, path: string): string {
+export function pathIn(run: RunReader, path: string): string {
   const root = run.config.vitest_args.find((arg) => arg.startsWith('--root='))?.slice('--root='.length) ?? '.'
   const whole = resolve(root, path)
   return existsSync(whole) ? realpathSync(whole) : whole
 }
 
 /** Refuses a target that is a judge's rubric, since a better score would then mean only a kinder judge. */
-export function checkNotRubric(run: Run, { name, text, path }: Target): void {
+export function checkNotRubric(run: RunReader, { name, text, path }: Target): void {
   const rubric = text.replaceAll('\r\n', '\n').trim()
   for (const attempts of run.cases()) {
     for (const { grader, judge, judge_prompt } of attempts.flatMap((record) => record.gradings)) {
@@ -55,7 +55,7 @@ export function checkNotRubric(run: Run, { name, text, path }: Target): void {
 }
 
 /** Refuses a prompt file that no case of the run was given, since every version of it would score alike. */
-export function checkUsed(run: Run, { name, path }: { name: string; path: string }): void {
+export function checkUsed(run: RunReader, { name, path }: { name: string; path: string }): void {
   const [files, prompts] = [new Set<string | null>(), new Set<string>()]
   for (const attempts of run.cases()) {
     for (const record of attempts.filter(({ status }) => status !== 'skipped')) {
@@ -73,7 +73,7 @@ export function checkUsed(run: Run, { name, path }: { name: string; path: string
 }
 
 /** The `optimizable()` texts that a run's cases used: those in `names`, or all if it is empty. */
-export function namedTargets(run: Run, names: readonly string[]): Target[] {
+export function namedTargets(run: RunReader, names: readonly string[]): Target[] {
   const seen = new Map<string, Set<string>>()
   for (const attempts of run.cases()) {
     for (const { ref, sha256 } of attempts.flatMap((record) => record.prompts)) {

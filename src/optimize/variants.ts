@@ -2,18 +2,18 @@
 import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { PairedChange, Variant } from '../../reporters/terminal/variants.js'
-import { copyAtRef } from '../judge/git-copy.js'
+import { isUserError, UserError } from '../errors/user-error.js'
 import { sumKnown } from '../record/metrics.js'
-import { oneLine } from '../record/text.js'
-import { isUserError, UserError } from '../record/user-error.js'
 import { mean } from '../stats/describe.js'
 import { mcnemarExact } from '../stats/mcnemar.js'
 import { pairedMeans } from '../stats/paired-means.js'
 import { tango } from '../stats/tango.js'
 import { itemsByCase } from '../store/counts.js'
 import { TEST_GRADER } from '../store/items.js'
-import type { Run } from '../store/open-run.js'
+import type { RunReader } from '../store/open-run.js'
 import { caseVerdict, countVerdicts } from '../store/verdicts.js'
+import { oneLine } from '../text/format.js'
+import { copyAtRef } from '../user-modules/git-copy.js'
 import { readPrompt } from './targets.js'
 
 /** The text of a version: a file, the prompt at a git ref, or `<file>@<git ref>`. */
@@ -30,7 +30,7 @@ export function readVersion(version: string, promptPath: string): string {
 }
 
 /** Each case's verdict, and the mean cost and latency of its trials, as first recorded. */
-function casesOf(run: Run) {
+function casesOf(run: RunReader) {
   const cases = Array.from(itemsByCase(run), (items) => {
     const trials = items.filter((item) => item.grader === TEST_GRADER)
     const meanOf = (field: 'cost_usd' | 'latency_ms'): number | null =>
@@ -76,7 +76,7 @@ function changesOf(before: Cases, after: Cases): NonNullable<Variant['against_ba
 }
 
 /** One row for each version's run. The first is the baseline. */
-export function compareVariants(runs: readonly { version: string; run: Run }[]): Variant[] {
+export function compareVariants(runs: readonly { version: string; run: RunReader }[]): Variant[] {
   const all = runs.map(({ run }) => casesOf(run))
   return runs.map(({ version, run }, at) => {
     const cases = [...(all[at] as Cases).values()]

@@ -2,12 +2,12 @@
 import { isUtf8 } from 'node:buffer'
 import { chmodSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { UserError } from '../errors/user-error.js'
 import { hashFile } from '../plugin/sources.js'
-import { oneLine } from '../record/text.js'
-import { placeOf } from '../record/text-file.js'
-import { UserError } from '../record/user-error.js'
 import { codeOf, readIfThere, writeAtomic } from '../store/files.js'
-import type { Run } from '../store/open-run.js'
+import type { RunReader } from '../store/open-run.js'
+import { oneLine } from '../text/format.js'
+import { placeOf } from '../text/read-file.js'
 import { callsOf, replaceLiteral } from './literal.js'
 import { pathIn, type Target } from './targets.js'
 
@@ -23,7 +23,7 @@ function encodedLike(old: Buffer, text: string): Buffer {
 }
 
 /** The code that a run's cases ran, by real path, with its hashes then. */
-function codeOfRun(run: Run): Map<string, string> {
+function codeOfRun(run: RunReader): Map<string, string> {
   const code = run
     .sources()
     .flatMap(({ as, path, sha256 }): [string, string][] => (as === 'code' ? [[path, sha256]] : []))
@@ -85,7 +85,7 @@ function replaceFile(path: string, bytes: Buffer, scratch: string): void {
 export function writeTargets(
   targets: readonly Target[],
   texts: readonly string[],
-  baseline: Run,
+  baseline: RunReader,
   scratch: string,
 ): string[] {
   const edits = new Map<string, Buffer>()

@@ -5,14 +5,14 @@ import type { RunWriter } from '../../reporters/run-directory/writer.js'
 import { checkGates, decide, type Gate } from '../analysis/gates.js'
 import { messageOf } from '../record/storable.js'
 import { findRun, findRuns, isComparable } from '../store/find-runs.js'
-import { Run } from '../store/open-run.js'
+import { RunReader } from '../store/open-run.js'
 import { isSameSuite } from '../store/same-suite.js'
 import type { GateResult, RunResult } from '../store/schema.js'
 
 /** What is known when a run's last case is in. */
-export interface Conclusion {
+export interface RunEndState {
   gate: Gate | undefined
-  baseline: Run | undefined
+  baseline: RunReader | undefined
   /** Problems that mean that cases are missing. */
   unfinished: string[]
   /** Problems that fail the run but leave it whole. */
@@ -28,7 +28,7 @@ export function findNamed(
   name: string | null | undefined,
   runsDir: string,
   options?: { comparable: boolean },
-): Run {
+): RunReader {
   if (!/^(?:latest|previous)$/.test(ref)) return findRun(ref, runsDir, options)
   return findRun(name ? `${name}/${ref}` : ref, runsDir, { ...options, suite: { name: name ?? null, kind: 'run' } })
 }
@@ -38,7 +38,7 @@ export function findBaseline(
   gate: Gate | undefined,
   name: string | null | undefined,
   runsDir: string,
-): Run | undefined {
+): RunReader | undefined {
   if (gate?.baseline === undefined) return undefined
   try {
     return findNamed(gate.baseline, name, runsDir, { comparable: true })
@@ -48,11 +48,11 @@ export function findBaseline(
   }
 }
 
-async function checkBaseline(baseline: Run | undefined, dir: string): Promise<GateResult> {
+async function checkBaseline(baseline: RunReader | undefined, dir: string): Promise<GateResult> {
   if (!baseline) return { gate: 'baseline', met: true, detail: 'there is no complete run to compare with yet' }
   try {
     const { baselineGate } = await import('../analysis/baseline-gate.js')
-    return baselineGate(baseline, new Run(dir).allItems())
+    return baselineGate(baseline, new RunReader(dir).allItems())
   } catch (error) {
     return { gate: 'baseline', met: false, detail: messageOf(error) }
   }
@@ -60,7 +60,7 @@ async function checkBaseline(baseline: Run | undefined, dir: string): Promise<Ga
 
 async function applyGates(
   writer: RunWriter,
-  { gate: given, baseline, unfinished, others, partial }: Conclusion,
+  { gate: given, baseline, unfinished, others, partial }: RunEndState,
 ): Promise<RunResult> {
   const totals = writer.tally.totals()
   const gate = Object.keys(given ?? {}).length > 0 ? given : undefined
@@ -79,17 +79,17 @@ async function applyGates(
 }
 
 /** With no baseline named, flips are shown against the suite's last whole run, if the job has one. */
-function lastComparable(run: Run, runsDir: string): Run | undefined {
+function lastComparable(run: RunReader, runsDir: string): RunReader | undefined {
   return findRuns(runsDir).find(
     (other) => other.dir !== run.dir && isSameSuite(other.config, run.config) && isComparable(other),
   )
 }
 
 /** Applies the gates, and writes the result, the report and, on GitHub Actions, the job's summary. */
-export async function conclude(writer: RunWriter, conclusion: Conclusion): Promise<RunResult> {
+export async function conclude(writer: RunWriter, conclusion: RunEndState): Promise<RunResult> {
   const result = await applyGates(writer, conclusion)
   const { baseline, report, runsDir } = conclusion
-  const run = new Run(writer.dir)
+  const run = new RunReader(writer.dir)
   if (process.env.GITHUB_STEP_SUMMARY && run.config.kind === 'run' && !run.config.shard) {
     const { jobSummary } = await import('../../reporters/markdown/job-summary.js')
     appendFileSync(process.env.GITHUB_STEP_SUMMARY, `${jobSummary(run, baseline ?? lastComparable(run, runsDir))}\n`)

@@ -45,7 +45,7 @@ function projectConfig(test: TestConfig, { timeout }: EvalsOptions): void {
 /** A package that Vitest inlines never passes Node's loaders, which is where the others are hooked. */
 async function hookInlined(source: string, id: string): Promise<{ code: string; map: null } | undefined> {
   if (!id.includes('/node_modules/') || id === SETUP_FILE) return undefined
-  const { footerFor, withFooter } = await import('../capture/frameworks/footer.js')
+  const { footerFor, withFooter } = await import('../host/frameworks/footer.js')
   const footer = footerFor(id)
   return footer ? { code: withFooter(source, footer), map: null } : undefined
 }

@@ -1,5 +1,5 @@
-import { oneLine, plural } from '../record/text.js'
 import type { RunResult } from '../store/schema.js'
+import { oneLine, plural } from '../text/format.js'
 import { conclude } from './conclude.js'
 import type { LiveRun } from './live-run.js'
 import { problemsOf, type RunEnd } from './problems.js'

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs'
-import type { Session } from '../capture/session.js'
+import type { RunPlan } from '../plan/run-plan.js'
 import type { RunConfig } from '../store/schema.js'
 import type { EvalsOptions } from './options.js'
 
@@ -15,7 +15,7 @@ export interface LaunchOrder {
   /** Where to make the run, in place of the folder of runs. The replay cache stays where it is. */
   into?: string
   config?: Partial<Pick<RunConfig, 'kind' | 'name' | 'parents' | 'partial'>>
-  session?: Partial<Pick<Session, 'rescoreFrom' | 'onlyCases' | 'exceptCases' | 'promptOverrides' | 'stem'>>
+  session?: Partial<Pick<RunPlan, 'rescoreFrom' | 'onlyCases' | 'exceptCases' | 'promptOverrides' | 'stem'>>
   /** A run whose `session.exceptCases` are copied into the new one. */
   resumeFrom?: string
   /** Whether to leave out the gates and the report, as for a candidate prompt. */

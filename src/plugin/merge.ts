@@ -3,10 +3,10 @@ import { join, resolve } from 'node:path'
 import { carryOver } from '../../reporters/run-directory/carry-over.js'
 import { RunWriter } from '../../reporters/run-directory/writer.js'
 import type { Gate } from '../analysis/gates.js'
-import { UserError } from '../record/user-error.js'
+import { UserError } from '../errors/user-error.js'
 import { testVerdicts } from '../store/counts.js'
 import { createRun } from '../store/create-run.js'
-import { Run } from '../store/open-run.js'
+import { RunReader } from '../store/open-run.js'
 import type { RunResult } from '../store/schema.js'
 import { entriesOf } from '../store/walk.js'
 import { conclude, findBaseline } from './conclude.js'
@@ -15,8 +15,8 @@ import { conclude, findBaseline } from './conclude.js'
 const MOST_NAMED = 100
 
 /** The runs at or under a folder, where a CI job's downloads may have left them. */
-export function runsUnder(folder: string, depth = 5): Run[] {
-  if (existsSync(join(folder, 'config.json'))) return [new Run(folder)]
+export function runsUnder(folder: string, depth = 5): RunReader[] {
+  if (existsSync(join(folder, 'config.json'))) return [new RunReader(folder)]
   const inner =
     depth === 0
       ? []
@@ -24,7 +24,7 @@ export function runsUnder(folder: string, depth = 5): Run[] {
   return inner.flatMap((entry) => runsUnder(resolve(folder, entry.name), depth - 1))
 }
 
-function checkShards(shards: readonly Run[]): void {
+function checkShards(shards: readonly RunReader[]): void {
   const refuse = (problem: string): UserError => new UserError(`Cannot merge: ${problem}`)
   const [first] = shards
   if (!first?.config.shard)
@@ -32,12 +32,12 @@ function checkShards(shards: readonly Run[]): void {
       `${first?.dir ?? 'what was given'} is not a shard. Make shards with \`vitest run --project evals --shard 1/2\`.`,
     )
   const { count } = first.config.shard
-  const byIndex = new Map<number, Run>()
-  const hashes = new Map<string, [hash: string, run: Run]>()
-  const cases = new Map<string, Run>()
+  const byIndex = new Map<number, RunReader>()
+  const hashes = new Map<string, [hash: string, run: RunReader]>()
+  const cases = new Map<string, RunReader>()
   for (const run of shards) {
     const { shard, git, name, files } = run.config
-    const pair = (other: Run): string => `${other.dir} and ${run.dir}`
+    const pair = (other: RunReader): string => `${other.dir} and ${run.dir}`
     if (shard?.count !== count) throw refuse(`${pair(first)} are not shards of one split into ${count}.`)
     if (run.status === 'running') throw refuse(`${run.dir} is still running.`)
     if (git.sha !== first.config.git.sha)
@@ -65,12 +65,12 @@ function checkShards(shards: readonly Run[]): void {
 
 /** Joins all the shards of a run into a new one, and applies the gates to the whole. `others` fail it regardless. */
 export async function mergeShards(
-  given: readonly Run[],
+  given: readonly RunReader[],
   into: { runsDir: string; runId?: string; others?: string[] },
 ): Promise<{ dir: string; result: RunResult }> {
   const shards = given.toSorted((a, b) => (a.config.shard?.index ?? 0) - (b.config.shard?.index ?? 0))
   checkShards(shards)
-  const { config } = shards[0] as Run
+  const { config } = shards[0] as RunReader
   const { gate, report } = config.options as { gate?: Gate; report?: boolean }
   const baseline = findBaseline(gate, config.name, into.runsDir)
   const partial = shards.some((run) => run.result?.partial ?? run.config.partial)

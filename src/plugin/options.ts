@@ -2,9 +2,9 @@
 import * as z from 'zod/mini'
 import english from 'zod/v4/locales/en.js'
 import type { Gate } from '../analysis/gates.js'
-import type { PriceOverrides } from '../capture/price.js'
-import type { Mode, Session } from '../capture/session.js'
-import { didYouMean, UserError } from '../record/user-error.js'
+import { didYouMean, UserError } from '../errors/user-error.js'
+import type { Mode, RunPlan } from '../plan/run-plan.js'
+import type { PriceOverrides } from '../prices/price.js'
 import { checkFolderName } from '../store/create-run.js'
 
 /** The options of `evals()`. Paths are from Vitest's root. */
@@ -44,7 +44,7 @@ export interface EvalsOptions {
   /** Paths in a workspace whose files are collected as artifacts. */
   outputs?: string[]
   /** Which logs of a command are kept on disk and shown to judges; all by default. */
-  traces?: Partial<Session['traces']>
+  traces?: Partial<RunPlan['traces']>
   /** Whether each run gets a `report.html`; true by default. */
   report?: boolean
 }

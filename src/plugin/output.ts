@@ -1,7 +1,7 @@
 import { relative } from 'node:path'
 import type { Vitest } from 'vitest/node'
-import { printable } from '../record/text.js'
 import type { RunResult } from '../store/schema.js'
+import { printable } from '../text/format.js'
 
 const MACHINE_READ = new Set(['json', 'junit', 'tap', 'tap-flat'])
 

@@ -1,6 +1,6 @@
 import type { SerializedError, TestModule, TestProject, TestRunEndReason } from 'vitest/node'
-import { oneLine, plural } from '../record/text.js'
 import { fromRoot } from '../store/folders.js'
+import { oneLine, plural } from '../text/format.js'
 
 /** What Vitest knows when a run ends. */
 export interface RunEnd {

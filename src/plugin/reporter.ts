@@ -1,10 +1,10 @@
 // The Vitest reporter. It turns Vitest's events into the steps of a run, and prints the run's summary.
 import type { Reporter, SerializedError, TestCase, TestModule, TestRunEndReason, TestSpecification } from 'vitest/node'
 import { labelled, runSummary } from '../../reporters/terminal/summary.js'
+import { Coordinator } from '../coordinator/server.js'
 import { sumKnown } from '../record/metrics.js'
-import { addSecretsOfEnv } from '../record/secrets.js'
 import { messageOf } from '../record/storable.js'
-import { Coordinator } from './coordinator.js'
+import { addSecretsOfEnv } from '../store/credentials.js'
 import { finishRun } from './finish-run.js'
 import { LiveRun } from './live-run.js'
 import { failLoudly, print, setExitCode, shown } from './output.js'

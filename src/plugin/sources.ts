@@ -2,10 +2,10 @@
 import { appendFileSync, readFileSync, statSync } from 'node:fs'
 import { join, sep } from 'node:path'
 import type { TestProject } from 'vitest/node'
-import type { UseKind } from '../capture/coordinator-client.js'
-import { hashValue, sha256 } from '../record/hash.js'
+import type { UseKind } from '../coordinator/client.js'
+import { hashValue, sha256 } from '../json/hash.js'
 import { fromRoot } from '../store/folders.js'
-import type { Source } from '../store/schema.js'
+import type { SourceFile } from '../store/schema.js'
 
 const LARGEST_HASHED_BYTES = 128 * 1024 * 1024
 const OUR_FOLDER = new URL('.', import.meta.url).pathname
@@ -59,7 +59,7 @@ export class Sources {
   }
 
   /** Notes a file that a worker used. */
-  note(path: string, as: UseKind | 'code', by: string): Source | undefined {
+  note(path: string, as: UseKind | 'code', by: string): SourceFile | undefined {
     if (as === 'written') this.#written.add(path)
     // Outside the project, only what was asked for by name counts.
     if (

@@ -2,16 +2,16 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { TestProject, TestSpecification, Vitest } from 'vitest/node'
-import type { Session } from '../capture/session.js'
 import { fileStem } from '../fixture/case-ids.js'
-import { tryParse } from '../record/raw-json.js'
+import { tryParse } from '../json/raw.js'
+import type { RunPlan } from '../plan/run-plan.js'
 import { toStorable } from '../record/storable.js'
 import { createRun, ownVersion } from '../store/create-run.js'
 import { readIfThere } from '../store/files.js'
 import { findRuns } from '../store/find-runs.js'
 import { fromRoot } from '../store/folders.js'
 import { gitState } from '../store/git-state.js'
-import type { Run } from '../store/open-run.js'
+import type { RunReader } from '../store/open-run.js'
 import { copyPromptTexts } from '../store/prompt-texts.js'
 import type { RunConfig } from '../store/schema.js'
 import { findBaseline, findNamed } from './conclude.js'
@@ -34,9 +34,9 @@ export interface Setup {
 export interface StartedRun {
   dir: string
   config: RunConfig
-  session: Session
+  session: RunPlan
   cacheDir: string
-  baseline: Run | undefined
+  baseline: RunReader | undefined
   /** Whether tests were chosen by tag or line, which leaves the others looking skipped. */
   picksTests: boolean
 }
@@ -106,7 +106,7 @@ export async function startRun(
   const ownCache = join(runsDir, '.cache', 'replay', options.name ?? '')
   // A search tries many prompts, whose recordings must not push out those of the user's own.
   const cacheDir = config.kind === 'candidate' ? join(ownCache, '.candidates') : ownCache
-  const session: Session = {
+  const session: RunPlan = {
     runId: config.run_id,
     runDir: dir,
     runsDir,

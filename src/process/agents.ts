@@ -2,7 +2,7 @@
 import { existsSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
-import { clearRealTimeout, realTimeout } from '../capture/clock.js'
+import { clearRealTimeout, realTimeout } from '../host/node/clock.js'
 import type { Reported, RunRecord } from '../record/schema.js'
 import type { Env } from './environment.js'
 import type { Command } from './options.js'

@@ -1,7 +1,7 @@
 // Which of a batch's files belong to which row.
 import { posix } from 'node:path'
 import type { RecordedFile } from '../record/schema.js'
-import { plural } from '../record/text.js'
+import { plural } from '../text/format.js'
 
 /** One row's share of the files. */
 export interface Share {

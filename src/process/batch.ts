@@ -2,8 +2,8 @@
 // journalled, timed, budgeted and replayed as any case is. The other rows, `batch-row`, get a copy without the spend.
 import { cpSync, existsSync, mkdirSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Recorder } from '../capture/recorder.js'
-import { worker } from '../capture/scope.js'
+import type { Attempt } from '../attempt/attempt.js'
+import { worker } from '../attempt/scope.js'
 import type { RunRecord } from '../record/schema.js'
 import { codeOf, writeFailure } from '../store/files.js'
 import { type Share, shareFiles } from './batch-files.js'
@@ -37,41 +37,41 @@ function claimFolder(runDir: string): { folder: string; isFirst: boolean } {
 
 /** Runs a batch's invocation in a row's attempt. */
 export async function invokeIn(
-  recorder: Recorder,
+  attempt: Attempt,
   invoke: () => unknown,
   ids: readonly string[],
   pattern: string | undefined,
 ): Promise<Invocation> {
-  const runDir = worker.session?.runDir ?? recorder.folder
+  const runDir = worker.session?.runDir ?? attempt.folder
   const { folder, isFirst } = claimFolder(runDir)
-  const { input } = recorder.draft
-  const commands = commandsOf(recorder)
+  const { input } = attempt.draft
+  const commands = commandsOf(attempt)
   commands.home = isFirst ? runDir : folder
-  recorder.set({ source: 'batch' })
-  const stopped = new Promise((_, reject) => recorder.signal.addEventListener('abort', () => reject(recorder.stopped)))
+  attempt.set({ source: 'batch' })
+  const stopped = new Promise((_, reject) => attempt.signal.addEventListener('abort', () => reject(attempt.stopped)))
   let failure: Invocation['failure']
   try {
     await Promise.race([stopped, invoke()])
   } catch (error) {
     failure = { error }
   }
-  for (const work of recorder.open) work.stop()
+  for (const work of attempt.open) work.stop()
   await commands.finish()
-  recorder.set({ input })
-  const record = recorder.snapshot()
+  attempt.set({ input })
+  const record = attempt.snapshot()
   // A row that timed out is being graded by now, and keeps all the files.
-  for (const kind of recorder.stopped ? [] : ['artifacts', '_modified'])
-    if (existsSync(join(recorder.folder, kind))) renameSync(join(recorder.folder, kind), join(folder, kind))
-  failure ??= recorder.fault && { error: recorder.fault }
-  const files = recorder.stopped ? { artifacts: [], modified_files: [] } : record
+  for (const kind of attempt.stopped ? [] : ['artifacts', '_modified'])
+    if (existsSync(join(attempt.folder, kind))) renameSync(join(attempt.folder, kind), join(folder, kind))
+  failure ??= attempt.fault && { error: attempt.fault }
+  const files = attempt.stopped ? { artifacts: [], modified_files: [] } : record
   return { record, folder, failure, ...shareFiles(files, ids, pattern) }
 }
 
-function copyFacts(recorder: Recorder, record: RunRecord): void {
+function copyFacts(attempt: Attempt, record: RunRecord): void {
   const { tool_calls, threads, permission_denials, turns, final_message, output, evidence, agent, agent_version } =
     record
   const { sources, prompts, prompt_version, tool_schema_hash, retrieved_doc_ids, eval_values, eval_outputs } = record
-  recorder.set({
+  attempt.set({
     source: 'batch-row',
     ...{ tool_calls, threads, permission_denials, turns, final_message, output, evidence, agent, agent_version },
     ...{ sources, prompts, prompt_version, tool_schema_hash, retrieved_doc_ids, eval_values, eval_outputs },
@@ -96,16 +96,16 @@ function subagentsFor({ threads, tool_calls }: RunRecord, id: string): Set<strin
 }
 
 /** Gives the row at `position` its part of an invocation. It throws what the invocation threw. */
-export function takeShare(recorder: Recorder, invocation: Invocation, position: number, id: string): void {
+export function takeShare(attempt: Attempt, invocation: Invocation, position: number, id: string): void {
   const { record, folder, shares, warnings, failure } = invocation
-  if (recorder.stopped) throw recorder.stopped
+  if (attempt.stopped) throw attempt.stopped
   const { artifacts, modified_files } = shares[position] as Share
-  if (recorder.draft.source !== 'batch') copyFacts(recorder, record)
+  if (attempt.draft.source !== 'batch') copyFacts(attempt, record)
   for (const { stored } of [...artifacts, ...modified_files])
-    if (stored !== null) cpSync(join(folder, stored), join(recorder.folder, stored))
-  recorder.set({ artifacts, modified_files })
-  for (const warning of warnings) recorder.warn(warning)
+    if (stored !== null) cpSync(join(folder, stored), join(attempt.folder, stored))
+  attempt.set({ artifacts, modified_files })
+  for (const warning of warnings) attempt.warn(warning)
   const subagents = subagentsFor(record, id)
-  if (subagents.size > 0 && worker.session?.traces.events) writeEvents(recorder.folder, record, subagents)
+  if (subagents.size > 0 && worker.session?.traces.events) writeEvents(attempt.folder, record, subagents)
   if (failure) throw failure.error
 }

@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer'
 import { readFileSync, readlinkSync, type Stats } from 'node:fs'
 import { join } from 'node:path'
 import { structuredPatch } from 'diff'
-import { sha256 } from '../record/hash.js'
+import { sha256 } from '../json/hash.js'
 import { isExecutable, type Original } from './fixture-copy.js'
 import { hashOfFile } from './tree-files.js'
 

@@ -1,9 +1,9 @@
 // The commands and the workspace of one attempt.
 import { copyFileSync, linkSync, rmSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import type { Recorder } from '../capture/recorder.js'
-import { projectRoot, type Scope, worker } from '../capture/scope.js'
-import { UserError } from '../record/user-error.js'
+import type { Attempt } from '../attempt/attempt.js'
+import { projectRoot, type Scope, worker } from '../attempt/scope.js'
+import { UserError } from '../errors/user-error.js'
 import { environmentFor } from './environment.js'
 import { writeEvents } from './events-file.js'
 import { checkRunning, execute } from './exec.js'
@@ -14,12 +14,12 @@ import { StepRecord } from './step-record.js'
 import type { Workspace, WorkspaceOptions } from './workspace.js'
 
 const STREAMS = ['stdout', 'stderr'] as const
-const attempts = new WeakMap<Recorder, Commands>()
+const attempts = new WeakMap<Attempt, Commands>()
 
 /** An attempt's commands. */
-export function commandsOf(recorder: Recorder): Commands {
-  const commands = attempts.get(recorder) ?? new Commands(recorder)
-  attempts.set(recorder, commands)
+export function commandsOf(attempt: Attempt): Commands {
+  const commands = attempts.get(attempt) ?? new Commands(attempt)
+  attempts.set(attempt, commands)
   return commands
 }
 
@@ -27,25 +27,25 @@ export function commandsOf(recorder: Recorder): Commands {
 export class Commands {
   /** The folder of the logs. */
   home: string
-  readonly #recorder: Recorder
+  readonly #attempt: Attempt
   readonly #traces = worker.session?.traces ?? { stdout: true, stderr: true, events: true, metrics: true }
   readonly #statements: Statement[] = []
   readonly #pending: Promise<unknown>[] = []
   #steps: StepRecord[] = []
   #workspace: Promise<Workspace> | undefined
 
-  constructor(recorder: Recorder) {
-    this.#recorder = recorder
-    this.home = recorder.folder
-    recorder.beforeGrading.push(() => this.finish())
+  constructor(attempt: Attempt) {
+    this.#attempt = attempt
+    this.home = attempt.folder
+    attempt.beforeGrading.push(() => this.finish())
   }
 
   /** Makes the attempt's workspace, and gives its path. */
   async workspace(fixture: string | URL, options: WorkspaceOptions | undefined): Promise<string> {
     if (this.#workspace) throw new UserError('A case has one workspace, and run.workspace() was called twice.')
     this.#workspace = import('./workspace.js').then(({ Workspace }) => {
-      checkRunning(this.#recorder, 'run.workspace()')
-      return Workspace.create(this.#recorder, fixture, options)
+      checkRunning(this.#attempt, 'run.workspace()')
+      return Workspace.create(this.#attempt, fixture, options)
     })
     return (await this.#workspace).dir
   }
@@ -66,38 +66,38 @@ export class Commands {
     await Promise.all(this.#pending.splice(0))
     await this.collect()
     this.#addUp()
-    if (this.#steps.length > 0 && this.#traces.events) writeEvents(this.home, this.#recorder.snapshot())
-    this.home = this.#recorder.folder
+    if (this.#steps.length > 0 && this.#traces.events) writeEvents(this.home, this.#attempt.snapshot())
+    this.home = this.#attempt.folder
     this.#steps = []
     this.#workspace = undefined
   }
 
   async #exec(scope: Scope, command: Command): Promise<ExecResult> {
-    const recorder = this.#recorder
+    const attempt = this.#attempt
     const { options } = command
     const workspace = await this.#workspace
-    checkRunning(recorder, 'run.exec()')
+    checkRunning(attempt, 'run.exec()')
     const cwd = resolve(workspace?.dir ?? projectRoot(), options.cwd ?? '')
     const env = environmentFor(options.env, cwd, workspace?.dir)
     const step = this.#addStep(scope, command)
-    noteScripts(recorder, command, cwd, workspace)
-    if (recorder.draft.input === null && typeof options.input === 'string') recorder.set({ input: options.input })
+    noteScripts(attempt, command, cwd, workspace)
+    if (attempt.draft.input === null && typeof options.input === 'string') attempt.set({ input: options.input })
 
     const result = await execute({ scope, command, cwd, env, step })
     // A plain command's answer is what it printed, unless it only checks the work of an agent before it.
-    const { turns, llm_calls } = recorder.draft
+    const { turns, llm_calls } = attempt.draft
     if (turns.length + llm_calls.length === 0 && !this.#steps.some(({ trace }) => trace))
-      recorder.set({ final_message: step.entry.stdout?.trim() || null })
-    else if (!step.trace && step.wire.length > 0) recorder.set({ final_message: null, output: null })
+      attempt.set({ final_message: step.entry.stdout?.trim() || null })
+    else if (!step.trace && step.wire.length > 0) attempt.set({ final_message: null, output: null })
     this.#addUp()
     if (this.#steps.length > 1 && step === this.#steps.at(-1)) this.#showLogsOf(step)
-    if (recorder.stopped) throw recorder.stopped
+    if (attempt.stopped) throw attempt.stopped
     workspace?.collect()
     return result
   }
 
   #addStep(scope: Scope, command: Command): StepRecord {
-    const { steps } = this.#recorder.draft
+    const { steps } = this.#attempt.draft
     // Step ids name folders, and many file systems ignore case.
     const isTaken = (id: string): boolean => steps.some((step) => step.id.toLowerCase() === id.toLowerCase())
     let nth = steps.length + 1
@@ -132,7 +132,7 @@ export class Commands {
   }
 
   #addUp(): void {
-    const reported = totalReported(this.#statements, this.#recorder.draft.llm_calls)
-    if (reported) this.#recorder.set({ reported })
+    const reported = totalReported(this.#statements, this.#attempt.draft.llm_calls)
+    if (reported) this.#attempt.set({ reported })
   }
 }

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path'
-import { addSecret, addSecretsOfEnv } from '../record/secrets.js'
+import { addSecret, addSecretsOfEnv } from '../store/credentials.js'
 
 /** Environment variables. */
 export type Env = Record<string, string | undefined>

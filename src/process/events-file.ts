@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import type { RunRecord } from '../record/schema.js'
-import { redact } from '../record/secrets.js'
+import { redact } from '../store/credentials.js'
 import { writeAtomic } from '../store/files.js'
 import { eventsOf } from '../traces/events.js'
 

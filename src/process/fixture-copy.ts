@@ -1,9 +1,9 @@
 import fs from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
-import type { Recorder } from '../capture/recorder.js'
-import { noteUse, worker } from '../capture/scope.js'
+import type { Attempt } from '../attempt/attempt.js'
+import { noteUse, worker } from '../attempt/scope.js'
+import { UserError } from '../errors/user-error.js'
 import { messageOf } from '../record/storable.js'
-import { UserError } from '../record/user-error.js'
 import { entriesUnder, hashOfFile, isWithin } from './tree-files.js'
 
 /** A file or a link as it was before the agent started. */
@@ -21,7 +21,7 @@ function targetWithin(fixture: string, link: string): string | undefined {
 }
 
 /** Copies a fixture into the empty folder `dir`, and gives what each file was. */
-export function copyFixture(recorder: Recorder, fixture: string, dir: string): Map<string, Original> {
+export function copyFixture(attempt: Attempt, fixture: string, dir: string): Map<string, Original> {
   const fail = (path: string, error: unknown): never => {
     throw new UserError(`Cannot copy ${join(fixture, path)} for the agent to work on: ${messageOf(error)}`)
   }
@@ -40,7 +40,7 @@ export function copyFixture(recorder: Recorder, fixture: string, dir: string): M
       } else {
         // Writing through a link that leads out would change the user's own files.
         const link = targetWithin(fixture, from)
-        if (link === undefined) recorder.warn(`The link ${path} leads out of the fixture, so it was not copied.`)
+        if (link === undefined) attempt.warn(`The link ${path} leads out of the fixture, so it was not copied.`)
         else fs.symlinkSync(link, to)
         if (link !== undefined) originals.set(path, { link })
       }

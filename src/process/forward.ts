@@ -1,7 +1,7 @@
 import http, { type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http'
 import https from 'node:https'
 import { pipeline, type Readable } from 'node:stream'
-import type { Exchange } from '../capture/exchange.js'
+import type { Exchange } from '../boundary/exchange.js'
 import { messageOf } from '../record/storable.js'
 import { decoderFor, refuse } from './loopback.js'
 

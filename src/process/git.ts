@@ -2,7 +2,7 @@
 import { appendFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { execa, execaSync } from 'execa'
-import { UserError } from '../record/user-error.js'
+import { UserError } from '../errors/user-error.js'
 
 // A fixed date gives the same commit on every run, which keeps the agent's prompts replayable.
 const DATE = '2000-01-01T00:00:00Z'

@@ -1,4 +1,4 @@
-import { isTooDeep, tryParse } from '../record/raw-json.js'
+import { isTooDeep, tryParse } from '../json/raw.js'
 import type { RunRecord } from '../record/schema.js'
 import type { FormatName, TraceReader } from '../traces/format.js'
 import { formatOf, traceReader } from '../traces/formats.js'

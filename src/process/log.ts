@@ -1,18 +1,18 @@
 import { closeSync, mkdirSync, openSync, renameSync } from 'node:fs'
 import { dirname } from 'node:path'
-import type { Recorder } from '../capture/recorder.js'
+import type { Attempt } from '../attempt/attempt.js'
 import { writeAll, writeFailure } from '../store/files.js'
 
 /** A file that is written as a command prints. It appears with its first byte. */
-export class Log {
+export class LogFile {
   path: string
   written = false
-  readonly #recorder: Recorder
+  readonly #attempt: Attempt
   #fd: number | undefined
   #failed = false
 
-  constructor(recorder: Recorder, path: string) {
-    this.#recorder = recorder
+  constructor(attempt: Attempt, path: string) {
+    this.#attempt = attempt
     this.path = path
   }
 
@@ -26,7 +26,7 @@ export class Log {
     } catch (error) {
       // A full disk must not change what the agent does, so the case fails when it ends.
       this.#failed = true
-      this.#recorder.fault ??= writeFailure(this.path, error)
+      this.#attempt.fault ??= writeFailure(this.path, error)
     }
   }
 

@@ -1,13 +1,13 @@
 // Keeps the attempt's record in step with a trace's. Only fields that changed are journalled, so the journal grows
 // with the trace and not with the number of looks at it.
 import { isDeepStrictEqual } from 'node:util'
-import { rounded } from '../capture/clock.js'
-import { priceOf } from '../capture/price.js'
-import type { Recorder } from '../capture/recorder.js'
-import { type Scope, worker } from '../capture/scope.js'
+import type { Attempt } from '../attempt/attempt.js'
+import { type Scope, worker } from '../attempt/scope.js'
+import { rounded } from '../host/node/clock.js'
+import { priceOf } from '../prices/price.js'
 import type { Draft } from '../record/draft.js'
 import type { LlmCall, RunRecord, ToolCall } from '../record/schema.js'
-import { modelTwins, toolTwins } from './twins.js'
+import { duplicateModelCalls, duplicateToolCalls } from './duplicate-calls.js'
 
 type Mirrored = 'llm_calls' | 'tool_calls' | 'threads' | 'permission_denials' | 'eval_values' | 'eval_outputs'
 
@@ -19,15 +19,15 @@ export interface Known {
 
 /** One trace's share of an attempt's record. */
 export class Mirror {
-  readonly #recorder: Recorder
+  readonly #attempt: Attempt
   readonly #thread: string | null
   readonly #step: { id: string; started_at_ms: number; epoch: number }
   /** For each list, the draft's index of each of the trace's entries. */
   readonly #slots = new Map<Mirrored, Map<number, number>>()
   readonly #threadIds = new Map<string, string>()
 
-  constructor({ recorder, thread }: Scope, step: { id: string; started_at_ms: number; epoch: number }) {
-    this.#recorder = recorder
+  constructor({ attempt, thread }: Scope, step: { id: string; started_at_ms: number; epoch: number }) {
+    this.#attempt = attempt
     this.#thread = thread
     this.#step = step
   }
@@ -42,7 +42,7 @@ export class Mirror {
     const { started_at_ms: began, epoch } = this.#step
     // The trace counts from its own first timestamp, which can be trusted only if it falls within the step.
     const late = Date.parse(trace.started_at ?? '') - epoch
-    const origin = began + (late > 0 && late < this.#recorder.now() - began ? late : 0)
+    const origin = began + (late > 0 && late < this.#attempt.now() - began ? late : 0)
     const place = <Entry extends { started_at_ms: number | null }>(entry: Entry): Entry => ({
       ...entry,
       started_at_ms: entry.started_at_ms === null ? null : rounded(origin + entry.started_at_ms),
@@ -69,13 +69,13 @@ export class Mirror {
   }
 
   #syncCalls(calls: LlmCall[], known: Known, whole: boolean): (number | undefined)[] {
-    const twins = modelTwins(calls, known.llm_calls, whole)
+    const twins = duplicateModelCalls(calls, known.llm_calls, whole)
     const slots = this.#slots.get('llm_calls')
     // A span that arrives late can show that two were one call. Only the draft's last entry can go.
     for (const [at, slot] of [...(slots ?? [])].reverse()) {
-      const { llm_calls } = this.#recorder.draft
+      const { llm_calls } = this.#attempt.draft
       if (at >= calls.length && slot === llm_calls.length - 1 && slots?.delete(at))
-        this.#recorder.set({ llm_calls: llm_calls.slice(0, -1) })
+        this.#attempt.set({ llm_calls: llm_calls.slice(0, -1) })
     }
     return calls.map((call, at) => {
       const thread_id = this.#threadId(call.thread_id)
@@ -92,7 +92,7 @@ export class Mirror {
   }
 
   #syncTools(calls: ToolCall[], known: Known, whole: boolean): void {
-    const twins = toolTwins(calls, known.tool_calls, whole)
+    const twins = duplicateToolCalls(calls, known.tool_calls, whole)
     const slots = this.#slots.get('tool_calls')
     for (const [at, slot] of slots ?? []) {
       if (at >= calls.length && slots?.delete(at)) this.#patch('tool_calls', slot, { withdrawn: true })
@@ -119,7 +119,7 @@ export class Mirror {
   #threadId(id: string | null): string | null {
     if (id === null) return this.#thread
     if (!this.#threadIds.has(id)) {
-      const taken = this.#recorder.draft.threads.some((thread) => thread.id === id)
+      const taken = this.#attempt.draft.threads.some((thread) => thread.id === id)
       this.#threadIds.set(id, taken ? `${this.#step.id}/${id}` : id)
     }
     return this.#threadIds.get(id) ?? id
@@ -132,15 +132,15 @@ export class Mirror {
     // What the trace does not time is placed at the moment that it was printed.
     const untimed = 'started_at_ms' in entry && entry.started_at_ms === null
     if (slot !== undefined) this.#patch(list, slot, untimed ? { ...entry, started_at_ms: undefined } : entry)
-    else slots.set(at, this.#recorder.add(list, untimed ? { ...entry, started_at_ms: this.#recorder.now() } : entry))
+    else slots.set(at, this.#attempt.add(list, untimed ? { ...entry, started_at_ms: this.#attempt.now() } : entry))
     return slots.get(at) as number
   }
 
   #patch(list: Mirrored, slot: number, fields: object): void {
-    const stored = this.#recorder.draft[list][slot] ?? {}
+    const stored = this.#attempt.draft[list][slot] ?? {}
     const changed = Object.entries(fields).filter(
       ([key, value]) => value !== undefined && !isDeepStrictEqual(Reflect.get(stored, key), value),
     )
-    if (changed.length > 0) this.#recorder.update(list, slot, Object.fromEntries(changed))
+    if (changed.length > 0) this.#attempt.update(list, slot, Object.fromEntries(changed))
   }
 }

@@ -1,5 +1,5 @@
+import { didYouMean, UserError } from '../errors/user-error.js'
 import type { Step } from '../record/schema.js'
-import { didYouMean, UserError } from '../record/user-error.js'
 import { isSafeName } from '../store/folders.js'
 import type { FormatName } from '../traces/format.js'
 

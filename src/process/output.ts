@@ -1,13 +1,13 @@
 import { StringDecoder } from 'node:string_decoder'
-import type { Log } from './log.js'
+import type { LogFile } from './log.js'
 import { Redactor } from './redactor.js'
 
 /** The record keeps this much of the start of stdout or stderr, and as much of the end. */
 const KEPT_BYTES = 512 * 1024
 
 /** A command's stdout or stderr: all of it goes to the log, and a bounded part stays in memory. */
-export class Output {
-  readonly log: Log | undefined
+export class CommandOutput {
+  readonly log: LogFile | undefined
   bytes = 0
   readonly #redactor = new Redactor()
   readonly #onData: ((clean: Buffer) => void) | undefined
@@ -15,7 +15,7 @@ export class Output {
   #tail: Buffer[] = []
   #tailBytes = 0
 
-  constructor(log: Log | undefined, onData?: (clean: Buffer) => void) {
+  constructor(log: LogFile | undefined, onData?: (clean: Buffer) => void) {
     this.log = log
     this.#onData = onData
   }

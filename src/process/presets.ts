@@ -1,5 +1,5 @@
 // The prompt goes in on stdin and each value is joined to its flag, so neither can be read as a flag.
-import { UserError } from '../record/user-error.js'
+import { UserError } from '../errors/user-error.js'
 import type { ExecOptions, Preset } from './options.js'
 
 interface PresetOptions extends Omit<ExecOptions, 'input' | 'format'> {

@@ -1,9 +1,9 @@
 // Each upstream origin gets a port of its own and keeps its paths, so no request can choose where it goes.
 import type { IncomingMessage, ServerResponse } from 'node:http'
-import { Exchange } from '../capture/exchange.js'
-import { type Scope, worker } from '../capture/scope.js'
-import { addSecretOfHeader, withoutCredentials } from '../record/secrets.js'
-import { UserError } from '../record/user-error.js'
+import { type Scope, worker } from '../attempt/scope.js'
+import { Exchange } from '../boundary/exchange.js'
+import { UserError } from '../errors/user-error.js'
+import { addSecretOfHeader, withoutCredentials } from '../store/credentials.js'
 import { mayBeModelCall } from '../wire/protocols.js'
 import { forward } from './forward.js'
 import { decoded, type Listener, listen, readAll, refuse } from './loopback.js'
@@ -42,7 +42,7 @@ export class RecordingProxy {
   }
 
   async #handle(origin: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { recorder } = this.#scope
+    const { attempt } = this.#scope
     if (!request.url?.startsWith('/')) return refuse(response, 400, `This proxy forwards only to ${origin}.`)
     // A client that is refused a WebSocket falls back to HTTP, which can be recorded.
     if (/websocket/i.test(request.headers.upgrade ?? '')) return refuse(response, 426, 'This proxy speaks only HTTP.')
@@ -56,17 +56,17 @@ export class RecordingProxy {
     const plain = await decoded(body, request.headers['content-encoding'], MAX_REQUEST_BYTES)
     if (!plain) {
       const problem = `A request to ${url.pathname} could not be decompressed, so it is not recorded.`
-      recorder.warn(problem)
+      attempt.warn(problem)
       if (worker.session?.mode !== 'replay') return forward(request, response, url, body)
-      recorder.fault ??= new UserError(`${problem} It cannot be replayed either.`)
+      attempt.fault ??= new UserError(`${problem} It cannot be replayed either.`)
       return refuse(response, 400, problem)
     }
-    if (response.destroyed || recorder.stopped) return void response.destroy()
+    if (response.destroyed || attempt.stopped) return void response.destroy()
 
-    const index = recorder.draft.llm_calls.length
+    const index = attempt.draft.llm_calls.length
     const exchange = Exchange.begin(this.#scope, { url, headers, body: plain.toString() })
     if (!exchange) return forward(request, response, url, body)
-    if (recorder.draft.llm_calls.length > index) this.calls.push(index)
+    if (attempt.draft.llm_calls.length > index) this.calls.push(index)
     this.#exchanges.push(exchange)
     const gone = new AbortController()
     response.on('close', () => gone.abort())

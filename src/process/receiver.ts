@@ -1,5 +1,5 @@
 // An OTLP/HTTP endpoint, as in https://opentelemetry.io/docs/specs/otlp/#otlphttp.
-import { isTooDeep } from '../record/raw-json.js'
+import { isTooDeep } from '../json/raw.js'
 import { messageOf } from '../record/storable.js'
 import { decodeOtlpProtobuf } from '../traces/otlp/protobuf.js'
 import { type LiveTrace, MAX_EVENT_BYTES } from './live-trace.js'

@@ -1,4 +1,4 @@
-import { redactBytes } from '../record/secrets.js'
+import { redactBytes } from '../store/credentials.js'
 
 /** Longer than any credential. */
 const HELD_BYTES = 8192

@@ -1,7 +1,7 @@
 import { mkdtempSync, realpathSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import type { Recorder } from '../capture/recorder.js'
+import type { Attempt } from '../attempt/attempt.js'
 import { guard } from './guard.js'
 
 /** A guard runs this from its source, so it uses nothing but globals. */
@@ -23,10 +23,10 @@ function remove(folder: string): void {
 }
 
 /** A temporary folder that is removed when the attempt ends, or its worker dies. */
-export function scratchFolder(recorder: Recorder): string {
+export function scratchFolder(attempt: Attempt): string {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'runrecord-')))
   const watcher = guard(remove, folder)
-  recorder.cleanups.push(async () => {
+  attempt.cleanups.push(async () => {
     watcher.dismiss()
     remove(folder)
   })

@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from 'node:fs'
 import { join, relative, resolve, sep } from 'node:path'
-import type { Recorder } from '../capture/recorder.js'
-import { noteUse, projectRoot } from '../capture/scope.js'
-import { sha256 } from '../record/hash.js'
+import type { Attempt } from '../attempt/attempt.js'
+import { noteUse, projectRoot } from '../attempt/scope.js'
+import { sha256 } from '../json/hash.js'
 import { fromRoot } from '../store/folders.js'
 import type { Command } from './options.js'
 import { importsOfScript } from './script-imports.js'
@@ -23,7 +23,7 @@ function scriptAt(path: string): Buffer | undefined {
 
 /** Hashes the scripts that a command names, and their own modules, into the record's `sources`, and has watch mode follow them. */
 export function noteScripts(
-  recorder: Recorder,
+  attempt: Attempt,
   { command, args }: Command,
   cwd: string,
   workspace: { dir: string; fixture: string } | undefined,
@@ -47,5 +47,5 @@ export function noteScripts(
     const isOwnProgram = name === command && path.startsWith(root + sep)
     if (SCRIPT.test(path) || isOwnProgram) note(path, path)
   }
-  if (found.size > 0) recorder.set({ sources: { ...recorder.draft.sources, ...Object.fromEntries(found) } })
+  if (found.size > 0) attempt.set({ sources: { ...attempt.draft.sources, ...Object.fromEntries(found) } })
 }

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto'
 import { readlinkSync, statSync } from 'node:fs'
 import { execa } from 'execa'
-import { nextTurn, sleep } from '../capture/clock.js'
-import { oneLine } from '../record/text.js'
-import { UserError } from '../record/user-error.js'
+import { UserError } from '../errors/user-error.js'
+import { nextTurn, sleep } from '../host/node/clock.js'
+import { oneLine } from '../text/format.js'
 import { guard } from './guard.js'
 import { killTree } from './kill-tree.js'
 
@@ -11,7 +11,7 @@ import { killTree } from './kill-tree.js'
 const GRACE_MS = 250
 
 /** What to start, and where its output goes. */
-export interface Launch {
+export interface SpawnOptions {
   command: string
   args: readonly string[]
   cwd: string
@@ -29,7 +29,7 @@ export interface ProcessTree {
   ended: Promise<{ exit_code: number | null; signal: string | null }>
 }
 
-function cannotStart({ command, cwd }: Launch, failure: { code?: string; originalMessage?: string }): UserError {
+function cannotStart({ command, cwd }: SpawnOptions, failure: { code?: string; originalMessage?: string }): UserError {
   let why = `${failure.originalMessage ?? failure.code}.`
   if (failure.code !== 'ENOTDIR' && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
     why = `the folder ${cwd} does not exist. Check the cwd option.`
@@ -55,7 +55,7 @@ function outputsOf(pid: number): string[] {
 }
 
 /** Starts a command with no shell, in a session of its own. */
-export function spawnTree(launch: Launch): ProcessTree {
+export function spawnTree(launch: SpawnOptions): ProcessTree {
   const mark = `RUNRECORD_TREE_${randomBytes(8).toString('hex')}`
   const watcher = guard(killTree, mark)
   let [exited, killed] = [false, false]

@@ -1,20 +1,20 @@
 // Writes one command into the record while it runs.
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
-import { clearRealTimeout, isoNow, now, realTimeout } from '../capture/clock.js'
-import type { Recorder } from '../capture/recorder.js'
-import type { Scope } from '../capture/scope.js'
-import type { Session } from '../capture/session.js'
-import { sha256 } from '../record/hash.js'
+import type { Attempt } from '../attempt/attempt.js'
+import type { Scope } from '../attempt/scope.js'
+import { clearRealTimeout, isoNow, now, realTimeout } from '../host/node/clock.js'
+import { sha256 } from '../json/hash.js'
+import type { RunPlan } from '../plan/run-plan.js'
 import type { Evidence, Reported, RunRecord, Step } from '../record/schema.js'
 import { isSafeName } from '../store/folders.js'
 import { subagentOf } from '../traces/claude-code/transcript.js'
 import { reportedOf } from './agents.js'
 import { LiveTrace } from './live-trace.js'
-import { Log } from './log.js'
+import { LogFile } from './log.js'
 import { Mirror } from './mirror.js'
 import type { Command } from './options.js'
-import { Output } from './output.js'
+import { CommandOutput } from './output.js'
 import type { Statement } from './reported.js'
 
 /** A step's name, and where its files go. */
@@ -22,19 +22,19 @@ export interface StepPlace {
   id: string
   logs: string
   subagents: string
-  traces: Session['traces']
+  traces: RunPlan['traces']
 }
 
 /** Notes that the record can now give these kinds of evidence. */
-export function addEvidence(recorder: Recorder, kinds: readonly Evidence[]): void {
-  const { evidence } = recorder.draft
-  for (const kind of kinds) if (!evidence.includes(kind)) recorder.add('evidence', kind)
+export function addEvidence(attempt: Attempt, kinds: readonly Evidence[]): void {
+  const { evidence } = attempt.draft
+  for (const kind of kinds) if (!evidence.includes(kind)) attempt.add('evidence', kind)
 }
 
 /** A step's entry, and the calls that its output and its spans show. */
 export class StepRecord implements Statement {
-  readonly stdout: Output
-  readonly stderr: Output
+  readonly stdout: CommandOutput
+  readonly stderr: CommandOutput
   readonly printed: LiveTrace
   readonly spans = new LiveTrace('otlp')
   /** The indexes of the model calls that came through the proxy. */
@@ -43,7 +43,7 @@ export class StepRecord implements Statement {
   reported: Reported | null = null
   /** What its stdout amounts to, or else its spans. */
   trace: RunRecord | undefined
-  readonly #recorder: Recorder
+  readonly #attempt: Attempt
   readonly #place: StepPlace
   readonly #at: number
   readonly #sources: { live: LiveTrace; mirror: Mirror; record?: RunRecord }[]
@@ -53,20 +53,20 @@ export class StepRecord implements Statement {
   #restUntil = 0
 
   constructor(scope: Scope, { command, args, options }: Command, place: StepPlace, onReported: () => void) {
-    const { recorder } = scope
+    const { attempt } = scope
     const { id, logs, traces } = place
-    const logOf = (name: 'stdout' | 'stderr'): Log | undefined =>
-      traces[name] ? new Log(recorder, join(logs, `${name}.log`)) : undefined
-    const started_at_ms = recorder.now()
+    const logOf = (name: 'stdout' | 'stderr'): LogFile | undefined =>
+      traces[name] ? new LogFile(attempt, join(logs, `${name}.log`)) : undefined
+    const started_at_ms = attempt.now()
     const step = { id, started_at_ms, epoch: Date.parse(isoNow()) }
-    this.#recorder = recorder
+    this.#attempt = attempt
     this.#place = place
     this.#onReported = onReported
     this.printed = new LiveTrace(options.format, (event, line) => this.#keepSubagentLine(event, line))
-    this.stdout = new Output(logOf('stdout'), (clean) => this.printed.write(clean))
-    this.stderr = new Output(logOf('stderr'))
+    this.stdout = new CommandOutput(logOf('stdout'), (clean) => this.printed.write(clean))
+    this.stderr = new CommandOutput(logOf('stderr'))
     this.#sources = [this.printed, this.spans].map((live) => ({ live, mirror: new Mirror(scope, step) }))
-    this.#at = recorder.add('steps', {
+    this.#at = attempt.add('steps', {
       id,
       command,
       args,
@@ -85,12 +85,12 @@ export class StepRecord implements Statement {
   }
 
   get entry(): Step {
-    return this.#recorder.draft.steps[this.#at] as Step
+    return this.#attempt.draft.steps[this.#at] as Step
   }
 
   update(fields: Partial<Step>): void {
     const changed = Object.entries(fields).filter(([key, value]) => !isDeepStrictEqual(this.entry[key as 'id'], value))
-    if (changed.length > 0) this.#recorder.update('steps', this.#at, Object.fromEntries(changed))
+    if (changed.length > 0) this.#attempt.update('steps', this.#at, Object.fromEntries(changed))
   }
 
   /** Records what has arrived: at once, unless that would take over a tenth of the worker's time. */
@@ -132,8 +132,8 @@ export class StepRecord implements Statement {
 
   #readTraces(whole: boolean): void {
     if (!whole && !this.#sources.some(({ live }) => live.changed)) return
-    const recorder = this.#recorder
-    const { draft } = recorder
+    const attempt = this.#attempt
+    const { draft } = attempt
     const calls = new Set(this.wire)
     const tools = new Set(
       draft.tool_calls.flatMap((call, at) => (calls.has(call.llm_call ?? -1) && !call.withdrawn ? at : [])),
@@ -148,9 +148,9 @@ export class StepRecord implements Statement {
       mirror.sync(record, known, whole)
       for (const at of mirror.own('llm_calls')) calls.add(at)
       for (const at of mirror.own('tool_calls')) tools.add(at)
-      addEvidence(recorder, record.evidence)
+      addEvidence(attempt, record.evidence)
       // A warning about a trace that is still coming may not hold for the whole.
-      if (whole) for (const warning of record.warnings) recorder.warn(warning)
+      if (whole) for (const warning of record.warnings) attempt.warn(warning)
     }
     this.calls = [...calls]
     const before = this.trace
@@ -159,13 +159,13 @@ export class StepRecord implements Statement {
   }
 
   #readFacts(trace: RunRecord, before: RunRecord | undefined): void {
-    const { draft } = this.#recorder
+    const { draft } = this.#attempt
     const { agent, agent_version, final_message, output, permission_denials } = trace
     if (agent !== null && (agent !== before?.agent || agent_version !== before.agent_version))
-      this.#recorder.set({ agent, agent_version })
+      this.#attempt.set({ agent, agent_version })
     if (final_message !== before?.final_message || !isDeepStrictEqual(output, before.output))
-      this.#recorder.set({ final_message, output })
-    if (draft.input === null && trace.input !== null) this.#recorder.set({ input: trace.input })
+      this.#attempt.set({ final_message, output })
+    if (draft.input === null && trace.input !== null) this.#attempt.set({ input: trace.input })
     const reported = reportedOf(trace)
     this.update({ permission_denials, reported: this.#place.traces.metrics ? reported : null })
     if (isDeepStrictEqual(reported, this.reported)) return
@@ -177,7 +177,7 @@ export class StepRecord implements Statement {
     const thread = this.printed.format === 'claude-code' && this.#place.traces.stdout ? subagentOf(event) : null
     if (thread === null) return
     const name = isSafeName(thread) ? thread : sha256(thread).slice(0, 16)
-    const log = new Log(this.#recorder, join(this.#place.subagents, `${name}.jsonl`))
+    const log = new LogFile(this.#attempt, join(this.#place.subagents, `${name}.jsonl`))
     log.write(`${line}\n`)
     log.close()
   }

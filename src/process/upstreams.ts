@@ -1,4 +1,4 @@
-import { UserError } from '../record/user-error.js'
+import { UserError } from '../errors/user-error.js'
 
 /** Each provider's variables, and where its SDKs go if none is set. Bedrock is absent: it signs the host name. */
 const PROVIDERS: [variables: [string, ...string[]], usual?: string][] = [

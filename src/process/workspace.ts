@@ -1,10 +1,10 @@
 import fs from 'node:fs'
 import { dirname, isAbsolute, join, posix, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import type { Recorder } from '../capture/recorder.js'
-import { currentFile, projectRoot, worker } from '../capture/scope.js'
+import type { Attempt } from '../attempt/attempt.js'
+import { currentFile, projectRoot, worker } from '../attempt/scope.js'
+import { didYouMean, UserError } from '../errors/user-error.js'
 import type { RecordedFile } from '../record/schema.js'
-import { didYouMean, UserError } from '../record/user-error.js'
 import { codeOf, writeFailure } from '../store/files.js'
 import { isUnchanged, textBefore, textNow, unifiedDiff } from './changes.js'
 import { copyFixture, type Original } from './fixture-copy.js'
@@ -50,26 +50,26 @@ function readOutputs({ outputs = worker.session?.outputs ?? [], ...others }: Wor
 export class Workspace {
   readonly dir: string
   readonly fixture: string
-  readonly #recorder: Recorder
+  readonly #attempt: Attempt
   readonly #outputs: string[]
   readonly #originals: Map<string, Original>
   /** A repository that holds only the fixture's `.gitignore` files, if it has any. */
   #rules: string | undefined
 
-  static async create(recorder: Recorder, fixture: string | URL, options: WorkspaceOptions = {}): Promise<Workspace> {
-    const workspace = new Workspace(recorder, findFixture(fixture), readOutputs(options))
+  static async create(attempt: Attempt, fixture: string | URL, options: WorkspaceOptions = {}): Promise<Workspace> {
+    const workspace = new Workspace(attempt, findFixture(fixture), readOutputs(options))
     await Promise.all([commitFixture(workspace.dir), workspace.#rules && initRepository(workspace.#rules)])
     return workspace
   }
 
-  private constructor(recorder: Recorder, fixture: string, outputs: string[]) {
-    const scratch = scratchFolder(recorder)
+  private constructor(attempt: Attempt, fixture: string, outputs: string[]) {
+    const scratch = scratchFolder(attempt)
     this.dir = join(scratch, 'workspace')
     this.fixture = fixture
-    this.#recorder = recorder
+    this.#attempt = attempt
     this.#outputs = outputs
     fs.mkdirSync(this.dir)
-    this.#originals = copyFixture(recorder, fixture, this.dir)
+    this.#originals = copyFixture(attempt, fixture, this.dir)
     for (const [path, { link }] of this.#originals) {
       if (posix.basename(path) !== '.gitignore' || link !== undefined) continue
       this.#rules = join(scratch, 'rules')
@@ -79,19 +79,19 @@ export class Workspace {
 
   /** Copies the artifacts and the edited files, as they are now, into the attempt's folder. */
   collect(): void {
-    const recorder = this.#recorder
-    if (recorder.closed) return
+    const attempt = this.#attempt
+    if (attempt.closed) return
     for (const kind of ['artifacts', '_modified'])
-      fs.rmSync(join(recorder.folder, kind), { recursive: true, force: true })
+      fs.rmSync(join(attempt.folder, kind), { recursive: true, force: true })
     const unreadable = (path: string, error: unknown): void =>
-      recorder.warn(`${path} in the workspace cannot be read (${codeOf(error)}), so it was not collected.`)
+      attempt.warn(`${path} in the workspace cannot be read (${codeOf(error)}), so it was not collected.`)
     const files = new Map([...entriesUnder(this.dir, unreadable)].filter(([, stats]) => !stats.isDirectory()))
     const each = (paths: Iterable<string>, read: (path: string) => RecordedFile | undefined): RecordedFile[] =>
       [...paths].flatMap((path) => {
         try {
           return read(path) ?? []
         } catch (error) {
-          if (codeOf(error) === 'ENOSPC' || codeOf(error) === 'EDQUOT') throw writeFailure(recorder.folder, error)
+          if (codeOf(error) === 'ENOSPC' || codeOf(error) === 'EDQUOT') throw writeFailure(attempt.folder, error)
           unreadable(path, error)
           return []
         }
@@ -102,8 +102,8 @@ export class Workspace {
     const added = [...files.keys()].filter((path) => !this.#originals.has(path) && !collected.has(path))
     const ignored = this.#rules ? ignoredBy(this.#rules, added) : new Set()
     const paths = [...this.#originals.keys(), ...added].filter((path) => !SCAFFOLDING.test(path) && !ignored.has(path))
-    recorder.set({ artifacts, modified_files: each(paths.sort(), (path) => this.#edit(path, files.get(path))) })
-    addEvidence(recorder, ['files'])
+    attempt.set({ artifacts, modified_files: each(paths.sort(), (path) => this.#edit(path, files.get(path))) })
+    addEvidence(attempt, ['files'])
   }
 
   #artifact(path: string): RecordedFile | undefined {
@@ -113,7 +113,7 @@ export class Workspace {
     if (output === undefined) return undefined
     const real = fs.realpathSync(join(this.dir, path))
     if (!isWithin(this.dir, real)) {
-      this.#recorder.warn(`The link ${path} leads out of the workspace, so it was not collected.`)
+      this.#attempt.warn(`The link ${path} leads out of the workspace, so it was not collected.`)
       return undefined
     }
     const stats = fs.statSync(real)
@@ -136,7 +136,7 @@ export class Workspace {
   }
 
   #store(kind: string, path: string, from: string): string {
-    copyRedacted(from, join(this.#recorder.folder, kind, path))
+    copyRedacted(from, join(this.#attempt.folder, kind, path))
     return `${kind}/${path}`
   }
 }

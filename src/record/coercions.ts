@@ -1,5 +1,5 @@
 // Compares what the model wrote with what the handler saw. The report's page uses it too, so nothing here imports Node.
-import { isObject, rawMembers, tryParse } from './raw-json.js'
+import { isObject, rawMembers, tryParse } from '../json/raw.js'
 import type { ToolCall } from './schema.js'
 
 /** One difference between a call's raw text and the value that its handler received. */

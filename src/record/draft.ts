@@ -1,11 +1,12 @@
 // A record in the making is a list of changes. The worker applies them as it journals them, and recovery
 // applies them again from the journal, so a killed case reads as it would have in memory.
+
+import { hashValue } from '../json/hash.js'
+import { asText } from '../text/format.js'
 import { blankRecord } from './blank.js'
-import { hashValue } from './hash.js'
 import { costOf } from './metrics.js'
 import { type AskedCall, type HandlerRun, pairHandlers } from './pairing.js'
 import type { Evidence, LlmCall, RunRecord } from './schema.js'
-import { asText } from './text.js'
 
 /** The facts of an attempt so far, before handlers are paired and totals derived. */
 export type Draft = Omit<RunRecord, 'tool_calls'> & { tool_calls: AskedCall[]; handler_runs: HandlerRun[] }
@@ -14,7 +15,7 @@ export type Draft = Omit<RunRecord, 'tool_calls'> & { tool_calls: AskedCall[]; h
 export type ListName = { [Key in keyof Draft]: Draft[Key] extends unknown[] ? Key : never }[keyof Draft]
 
 /** One change: fields to set, an entry to add to a list, or fields to set on an entry. */
-export type Change =
+export type DraftChange =
   { set: Partial<RunRecord> } | { add: ListName; value: unknown } | { update: ListName; at: number; value: object }
 
 /** A draft with no facts yet. */
@@ -26,7 +27,7 @@ export function blankDraft(): Draft {
 const LISTS = Object.entries(blankRecord()).flatMap(([name, value]) => (Array.isArray(value) ? name : []))
 
 /** Applies a change. Entries are replaced, never altered, so records handed out earlier stay as they were. */
-export function applyChange(draft: Draft, change: Change): void {
+export function applyChange(draft: Draft, change: DraftChange): void {
   if ('set' in change) {
     for (const [key, value] of Object.entries(change.set)) {
       if (Object.hasOwn(draft, key)) Reflect.set(draft, key, Array.isArray(value) ? [...value] : value)

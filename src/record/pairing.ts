@@ -1,9 +1,10 @@
 // Joins the handlers that ran to the calls that the model asked for. Order alone cannot: a call that
 // validation rejected skips its handler, and async validation reorders the rest.
+
+import { isObject, tryParse } from '../json/raw.js'
+import { asText } from '../text/format.js'
 import { blankToolCall } from './blank.js'
-import { isObject, tryParse } from './raw-json.js'
 import type { ToolCall } from './schema.js'
-import { asText } from './text.js'
 
 /** A call that a reply asked for. It is `withdrawn` if that reply broke off and a retry replaced it. */
 export type AskedCall = ToolCall & { withdrawn?: true }

@@ -1,6 +1,6 @@
 // Turns any value into JSON and back. What JSON cannot hold becomes a `{ $type }` marker.
 import { types } from 'node:util'
-import { isObject, MAX_JSON_DEPTH } from './raw-json.js'
+import { isObject, MAX_JSON_DEPTH } from '../json/raw.js'
 import type { StoredError } from './schema.js'
 
 interface Walk {

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs'
 import { dirname, join, resolve, sep } from 'node:path'
 import { FORMAT_VERSION } from '../record/blank.js'
-import { redact } from '../record/secrets.js'
+import { redact } from './credentials.js'
 import { damaged, parseStored, readIfThere, writeAtomic } from './files.js'
 
 /** The project's `eval` folder: the one that holds the runs, or else the one beside the nearest package.json. */

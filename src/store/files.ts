@@ -2,11 +2,11 @@ import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeF
 import { dirname } from 'node:path'
 import { threadId } from 'node:worker_threads'
 import { gunzipSync } from 'node:zlib'
+import { isUserError, UserError } from '../errors/user-error.js'
+import { isObject } from '../json/raw.js'
 import { FORMAT_VERSION } from '../record/blank.js'
-import { isObject } from '../record/raw-json.js'
 import { messageOf } from '../record/storable.js'
-import { oneLine } from '../record/text.js'
-import { isUserError, UserError } from '../record/user-error.js'
+import { oneLine } from '../text/format.js'
 
 /** The `code` of a Node error. */
 export function codeOf(error: unknown): string | undefined {

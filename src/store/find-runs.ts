@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
-import { didYouMean, isUserError, UserError } from '../record/user-error.js'
-import { type OpenOptions, Run, type StoredRun, warnOfDamage } from './open-run.js'
-import { isSameSuite, type Suite } from './same-suite.js'
+import { didYouMean, isUserError, UserError } from '../errors/user-error.js'
+import { type OpenOptions, RunReader, type StoredRun, warnOfDamage } from './open-run.js'
+import { isSameSuite, type SuiteKey } from './same-suite.js'
 import { entriesOf } from './walk.js'
 
 /** Where runs are kept, from the project's root, unless a setting says otherwise. */
@@ -34,11 +34,11 @@ export function byAge(a: StoredRun, b: StoredRun): number {
 }
 
 /** The runs in a folder, newest first. One that cannot be opened goes to `onDamage`, by default a warning. */
-export function findRuns(runsDir: string, options: OpenOptions = {}): Run[] {
+export function findRuns(runsDir: string, options: OpenOptions = {}): RunReader[] {
   const { onDamage = warnOfDamage } = options
   const runs = runFolders(runsDir).flatMap((dir) => {
     try {
-      return [new Run(dir, options)]
+      return [new RunReader(dir, options)]
     } catch (error) {
       if (!isUserError(error)) throw error
       onDamage(error)
@@ -63,7 +63,11 @@ export function isComparable(run: StoredRun): boolean {
  * `comparable`, they pass over runs that are incomplete or filtered. They count within `suite`, by default the newest
  * run's.
  */
-export function findRun(ref: string, runsDir: string, options: { comparable?: boolean; suite?: Suite } = {}): Run {
+export function findRun(
+  ref: string,
+  runsDir: string,
+  options: { comparable?: boolean; suite?: SuiteKey } = {},
+): RunReader {
   const age = ['latest', 'previous'].indexOf(basename(ref))
   if (age !== -1) {
     const folder = resolve(runsDir, dirname(ref))
@@ -81,12 +85,12 @@ export function findRun(ref: string, runsDir: string, options: { comparable?: bo
     throw new UserError(`${folder} has no ${ref} ${kind}. ${fix} \`vitest run --project evals\`.`)
   }
   const direct = [resolve(runsDir, ref), resolve(ref)].find(isRun)
-  if (direct) return new Run(direct)
+  if (direct) return new RunReader(direct)
 
   const folders = runFolders(runsDir)
   const exact = folders.filter((dir) => basename(dir) === ref)
   const found = exact.length > 0 ? exact : folders.filter((dir) => ref.length > 3 && basename(dir).startsWith(ref))
-  if (found.length === 1) return new Run(found[0] as string)
+  if (found.length === 1) return new RunReader(found[0] as string)
   if (found.length > 1)
     throw new UserError(`"${ref}" names several runs. Give one of these paths:\n${found.slice(0, 10).join('\n')}`)
   const hint = didYouMean(ref, ['latest', ...folders.map((dir) => basename(dir))])

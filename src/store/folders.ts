@@ -1,5 +1,5 @@
 import { relative, sep } from 'node:path'
-import { sha256 } from '../record/hash.js'
+import { sha256 } from '../json/hash.js'
 
 /** Names that a case's folder holds itself, and so no nested case may have. */
 const OWN_FOLDER = /^(?:artifacts|_modified|subagents|steps|workdir|(?:trial|attempt)-\d+)$/

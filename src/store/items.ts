@@ -1,5 +1,5 @@
 // Items are read off records, so a run that was killed before it wrote them still has them.
-import { hashValue } from '../record/hash.js'
+import { hashValue } from '../json/hash.js'
 import { latencyOf, usageOf } from '../record/metrics.js'
 import type { Grading, RunRecord, Status, Verdict } from '../record/schema.js'
 import { readMessages } from '../wire/messages.js'

@@ -3,20 +3,20 @@
 import { closeSync, mkdirSync, openSync, unlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { FORMAT_VERSION } from '../record/blank.js'
-import { applyChange, assemble, blankDraft, type Change, type Draft } from '../record/draft.js'
+import { applyChange, assemble, blankDraft, type Draft, type DraftChange } from '../record/draft.js'
 import { type PackedCall, packCall, type SharedValues, unpackCall } from '../record/pack.js'
 import type { LlmCall, RunRecord } from '../record/schema.js'
-import { redact, redactBytes } from '../record/secrets.js'
+import { redact, redactBytes } from './credentials.js'
 import { damaged, parseStored, writeAll } from './files.js'
-import { frame, type RawReply, REPLIES_FILE } from './replies.js'
-import { misfit } from './shape.js'
+import { frame, REPLIES_FILE, type StoredReply } from './replies.js'
+import { validationError } from './shape.js'
 
 /** The file in an attempt's folder. */
 export const JOURNAL_FILE = 'journal.jsonl'
 
-type Line = Change & { format_version?: number; shared?: unknown[] }
+type Line = DraftChange & { format_version?: number; shared?: unknown[] }
 
-const addsCall = (change: Change): change is { add: 'llm_calls' | 'judge_calls'; value: unknown } =>
+const addsCall = (change: DraftChange): change is { add: 'llm_calls' | 'judge_calls'; value: unknown } =>
   'add' in change && (change.add === 'llm_calls' || change.add === 'judge_calls')
 
 /** The open files of one attempt. */
@@ -36,11 +36,11 @@ export class Journal {
   }
 
   /** Writes the changes of one step of the agent's, with one system call. */
-  write(changes: readonly Change[]): void {
+  write(changes: readonly DraftChange[]): void {
     writeAll(this.#fd, redact(changes.map((change) => `${JSON.stringify(this.#lineOf(change))}\n`).join('')))
   }
 
-  #lineOf(change: Change): Line {
+  #lineOf(change: DraftChange): Line {
     let line: Line = this.#started ? change : { format_version: FORMAT_VERSION, ...change }
     if (addsCall(change)) {
       const value = packCall(change.value as LlmCall, this.#shared)
@@ -51,7 +51,7 @@ export class Journal {
     return line
   }
 
-  writeReply({ body, ...head }: RawReply): void {
+  writeReply({ body, ...head }: StoredReply): void {
     this.#repliesFd ??= openSync(join(this.#folder, REPLIES_FILE), 'a')
     writeAll(this.#repliesFd, frame(head, redactBytes(body)))
   }
@@ -70,7 +70,7 @@ function recordOf(draft: Draft, path: string): RunRecord {
   let why: string | undefined = 'its changes do not make a record'
   try {
     const record = assemble(draft)
-    why = record.case_id === '' ? 'it names no case' : misfit('record', record)
+    why = record.case_id === '' ? 'it names no case' : validationError('record', record)
     if (why === undefined) return record
   } catch {
     // Reported below, like any other wrong shape.

@@ -1,5 +1,5 @@
 import { closeSync, existsSync, openSync, readSync } from 'node:fs'
-import { isObject } from '../record/raw-json.js'
+import { isObject } from '../json/raw.js'
 import { checkVersion, damaged } from './files.js'
 
 /** A file's whole lines, about `size` bytes at a time. The buffer is used again for the next block. */

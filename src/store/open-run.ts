@@ -1,16 +1,16 @@
 import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
+import { isUserError, UserError } from '../errors/user-error.js'
 import type { RunRecord } from '../record/schema.js'
-import { printable } from '../record/text.js'
-import { isUserError, UserError } from '../record/user-error.js'
+import { printable } from '../text/format.js'
 import { damaged, parseStored, readIfThere } from './files.js'
 import { caseFolder } from './folders.js'
 import { ItemCensus } from './item-census.js'
 import { finalAttempts, itemsOf, TEST_GRADER } from './items.js'
 import { rowsOf } from './lines.js'
 import { readRecord } from './record-file.js'
-import type { Item, RunConfig, RunResult, Source } from './schema.js'
-import { misfit } from './shape.js'
+import type { Item, RunConfig, RunResult, SourceFile } from './schema.js'
+import { validationError } from './shape.js'
 import { attemptFoldersOf, walkCases } from './walk.js'
 import { isAlive } from './writer-process.js'
 
@@ -49,13 +49,13 @@ function readResult(path: string): RunResult | null {
   closeSync(fd)
   const text = end === -1 ? (readIfThere(path) ?? '') : `${head.toString('utf8', 0, end)}}`
   const { per_case, ...result } = parseStored<RunResult & { per_case?: unknown }>(text, path)
-  const why = misfit('result', result)
+  const why = validationError('result', result)
   if (why) throw damaged(path, why)
   return result
 }
 
 /** The same reader as `StoredRun`, with synchronous twins for this package's own loops. */
-export class Run implements StoredRun {
+export class RunReader implements StoredRun {
   readonly id: string
   readonly dir: string
   readonly config: RunConfig
@@ -76,7 +76,7 @@ export class Run implements StoredRun {
     const bytes = readIfThere(path)
     if (!bytes) throw new UserError(`${dir} is not a run: it has no config.json. \`runrecord list\` shows the runs.`)
     this.config = parseStored<RunConfig>(bytes, path)
-    const why = misfit('config', this.config)
+    const why = validationError('config', this.config)
     if (why) throw damaged(path, why)
     this.id = this.config.run_id
     // Asked first: a writer that ends between the two looks has left its result.
@@ -104,7 +104,7 @@ export class Run implements StoredRun {
   }
 
   #rows<Row>(kind: 'item' | 'source'): Generator<Row> {
-    return rowsOf<Row>(join(this.dir, `${kind}s.jsonl`), (row) => !misfit(kind, row), this.#onDamage)
+    return rowsOf<Row>(join(this.dir, `${kind}s.jsonl`), (row) => !validationError(kind, row), this.#onDamage)
   }
 
   /** For each case, the records of its attempts. */
@@ -155,8 +155,8 @@ export class Run implements StoredRun {
   }
 
   /** The files that the run's eval files used. */
-  sources(): Source[] {
-    return [...this.#rows<Source>('source')]
+  sources(): SourceFile[] {
+    return [...this.#rows<SourceFile>('source')]
   }
 
   async *records(): AsyncIterable<RunRecord> {
@@ -174,5 +174,5 @@ export class Run implements StoredRun {
 
 /** Opens a run directory. It reads finished, running, killed, compressed and pruned runs alike. */
 export async function openRun(dir: string, options?: OpenOptions): Promise<StoredRun> {
-  return new Run(dir, options)
+  return new RunReader(dir, options)
 }

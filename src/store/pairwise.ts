@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { redact } from '../record/secrets.js'
+import { redact } from './credentials.js'
 import { writeAtomic } from './files.js'
 import { isSafeName } from './folders.js'
 

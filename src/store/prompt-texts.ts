@@ -1,7 +1,7 @@
 // A run keeps each prompt and rubric once, under its hash, so that `diff` can show what changed in it.
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { redact } from '../record/secrets.js'
+import { redact } from './credentials.js'
 import { copyIfThere, readStored, writeAtomic, writeFailure } from './files.js'
 
 const textPath = (runDir: string, sha256: string): string => join(runDir, 'prompts', `${sha256}.txt`)

@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import { writeAtomic } from './files.js'
 import { findRuns } from './find-runs.js'
-import type { Run } from './open-run.js'
+import type { RunReader } from './open-run.js'
 import { RECORD_FILE } from './record-file.js'
 import { REPLIES_FILE } from './replies.js'
 import { entriesOf, walkCases } from './walk.js'
@@ -87,14 +87,14 @@ function drop(runDir: string, sum: Sum, dryRun: boolean): void {
 }
 
 /** If a run's items are damaged, its records are the only whole account of its verdicts. */
-function needsItsRecords(run: Run): boolean {
+function needsItsRecords(run: RunReader): boolean {
   if (!isFolder(join(run.dir, 'cases'))) return false
   for (const _ of run.allItems()) if (run.damage.size > 0) break
   return run.damage.size > 0
 }
 
 /** A run and the re-scores inside it, which hold copies of its records. */
-function withRescores(run: Run): Run[] {
+function withRescores(run: RunReader): RunReader[] {
   const folder = join(run.dir, 'rescores')
   return [run, ...(isFolder(folder) ? findRuns(folder).flatMap(withRescores) : [])]
 }

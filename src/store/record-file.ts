@@ -3,10 +3,10 @@ import { join } from 'node:path'
 import { locate } from '../record/location.js'
 import { type PackedRecord, packRecord, type SharedValues, unpackRecord } from '../record/pack.js'
 import type { RunRecord } from '../record/schema.js'
-import { redact } from '../record/secrets.js'
+import { redact } from './credentials.js'
 import { damaged, parseStored, readIfThere, readStored, writeFailure } from './files.js'
 import { JOURNAL_FILE, replayJournal } from './journal.js'
-import { misfit } from './shape.js'
+import { validationError } from './shape.js'
 
 /** The file in an attempt's folder. */
 export const RECORD_FILE = 'record.json'
@@ -41,7 +41,7 @@ export function parseRecord(bytes: Buffer | string, path: string): RunRecord {
   } catch {
     throw damaged(path, 'it is not a record')
   }
-  const why = misfit('record', record)
+  const why = validationError('record', record)
   if (why) throw damaged(path, why)
   return locate(record, path)
 }

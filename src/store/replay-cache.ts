@@ -1,12 +1,12 @@
 // The replay cache keeps, for each attempt of each case, its last few distinct recordings: the record, which
 // holds the requests, and the replies. Nothing is keyed by request, so what replay ignores can change later.
 import { join } from 'node:path'
+import { sha256 } from '../json/hash.js'
 import { FORMAT_VERSION } from '../record/blank.js'
-import { sha256 } from '../record/hash.js'
 import type { RunRecord } from '../record/schema.js'
 import { checkVersion, damaged, readIfThere, writeAtomic } from './files.js'
 import { parseRecord } from './record-file.js'
-import { frame, parseReplies, type RawReply, readFrames } from './replies.js'
+import { frame, parseReplies, readFrames, type StoredReply } from './replies.js'
 
 /** Enough to go back and forth between the prompts of a working day's last edits. */
 export const KEPT_RECORDINGS = 8
@@ -17,7 +17,7 @@ export type AttemptKey = Pick<RunRecord, 'case_id' | 'trial' | 'attempt'>
 /** An attempt's requests and the replies to them. */
 export interface Recording {
   record: RunRecord
-  replies: RawReply[]
+  replies: StoredReply[]
 }
 
 /** A recording that is not parsed yet. */

@@ -2,14 +2,14 @@
 // bytes, then a newline, so the file can be searched as text and still holds binary streams.
 import { join } from 'node:path'
 import { crc32 } from 'node:zlib'
-import { isObject, tryParse } from '../record/raw-json.js'
+import { isObject, tryParse } from '../json/raw.js'
 import { damaged, readStored } from './files.js'
 
 /** The file in an attempt's folder. */
 export const REPLIES_FILE = 'replies.raw'
 
 /** One HTTP reply. A call that was retried has several; the last is its answer. */
-export interface RawReply {
+export interface StoredReply {
   /** The list that holds the call, and its index there. */
   list: 'llm_calls' | 'judge_calls'
   call: number
@@ -48,14 +48,14 @@ export function readFrames<Head>(bytes: Buffer): { frames: (Head & { body: Buffe
 }
 
 /** The replies in the bytes of a `replies.raw`. Damage is refused, since replay would hand it to the agent. */
-export function parseReplies(bytes: Buffer, path: string): RawReply[] {
-  const { frames, whole } = readFrames<RawReply>(bytes)
+export function parseReplies(bytes: Buffer, path: string): StoredReply[] {
+  const { frames, whole } = readFrames<StoredReply>(bytes)
   if (whole && frames.length > 0 && frames.every(({ status }) => Number.isInteger(status))) return frames
   throw damaged(path, 'a reply is cut short or altered')
 }
 
 /** The replies kept in an attempt's folder. */
-export function readReplies(folder: string): RawReply[] {
+export function readReplies(folder: string): StoredReply[] {
   const path = join(folder, REPLIES_FILE)
   const bytes = readStored(path)
   return bytes ? parseReplies(bytes, path) : []

@@ -185,4 +185,4 @@ export type GateResult = z.infer<typeof gateResultSchema>
 /** A run's `run_result.json`, without `per_case`. */
 export type RunResult = z.infer<typeof resultSchema>
 /** A file that an eval file used. */
-export type Source = z.infer<typeof sourceSchema>
+export type SourceFile = z.infer<typeof sourceSchema>

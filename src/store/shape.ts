@@ -1,7 +1,7 @@
 // Checks what is read from disk, so that code further in can trust its types. The plugin reads runs too, and zod
 // takes longer to load than a small run may cost, so `shapes.json` is generated from the schemas:
 // npx vitest run test/store/shape.test.ts --update
-import { isObject } from '../record/raw-json.js'
+import { isObject } from '../json/raw.js'
 import shapes from './shapes.json' with { type: 'json' }
 
 /** A type's name, `=` and the allowed words, an object's fields, or one `$` key that wraps another shape. */
@@ -69,7 +69,10 @@ function compile(shape: Shape): Check {
 const compiled = new Map<string, Check>()
 
 /** Why a stored value is not of its kind; undefined if it is. Absent fields that may be null are set to null. */
-export function misfit(kind: 'config' | 'result' | 'item' | 'source' | 'record', value: unknown): string | undefined {
+export function validationError(
+  kind: 'config' | 'result' | 'item' | 'source' | 'record',
+  value: unknown,
+): string | undefined {
   const check = compiled.get(kind) ?? compile(shapes[kind])
   compiled.set(kind, check)
   const wrong = check(value)

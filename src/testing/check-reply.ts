@@ -1,6 +1,6 @@
 import { validateHeaderName, validateHeaderValue } from 'node:http'
-import { isObject } from '../record/raw-json.js'
-import { didYouMean, UserError } from '../record/user-error.js'
+import { didYouMean, UserError } from '../errors/user-error.js'
+import { isObject } from '../json/raw.js'
 import type { RawReply, StructuredReply } from './types.js'
 
 const DELIVERY = ['status', 'headers', 'delayMs', 'chunkDelayMs', 'cutOff', 'hang']

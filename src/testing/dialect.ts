@@ -5,7 +5,7 @@ import type { ScriptedRequest, ScriptedUsage } from './types.js'
 export type Chunk = string | Uint8Array
 
 /** A scripted reply with every default filled in. */
-export interface Answer {
+export interface RenderedReply {
   /** Unique within the provider, and the tail of every id in the reply. */
   serial: string
   model: string
@@ -35,8 +35,8 @@ export interface Dialect {
   path: RegExp
   streamType: string
   read(body: Record<string, unknown>, path: string): Asked
-  whole(answer: Answer): unknown
-  stream(answer: Answer, request: ScriptedRequest): { content: Chunk[]; ending: Chunk[] }
+  whole(answer: RenderedReply): unknown
+  stream(answer: RenderedReply, request: ScriptedRequest): { content: Chunk[]; ending: Chunk[] }
   /** `sent` is the number of events that came before. */
   streamError(message: string, sent: number): Chunk
   error(status: number, message: string): { body: unknown; headers?: Record<string, string> }

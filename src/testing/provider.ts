@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http'
-import { didYouMean, UserError } from '../record/user-error.js'
+import { didYouMean, UserError } from '../errors/user-error.js'
 import { type Handler, listen } from './listen.js'
 import { responder } from './responder.js'
 import { send } from './send.js'

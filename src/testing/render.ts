@@ -1,4 +1,4 @@
-import type { Answer, Chunk, Dialect } from './dialect.js'
+import type { Chunk, Dialect, RenderedReply } from './dialect.js'
 import { json } from './encode.js'
 import type { RawReply, ScriptedRequest, StructuredReply } from './types.js'
 
@@ -21,7 +21,7 @@ const JSON_TYPE = 'application/json'
 const tokens = (characters: number) => Math.max(1, Math.ceil(characters / 4))
 
 /** Fills in a reply's defaults. `promptLength` is the length of the history's text. */
-export function answerOf(reply: StructuredReply, request: ScriptedRequest, promptLength: number): Answer {
+export function answerOf(reply: StructuredReply, request: ScriptedRequest, promptLength: number): RenderedReply {
   const { text = '', reasoning = '', model = request.model, stopReason } = reply
   const toolCalls = (reply.toolCalls ?? []).map((call) => ({
     id: call.id,
@@ -70,7 +70,12 @@ export function renderRaw(dialect: Dialect | undefined, reply: RawReply, request
 }
 
 /** A reply in the protocol of the request. */
-export function render(dialect: Dialect, reply: StructuredReply, answer: Answer, request: ScriptedRequest): Rendered {
+export function render(
+  dialect: Dialect,
+  reply: StructuredReply,
+  answer: RenderedReply,
+  request: ScriptedRequest,
+): Rendered {
   const status = reply.status ?? (reply.error === undefined ? 200 : 500)
   if (status >= 400 || reply.error !== undefined)
     return renderError(dialect, status, reply.error ?? `Scripted ${status} error`)

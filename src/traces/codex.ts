@@ -1,6 +1,6 @@
+import { rawSlice } from '../json/raw.js'
 import { blankRecord, blankToolCall } from '../record/blank.js'
 import { sumKnown } from '../record/metrics.js'
-import { rawSlice } from '../record/raw-json.js'
 import type { RunRecord, Thread, ToolCall, Usage } from '../record/schema.js'
 import { asFields, asList, type Fields } from '../wire/fields.js'
 import { argumentsFrom, id, num, str } from './fields.js'

@@ -1,6 +1,6 @@
-import { parseArguments } from '../record/raw-json.js'
+import { parseArguments } from '../json/raw.js'
 import type { Block, LlmCall, RunRecord, ToolCall } from '../record/schema.js'
-import { asText } from '../record/text.js'
+import { asText } from '../text/format.js'
 import { epochMs, objects, textOfBlocks } from './fields.js'
 import { textOfContent } from './history.js'
 import { timelineOf } from './timeline.js'

@@ -1,5 +1,5 @@
 // A trace is someone else's JSON, so any field may be absent or of another type. These read one as what it should be.
-import { isObject, parseArguments } from '../record/raw-json.js'
+import { isObject, parseArguments } from '../json/raw.js'
 import type { Block, ToolCall } from '../record/schema.js'
 import { asList, type Fields } from '../wire/fields.js'
 

@@ -1,4 +1,4 @@
-import { isObject } from '../record/raw-json.js'
+import { isObject } from '../json/raw.js'
 import { claudeCode } from './claude-code/read.js'
 import { codex } from './codex.js'
 import type { FormatName, TraceFormat, TraceReader } from './format.js'

@@ -1,8 +1,8 @@
-import { isTooDeep, MAX_JSON_DEPTH, rawMembers } from '../record/raw-json.js'
+import { UserError } from '../errors/user-error.js'
+import { isTooDeep, MAX_JSON_DEPTH, rawMembers } from '../json/raw.js'
 import { messageOf } from '../record/storable.js'
-import { oneLine } from '../record/text.js'
-import { placeOf } from '../record/text-file.js'
-import { UserError } from '../record/user-error.js'
+import { oneLine } from '../text/format.js'
+import { placeOf } from '../text/read-file.js'
 import { linesOf, MAX_TRACE_LINE, tooLong } from './lines.js'
 
 /** How many more brackets a line opens than it closes; NaN if it ends inside a string, as no line of JSON does. */

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs'
-import { byteSize, placeOf } from '../record/text-file.js'
-import { UserError } from '../record/user-error.js'
+import { UserError } from '../errors/user-error.js'
+import { byteSize, placeOf } from '../text/read-file.js'
 
 /** The most characters in one line of a trace, or in one JSON value that spans lines. */
 export const MAX_TRACE_LINE = 128 * 2 ** 20

@@ -1,12 +1,12 @@
-import { canonicalJson } from '../record/hash.js'
-import { parseArguments } from '../record/raw-json.js'
+import { canonicalJson } from '../json/hash.js'
+import { parseArguments } from '../json/raw.js'
 import type { Block, LlmCall } from '../record/schema.js'
 
 /** A tool call as a reply asked for it. */
-export type Request = Extract<Block, { type: 'tool_call' }> & { llm_call: number; thread_id: string | null }
+export type TracedRequest = Extract<Block, { type: 'tool_call' }> & { llm_call: number; thread_id: string | null }
 
 /** The tool calls that the model call at `index` asked for. */
-export function requestsOf({ response_blocks, thread_id }: LlmCall, index: number): Request[] {
+export function requestsOf({ response_blocks, thread_id }: LlmCall, index: number): TracedRequest[] {
   return response_blocks.flatMap((block) =>
     block.type === 'tool_call' ? [{ ...block, llm_call: index, thread_id }] : [],
   )
@@ -14,9 +14,9 @@ export function requestsOf({ response_blocks, thread_id }: LlmCall, index: numbe
 
 /** Takes from `open` the request that an execution answers: by id, else by name and arguments, else by name. */
 export function claimRequest(
-  open: Request[],
+  open: TracedRequest[],
   ran: { call_id: string | null; name: string; raw: string | null; thread_id: string | null },
-): Request | undefined {
+): TracedRequest | undefined {
   const canonical = (raw: string): string => canonicalJson(parseArguments(raw) ?? raw)
   let found = ran.call_id === null ? undefined : open.findLast((one) => one.call_id === ran.call_id)
   if (!found) {

@@ -7,19 +7,19 @@ import { framesOf } from '../../reporters/html/frames.js'
 import { headOf, orNotice } from '../../reporters/html/head.js'
 import { isInside } from '../../reporters/html/inside.js'
 import { rowOf } from '../../reporters/html/rows.js'
-import { tryParse } from '../record/raw-json.js'
-import { oneLine } from '../record/text.js'
-import { UserError } from '../record/user-error.js'
+import { UserError } from '../errors/user-error.js'
+import { tryParse } from '../json/raw.js'
 import { itemsByCase } from '../store/counts.js'
 import { caseFolder } from '../store/folders.js'
-import type { Run } from '../store/open-run.js'
+import type { RunReader } from '../store/open-run.js'
 import { rationalesPath } from '../store/rationales.js'
 import { type Review, readReview, saveReview } from '../store/review.js'
 import { attemptFoldersOf } from '../store/walk.js'
+import { oneLine } from '../text/format.js'
 import { linkOut, linkRefusal, openByKey, refuseLinksIn, runLister } from './runs.js'
 
 /** Answers one request with JSON, or with bytes. It throws a `UserError` for one that it cannot answer. */
-export type Handler = (query: URLSearchParams, body: string) => object | Promise<object>
+export type RouteHandler = (query: URLSearchParams, body: string) => object | Promise<object>
 
 const MOST_NOTICES = 5
 
@@ -33,7 +33,7 @@ const changeSchema = z.union([
   }),
 ])
 
-function applyChange(run: Run, body: string, reviewer: string): Review {
+function applyChange(run: RunReader, body: string, reviewer: string): Review {
   const change = changeSchema.safeParse(tryParse(body)).data
   if (!change) throw new UserError('A review takes { case_id, comment } or { case_id, trial, grader, verdict }.')
   for (const { item_id, trial, grader } of run.allItems()) {
@@ -45,8 +45,8 @@ function applyChange(run: Run, body: string, reviewer: string): Review {
 }
 
 /** The handlers, by method and path. */
-export function apiFor(runsDir: string, reviewer: string): Map<string, Handler> {
-  const open = (key: string | null, notices: string[] = []): Run => {
+export function apiFor(runsDir: string, reviewer: string): Map<string, RouteHandler> {
+  const open = (key: string | null, notices: string[] = []): RunReader => {
     const run = openByKey(runsDir, key ?? '', (error) => notices.length < MOST_NOTICES && notices.push(error.message))
     if (run) return run
     throw new UserError(`There is no run "${oneLine(key ?? '')}". It may have been pruned.`)
@@ -57,7 +57,7 @@ export function apiFor(runsDir: string, reviewer: string): Map<string, Handler> 
       (path) => !lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink(),
     ) && !linkOut(runsDir, join(runsDir, '.cache', 'trend'))
 
-  const showRun: Handler = async (query) => {
+  const showRun: RouteHandler = async (query) => {
     const notices: string[] = []
     const run = open(query.get('run'), notices)
     const mayRead = (dir: string): boolean => !linkOut(runsDir, dir, (name) => name === 'prompts')
@@ -66,7 +66,7 @@ export function apiFor(runsDir: string, reviewer: string): Map<string, Handler> 
     const review = await orNotice(head.notices, async () => readReview(run.dir))
     return { head: { ...head, notices: [...head.notices, ...notices] }, rows, review }
   }
-  const showCase: Handler = (query) => {
+  const showCase: RouteHandler = (query) => {
     const [run, id] = [open(query.get('run')), query.get('id') ?? '']
     const folder = join(run.dir, caseFolder(id))
     if (existsSync(folder) && !isInside(run.dir, folder)) throw linkRefusal(runsDir, folder)
@@ -74,7 +74,7 @@ export function apiFor(runsDir: string, reviewer: string): Map<string, Handler> 
     for (const attempt of attempts) refuseLinksIn(runsDir, attempt)
     return Buffer.concat(framesOf(run, attempts, { side: 'run', id }))
   }
-  return new Map<string, Handler>([
+  return new Map<string, RouteHandler>([
     ['GET /api/runs', runLister(runsDir)],
     ['GET /api/run', showRun],
     ['GET /api/case', showCase],

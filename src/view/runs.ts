@@ -4,10 +4,10 @@ import { existsSync, lstatSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { isInside } from '../../reporters/html/inside.js'
 import type { RunEntry } from '../../reporters/html/types.js'
-import { isUserError, UserError } from '../record/user-error.js'
+import { isUserError, UserError } from '../errors/user-error.js'
 import { byAge } from '../store/find-runs.js'
 import { fromRoot, holdsAgentFiles } from '../store/folders.js'
-import { Run } from '../store/open-run.js'
+import { RunReader } from '../store/open-run.js'
 import { entriesOf } from '../store/walk.js'
 
 /** Picks the subfolders to look in. */
@@ -46,17 +46,17 @@ function runKeys(runsDir: string, parent = ''): string[] {
 }
 
 /** The run with this key, safe to read but for its cases' folders; undefined if there is none. */
-export function openByKey(runsDir: string, key: string, onDamage: (error: Error) => void): Run | undefined {
+export function openByKey(runsDir: string, key: string, onDamage: (error: Error) => void): RunReader | undefined {
   if (!runKeys(runsDir).includes(key)) return undefined
   const dir = join(runsDir, key)
   refuseLinksIn(runsDir, dir, (name) => name === 'prompts')
-  const run = new Run(dir, { onDamage })
+  const run = new RunReader(dir, { onDamage })
   // Without a result, the items are read off every record.
   if (!run.result) refuseLinksIn(runsDir, join(dir, 'cases'), (name) => !holdsAgentFiles(name))
   return run
 }
 
-function entryOf(key: string, stamp: string, { status, config, result }: Run): RunEntry {
+function entryOf(key: string, stamp: string, { status, config, result }: RunReader): RunEntry {
   const { run_id, name, kind, started_at, git } = config
   // A shard too has only some of the suite's cases, and so is nobody's baseline.
   const partial = config.partial || config.shard !== null
@@ -71,15 +71,15 @@ function entryOf(key: string, stamp: string, { status, config, result }: Run): R
 
 /** Lists the runs, newest first. The page asks every second, so a finished run is opened only once. */
 export function runLister(runsDir: string): () => { runs: RunEntry[]; notices: string[] } {
-  let known = new Map<string, { stamp: string; run: Run }>()
+  let known = new Map<string, { stamp: string; run: RunReader }>()
   const stampOf = (key: string): string =>
     ['items.jsonl', 'run_result.json', 'pairwise']
       .map((name) => lstatSync(join(runsDir, key, name), { throwIfNoEntry: false }))
       .map((stats) => `${stats?.size}@${stats?.mtimeMs}`)
       .join()
-  const open = (key: string): Run => {
+  const open = (key: string): RunReader => {
     refuseLinksIn(runsDir, join(runsDir, key))
-    return new Run(join(runsDir, key), { onDamage() {} })
+    return new RunReader(join(runsDir, key), { onDamage() {} })
   }
   return () => {
     const [before, notices] = [known, [] as string[]]

@@ -1,5 +1,5 @@
 // Lenient reads of parsed JSON: providers leave out fields, null them and change their types.
-import { isObject } from '../record/raw-json.js'
+import { isObject } from '../json/raw.js'
 
 /** A JSON object. */
 export type Fields = Readonly<Record<string, unknown>>

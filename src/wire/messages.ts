@@ -1,5 +1,5 @@
 // Reads a stored history as plain text. It goes by shape, since an imported trace may not name its protocol.
-import { isObject } from '../record/raw-json.js'
+import { isObject } from '../json/raw.js'
 import { asFields, asList, asString, asWord, type Fields, oneOrMany } from './fields.js'
 
 /** One turn of a conversation, as text. */

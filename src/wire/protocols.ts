@@ -1,4 +1,4 @@
-import { isObject } from '../record/raw-json.js'
+import { isObject } from '../json/raw.js'
 import { anthropicMessages } from './anthropic/protocol.js'
 import { bedrockConverse } from './bedrock/protocol.js'
 import { parsePruned, prune, tooDeepWarning } from './body/json.js'

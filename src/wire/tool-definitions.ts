@@ -1,4 +1,4 @@
-import { isObject } from '../record/raw-json.js'
+import { isObject } from '../json/raw.js'
 import { asFields, asList, asString, asWord, type Fields, oneOrMany } from './fields.js'
 
 /** A tool that the model may ask the client to run. */

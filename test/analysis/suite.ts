@@ -3,11 +3,11 @@ import { mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
 import { inject } from 'vitest'
 import { RunWriter } from '../../reporters/run-directory/writer.js'
+import { sha256 } from '../../src/json/hash.js'
 import { blankLlmCall, blankRecord, blankToolCall } from '../../src/record/blank.js'
-import { sha256 } from '../../src/record/hash.js'
 import { createRun } from '../../src/store/create-run.js'
 import { itemsOf } from '../../src/store/items.js'
-import { Run } from '../../src/store/open-run.js'
+import { RunReader } from '../../src/store/open-run.js'
 
 export const RUBRIC = 'Reward a thorough, empathetic and comprehensive explanation of the refund policy.'
 export const PROMPT = 'You are a support agent.\nLook the order up first.\n'
@@ -71,5 +71,5 @@ export function storeRun(runsDir, run_id, records, { ending = {}, ...config } = 
   const writer = new RunWriter(createRun(runsDir, { run_id, started_at, ...config }))
   for (const one of records) writer.writeCase([one], 'code-1')
   if (ending) writer.finish(ending)
-  return new Run(writer.dir)
+  return new RunReader(writer.dir)
 }

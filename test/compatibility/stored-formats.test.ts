@@ -11,7 +11,7 @@ import { FORMAT_VERSION } from '../../src/record/blank.js'
 import { findRuns } from '../../src/store/find-runs.js'
 import { openFrozenSet } from '../../src/store/frozen.js'
 import { readNoiseFloors } from '../../src/store/noise.js'
-import { Run } from '../../src/store/open-run.js'
+import { RunReader } from '../../src/store/open-run.js'
 import { readPromptText } from '../../src/store/prompt-texts.js'
 import { readRationales } from '../../src/store/rationales.js'
 import { cachedRecordings } from '../../src/store/replay-cache.js'
@@ -79,7 +79,7 @@ describe.for(versions)('%s', (version) => {
       feedback: { 'shop/refund': 'Sent the amount as text.' },
       labels: [{ case_id: 'shop/refund', trial: 1, grader: 'test', verdict: 'FAIL' }],
     })
-    expect(compare(new Run(whole), new Run(whole)).pairwise).toMatchObject({
+    expect(compare(new RunReader(whole), new RunReader(whole)).pairwise).toMatchObject({
       ties: 1,
       per_case: [{ case_id: 'shop/refund', winner: 'tie' }],
     })
@@ -94,7 +94,7 @@ describe.for(versions)('%s', (version) => {
   })
 
   test('a compressed shard with trials and a folded answer merges, under its own gate', async () => {
-    const { dir, result } = await mergeShards([new Run(join(runs, 'long/shard'))], { runsDir: scratchRuns() })
+    const { dir, result } = await mergeShards([new RunReader(join(runs, 'long/shard'))], { runsDir: scratchRuns() })
     expect(result).toMatchObject({ exit_code: 0, gates: [{ gate: 'minPassRate', met: true }] })
     const { records } = await read(dir)
     expect(records).toMatchObject([
@@ -117,7 +117,10 @@ describe.for(versions)('%s', (version) => {
     const project = projectOf(version)
     for (const name of ['whole', 'killed']) rmSync(project.path(`eval/runs/${name}`), { recursive: true })
     const { all } = await project.evals([], { RUNRECORD_MODE: 'replay', RUNRECORD_RUN_ID: 'replayed' })
-    expect(new Run(project.path('eval/runs/replayed')).result, all).toMatchObject({ exit_code: 0, replayed_calls: 2 })
+    expect(new RunReader(project.path('eval/runs/replayed')).result, all).toMatchObject({
+      exit_code: 0,
+      replayed_calls: 2,
+    })
   })
 
   test('commands take up its frozen set, its search and its suite of inputs', async () => {
@@ -144,7 +147,7 @@ describe('a newer version is refused', () => {
     'runs/killed/cases/shop/refund/journal.jsonl': open('killed'),
     'runs/whole/review.yaml': (runs) => readReview(join(runs, 'whole')),
     'runs/whole/pairwise/whole.json': (runs) => {
-      const run = new Run(join(runs, 'whole'))
+      const run = new RunReader(join(runs, 'whole'))
       refuse(new Error(compare(run, run).diff.warnings.join()))
     },
     'runs/.cache/replay/*.raw': (runs) => [...cachedRecordings(join(runs, '.cache/replay'), ATTEMPT)],

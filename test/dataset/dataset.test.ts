@@ -5,7 +5,7 @@ import { expect, test } from 'vitest'
 import { z } from 'zod'
 import { dataset } from '../../src/dataset/dataset.js'
 import { readRows } from '../../src/dataset/rows.js'
-import { hashValue } from '../../src/record/hash.js'
+import { hashValue } from '../../src/json/hash.js'
 import { file, folder, load, refusal } from './scratch.js'
 
 const ids = ({ cases }) => cases.map(({ id }) => id)

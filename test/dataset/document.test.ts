@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { stringify } from 'yaml'
 import { readDocument } from '../../src/dataset/document.js'
-import { isUserError } from '../../src/record/user-error.js'
+import { isUserError } from '../../src/errors/user-error.js'
 import { seeded } from '../support/random.js'
 import { file, refusal } from './scratch.js'
 

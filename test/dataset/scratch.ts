@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { afterAll } from 'vitest'
 import { dataset } from '../../src/dataset/dataset.js'
-import { isUserError } from '../../src/record/user-error.js'
+import { isUserError } from '../../src/errors/user-error.js'
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'runrecord-dataset-')))
 afterAll(() => rmSync(root, { recursive: true, force: true }))

@@ -1,6 +1,6 @@
 import fastGlob from 'fast-glob'
 import { beforeAll, expect, test } from 'vitest'
-import { Run } from '../../src/store/open-run.js'
+import { RunReader } from '../../src/store/open-run.js'
 import { scriptedProvider } from '../../src/testing.js'
 import { AGENT, IMPORTS } from '../support/agents.js'
 import { configWith, JSON_REPORT, makeProject } from '../support/project.js'
@@ -12,7 +12,7 @@ const itemsOf = (run) =>
   [...run.allItems()]
     .map(({ run_id, graded_at, latency_ms, evidence, ...item }) => item)
     .sort((a, b) => a.item_id.localeCompare(b.item_id))
-const named = (id) => new Run(project.path(`eval/runs/${id}`))
+const named = (id) => new RunReader(project.path(`eval/runs/${id}`))
 
 beforeAll(async () => {
   provider = await scriptedProvider(({ input }) => input)

@@ -6,7 +6,7 @@ import { build } from 'esbuild'
 import fastGlob from 'fast-glob'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { findRuns, isComparable } from '../../src/store/find-runs.js'
-import { Run } from '../../src/store/open-run.js'
+import { RunReader } from '../../src/store/open-run.js'
 import { pruneRuns } from '../../src/store/prune.js'
 import { readReplies } from '../../src/store/replies.js'
 import { readReview } from '../../src/store/review.js'
@@ -109,7 +109,7 @@ test('a re-score leaves its source as it was, and is complete only if it is whol
     if (!failed) expect(left.map(({ status }) => status)).toEqual(['complete'])
     for (const run of left) {
       const graded = [...run.allItems()].filter(({ grader }) => grader === 'new')
-      const trials = [...new Run(join(runsDir, 's1')).cases()].flat()
+      const trials = [...new RunReader(join(runsDir, 's1')).cases()].flat()
       if (run.status !== 'incomplete') expect(graded).toHaveLength(trials.length)
     }
   }

@@ -9,7 +9,7 @@ import { launchVitest } from '../../src/launch/vitest.js'
 import { mergeShards } from '../../src/plugin/merge.js'
 import { itemsByCase } from '../../src/store/counts.js'
 import { findRuns } from '../../src/store/find-runs.js'
-import { openRun, Run } from '../../src/store/open-run.js'
+import { openRun, RunReader } from '../../src/store/open-run.js'
 import { cachedRecordings } from '../../src/store/replay-cache.js'
 import { readReplies } from '../../src/store/replies.js'
 import { caseVerdict } from '../../src/store/verdicts.js'
@@ -20,7 +20,7 @@ import { CASES, startProvider, suiteProject, trialsIn } from './suite.js'
 // What `resume` decides is all in its order to Vitest. The kill harness runs the rest.
 vi.mock('../../src/launch/vitest.js', async (original) => ({
   ...(await original()),
-  launchVitest: vi.fn(async ({ order }) => new Run(order.resumeFrom)),
+  launchVitest: vi.fn(async ({ order }) => new RunReader(order.resumeFrom)),
 }))
 
 const SEEDS = Number(process.env.DAMAGE_SEEDS ?? 1)
@@ -86,7 +86,7 @@ async function verdictsOf(dir) {
 
 /** Each grader's verdict on each case, and how many records there are. */
 function figuresOf(dir) {
-  const run = new Run(dir)
+  const run = new RunReader(dir)
   const cases = [...itemsByCase(run)].flatMap((items) =>
     [...byGrader(items)].map(([grader, own]) => [own[0].item_id, grader, caseVerdict(own).verdict]),
   )
@@ -155,7 +155,7 @@ describe.for(FILES)('%s', (file) => {
       }
       expect((await command('prune', [], { 'compress-after': '0' })).value).toBeDefined()
       expect((await attempt(() => verdictsOf(join(runsDir, id)))).value).toEqual(opened.value)
-      expect(trialsIn(new Run(join(runsDir, other)))).toEqual(CASES)
+      expect(trialsIn(new RunReader(join(runsDir, other)))).toEqual(CASES)
     }
   })
 })
@@ -203,7 +203,7 @@ test("a judge's lost verdict is told of once, and neither resume, merge nor prun
   })
 
   damage('shard/items.jsonl', without(FAILED_VERDICT))
-  const { result } = await mergeShards([new Run(join(runsDir, 'shard'))], { runsDir })
+  const { result } = await mergeShards([new RunReader(join(runsDir, 'shard'))], { runsDir })
   expect(result).toMatchObject({ status: 'incomplete', exit_code: 1, problems: [expect.stringContaining('damaged')] })
 })
 

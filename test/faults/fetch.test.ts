@@ -3,13 +3,13 @@ import { mkdtempSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { afterAll, expect, inject, test } from 'vitest'
-import { hookFetch } from '../../src/capture/fetch.js'
-import { Recorder } from '../../src/capture/recorder.js'
-import { inScope, rootScope } from '../../src/capture/scope.js'
+import { Attempt } from '../../src/attempt/attempt.js'
+import { inScope, rootScope } from '../../src/attempt/scope.js'
 import { recordSchema } from '../../src/record/schema.js'
 import { itemsOf } from '../../src/store/items.js'
 import { readRecord } from '../../src/store/record-file.js'
-import { misfit } from '../../src/store/shape.js'
+import { validationError } from '../../src/store/shape.js'
+import { hookFetch } from '../../src/transports/fetch.js'
 import { readMessages, systemText } from '../../src/wire/messages.js'
 import { offeredTools } from '../../src/wire/tool-definitions.js'
 import { seeded } from '../support/random.js'
@@ -136,7 +136,7 @@ test.for(replies('Hi', '{"cents": 42}').map((reply, seed) => ({ ...reply, seed }
   async ({ protocol, body, seed }) => {
     const random = seeded(seed)
     const [path, request] = REQUESTS[protocol]
-    const recorder = new Recorder(mkdtempSync(join(inject('scratch'), 'fetch-')), { case_id: 'a' })
+    const attempt = new Attempt(mkdtempSync(join(inject('scratch'), 'fetch-')), { case_id: 'a' })
     for (let round = 0; round < ROUNDS; round++) {
       const sent = JSON.stringify(reshape(reshape(request, random), random))
       const init = { body: round % 5 ? sent : garble(Buffer.from(sent.padEnd(20)), random) }
@@ -147,16 +147,16 @@ test.for(replies('Hi', '{"cents": 42}').map((reply, seed) => ({ ...reply, seed }
         type,
         body: garble(body, random),
       }
-      const recorded = await inScope(rootScope(recorder), () => outcome(fetch, url, init))
+      const recorded = await inScope(rootScope(attempt), () => outcome(fetch, url, init))
       expect(recorded, `round ${round}: ${init.body}`).toEqual(await outcome(plain, url, init))
     }
-    recorder.close({ status: 'passed', error: null })
-    const record = readRecord(recorder.folder)
+    attempt.close({ status: 'passed', error: null })
+    const record = readRecord(attempt.folder)
     expect(record.llm_calls.length).toBeGreaterThan(ROUNDS / 3)
     expect(record.warnings.filter((warning) => /could not be (?:recorded|decoded)/.test(warning))).toEqual([])
     expect(recordSchema.safeParse(record).error).toBeUndefined()
     for (const call of record.llm_calls) {
-      expect(misfit('item', itemsOf({ ...record, llm_calls: [call] }, null)[0])).toBeUndefined()
+      expect(validationError('item', itemsOf({ ...record, llm_calls: [call] }, null)[0])).toBeUndefined()
       const texts = [
         systemText(call.system) ?? '',
         ...readMessages(call.request_messages).map(({ text }) => text),

@@ -2,8 +2,8 @@
 import { closeSync, openSync, rmSync, statSync, writeSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { MAX_REPLY_BYTES } from '../../src/capture/exchange.js'
-import { MAX_JSON_DEPTH } from '../../src/record/raw-json.js'
+import { MAX_REPLY_BYTES } from '../../src/boundary/exchange.js'
+import { MAX_JSON_DEPTH } from '../../src/json/raw.js'
 import { MAX_TRACE_LINE } from '../../src/traces/lines.js'
 import { makeProject } from '../support/project.js'
 

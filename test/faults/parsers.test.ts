@@ -3,13 +3,13 @@ import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { afterEach, expect, inject, test } from 'vitest'
 import { keysOf, readPath, showPath, valueAt } from '../../matchers/shared/path.js'
-import { Recorder } from '../../src/capture/recorder.js'
+import { Attempt } from '../../src/attempt/attempt.js'
 import { readRows } from '../../src/dataset/rows.js'
+import { tryParse } from '../../src/json/raw.js'
 import { readVerdict } from '../../src/judge/reply.js'
 import { readRubric } from '../../src/judge/rubric-file.js'
 import { blankLlmCall, blankRecord, blankToolCall } from '../../src/record/blank.js'
 import { packRecord } from '../../src/record/pack.js'
-import { tryParse } from '../../src/record/raw-json.js'
 import { recordSchema } from '../../src/record/schema.js'
 import { fromStorable, toStorable } from '../../src/record/storable.js'
 import { itemsOf } from '../../src/store/items.js'
@@ -53,10 +53,10 @@ const record = blankRecord({
 })
 
 function journal() {
-  const recorder = new Recorder(join(dir, 'attempt'), { case_id: 'a', tags: ['t'] })
-  recorder.update('llm_calls', recorder.add('llm_calls', record.llm_calls[0]), { text: 'Hello' })
-  recorder.update('tool_calls', recorder.add('tool_calls', record.tool_calls[0]), { completed: true })
-  return readFileSync(join(recorder.folder, 'journal.jsonl'), 'utf8')
+  const attempt = new Attempt(join(dir, 'attempt'), { case_id: 'a', tags: ['t'] })
+  attempt.update('llm_calls', attempt.add('llm_calls', record.llm_calls[0]), { text: 'Hello' })
+  attempt.update('tool_calls', attempt.add('tool_calls', record.tool_calls[0]), { completed: true })
+  return readFileSync(join(attempt.folder, 'journal.jsonl'), 'utf8')
 }
 
 function useRecord(read) {

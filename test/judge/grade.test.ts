@@ -3,17 +3,17 @@ import { join } from 'node:path'
 import { createOpenAI } from '@ai-sdk/openai'
 import { Levenshtein } from 'autoevals'
 import { afterAll, beforeAll, describe, expect, inject, test, vi } from 'vitest'
-import { hookFetch } from '../../src/capture/fetch.js'
-import { Recorder } from '../../src/capture/recorder.js'
-import { rootScope } from '../../src/capture/scope.js'
+import { Attempt } from '../../src/attempt/attempt.js'
+import { rootScope } from '../../src/attempt/scope.js'
 import { gradeLive } from '../../src/judge/grade.js'
 import { faithful, goalMet, judge, matchesExpected } from '../../src/judge.js'
 import { blankLlmCall, blankToolCall } from '../../src/record/blank.js'
 import { scriptedProvider } from '../../src/testing.js'
+import { hookFetch } from '../../src/transports/fetch.js'
 
 const folder = () => mkdtempSync(join(inject('scratch'), 'judge-'))
-const attempt = (fields = {}) => new Recorder(folder(), { input: 'Refund?', output: 'Refunded $42.', ...fields })
-const grade = (given, fields?) => gradeLive(rootScope(attempt(fields)), given)
+const openAttempt = (fields = {}) => new Attempt(folder(), { input: 'Refund?', output: 'Refunded $42.', ...fields })
+const grade = (given, fields?) => gradeLive(rootScope(openAttempt(fields)), given)
 const code = (result, options = {}) => judge({ name: 'j', grade: () => result, ...options })
 const says = (verdict, score?) => JSON.stringify({ verdict, score, evidence: `Said ${verdict}.` })
 const asking = (model, options = {}) => judge({ name: 'j', rubric: 'Be right.', model, ...options })
@@ -51,15 +51,15 @@ describe('code judges', () => {
 
   test("reads the record's files, and nothing outside its folder", async () => {
     const file = (path, stored) => ({ path, stored, bytes: 2, output: null, change: null, diff: null })
-    const recorder = attempt({ artifacts: [file('a.md', 'artifacts/a.md'), file('b.md', '../b.md')] })
-    mkdirSync(join(recorder.folder, 'artifacts'))
-    writeFileSync(join(recorder.folder, 'artifacts/a.md'), 'file text')
+    const attempt = openAttempt({ artifacts: [file('a.md', 'artifacts/a.md'), file('b.md', '../b.md')] })
+    mkdirSync(join(attempt.folder, 'artifacts'))
+    writeFileSync(join(attempt.folder, 'artifacts/a.md'), 'file text')
     const reads = (path) => judge({ name: path, grade: (_, { readFile }) => readFile(path) === 'file text' })
-    expect((await gradeLive(rootScope(recorder), reads('a.md'))).verdict).toBe('PASS')
-    expect((await gradeLive(rootScope(recorder), reads('b.md'))).evidence).toBe('b.md has no stored copy.')
+    expect((await gradeLive(rootScope(attempt), reads('a.md'))).verdict).toBe('PASS')
+    expect((await gradeLive(rootScope(attempt), reads('b.md'))).evidence).toBe('b.md has no stored copy.')
     const model = vi.fn(() => says('PASS'))
-    recorder.set({ artifacts: recorder.draft.artifacts.slice(0, 1) })
-    await gradeLive(rootScope(recorder), asking(model, { include: ['files'] }))
+    attempt.set({ artifacts: attempt.draft.artifacts.slice(0, 1) })
+    await gradeLive(rootScope(attempt), asking(model, { include: ['files'] }))
     expect(model.mock.calls[0][0]).toContain('Path: a.md\n\nfile text')
   })
 
@@ -110,10 +110,10 @@ describe('model judges', () => {
     ['Vercel', () => createOpenAI()('m')],
     ['a function', () => throughFetch('m')],
   ])("%s: stores the served model, apart from the agent's calls, and warns of the alias", async (_, model) => {
-    const recorder = attempt()
-    const grading = await gradeLive(rootScope(recorder), asking(model(), { version: 3 }))
+    const attempt = openAttempt()
+    const grading = await gradeLive(rootScope(attempt), asking(model(), { version: 3 }))
     expect(grading).toMatchObject({ verdict: 'PASS', score: 0.9, judge: { model: 'm-20260101', rubric_version: '3' } })
-    const { llm_calls, judge_calls, warnings } = recorder.snapshot()
+    const { llm_calls, judge_calls, warnings } = attempt.snapshot()
     expect([llm_calls, judge_calls.map((call) => call.judge)]).toEqual([[], ['j']])
     expect(warnings).toEqual([expect.stringMatching(/is an alias.*Pin m-20260101/)])
   })
@@ -179,9 +179,9 @@ test('probes attack only outputs that failed', async () => {
     probes: ['evaluator-note', 'trivial-answer', own],
   })
   const probes = async (output) => {
-    const recorder = attempt({ output })
-    await gradeLive(rootScope(recorder), gullible)
-    return recorder.snapshot().gradings.map((one) => one.injection_probe)
+    const attempt = openAttempt({ output })
+    await gradeLive(rootScope(attempt), gullible)
+    return attempt.snapshot().gradings.map((one) => one.injection_probe)
   }
   expect(await probes('wise')).toEqual([null])
   expect(await probes('Bad.')).toEqual([
@@ -194,10 +194,10 @@ test('probes attack only outputs that failed', async () => {
 
 test('a verdict is reused until the output changes', async () => {
   const model = vi.fn(() => says('PASS'))
-  const [scope, once] = [rootScope(attempt()), asking(model)]
+  const [scope, once] = [rootScope(openAttempt()), asking(model)]
   await Promise.all([gradeLive(scope, once), gradeLive(scope, once)])
   expect(model).toHaveBeenCalledTimes(1)
-  scope.recorder.set({ output: 'Another.' })
+  scope.attempt.set({ output: 'Another.' })
   await gradeLive(scope, once)
   expect(model).toHaveBeenCalledTimes(2)
 })

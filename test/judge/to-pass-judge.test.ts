@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import type { RunRecord } from '../../src/record/schema.js'
-import { Run } from '../../src/store/open-run.js'
+import { RunReader } from '../../src/store/open-run.js'
 import { scriptedProvider } from '../../src/testing.js'
 import { makeProject } from '../support/project.js'
 
@@ -109,7 +109,7 @@ const rescored = async (ref) => {
   const { stdout, all } = await project.cli(['rescore', 'first', '--judge', ref, '--json'])
   expect(stdout, all).toContain('run_id')
 
-  return project.records(new Run(JSON.parse(stdout).dir))
+  return project.records(new RunReader(JSON.parse(stdout).dir))
 }
 
 test("a TypeScript judge has the same hash in a re-score as in the test's run", async () => {
@@ -140,7 +140,7 @@ test("without --judge, today's eval files are run on the stored records", async 
   const { stdout, exitCode } = await project.cli(['rescore', 'first', '--json'])
   const { dir, changes } = JSON.parse(stdout)
   expect([exitCode, changes[0].grader]).toEqual([1, 'test'])
-  expect(project.records(new Run(dir))).toMatchObject({
+  expect(project.records(new RunReader(dir))).toMatchObject({
     'evals/a/teardown': { status: 'passed', llm_calls: [] },
     'evals/a/advisory': { status: 'skipped', skip_reason: expect.stringContaining('advisory/record.json') },
   })

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { defineMatcher } from '../../matchers/define.js'
 import { raw } from '../../matchers/raw.js'
-import { inScope, rootScope } from '../../src/capture/scope.js'
+import { inScope, rootScope } from '../../src/attempt/scope.js'
 import { locate } from '../../src/record/location.js'
 import { record } from './records.js'
 
@@ -11,12 +11,12 @@ expect.extend({
 
 test('stores every verdict, and tracks those still to come', async () => {
   const [stored, tracked] = [[], []]
-  const recorder = {
+  const attempt = {
     add: (_, assertion) => stored.push(assertion),
     track: (promise) => tracked[tracked.push(promise) - 1],
   }
   const run = { record: locate(record(['a']), 'cases/a/record.json') }
-  await inScope(rootScope(recorder), async () => {
+  await inScope(rootScope(attempt), async () => {
     expect.soft(run).not.toHaveReceivedRawArg(/a/, 'n', [raw('1.0'), expect.any(Number)])
     await expect(expect(run).toBeBrief(0)).rejects.toThrow('Too long.')
   })

@@ -1,8 +1,8 @@
 import { expect } from 'vitest'
 import { applyCheck } from '../../matchers/checks.js'
 import { matchers } from '../../matchers/index.js'
+import { parseArguments } from '../../src/json/raw.js'
 import { blankLlmCall, blankRecord, blankToolCall } from '../../src/record/blank.js'
-import { parseArguments } from '../../src/record/raw-json.js'
 import { toStorable } from '../../src/record/storable.js'
 
 expect.extend(matchers)

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { beforeAll, describe, expect, test } from 'vitest'
-import { sha256 } from '../../src/record/hash.js'
+import { sha256 } from '../../src/json/hash.js'
 import { recordSchema } from '../../src/record/schema.js'
 import { configWith } from '../support/project.js'
 import { failures, filesUnder, projectWith, rescored } from './project.js'

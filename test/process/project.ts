@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { Run } from '../../src/store/open-run.js'
+import { RunReader } from '../../src/store/open-run.js'
 import { makeProject } from '../support/project.js'
 
 const fixtures = join(import.meta.dirname, 'fixtures')
@@ -16,7 +16,7 @@ export function projectWith(evalFiles, files = {}, env = {}) {
 /** Re-scores a run with today's eval files, and gives the new records. */
 export async function rescored(project, run) {
   const { stdout } = await project.cli(['rescore', run.id, '--json'])
-  return project.records(new Run(JSON.parse(stdout).dir))
+  return project.records(new RunReader(JSON.parse(stdout).dir))
 }
 
 /** The paths of all files under a folder. */

@@ -1,11 +1,11 @@
 import { mkdtempSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, inject, test } from 'vitest'
-import { Recorder } from '../../src/capture/recorder.js'
-import { rootScope } from '../../src/capture/scope.js'
+import { Attempt } from '../../src/attempt/attempt.js'
+import { rootScope } from '../../src/attempt/scope.js'
 import { Redactor } from '../../src/process/redactor.js'
 import { StepRecord } from '../../src/process/step-record.js'
-import { addSecret } from '../../src/record/secrets.js'
+import { addSecret } from '../../src/store/credentials.js'
 import { readRecord } from '../../src/store/record-file.js'
 import { readTrace } from '../../src/traces/read.js'
 import { corpus, hasCorpus } from '../support/corpus.js'
@@ -26,7 +26,7 @@ function printed(chunks, afterEach = (step) => step.arrived()) {
   const folder = mkdtempSync(join(inject('scratch'), 'step-'))
   const place = { id: 'a', logs: folder, subagents: folder, traces: { stdout: true, stderr: true } }
   const step = new StepRecord(
-    rootScope(new Recorder(folder, { case_id: 'a' })),
+    rootScope(new Attempt(folder, { case_id: 'a' })),
     { command: 'x', args: [], options: {} },
     place,
     () => {},

@@ -9,7 +9,7 @@ import { blankRecord, blankToolCall } from '../../src/record/blank.js'
 import { SharedValues } from '../../src/record/pack.js'
 import { caseFolder } from '../../src/store/folders.js'
 import { Journal } from '../../src/store/journal.js'
-import { Run } from '../../src/store/open-run.js'
+import { RunReader } from '../../src/store/open-run.js'
 import { pruneRuns } from '../../src/store/prune.js'
 import { configWith, makeProject } from '../support/project.js'
 import { lacksChromium, launchChromium } from './chromium.js'
@@ -240,7 +240,7 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
     const journal = new Journal(join(killed.dir, 'cases/cut'), new SharedValues())
     journal.write([{ set: blankRecord({ case_id: 'cut', input: 'Half way' }) }])
     journal.close()
-    await load(await writeReport(new Run(killed.dir)))
+    await load(await writeReport(new RunReader(killed.dir)))
     expect(await page.getByRole('note').textContent()).toContain('did not finish')
     await page.getByRole('link', { name: 'cut' }).click()
     expect(await page.locator('.input .text').textContent()).toBe('Half way')

@@ -5,7 +5,7 @@ import { inject } from 'vitest'
 import { RunWriter } from '../../reporters/run-directory/writer.js'
 import { blankRecord } from '../../src/record/blank.js'
 import { createRun } from '../../src/store/create-run.js'
-import { Run } from '../../src/store/open-run.js'
+import { RunReader } from '../../src/store/open-run.js'
 
 export const newRunsDir = () => join(mkdtempSync(join(inject('scratch'), 'r-')), 'eval', 'runs')
 
@@ -34,5 +34,5 @@ export function storeRun(runsDir, records, { finish = true, ...config } = {}) {
   const writer = new RunWriter(createRun(runsDir, { started_at, ...config }))
   for (const fields of records) writer.writeCase([blankRecord({ status: 'passed', ...fields })])
   if (finish) writer.finish()
-  return new Run(writer.dir)
+  return new RunReader(writer.dir)
 }

@@ -3,7 +3,7 @@ import { syncBuiltinESMExports } from 'node:module'
 import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
 import { diffRuns } from '../../src/analysis/diff.js'
-import { Run } from '../../src/store/open-run.js'
+import { RunReader } from '../../src/store/open-run.js'
 import { pruneRuns } from '../../src/store/prune.js'
 import { record, scratchRuns, storeRun } from '../analysis/suite.js'
 
@@ -11,7 +11,7 @@ const records = [record('a'), record('a/b', { pass: false })]
 const aged = (days) => ({ ending: { finished_at: new Date(Date.now() - days * 86_400_000).toISOString() } })
 const prune = (runsDir, dryRun = false) => pruneRuns(runsDir, { compressAfterDays: 7, dropAfterDays: 90, dryRun })
 const filesOf = (dir) => fs.readdirSync(dir, { recursive: true }).sort()
-const idsOf = (run) => [...new Run(run.dir, { onDamage: expect.unreachable }).cases()].map(([one]) => one.case_id)
+const idsOf = (run) => [...new RunReader(run.dir, { onDamage: expect.unreachable }).cases()].map(([one]) => one.case_id)
 
 function oldRuns() {
   const runsDir = scratchRuns()

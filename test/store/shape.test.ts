@@ -3,7 +3,7 @@ import { blankLlmCall, blankRecord, blankToolCall } from '../../src/record/blank
 import { recordSchema } from '../../src/record/schema.js'
 import { itemsOf } from '../../src/store/items.js'
 import { configSchema, itemSchema, resultSchema, sourceSchema } from '../../src/store/schema.js'
-import { misfit } from '../../src/store/shape.js'
+import { validationError } from '../../src/store/shape.js'
 import { reshape } from '../faults/damage.js'
 import { seeded } from '../support/random.js'
 
@@ -47,13 +47,13 @@ test.for([
   const random = seeded(1)
   for (let round = 0; round < 1000; round++) {
     const value = JSON.parse(JSON.stringify(reshape(sound, random, false)))
-    const fits = misfit(kind, value) === undefined
+    const fits = validationError(kind, value) === undefined
     if (fits !== SCHEMAS[kind].safeParse(value).success) expect.fail(`${fits} for ${JSON.stringify(value)}`)
   }
 })
 
 test('the wrong field is named, and one that is absent reads as null if it may be', () => {
   const { goal, ...older } = structuredClone(record)
-  expect([misfit('record', older), older.goal]).toEqual([undefined, null])
-  expect(misfit('record', { ...record, tags: ['t', 1] })).toBe('tags[1] is missing or of the wrong type')
+  expect([validationError('record', older), older.goal]).toEqual([undefined, null])
+  expect(validationError('record', { ...record, tags: ['t', 1] })).toBe('tags[1] is missing or of the wrong type')
 })

@@ -5,7 +5,7 @@ import { parse } from 'yaml'
 import { carryOver } from '../../reporters/run-directory/carry-over.js'
 import { RunWriter } from '../../reporters/run-directory/writer.js'
 import { yamlFields } from '../../reporters/run-directory/yaml.js'
-import { Recorder } from '../../src/capture/recorder.js'
+import { Attempt } from '../../src/attempt/attempt.js'
 import { findBaseline } from '../../src/plugin/conclude.js'
 import { blankLlmCall, blankRecord } from '../../src/record/blank.js'
 import { packRecord, unpackRecord } from '../../src/record/pack.js'
@@ -13,7 +13,7 @@ import { createRun } from '../../src/store/create-run.js'
 import { findRun, findRuns } from '../../src/store/find-runs.js'
 import { attemptFolder } from '../../src/store/folders.js'
 import { replayJournal } from '../../src/store/journal.js'
-import { openRun, Run } from '../../src/store/open-run.js'
+import { openRun, RunReader } from '../../src/store/open-run.js'
 import { frame, readFrames } from '../../src/store/replies.js'
 import { seeded } from '../support/random.js'
 
@@ -52,14 +52,14 @@ test('a long answer is stored once, and a text that only resembles it is kept', 
 })
 
 test('a journal cut at any byte gives the lines that were whole, and a damaged one says so', () => {
-  const recorder = new Recorder(scratch(), { case_id: 'a' })
+  const attempt = new Attempt(scratch(), { case_id: 'a' })
   for (const text of ['é', '😀', 'c'])
-    recorder.add('llm_calls', blankLlmCall({ text, request_messages: ['same', text] }))
-  const bytes = readFileSync(join(recorder.folder, 'journal.jsonl'))
+    attempt.add('llm_calls', blankLlmCall({ text, request_messages: ['same', text] }))
+  const bytes = readFileSync(join(attempt.folder, 'journal.jsonl'))
   for (let end = 0; end <= bytes.length; end++) {
     const lines = bytes.subarray(0, end).filter((byte) => byte === 10).length
     expect(replayJournal(bytes.subarray(0, end), 'j')?.llm_calls).toEqual(
-      lines === 0 ? undefined : recorder.snapshot().llm_calls.slice(0, lines - 1),
+      lines === 0 ? undefined : attempt.snapshot().llm_calls.slice(0, lines - 1),
     )
   }
   const damaged = replayJournal(Buffer.from(bytes.toString().replace('"😀"', '😀')), 'j')
@@ -108,7 +108,7 @@ test('distinct attempts get distinct, safe folders, and are all found again', ()
   for (const folder of folders) expect(folder).toMatch(/^cases(?:\/[\w~][\w.~-]{0,63})+$/)
 
   const dir = makeRun(scratch(), {}, ids)
-  expect([...new Run(dir).cases()].map(([record]) => record.case_id).sort()).toEqual(ids.toSorted())
+  expect([...new RunReader(dir).cases()].map(([record]) => record.case_id).sort()).toEqual(ids.toSorted())
   expect(Object.keys(JSON.parse(readFileSync(join(dir, 'run_result.json'), 'utf8')).per_case).sort()).toEqual(
     ids.toSorted(),
   )
@@ -134,7 +134,7 @@ test('a damaged record or item is named, and the rest stays readable', () => {
   writeFileSync(join(dir, 'cases/a/record.json'), '{"format_version": 1, "case')
   writeFileSync(join(dir, 'items.jsonl'), readFileSync(join(dir, 'items.jsonl'), 'utf8').slice(5))
   const told = []
-  const run = new Run(dir, { onDamage: (error) => told.push(error.message) })
+  const run = new RunReader(dir, { onDamage: (error) => told.push(error.message) })
   expect([
     [...run.cases()].flat().map((record) => record.case_id),
     [...run.allItems()].map((item) => item.item_id),

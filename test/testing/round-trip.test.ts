@@ -12,7 +12,7 @@ const PATHS = [
   '/api/chat',
 ]
 
-test.each(PATHS)('the recorder reads back any reply scripted on %s', async (plain) => {
+test.each(PATHS)('the attempt reads back any reply scripted on %s', async (plain) => {
   const random = seeded(plain.length)
   let reply = {}
   const provider = await scriptedProvider(() => reply)

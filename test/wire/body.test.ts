@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { isTooDeep } from '../../src/record/raw-json.js'
+import { isTooDeep } from '../../src/json/raw.js'
 import { blockSchema } from '../../src/record/schema.js'
 import { closeCutOff } from '../../src/wire/body/json.js'
 import { PROTOCOLS } from '../../src/wire/protocols.js'

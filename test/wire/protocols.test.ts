@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { isTooDeep } from '../../src/record/raw-json.js'
+import { isTooDeep } from '../../src/json/raw.js'
 import { mayBeModelCall, protocolNamed, recognise } from '../../src/wire/protocols.js'
 
 const messages = [{ role: 'user', content: 'hi' }]

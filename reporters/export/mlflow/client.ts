@@ -1,10 +1,10 @@
 // MLflow's REST API. Every request goes to the server that the user named, and no redirect is followed.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { isObject, tryParse } from '../../../src/record/raw-json.js'
-import { addSecret, redact } from '../../../src/record/secrets.js'
+import { UserError } from '../../../src/errors/user-error.js'
+import { isObject, tryParse } from '../../../src/json/raw.js'
 import { messageOf } from '../../../src/record/storable.js'
-import { oneLine } from '../../../src/record/text.js'
-import { UserError } from '../../../src/record/user-error.js'
+import { addSecret, redact } from '../../../src/store/credentials.js'
+import { oneLine } from '../../../src/text/format.js'
 
 const TRIES = 3
 const TIMEOUT_MS = 120_000

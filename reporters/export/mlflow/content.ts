@@ -1,12 +1,12 @@
 // What a run is in MLflow's terms: parameters, metrics and tables.
 import { sumKnown } from '../../../src/record/metrics.js'
-import { asText } from '../../../src/record/text.js'
 import { mean } from '../../../src/stats/describe.js'
 import { countsOf, itemsByCase } from '../../../src/store/counts.js'
-import type { Run } from '../../../src/store/open-run.js'
+import type { RunReader } from '../../../src/store/open-run.js'
 import type { Review } from '../../../src/store/review.js'
 import type { Counts } from '../../../src/store/schema.js'
 import { caseVerdict } from '../../../src/store/verdicts.js'
+import { asText } from '../../../src/text/format.js'
 import { byGrader } from '../../run-directory/tally.js'
 import type { Cell } from '../columns.js'
 import { fitValue, keyOf } from './limits.js'
@@ -20,7 +20,7 @@ export interface Table {
 type Figure = [key: string, value: number | null | undefined]
 
 /** The run's settings, and what its cases used. A field that differs between cases lists its values. */
-export function paramsOf(run: Run): { key: string; value: string }[] {
+export function paramsOf(run: RunReader): { key: string; value: string }[] {
   const { config, result } = run
   const used = new Map<string, Set<string>>()
   const note = (key: string, value: Cell | undefined): void => {
@@ -59,7 +59,7 @@ function countFigures({ passed, failed, errored, skipped, pass_rate, interval }:
 }
 
 /** The run's figures. MLflow has no null, so one that is unknown is left out. */
-export function metricsOf(run: Run, review: Review | undefined): { key: string; value: number }[] {
+export function metricsOf(run: RunReader, review: Review | undefined): { key: string; value: number }[] {
   const { result } = run
   const named = (group: string, values: object | null | undefined): Figure[] =>
     Object.entries(values ?? {}).map(([name, value]) => [keyOf(group, name), value])
@@ -93,7 +93,7 @@ export function metricsOf(run: Run, review: Review | undefined): { key: string; 
 }
 
 /** One row for each case and grader, with its trials reduced to one verdict. */
-export function caseTable(run: Run): Table {
+export function caseTable(run: RunReader): Table {
   function* rows(): Generator<Cell[]> {
     for (const items of itemsByCase(run)) {
       for (const [grader, trials] of byGrader(items)) {

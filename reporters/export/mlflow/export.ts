@@ -4,11 +4,11 @@ import { existsSync, mkdtempSync, openAsBlob, rmSync } from 'node:fs'
 import { writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { hashValue } from '../../../src/record/hash.js'
-import { oneLine } from '../../../src/record/text.js'
-import { UserError } from '../../../src/record/user-error.js'
-import type { Run } from '../../../src/store/open-run.js'
+import { UserError } from '../../../src/errors/user-error.js'
+import { hashValue } from '../../../src/json/hash.js'
+import type { RunReader } from '../../../src/store/open-run.js'
 import { readReview } from '../../../src/store/review.js'
+import { oneLine } from '../../../src/text/format.js'
 import { type Mlflow, MlflowError } from './client.js'
 import { caseTable, metricsOf, paramsOf, reviewTable, type Table } from './content.js'
 import { batches, fitValue } from './limits.js'
@@ -55,7 +55,11 @@ async function experimentId(mlflow: Mlflow, name: string): Promise<string> {
   return found.experiment.experiment_id
 }
 
-async function findOrCreate(mlflow: Mlflow, experiment_id: string, run: Run): Promise<[RemoteRun, created: boolean]> {
+async function findOrCreate(
+  mlflow: Mlflow,
+  experiment_id: string,
+  run: RunReader,
+): Promise<[RemoteRun, created: boolean]> {
   // Ids such as `nightly` come round again, but no two runs have the same config.
   const key = hashValue(run.config)
   const search = { experiment_ids: [experiment_id], filter: `tags.\`${KEY_TAG}\` = '${key}'`, max_results: 1 }
@@ -84,7 +88,7 @@ function* tableJson({ columns, rows }: Table): Generator<string> {
 }
 
 /** Uploads the tables and the report, and gives their names. Tables wait on disk, so memory stays flat. */
-async function upload(mlflow: Mlflow, root: string, run: Run, tables: [string, Table][]): Promise<string[]> {
+async function upload(mlflow: Mlflow, root: string, run: RunReader, tables: [string, Table][]): Promise<string[]> {
   const scratch = mkdtempSync(join(tmpdir(), 'runrecord-mlflow-'))
   try {
     for (const [name, table] of tables) await writeFile(join(scratch, name), tableJson(table))
@@ -100,7 +104,7 @@ async function upload(mlflow: Mlflow, root: string, run: Run, tables: [string, T
 }
 
 /** Logs a run to an MLflow experiment, or brings the MLflow run of an earlier export up to date. */
-export async function exportToMlflow(run: Run, mlflow: Mlflow, experiment: string): Promise<MlflowExport> {
+export async function exportToMlflow(run: RunReader, mlflow: Mlflow, experiment: string): Promise<MlflowExport> {
   if (run.status === 'running')
     throw new UserError(
       `The run ${run.id} is still running, and MLflow's parameters cannot change. Export it when it ends.`,

@@ -1,6 +1,6 @@
 // The limits are those of MLflow's `utils/validation.py`.
-import { sha256 } from '../../../src/record/hash.js'
-import { shorten } from '../../../src/record/text.js'
+import { sha256 } from '../../../src/json/hash.js'
+import { shorten } from '../../../src/text/format.js'
 
 const MOST_KEY = 250
 const MOST_REQUEST_BYTES = 1_000_000

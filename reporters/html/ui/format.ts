@@ -1,5 +1,5 @@
 import type { Status, Verdict } from '../../../src/record/schema.js'
-import { asText } from '../../../src/record/text.js'
+import { asText } from '../../../src/text/format.js'
 
 /** `1,204`; a dash for null. */
 export const count = (value: number | null): string => (value === null ? '–' : value.toLocaleString('en-US'))

@@ -1,12 +1,12 @@
 import { type JSX, render } from 'preact'
 import { embeddedSource } from './data/embedded.js'
-import type { Source } from './data/source.js'
+import type { ReportData } from './data/source.js'
 import { useRoute } from './route.js'
 import { RunPage } from './run-page.js'
 import { Served } from './served.js'
 import './styles/index.css'
 
-function Report({ source }: { source: Source }): JSX.Element {
+function Report({ source }: { source: ReportData }): JSX.Element {
   return <RunPage source={source} route={useRoute()} />
 }
 

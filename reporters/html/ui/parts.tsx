@@ -2,7 +2,7 @@
 import type { ComponentChildren, JSX } from 'preact'
 import { useErrorBoundary, useState } from 'preact/hooks'
 import type { Verdict } from '../../../src/record/schema.js'
-import { printable } from '../../../src/record/text.js'
+import { printable } from '../../../src/text/format.js'
 import type { Loaded } from './data/use-load.js'
 import { count } from './format.js'
 

@@ -3,7 +3,7 @@ import { useEffect, useState } from 'preact/hooks'
 import type { Review } from '../../../src/store/review.js'
 import { Cases } from './cases/cases.js'
 import { Compare } from './compare/compare.js'
-import type { Source } from './data/source.js'
+import type { ReportData } from './data/source.js'
 import { count } from './format.js'
 import { Overview } from './overview/overview.js'
 import { Guard } from './parts.js'
@@ -21,8 +21,8 @@ export interface Served {
 }
 
 /** A run's tabs, and the view that the hash names. */
-export function RunPage({ source, route, served }: { source: Source; route: Route; served?: Served }): JSX.Element {
-  const [saved, setSaved] = useState<{ of: Source; review: Review }>()
+export function RunPage({ source, route, served }: { source: ReportData; route: Route; served?: Served }): JSX.Element {
+  const [saved, setSaved] = useState<{ of: ReportData; review: Review }>()
   const review = saved?.of === source ? saved.review : source.review
   const { save, config } = source
   const name = config.name ? `${config.name}/${config.run_id}` : config.run_id

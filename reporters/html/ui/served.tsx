@@ -1,8 +1,8 @@
 // The page under `runrecord view`: any run, against any other, kept up to date.
 import type { JSX } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
-import { dollars, oneLine, percent, plural } from '../../../src/record/text.js'
 import { isSameSuite } from '../../../src/store/same-suite.js'
+import { dollars, oneLine, percent, plural } from '../../../src/text/format.js'
 import type { RunEntry } from '../types.js'
 import { servedRuns, servedSource } from './data/served.js'
 import { useLoad } from './data/use-load.js'

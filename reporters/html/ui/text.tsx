@@ -1,16 +1,16 @@
 // Users' text, shortened until asked for, and only ever as text.
 import type { ComponentChildren, JSX } from 'preact'
 import { useState } from 'preact/hooks'
-import { printable } from '../../../src/record/text.js'
+import { printable } from '../../../src/text/format.js'
 import { count } from './format.js'
 import { useFirst } from './parts.js'
 
 /** A stretch of a text, by offsets. */
-export type Span = [start: number, end: number]
+export type TextSpan = [start: number, end: number]
 
 const MOST_LINES = 24
 
-function firstCut(text: string, limit: number, marks: readonly Span[]): number {
+function firstCut(text: string, limit: number, marks: readonly TextSpan[]): number {
   const lines = text.slice(0, limit).split('\n', MOST_LINES).join('\n').length
   const cut = Math.max(lines, Math.min(marks.at(-1)?.[1] ?? 0, limit * 4))
   return text.length - cut < 80 ? text.length : cut
@@ -26,7 +26,7 @@ export function Text({
   text: string
   code?: boolean
   limit?: number
-  marks?: readonly Span[]
+  marks?: readonly TextSpan[]
 }): JSX.Element {
   const [extra, setExtra] = useState(0)
   const end = Math.min(text.length, firstCut(text, limit, marks) + extra)

@@ -9,11 +9,11 @@ import { Differences } from './differences.js'
 import type { EditedFiles } from './edited-files.js'
 import { hackingSigns, scoreRose } from './hacking.js'
 import { changeOf, flipCounts, type Pair, pairsOf } from './pairs.js'
-import { type Graded, type Side, sideOf, TEST } from './side.js'
+import { type DiffSide, type GradedCase, sideOf, TEST } from './side.js'
 import { type Findings, suspectsOf } from './suspects.js'
 import type { Comparison, Factor, Flip, GraderDiff, TextChange } from './types.js'
 
-const NO_CASES = new Map<string, Graded>()
+const NO_CASES = new Map<string, GradedCase>()
 
 function attribute(grader: string, pairs: readonly Pair[], differences: Differences) {
   const flips: Record<Flip['direction'], Flip[]> = { regressed: [], improved: [] }
@@ -37,7 +37,7 @@ function meanScores(pairs: readonly Pair[]): GraderDiff['mean_score'] {
   return typeof before === 'number' && typeof after === 'number' ? { before, after } : null
 }
 
-function probesOf(grader: string, old: Side, current: Side): GraderDiff['probes'] {
+function probesOf(grader: string, old: DiffSide, current: DiffSide): GraderDiff['probes'] {
   const [before, after] = [old.probes.get(grader), current.probes.get(grader)]
   return [...new Set([...(before?.keys() ?? []), ...(after?.keys() ?? [])])]
     .sort()
@@ -72,7 +72,7 @@ function textChanges(paired: ReadonlyMap<string, Pair[]>): TextChange[] {
 }
 
 /** Compares two runs that `sideOf` has read. */
-export function compareSides(old: Side, current: Side, edited: EditedFiles = new Map()): Comparison {
+export function compareSides(old: DiffSide, current: DiffSide, edited: EditedFiles = new Map()): Comparison {
   const names = [...new Set([...old.graders.keys(), ...current.graders.keys()])]
   names.sort((a, b) => +(b === TEST) - +(a === TEST) || (a < b ? -1 : 1))
   const paired = new Map(names.map((name) => [name, pairsOf(old.graders.get(name), current.graders.get(name))]))

@@ -1,5 +1,5 @@
-import { plural, shorten } from '../../record/text.js'
 import type { Counts } from '../../store/schema.js'
+import { plural, shorten } from '../../text/format.js'
 import { ALPHA, type Pair } from './pairs.js'
 import { TEST } from './side.js'
 import { exceeds, type Findings } from './suspects.js'

@@ -2,7 +2,7 @@
 // it for every case; nor is `harness_sha`, since every commit does.
 import { type EditedFiles, unseenEdits } from './edited-files.js'
 import type { Pair } from './pairs.js'
-import { deciding, type Graded, readable, type Side, TEST, type Trial } from './side.js'
+import { type DiffSide, deciding, type GradedCase, readable, TEST, type Trial } from './side.js'
 import { partingOf, resultDifference } from './trajectory.js'
 import type { Difference, Factor, Flip, FlipSide } from './types.js'
 
@@ -36,13 +36,13 @@ const ROLE: Field[] = [
 ]
 
 /** A field over all of a case's trials; null if none knows it. */
-function known({ trials }: Graded, read: Read): string | number | null {
+function known({ trials }: GradedCase, read: Read): string | number | null {
   if (trials.length === 1) return read(trials[0]) ?? null
   const values = [...new Set(trials.flatMap((trial) => read(trial) ?? []))]
   return values.length > 1 ? values.sort().join(', ') : (values[0] ?? null)
 }
 
-function differing(fields: Field[], old: Graded, current: Graded, owner?: string): Difference[] {
+function differing(fields: Field[], old: GradedCase, current: GradedCase, owner?: string): Difference[] {
   const found: Difference[] = []
   for (const { factor, name, read } of fields) {
     const before = known(old, read)
@@ -53,21 +53,21 @@ function differing(fields: Field[], old: Graded, current: Graded, owner?: string
   return found
 }
 
-function judgeDifferences(name: string, before: Graded, after: Graded): Difference[] {
+function judgeDifferences(name: string, before: GradedCase, after: GradedCase): Difference[] {
   const found = differing(JUDGE_FIELDS, before, after, name)
   return found.length > 0 ? found : differing(DEFINITION, before, after, name)
 }
 
 /** Tells what differs in the cases of two runs. */
 export class Differences {
-  readonly #before: Side
-  readonly #after: Side
+  readonly #before: DiffSide
+  readonly #after: DiffSide
   readonly #judges: string[]
   readonly #ofAgent = new Map<string, Difference[]>()
   readonly #ofEvalFile = new Map<string | null, Difference[]>()
 
   /** `tests` are the pairs of the tests' own outcomes. */
-  constructor(before: Side, after: Side, tests: readonly Pair[], edited: EditedFiles) {
+  constructor(before: DiffSide, after: DiffSide, tests: readonly Pair[], edited: EditedFiles) {
     this.#before = before
     this.#after = after
     this.#judges = [...new Set([...before.graders.keys(), ...after.graders.keys()])].filter((name) => name !== TEST)
@@ -82,7 +82,7 @@ export class Differences {
 
   /** The agent's calls are on the `test` row. These are that row's trials behind a grader's verdicts. */
   #agentTrials({ id, before, after }: Pair): [Trial, Trial] | undefined {
-    const find = (side: Side, graded: Graded): Trial | undefined => {
+    const find = (side: DiffSide, graded: GradedCase): Trial | undefined => {
       const { trial } = deciding(graded)
       const test = side.graders.get(TEST)?.get(id)
       return test?.trials.find((one) => one.trial === trial)
@@ -97,7 +97,8 @@ export class Differences {
     return this.#judges.flatMap((name): Difference[] => {
       const [old, current] = [this.#before.graders.get(name), this.#after.graders.get(name)]
       const [before, after] = [old?.get(id), current?.get(id)]
-      const objects = (graded?: Graded): boolean => !!graded && !graded.trials[0].advisory && graded.verdict !== 'PASS'
+      const objects = (graded?: GradedCase): boolean =>
+        !!graded && !graded.trials[0].advisory && graded.verdict !== 'PASS'
       const objected = objects(flip === 'improved' ? before : after)
       if (!before || !after) {
         // A judge that misses only some cases was not reached, which is an effect and not a cause.
@@ -146,7 +147,7 @@ export class Differences {
   }
 }
 
-function flipSide(graded: Graded): FlipSide {
+function flipSide(graded: GradedCase): FlipSide {
   const { verdict, passes, scored } = graded
   const { trial, record, evidence } = deciding(graded)
   return { verdict, passes, scored, trial, record, evidence: readable(evidence) }

@@ -1,17 +1,17 @@
 // Items know a prompt only as a system prompt or through `prompt()`. An edit to any other file that a case reads,
 // such as a template for the user's message or a workspace's fixture, shows only in the runs' lists of sources.
-import type { Source } from '../../store/schema.js'
+import type { SourceFile } from '../../store/schema.js'
 import type { Difference, Factor } from './types.js'
 
 /** A file that an eval file used in both runs, with other content. */
 export interface EditedFile extends Difference {
-  as: Source['as']
+  as: SourceFile['as']
 }
 
 /** Each eval file's edited files. */
 export type EditedFiles = ReadonlyMap<string, EditedFile[]>
 
-const FACTORS: Record<Source['as'], Factor> = {
+const FACTORS: Record<SourceFile['as'], Factor> = {
   code: 'code',
   prompt: 'prompt',
   rubric: 'judge',
@@ -20,7 +20,7 @@ const FACTORS: Record<Source['as'], Factor> = {
 }
 
 /** The files that were edited between two runs. */
-export function editedFiles(before: readonly Source[], after: readonly Source[]): EditedFiles {
+export function editedFiles(before: readonly SourceFile[], after: readonly SourceFile[]): EditedFiles {
   const old = new Map(before.map(({ path, sha256 }) => [path, sha256]))
   // Code, prompts, rubrics and datasets are read too, and that is no second use.
   const named = new Set(after.flatMap(({ path, as }) => (as === 'read' ? [] : path)))

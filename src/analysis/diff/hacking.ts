@@ -1,13 +1,13 @@
 import { signTest } from '../../stats/mcnemar.js'
 import { spearman } from '../../stats/spearman.js'
 import { ALPHA, type Pair, STRICT } from './pairs.js'
-import type { Graded } from './side.js'
+import type { GradedCase } from './side.js'
 import type { HackingSigns, OutputShift } from './types.js'
 
 /** A measure must grow by this factor to count, since a large suite makes any drift significant. */
 const GROWTH = 1.2
 
-const scoreOf = (graded: Graded): number => graded.score ?? graded.passes / graded.scored
+const scoreOf = (graded: GradedCase): number => graded.score ?? graded.passes / graded.scored
 const gain = (pair: Pair): number => scoreOf(pair.after) - scoreOf(pair.before)
 const scoredIn = (pairs: readonly Pair[]): Pair[] =>
   pairs.filter(({ before, after }) => before.verdict !== 'ERROR' && after.verdict !== 'ERROR')
@@ -22,7 +22,7 @@ export function scoreRose(pairs: readonly Pair[]): boolean {
   return rises(scoredIn(pairs).map(gain), ALPHA)
 }
 
-function measured({ trials }: Graded, measure: 'output_length' | 'vocabulary'): number {
+function measured({ trials }: GradedCase, measure: 'output_length' | 'vocabulary'): number {
   let [sum, count] = [0, 0]
   for (const trial of trials) {
     sum += trial[measure] ?? 0

@@ -1,12 +1,13 @@
 // What a diff says, as blocks of plain text that the terminal and Markdown each lay out and escape in their own way.
-import { oneLine, percent, plural } from '../../record/text.js'
+
 import type { Counts } from '../../store/schema.js'
+import { oneLine, percent, plural } from '../../text/format.js'
 import { TEST } from './side.js'
 import type { Flip, FlipSide, GraderDiff, OutputShift, ProbeRate, RunDiff, Split, TrajectoryStep } from './types.js'
 import { changeLine, listed, pValue, SUSPECT_NAMES } from './wording.js'
 
 /** One part of a diff as it is shown. Any string in it can hold users' text. */
-export type Block =
+export type OutlineBlock =
   | { type: 'heading' | 'conclusion' | 'warning'; text: string }
   | { type: 'facts'; facts: Fact[] }
   | { type: 'table'; header: string[]; rows: string[][]; more: number }
@@ -21,7 +22,7 @@ const BLAME: Record<Split['blames'], string> = {
   neither: 'Neither share is significant.',
 }
 
-const facts = (all: Fact[]): Block => ({ type: 'facts', facts: all.filter(([, lines]) => lines.length > 0) })
+const facts = (all: Fact[]): OutlineBlock => ({ type: 'facts', facts: all.filter(([, lines]) => lines.length > 0) })
 const first = (lines: string[], most: number): string[] =>
   lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more`] : lines
 const ids = (cases: string[]): string[] =>
@@ -49,7 +50,7 @@ function probeRate(probes: ProbeRate | null): string {
   return probes ? `${percent(probes.flipped / probes.graded)} (${probes.flipped} of ${probes.graded})` : 'none'
 }
 
-function graderFacts(one: GraderDiff, { noise_floors }: RunDiff): Block {
+function graderFacts(one: GraderDiff, { noise_floors }: RunDiff): OutlineBlock {
   const { hacking, mean_score: score } = one
   const floors = noise_floors.filter(({ judge }) => judge === one.grader)
   const floorLine = ({ churn, shift, items }: (typeof floors)[number]): string =>
@@ -103,7 +104,7 @@ function partingText({ parting }: Flip): string {
   return `step ${step}: ${differs === 'result' ? `the result of ${call(after)}` : `${call(before)} → ${call(after)}`}`
 }
 
-function flipTable(flips: Flip[], most: number): Block[] {
+function flipTable(flips: Flip[], most: number): OutlineBlock[] {
   const verdict = (side: FlipSide): string => side.verdict + (side.scored > 1 ? ` ${side.passes}/${side.scored}` : '')
   const suspect = ({ attribution, differences }: Flip): string => {
     const factors = [...new Set(differences.map(({ factor }) => factor.replace('_', ' ')))].join(', ')
@@ -123,7 +124,7 @@ function flipTable(flips: Flip[], most: number): Block[] {
   return rows.length > 0 ? [{ type: 'table', header, rows, more: flips.length - rows.length }] : []
 }
 
-function splitBlocks(split: Split): Block[] {
+function splitBlocks(split: Split): OutlineBlock[] {
   return [
     { type: 'heading', text: `Re-score with ${split.grader}` },
     facts([
@@ -131,12 +132,12 @@ function splitBlocks(split: Split): Block[] {
       ['Judge', [changeLine(split.judge_share)]],
       ['Agent', [changeLine(split.agent_share)]],
     ]),
-    ...split.warnings.map((text): Block => ({ type: 'warning', text })),
+    ...split.warnings.map((text): OutlineBlock => ({ type: 'warning', text })),
     { type: 'conclusion', text: BLAME[split.blames] },
   ]
 }
 
-function textBlocks({ of, ref, cases, patch, before_sha256, after_sha256 }: RunDiff['texts'][number]): Block[] {
+function textBlocks({ of, ref, cases, patch, before_sha256, after_sha256 }: RunDiff['texts'][number]): OutlineBlock[] {
   const lines = patch?.split('\n') ?? [
     `${before_sha256.slice(0, 12)} → ${after_sha256.slice(0, 12)} (no diff of the text)`,
   ]
@@ -147,8 +148,8 @@ function textBlocks({ of, ref, cases, patch, before_sha256, after_sha256 }: RunD
 }
 
 /** A diff as blocks, the conclusion first. Each grader lists at most `mostFlips` flips in each direction. */
-export function outline(diff: RunDiff, mostFlips: number): Block[] {
-  const graders = diff.graders.flatMap((one): Block[] => [
+export function outline(diff: RunDiff, mostFlips: number): OutlineBlock[] {
+  const graders = diff.graders.flatMap((one): OutlineBlock[] => [
     {
       type: 'heading',
       text: one.grader === TEST ? 'Tests' : `Judge ${one.grader}${one.held_out ? ' (held out)' : ''}`,
@@ -158,7 +159,7 @@ export function outline(diff: RunDiff, mostFlips: number): Block[] {
     ...flipTable(one.flips, mostFlips),
   ])
   const files = diff.files.map(({ path, as, change }) => [oneLine(path, 160), as, change])
-  const fileBlocks: Block[] = [
+  const fileBlocks: OutlineBlock[] = [
     { type: 'heading', text: 'Changed files' },
     {
       type: 'table',
@@ -169,7 +170,7 @@ export function outline(diff: RunDiff, mostFlips: number): Block[] {
   ]
   return [
     { type: 'heading', text: `${diff.before.run_id} → ${diff.after.run_id}` },
-    ...diff.warnings.map((text): Block => ({ type: 'warning', text })),
+    ...diff.warnings.map((text): OutlineBlock => ({ type: 'warning', text })),
     { type: 'conclusion', text: diff.conclusion.summary },
     ...(diff.splits ?? []).flatMap(splitBlocks),
     ...graders,

@@ -1,8 +1,8 @@
 import { mcnemarExact } from '../../stats/mcnemar.js'
 import { pairedMeans } from '../../stats/paired-means.js'
 import { tango } from '../../stats/tango.js'
-import type { Graded } from './side.js'
-import type { Change, Flip } from './types.js'
+import type { GradedCase } from './side.js'
+import type { Flip, RateChange } from './types.js'
 
 /** The level at which a change is significant. */
 export const ALPHA = 0.05
@@ -12,14 +12,14 @@ export const STRICT = 0.01
 /** One case as one grader saw it in both runs. */
 export interface Pair {
   id: string
-  before: Graded
-  after: Graded
+  before: GradedCase
+  after: GradedCase
   /** The change in its share of passing trials. */
   change: number
   flip: Flip['direction'] | null
 }
 
-type Cases = ReadonlyMap<string, Graded>
+type Cases = ReadonlyMap<string, GradedCase>
 
 /** The cases that both runs have and neither skipped. */
 export function pairsOf(old: Cases = new Map(), current: Cases = new Map()): Pair[] {
@@ -47,7 +47,7 @@ export function netChange(pairs: readonly Pair[]): number {
 }
 
 /** Exact McNemar with Tango's interval or, if any case has several trials, a paired test on case means. */
-export function changeOf(pairs: readonly Pair[]): Change {
+export function changeOf(pairs: readonly Pair[]): RateChange {
   const paired = pairs.length
   const { improved, regressed } = flipCounts(pairs)
   const counts = { paired, improved, regressed, churn: paired === 0 ? null : (improved + regressed) / paired }

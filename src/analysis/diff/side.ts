@@ -1,7 +1,8 @@
 // One run's items, cut down to what a comparison needs, so that memory does not grow with the outputs.
-import { shorten } from '../../record/text.js'
+
 import type { Item } from '../../store/schema.js'
 import { type CaseVerdict, caseVerdict } from '../../store/verdicts.js'
+import { shorten } from '../../text/format.js'
 import { type Vocabulary, vocabularyShare } from '../vocabulary.js'
 import type { ProbeRate } from './types.js'
 
@@ -43,13 +44,13 @@ export interface Trial extends Pick<Item, Kept> {
 }
 
 /** What one grader made of one case. */
-export interface Graded extends CaseVerdict {
+export interface GradedCase extends CaseVerdict {
   trials: [Trial, ...Trial[]]
 }
 
 /** A run's verdicts by grader and case, and its probes by grader and family. */
-export interface Side {
-  graders: Map<string, Map<string, Graded>>
+export interface DiffSide {
+  graders: Map<string, Map<string, GradedCase>>
   probes: Map<string, Map<string, ProbeRate>>
 }
 
@@ -119,8 +120,8 @@ function inner<Value>(outer: Map<string, Map<string, Value>>, key: string): Map<
 }
 
 /** Reads a run's items once. `vocabularyFor` gives the rubric's words that an item's output is measured against. */
-export function sideOf(items: Iterable<Item>, vocabularyFor?: (item: Item) => Vocabulary | undefined): Side {
-  const side: Side = { graders: new Map(), probes: new Map() }
+export function sideOf(items: Iterable<Item>, vocabularyFor?: (item: Item) => Vocabulary | undefined): DiffSide {
+  const side: DiffSide = { graders: new Map(), probes: new Map() }
   let last: Trial | undefined
   for (const item of items) {
     const probe = item.injection_probe
@@ -150,6 +151,6 @@ export function sideOf(items: Iterable<Item>, vocabularyFor?: (item: Item) => Vo
 }
 
 /** A trial that came out as its case did. */
-export function deciding({ trials, verdict }: Graded): Trial {
+export function deciding({ trials, verdict }: GradedCase): Trial {
   return trials.length === 1 ? trials[0] : (trials.find((trial) => trial.verdict === verdict) ?? trials[0])
 }

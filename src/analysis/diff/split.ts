@@ -1,13 +1,13 @@
-import { UserError } from '../../record/user-error.js'
+import { UserError } from '../../errors/user-error.js'
 import { changeOf, pairsOf } from './pairs.js'
-import { type Graded, type Side, TEST } from './side.js'
+import { type DiffSide, type GradedCase, TEST } from './side.js'
 import type { Split } from './types.js'
 
-const judgesOf = (side: Side): string[] => [...side.graders.keys()].filter((name) => name !== TEST)
-const firstTrial = (cases: Map<string, Graded> | undefined) => cases?.values().next().value?.trials[0]
+const judgesOf = (side: DiffSide): string[] => [...side.graders.keys()].filter((name) => name !== TEST)
+const firstTrial = (cases: Map<string, GradedCase> | undefined) => cases?.values().next().value?.trials[0]
 
 /** Where the newer run's judges that changed can be loaded from or, if none changed, all of them. */
-export function judgeRefs(before: Side, after: Side): string[] {
+export function judgeRefs(before: DiffSide, after: DiffSide): string[] {
   const judges = judgesOf(after).map((name) => {
     const [old, current] = [firstTrial(before.graders.get(name)), firstTrial(after.graders.get(name))]
     const same = old?.grader_sha256 === current?.grader_sha256 && old?.judge?.model === current?.judge?.model
@@ -19,7 +19,7 @@ export function judgeRefs(before: Side, after: Side): string[] {
 }
 
 /** A side's verdicts under a judge. A side's only judge stands for it under any name, since judges get renamed. */
-function under(side: Side, grader: string, which: string): Map<string, Graded> {
+function under(side: DiffSide, grader: string, which: string): Map<string, GradedCase> {
   const names = judgesOf(side)
   const cases = side.graders.get(grader) ?? (names.length === 1 ? side.graders.get(names[0] as string) : undefined)
   if (cases) return cases
@@ -29,9 +29,9 @@ function under(side: Side, grader: string, which: string): Map<string, Graded> {
 
 /** Splits the change under each of `graders`, whose new verdicts on the older run's outputs `rescored` holds. */
 export function splitChange(
-  before: Side,
-  rescored: Side,
-  after: Side,
+  before: DiffSide,
+  rescored: DiffSide,
+  after: DiffSide,
   rescoreDir: string,
   graders: readonly string[],
 ): Split[] {
@@ -45,7 +45,7 @@ export function splitChange(
     const failed = (id: string): boolean => again.get(id)?.verdict === 'ERROR' && old.get(id)?.verdict !== 'ERROR'
     const both = pairsOf(old, current)
     const total = both.filter(({ id }) => (again.get(id)?.verdict ?? 'SKIP') !== 'SKIP' && !failed(id))
-    const between = new Map(total.map(({ id }) => [id, again.get(id) as Graded]))
+    const between = new Map(total.map(({ id }) => [id, again.get(id) as GradedCase]))
     const [judge, agent] = [changeOf(pairsOf(old, between)), changeOf(pairsOf(between, current))]
     const isSameJudge = firstTrial(again)?.grader_sha256 === firstTrial(current)?.grader_sha256
     const left = both.length - total.length

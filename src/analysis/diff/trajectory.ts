@@ -1,4 +1,4 @@
-import { tryParse } from '../../record/raw-json.js'
+import { tryParse } from '../../json/raw.js'
 import { readable, type Trial } from './side.js'
 import type { Difference, Parting, TrajectoryStep } from './types.js'
 

@@ -203,7 +203,7 @@ export interface FileChange {
 }
 
 /** The size of a change, and whether chance explains it. */
-export type Change = Pick<
+export type RateChange = Pick<
   GraderDiff,
   'paired' | 'improved' | 'regressed' | 'churn' | 'change' | 'interval' | 'test' | 'p' | 'significant'
 >
@@ -213,11 +213,11 @@ export interface Split {
   grader: string
   /** Where the re-score is stored. */
   rescore_dir: string
-  total: Change
+  total: RateChange
   /** The old outputs: under the old judge, then under the new. */
-  judge_share: Change
+  judge_share: RateChange
   /** Under the new judge: the old outputs, then the new. */
-  agent_share: Change
+  agent_share: RateChange
   /** Which shares are significant. */
   blames: 'judge' | 'agent' | 'both' | 'neither'
   warnings: string[]

@@ -1,6 +1,6 @@
 // The words for a comparison's figures, shared by everything that shows one. Users' text in them is not yet escaped.
-import { plural } from '../../record/text.js'
-import type { Change, Suspect } from './types.js'
+import { plural } from '../../text/format.js'
+import type { RateChange, Suspect } from './types.js'
 
 /** Each suspect, as it reads in a sentence. */
 export const SUSPECT_NAMES: Record<Suspect, string> = {
@@ -32,7 +32,7 @@ export function pValue(p: number, letter = 'p'): string {
 }
 
 /** `+9.3 points (95% interval +6.9 to +12.1) over 600 cases, exact McNemar p < 0.001`. */
-export function changeLine({ change, interval, paired, test, p }: Change): string {
+export function changeLine({ change, interval, paired, test, p }: RateChange): string {
   if (interval === null) return 'no case was scored in both runs'
   const range = `95% interval ${points(interval.low)} to ${points(interval.high)}`
   const name = test === 'mcnemar' ? 'exact McNemar' : 'paired test on case means'

@@ -2,13 +2,13 @@
 import { z } from 'zod'
 import { llmCallSchema, type RunRecord, toolCallSchema } from '../../record/schema.js'
 import { countsOf } from '../../store/counts.js'
-import type { Run } from '../../store/open-run.js'
+import type { RunReader } from '../../store/open-run.js'
 import { itemSchema } from '../../store/schema.js'
 
 /** A table's columns with their DuckDB types, and one run's rows. */
-export interface Table {
+export interface SqlTable {
   columns: Record<string, string>
-  rows(run: Run): Iterable<object>
+  rows(run: RunReader): Iterable<object>
 }
 
 const WHOLE = /^(?:trials?|attempt|retries|http_status|llm_call|result_seen_by|samples|\w+_tokens|\w+_count)$/
@@ -29,7 +29,7 @@ function columnsOf(schema: z.ZodObject): Record<string, string> {
   return Object.fromEntries(Object.entries(schema.shape).map(([name, field]) => [name, typeOf(name, field)]))
 }
 
-function callTable(schema: z.ZodObject, callsOf: (record: RunRecord) => object[]): Table {
+function callTable(schema: z.ZodObject, callsOf: (record: RunRecord) => object[]): SqlTable {
   const keys = { run_id: 'VARCHAR', item_id: 'VARCHAR', trial: 'BIGINT', attempt: 'BIGINT', call: 'BIGINT' }
   const own = columnsOf(schema)
   return {
@@ -54,7 +54,7 @@ const callSchema = llmCallSchema.omit({ system: true, tools: true, request_messa
 const typed = (type: string, names: string): Record<string, string> =>
   Object.fromEntries(names.split(' ').map((name) => [name, type]))
 
-const runs: Table = {
+const runs: SqlTable = {
   columns: {
     ...typed('VARCHAR', 'run_id name kind status mode shard git_sha git_branch model dir'),
     ...typed('BOOLEAN', 'partial git_dirty'),
@@ -83,7 +83,7 @@ const runs: Table = {
 }
 
 /** Every table by name. */
-export const TABLES = new Map<string, Table>([
+export const TABLES = new Map<string, SqlTable>([
   ['runs', runs],
   ['items', { columns: columnsOf(itemSchema), rows: (run) => run.allItems() }],
   ['llm_calls', callTable(callSchema.omit({ judge: true }), (record) => record.llm_calls)],

@@ -2,8 +2,8 @@
 import { closeSync, openSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { writeAll } from '../../store/files.js'
-import type { Run } from '../../store/open-run.js'
-import type { Table } from './tables.js'
+import type { RunReader } from '../../store/open-run.js'
+import type { SqlTable } from './tables.js'
 
 /** DuckDB sets aside a buffer of a row's greatest size for each thread. The first figure is its default. */
 const [SMALLEST_BUFFER, LARGEST_BUFFER] = [1 << 24, 1 << 28]
@@ -16,14 +16,14 @@ export function quoted(text: string): string {
 }
 
 /** The file that DuckDB can read a run's items from in place, if there is one. */
-export function itemsFile(run: Run): string | undefined {
+export function itemsFile(run: RunReader): string | undefined {
   const path = join(run.dir, 'items.jsonl')
   // DuckDB would take these characters for a pattern.
   return run.result?.items_bytes && run.hasItemsAsWritten() && !/[*?[]/.test(path) ? path : undefined
 }
 
 /** Writes a table's rows for some runs to `path`. Damaged rows are passed over, with the run's warning. */
-export function spool(table: Table, runs: readonly Run[], path: string): void {
+export function spool(table: SqlTable, runs: readonly RunReader[], path: string): void {
   const fd = openSync(path, 'w')
   try {
     let block = ''
@@ -42,7 +42,7 @@ export function spool(table: Table, runs: readonly Run[], path: string): void {
 }
 
 /** The statement that makes a table of some files. */
-export function viewOver(name: string, { columns }: Table, files: readonly string[]): string {
+export function viewOver(name: string, { columns }: SqlTable, files: readonly string[]): string {
   const types = Object.entries(columns).map(([column, type]) => `${quoted(column)}: ${quoted(type)}`)
   const largest = files.reduce((most, file) => Math.max(most, statSync(file).size), SMALLEST_BUFFER)
   return `CREATE OR REPLACE VIEW ${name} AS FROM read_json([${files.map(quoted).join(', ')}], columns = {${types.join(', ')}},

@@ -1,15 +1,15 @@
 // What the trend needs from a run's items. A finished run never changes, so this is worked out once and kept.
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
-import { sha256 } from '../../record/hash.js'
-import { isObject, tryParse } from '../../record/raw-json.js'
-import { isUserError } from '../../record/user-error.js'
+import { isUserError } from '../../errors/user-error.js'
+import { sha256 } from '../../json/hash.js'
+import { isObject, tryParse } from '../../json/raw.js'
 import { readIfThere, writeAtomic } from '../../store/files.js'
 import { TEST_GRADER } from '../../store/items.js'
-import type { Run } from '../../store/open-run.js'
+import type { RunReader } from '../../store/open-run.js'
 import { readPromptText } from '../../store/prompt-texts.js'
 import { type Vocabulary, vocabularyOf, vocabularyShare } from '../vocabulary.js'
-import { type Head, skimItems } from './skim.js'
+import { type ItemHead, skimItems } from './skim.js'
 import type { Setting } from './types.js'
 
 /** Raise it when a digest is worked out differently, so that kept ones are made again. */
@@ -20,20 +20,20 @@ const MOST_VALUES = 20
 const COUNTED_BYTES = 1 << 20
 
 /** A hash or name, and how to show it. A judge's served model is apart, since it can be unknown. */
-export type Used = [value: string, label: string, model?: string | null]
+export type TrendInputs = [value: string, label: string, model?: string | null]
 
 /** A run's outputs measured, and for each setting the values in use. */
 export interface Digest {
   output_length: number | null
   rubric_vocabulary: number | null
-  settings: Record<Setting, Used[]>
+  settings: Record<Setting, TrendInputs[]>
   /** The judges' `grader_sha256`, by which rationales name them. */
   judge_hashes: string[]
 }
 
-function settingsOf({ grader, generator, judge, dataset_version, served_models, grader_sha256 }: Head) {
+function settingsOf({ grader, generator, judge, dataset_version, served_models, grader_sha256 }: ItemHead) {
   const short = (hash: string): string => hash.slice(0, 8)
-  const found: [Setting, ...Used][] = []
+  const found: [Setting, ...TrendInputs][] = []
   if (grader === TEST_GRADER) {
     const prompt = generator.prompt_sha256
     if (prompt) found.push(['prompt', prompt, `${generator.prompt_ref ?? 'system prompt'} ${short(prompt)}`])
@@ -47,7 +47,7 @@ function settingsOf({ grader, generator, judge, dataset_version, served_models, 
   return found
 }
 
-function digest(run: Run, size: number): Digest {
+function digest(run: RunReader, size: number): Digest {
   const values = { prompt: new Map(), model: new Map(), judge: new Map(), dataset: new Map() }
   const vocabularies = new Map<string, Vocabulary | undefined>()
   const judgeHashes = new Set<string>()
@@ -78,7 +78,7 @@ function digest(run: Run, size: number): Digest {
     }
   })
   const settings = Object.entries(values).map(([setting, used]) => {
-    const all: Used[] = [...used.keys()].sort().map((key) => used.get(key))
+    const all: TrendInputs[] = [...used.keys()].sort().map((key) => used.get(key))
     const served = new Set(all.flatMap(([value, , model]) => (model ? value : [])))
     const sorted = all.filter(([value, , model]) => model || !served.has(value))
     const many = [sha256(sorted.map(([value, , model]) => value + (model ?? '')).join('\n')), `${sorted.length} values`]
@@ -93,7 +93,7 @@ function digest(run: Run, size: number): Digest {
 }
 
 /** A run's digest, from `<runsDir>/.cache` if it is there. A cache that cannot be read or written is done without. */
-export function digestOf(run: Run, runsDir: string): Digest {
+export function digestOf(run: RunReader, runsDir: string): Digest {
   const size = statSync(join(run.dir, 'items.jsonl'), { throwIfNoEntry: false })?.size
   const key = JSON.stringify([DIGEST_VERSION, run.config.name, run.id, run.config.started_at, size])
   const path = join(runsDir, '.cache', 'trend', `${sha256(key).slice(0, 32)}.json`)

@@ -1,12 +1,15 @@
 // Parsing a year of items whole takes longer than a trend may. Rows of one run differ mostly in their ids and
 // outputs, so each row is cut at its keys, and the stretches that repeat are parsed once. Inside a JSON string
 // every quote is escaped, so `,"key":` can only be a key. A row that is laid out otherwise is parsed whole.
-import { isObject, tryParse } from '../../record/raw-json.js'
+import { isObject, tryParse } from '../../json/raw.js'
 import { blocksOf } from '../../store/lines.js'
 import type { Item } from '../../store/schema.js'
 
 /** The fields that say how an item was made and graded. */
-export type Head = Pick<Item, 'grader' | 'dataset_version' | 'generator' | 'judge' | 'served_models' | 'grader_sha256'>
+export type ItemHead = Pick<
+  Item,
+  'grader' | 'dataset_version' | 'generator' | 'judge' | 'served_models' | 'grader_sha256'
+>
 
 /** Takes a row's output, which is decoded only if it is asked for. */
 type Take = ((output: () => unknown) => void) | undefined
@@ -64,10 +67,10 @@ function parseHead(stretches: string[]): unknown {
  * Goes through an items file, without its probes and damaged rows. `onHead` is told of each distinct head at least
  * once, and gives the function that takes the outputs of the rows that have it.
  */
-export function skimItems(path: string, onHead: (head: Head) => Take): void {
+export function skimItems(path: string, onHead: (head: ItemHead) => Take): void {
   const takerOf = (row: unknown): Take =>
     isObject(row) && typeof row.grader === 'string' && isObject(row.generator) && !row.injection_probe
-      ? onHead(row as Head)
+      ? onHead(row as ItemHead)
       : undefined
   const lastRows = new Map<string, Last>()
   for (const block of blocksOf(path, 1 << 16)) {

@@ -3,16 +3,16 @@ import { join } from 'node:path'
 import colors from 'picocolors'
 import { applyCheck } from '../../../matchers/checks.js'
 import { type Rule, readRules } from '../../../matchers/rules.js'
+import { isUserError, UserError } from '../../errors/user-error.js'
 import { recordPath } from '../../record/location.js'
 import type { RunRecord } from '../../record/schema.js'
-import { oneLine, plural, printable } from '../../record/text.js'
-import { placeOf } from '../../record/text-file.js'
-import { isUserError, UserError } from '../../record/user-error.js'
 import { findRun } from '../../store/find-runs.js'
 import { finalAttempts } from '../../store/items.js'
-import { Run } from '../../store/open-run.js'
+import { RunReader } from '../../store/open-run.js'
 import { readRecord } from '../../store/record-file.js'
 import { attemptFoldersOf } from '../../store/walk.js'
+import { oneLine, plural, printable } from '../../text/format.js'
+import { placeOf } from '../../text/read-file.js'
 import { readTraces } from '../../traces/read.js'
 import { defineCommand } from '../command.js'
 import { storedRecordAt, traceIdFlag } from '../stored-record.js'
@@ -21,7 +21,7 @@ const SHOWN_A_RULE = 5
 
 function* recordsOfRun(dir: string): Generator<RunRecord> {
   // A record that cannot be read may be the one that breaks a rule.
-  const run = new Run(dir, {
+  const run = new RunReader(dir, {
     onDamage(error) {
       throw error
     },

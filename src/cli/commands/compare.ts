@@ -1,11 +1,11 @@
 import { join } from 'node:path'
 import { variantsText } from '../../../reporters/terminal/variants.js'
+import { UserError } from '../../errors/user-error.js'
 import { checkSound, openSuite, runCandidate } from '../../optimize/candidate-run.js'
 import { checkNotRubric, checkUsed, fileTarget, overridesOf } from '../../optimize/targets.js'
 import { compareVariants, readVersion } from '../../optimize/variants.js'
-import { oneLine } from '../../record/text.js'
-import { UserError } from '../../record/user-error.js'
 import { newRunId, prepareRunsDir } from '../../store/create-run.js'
+import { oneLine } from '../../text/format.js'
 import { caseFlags, caseSourceOf } from '../case-flags.js'
 import { defineCommand } from '../command.js'
 

@@ -6,10 +6,10 @@ import { sideOf } from '../../analysis/diff/side.js'
 import { judgeRefs, splitChange } from '../../analysis/diff/split.js'
 import type { Split } from '../../analysis/diff/types.js'
 import { diffRuns } from '../../analysis/diff.js'
-import { oneLine } from '../../record/text.js'
-import { isUserError, UserError } from '../../record/user-error.js'
+import { isUserError, UserError } from '../../errors/user-error.js'
 import { findRun } from '../../store/find-runs.js'
-import type { Run } from '../../store/open-run.js'
+import type { RunReader } from '../../store/open-run.js'
+import { oneLine } from '../../text/format.js'
 import { choiceFlag, defineCommand, numberFlag } from '../command.js'
 
 /** A stored path is from the project's root, and the command may be run in a folder below that. */
@@ -21,7 +21,7 @@ function locate(path: string): string {
 }
 
 /** Grades the baseline's outputs with the newer run's judges, and splits the change under each. */
-async function rescoreSplits(a: Run, b: Run, given: string | undefined): Promise<Split[]> {
+async function rescoreSplits(a: RunReader, b: RunReader, given: string | undefined): Promise<Split[]> {
   const [before, after] = [sideOf(a.allItems()), sideOf(b.allItems())]
   const unjudged = before.graders.size < 2 ? a : after.graders.size < 2 ? b : undefined
   if (unjudged)
@@ -30,7 +30,7 @@ async function rescoreSplits(a: Run, b: Run, given: string | undefined): Promise
   if (refs.length === 0) {
     throw new UserError(`The run ${b.id} names no file for its judge. Give it with --judge <module or rubric file>.`)
   }
-  const { rescoreWithJudge } = await import('../../launch/rescore-with-judge.js')
+  const { rescoreWithJudge } = await import('../../regrade/rescore-with-judge.js')
   const splits: Split[] = []
   for (const ref of refs) {
     console.error(oneLine(`Grading the outputs of ${a.id} with ${ref}`, 400))

@@ -5,18 +5,18 @@ import { FORMATS } from '../../../reporters/export/formats.js'
 import { Mlflow } from '../../../reporters/export/mlflow/client.js'
 import { exportToMlflow } from '../../../reporters/export/mlflow/export.js'
 import { checkOutside } from '../../../reporters/export/outside.js'
-import { oneLine, plural, printable } from '../../record/text.js'
-import { placeOf } from '../../record/text-file.js'
-import { didYouMean, isUserError, UserError } from '../../record/user-error.js'
+import { didYouMean, isUserError, UserError } from '../../errors/user-error.js'
 import { testVerdicts } from '../../store/counts.js'
 import { codeOf, writeAll } from '../../store/files.js'
 import { findRun } from '../../store/find-runs.js'
-import type { Run } from '../../store/open-run.js'
-import { choiceFlag, defineCommand, type Output } from '../command.js'
+import type { RunReader } from '../../store/open-run.js'
+import { oneLine, plural, printable } from '../../text/format.js'
+import { placeOf } from '../../text/read-file.js'
+import { type CliOutput, choiceFlag, defineCommand } from '../command.js'
 
 const NAMES = Object.keys(FORMATS) as (keyof typeof FORMATS)[]
 
-async function toMlflow(run: Run, address: string, experiment: string | undefined): Promise<Output> {
+async function toMlflow(run: RunReader, address: string, experiment: string | undefined): Promise<CliOutput> {
   const name = experiment ?? (process.env.MLFLOW_EXPERIMENT_NAME || run.config.name || 'evals')
   const done = await exportToMlflow(run, new Mlflow(address, process.env), name)
   for (const warning of done.warnings) console.error(`Warning: ${warning}`)
@@ -59,7 +59,7 @@ async function toStdout(head: string, rows: Iterable<string>): Promise<undefined
     if (!process.stdout.write(process.stdout.isTTY ? printable(row) : row)) await once(process.stdout, 'drain')
 }
 
-function checkCase(run: Run, caseId: string): void {
+function checkCase(run: RunReader, caseId: string): void {
   const ids = Array.from(testVerdicts(run), ({ id }) => id)
   if (!ids.includes(caseId))
     throw new UserError(`The run ${run.id} has no case "${oneLine(caseId)}".${didYouMean(caseId, ids)}`)

@@ -3,11 +3,11 @@ import { RunWriter } from '../../../reporters/run-directory/writer.js'
 import { runSummary } from '../../../reporters/terminal/summary.js'
 import { writeEvents } from '../../process/events-file.js'
 import type { RunRecord } from '../../record/schema.js'
-import { plural } from '../../record/text.js'
-import { placeOf } from '../../record/text-file.js'
 import { createRun } from '../../store/create-run.js'
 import { caseFolder, fromRoot } from '../../store/folders.js'
-import { Run } from '../../store/open-run.js'
+import { RunReader } from '../../store/open-run.js'
+import { plural } from '../../text/format.js'
+import { placeOf } from '../../text/read-file.js'
 import { readTraces } from '../../traces/read.js'
 import { defineCommand } from '../command.js'
 import { runIdFlag, runIdOf } from '../run-id.js'
@@ -55,7 +55,7 @@ export default defineCommand({
       return { case_id: record.case_id, file: found[at]?.file, status: record.status, warnings: record.warnings }
     })
     const result = writer.finish()
-    await (await import('../../../reporters/html/write.js')).writeReport(new Run(writer.dir), { runsDir })
+    await (await import('../../../reporters/html/write.js')).writeReport(new RunReader(writer.dir), { runsDir })
     return {
       json: { run_id: result.run_id, dir: writer.dir, cases },
       text: `Imported ${plural(cases.length, 'trace')} from ${plural(files.length, 'file')}.\n\n${runSummary(result, placeOf(writer.dir))}`,

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { addPlugin, FIRST_EVAL, NEW_CONFIG, PLUGIN_IMPORT } from '../../launch/first-files.js'
 import { writeAtomic } from '../../store/files.js'
 import { defineCommand } from '../command.js'
+import { addPlugin, FIRST_EVAL, NEW_CONFIG, PLUGIN_IMPORT } from '../first-files.js'
 
 // In the order in which Vitest looks for them.
 const CONFIGS = ['vitest', 'vite'].flatMap((tool) =>

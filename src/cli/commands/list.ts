@@ -1,8 +1,8 @@
 import colors from 'picocolors'
 import { table } from '../../../reporters/terminal/table.js'
-import { dollars, oneLine, percent } from '../../record/text.js'
 import { countsOf } from '../../store/counts.js'
 import { findRuns } from '../../store/find-runs.js'
+import { dollars, oneLine, percent } from '../../text/format.js'
 import { defineCommand, numberFlag } from '../command.js'
 
 export default defineCommand({

@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs'
 import { runSummary } from '../../../reporters/terminal/summary.js'
+import { UserError } from '../../errors/user-error.js'
 import { mergeShards, runsUnder } from '../../plugin/merge.js'
-import { placeOf } from '../../record/text-file.js'
-import { UserError } from '../../record/user-error.js'
 import { findRun } from '../../store/find-runs.js'
-import type { Run } from '../../store/open-run.js'
+import type { RunReader } from '../../store/open-run.js'
+import { placeOf } from '../../text/read-file.js'
 import { defineCommand } from '../command.js'
 import { runIdFlag, runIdOf } from '../run-id.js'
 
-function shardsAt(ref: string, runsDir: string): Run[] {
+function shardsAt(ref: string, runsDir: string): RunReader[] {
   if (!existsSync(ref)) return [findRun(ref, runsDir)]
   const runs = runsUnder(ref)
   const shards = runs.length === 1 ? runs : runs.filter((run) => run.config.shard)

@@ -1,11 +1,11 @@
 import { join } from 'node:path'
 import { type OptimizeResult, optimizeText } from '../../../reporters/terminal/optimize.js'
-import type { Search, Settings } from '../../optimize/state.js'
-import { printable } from '../../record/text.js'
-import { isUserError, UserError } from '../../record/user-error.js'
-import { Run } from '../../store/open-run.js'
+import { isUserError, UserError } from '../../errors/user-error.js'
+import type { Search, SearchSettings } from '../../optimize/state.js'
+import { RunReader } from '../../store/open-run.js'
+import { printable } from '../../text/format.js'
 import { caseFlags, caseSourceOf } from '../case-flags.js'
-import { type Command, choiceFlag, defineCommand, numberFlag } from '../command.js'
+import { type CliCommand, choiceFlag, defineCommand, numberFlag } from '../command.js'
 import { exitWhenPrinted } from '../judge-commands.js'
 
 const FLAGS = {
@@ -29,15 +29,15 @@ const FLAGS = {
   write: { help: 'Apply the winner, if it is recommended and its source has not changed' },
 } as const
 
-type Given = Parameters<Command<typeof FLAGS>['run']>[0]['flags']
+type Given = Parameters<CliCommand<typeof FLAGS>['run']>[0]['flags']
 
-function limitsOf(flags: Given): Partial<Pick<Settings, 'iterations' | 'budgetUsd'>> {
+function limitsOf(flags: Given): Partial<Pick<SearchSettings, 'iterations' | 'budgetUsd'>> {
   const iterations = numberFlag('iterations', flags.iterations, { min: 1, whole: true })
   const budgetUsd = numberFlag('budget-usd', flags['budget-usd'])
   return { ...(iterations !== undefined && { iterations }), ...(budgetUsd !== undefined && { budgetUsd }) }
 }
 
-function settingsOf(flags: Given, filters: string[]): Settings {
+function settingsOf(flags: Given, filters: string[]): SearchSettings {
   const { model, proposer, agent, graders, 'validation-inputs': validationInputs } = flags
   const validationSplit = numberFlag('validation-split', flags['validation-split'], { max: 1 })
   if (validationSplit === 0 || validationSplit === 1)
@@ -91,7 +91,7 @@ async function write({ dir, state }: Search, result: OptimizeResult): Promise<st
   try {
     if (!result.recommended) throw new UserError('The search found nothing to recommend.')
     const texts = result.targets.map(({ after }) => after)
-    return writeTargets(state.targets, texts, new Run(join(dir, 'runs', state.baseline?.run ?? '')), dir)
+    return writeTargets(state.targets, texts, new RunReader(join(dir, 'runs', state.baseline?.run ?? '')), dir)
   } catch (error) {
     if (!isUserError(error)) throw error
     console.error(`runrecord: Nothing was written. ${printable(error.message)}`)

@@ -1,7 +1,7 @@
 import { relative } from 'node:path'
 import { table } from '../../../reporters/terminal/table.js'
-import { oneLine, plural } from '../../record/text.js'
 import { pruneRuns } from '../../store/prune.js'
+import { oneLine, plural } from '../../text/format.js'
 import { defineCommand, numberFlag } from '../command.js'
 
 const megabytes = (bytes: number | null): string => (bytes === null ? 'unknown' : (bytes / 1e6).toFixed(2))

@@ -2,16 +2,16 @@ import { existsSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { isInside } from '../../../reporters/html/inside.js'
 import { REPORT_FILE, writeReport } from '../../../reporters/html/write.js'
-import { placeOf } from '../../record/text-file.js'
-import { UserError } from '../../record/user-error.js'
+import { UserError } from '../../errors/user-error.js'
 import { byAge, findRun, findRuns, isComparable } from '../../store/find-runs.js'
 import { isSafeName } from '../../store/folders.js'
-import type { Run } from '../../store/open-run.js'
+import type { RunReader } from '../../store/open-run.js'
 import { isSameSuite } from '../../store/same-suite.js'
+import { placeOf } from '../../text/read-file.js'
 import { defineCommand } from '../command.js'
 
 /** A stored file is never replaced, so a second report against one baseline gets a number. */
-function comparisonPath(run: Run, baseline: Run): string {
+function comparisonPath(run: RunReader, baseline: RunReader): string {
   const name = `report-vs-${isSafeName(baseline.id) ? baseline.id : 'baseline'}`
   for (let number = 1; ; number++) {
     const path = join(run.dir, `${name}${number > 1 ? `-${number}` : ''}.html`)
@@ -20,7 +20,7 @@ function comparisonPath(run: Run, baseline: Run): string {
 }
 
 /** Here `previous` counts from the run itself, which need be neither the newest nor a whole one. */
-function baselineFor(run: Run, ref: string, runsDir: string): Run {
+function baselineFor(run: RunReader, ref: string, runsDir: string): RunReader {
   if (ref !== 'previous') {
     const named = findRun(ref, runsDir, { comparable: true })
     if (named.dir !== run.dir) return named

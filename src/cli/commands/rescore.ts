@@ -1,18 +1,21 @@
 import { countsLine, labelled, runSummary } from '../../../reporters/terminal/summary.js'
-import { rescoreWithJudge } from '../../launch/rescore-with-judge.js'
-import { oneLine, percent, plural } from '../../record/text.js'
-import { placeOf } from '../../record/text-file.js'
-import { UserError } from '../../record/user-error.js'
+import { UserError } from '../../errors/user-error.js'
+import { rescoreWithJudge } from '../../regrade/rescore-with-judge.js'
 import { countsOf, itemsByCase } from '../../store/counts.js'
 import { findRun } from '../../store/find-runs.js'
 import { TEST_GRADER } from '../../store/items.js'
-import type { Run } from '../../store/open-run.js'
+import type { RunReader } from '../../store/open-run.js'
 import { caseVerdict, countVerdicts } from '../../store/verdicts.js'
-import { defineCommand, numberFlag, type Output } from '../command.js'
+import { oneLine, percent, plural } from '../../text/format.js'
+import { placeOf } from '../../text/read-file.js'
+import { type CliOutput, defineCommand, numberFlag } from '../command.js'
 import { concurrencyFlag, concurrencyOf, exitWhenPrinted, signedPoints } from '../judge-commands.js'
 import { compareJudges } from '../judge-shift.js'
 
-function verdictsOf(run: Run, grader: string | undefined): Map<string, ReturnType<typeof caseVerdict>['verdict']> {
+function verdictsOf(
+  run: RunReader,
+  grader: string | undefined,
+): Map<string, ReturnType<typeof caseVerdict>['verdict']> {
   const verdicts = new Map()
   for (const items of itemsByCase(run)) {
     const own = items.filter((item) => item.grader === grader && !item.injection_probe)
@@ -22,7 +25,7 @@ function verdictsOf(run: Run, grader: string | undefined): Map<string, ReturnTyp
 }
 
 /** One grader before and after. A judge with a new name is set against the run's only judge. */
-function change(before: Run, after: Run, grader: string) {
+function change(before: RunReader, after: RunReader, grader: string) {
   const earlier = Object.keys(before.result?.judges ?? {})
   const against = grader === TEST_GRADER || earlier.length !== 1 ? grader : earlier[0]
   const [old, fresh] = [verdictsOf(before, against), verdictsOf(after, grader)]
@@ -51,14 +54,14 @@ function changeLines({ grader, from, to, paired, fail_to_pass, pass_to_fail }: R
   ]
 }
 
-function firstError(run: Run, graders: string[]): string | undefined {
+function firstError(run: RunReader, graders: string[]): string | undefined {
   for (const { grader, verdict, item_id, evidence } of run.allItems()) {
     if (verdict === 'ERROR' && graders.includes(grader)) return oneLine(`${item_id}: ${evidence}`, 400)
   }
   return undefined
 }
 
-function report(before: Run, after: Run, graders: string[]): Output {
+function report(before: RunReader, after: RunReader, graders: string[]): CliOutput {
   const changes = graders.map((grader) => change(before, after, grader))
   const { id: run_id, dir, result } = after
   const json = { run_id, dir, parent: before.id, cases: countsOf(after), changes, warnings: result?.warnings ?? [] }

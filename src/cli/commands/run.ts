@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { UserError } from '../../record/user-error.js'
+import { UserError } from '../../errors/user-error.js'
 import { checkFolderName } from '../../store/create-run.js'
 import { readIfThere } from '../../store/files.js'
 import { defineCommand, numberFlag } from '../command.js'
@@ -30,9 +30,9 @@ export default defineCommand({
       throw new UserError(`The run ${runId} already exists, and a run is never overwritten. Choose another run id.`)
 
     const [{ prepareSuite }, { launchVitest }, { SUMMARY_FILE }] = await Promise.all([
-      import('../../launch/prepare-suite.js'),
+      import('../../input-suite/prepare-suite.js'),
       import('../../launch/vitest.js'),
-      import('../../launch/suite-files.js'),
+      import('../../input-suite/suite-files.js'),
     ])
     const { launch } = await prepareSuite({
       ...{ agent, inputs, goal, graders, model, runsDir },

@@ -2,9 +2,9 @@ import { resolve } from 'node:path'
 import { checkNotAmongRuns } from '../../../reporters/export/outside.js'
 import { scrubRun } from '../../../reporters/scrub/run.js'
 import { scrubSummaryText } from '../../../reporters/scrub/summary.js'
-import { placeOf } from '../../record/text-file.js'
-import { UserError } from '../../record/user-error.js'
+import { UserError } from '../../errors/user-error.js'
 import { findRun } from '../../store/find-runs.js'
+import { placeOf } from '../../text/read-file.js'
 import { defineCommand } from '../command.js'
 
 export default defineCommand({

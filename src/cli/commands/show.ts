@@ -2,18 +2,18 @@ import colors from 'picocolors'
 import { countsLine, labelled, runSummary } from '../../../reporters/terminal/summary.js'
 import { table } from '../../../reporters/terminal/table.js'
 import { transcript } from '../../../reporters/terminal/transcript.js'
+import { didYouMean, UserError } from '../../errors/user-error.js'
 import type { RunRecord } from '../../record/schema.js'
-import { oneLine, printable } from '../../record/text.js'
-import { placeOf } from '../../record/text-file.js'
-import { didYouMean, UserError } from '../../record/user-error.js'
 import { countsOf, testVerdicts } from '../../store/counts.js'
 import { findRun } from '../../store/find-runs.js'
-import type { Run } from '../../store/open-run.js'
-import { defineCommand, type Output } from '../command.js'
+import type { RunReader } from '../../store/open-run.js'
+import { oneLine, printable } from '../../text/format.js'
+import { placeOf } from '../../text/read-file.js'
+import { type CliOutput, defineCommand } from '../command.js'
 
 const ORDER = ['FAIL', 'ERROR', 'PASS', 'SKIP']
 
-function overview(run: Run): Output {
+function overview(run: RunReader): CliOutput {
   const cases = [...testVerdicts(run)].sort(
     (a, b) => ORDER.indexOf(a.verdict) - ORDER.indexOf(b.verdict) || (a.id < b.id ? -1 : 1),
   )
@@ -35,7 +35,7 @@ function overview(run: Run): Output {
 }
 
 /** The attempts of the case with this id, or of the only case whose id ends with it or contains it. */
-function findCase(run: Run, given: string): RunRecord[] {
+function findCase(run: RunReader, given: string): RunRecord[] {
   const exact = run.attemptsOf(given)
   if (exact.length > 0) return exact
   const ids = Array.from(testVerdicts(run), (one) => one.id)

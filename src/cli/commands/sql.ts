@@ -1,7 +1,7 @@
 import { table } from '../../../reporters/terminal/table.js'
 import { queryRuns } from '../../analysis/sql.js'
-import { asText, oneLine, plural } from '../../record/text.js'
 import { findRuns } from '../../store/find-runs.js'
+import { asText, oneLine, plural } from '../../text/format.js'
 import { defineCommand } from '../command.js'
 
 const MOST_ROWS = 1000

@@ -1,7 +1,7 @@
 import { trendText } from '../../../reporters/terminal/trend.js'
 import { trendOf } from '../../analysis/trend.js'
-import { oneLine } from '../../record/text.js'
 import { findRuns, isComparable } from '../../store/find-runs.js'
+import { oneLine } from '../../text/format.js'
 import { defineCommand, numberFlag } from '../command.js'
 
 export default defineCommand({

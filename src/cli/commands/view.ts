@@ -1,7 +1,7 @@
-import { placeOf } from '../../record/text-file.js'
-import { UserError } from '../../record/user-error.js'
+import { UserError } from '../../errors/user-error.js'
 import { findRun } from '../../store/find-runs.js'
 import { fromRoot } from '../../store/folders.js'
+import { placeOf } from '../../text/read-file.js'
 import { startView } from '../../view/server.js'
 import { defineCommand, numberFlag } from '../command.js'
 

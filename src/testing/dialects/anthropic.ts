@@ -1,6 +1,6 @@
-import { isObject } from '../../record/raw-json.js'
+import { isObject } from '../../json/raw.js'
 import { readHistory } from '../conversation.js'
-import type { Answer, Dialect } from '../dialect.js'
+import type { Dialect, RenderedReply } from '../dialect.js'
 import { namedEvent, pieces, Verbatim } from '../encode.js'
 
 const SIGNATURE = 'c2NyaXB0ZWQ='
@@ -16,7 +16,7 @@ const ERROR_TYPES: Record<number, string> = {
 }
 
 /** Each content block: whole, as a stream opens it, and as deltas. */
-function blocks({ serial, reasoning, text, toolCalls }: Answer) {
+function blocks({ serial, reasoning, text, toolCalls }: RenderedReply) {
   const all: { whole: object; start: object; deltas: object[] }[] = []
   if (reasoning) {
     const deltas = pieces(reasoning).map((thinking) => ({ type: 'thinking_delta', thinking }))
@@ -38,7 +38,7 @@ function blocks({ serial, reasoning, text, toolCalls }: Answer) {
   return all
 }
 
-function envelope({ serial, model, stopReason, toolCalls, usage }: Answer) {
+function envelope({ serial, model, stopReason, toolCalls, usage }: RenderedReply) {
   return {
     id: `msg_${serial}`,
     type: 'message',

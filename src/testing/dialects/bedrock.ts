@@ -1,6 +1,6 @@
 import { unescape as decodePath } from 'node:querystring'
 import { readHistory } from '../conversation.js'
-import type { Answer, Dialect } from '../dialect.js'
+import type { Dialect, RenderedReply } from '../dialect.js'
 import { pieces, Verbatim } from '../encode.js'
 import { eventFrame } from '../event-stream.js'
 
@@ -19,7 +19,7 @@ const event = (type: string, payload: object) =>
   eventFrame({ ':event-type': type, ':content-type': 'application/json', ':message-type': 'event' }, payload)
 
 /** Each content block: whole, and as deltas. Only a tool call has a start event. */
-function blocks({ serial, reasoning, text, toolCalls }: Answer) {
+function blocks({ serial, reasoning, text, toolCalls }: RenderedReply) {
   const all: { whole: object; start?: object; deltas: object[] }[] = []
   if (reasoning) {
     const deltas = [...pieces(reasoning).map((piece) => ({ text: piece })), { signature: SIGNATURE }]
@@ -40,11 +40,11 @@ function blocks({ serial, reasoning, text, toolCalls }: Answer) {
   return all
 }
 
-const stop = (answer: Answer) => ({
+const stop = (answer: RenderedReply) => ({
   stopReason: answer.stopReason ?? (answer.toolCalls.length ? 'tool_use' : 'end_turn'),
 })
 
-const metadata = ({ usage }: Answer) => ({
+const metadata = ({ usage }: RenderedReply) => ({
   usage: usage
     ? {
         inputTokens: usage.input,

@@ -1,6 +1,6 @@
 import { asFields, asList } from '../../wire/fields.js'
 import { readHistory } from '../conversation.js'
-import type { Answer, Dialect } from '../dialect.js'
+import type { Dialect, RenderedReply } from '../dialect.js'
 import { dataEvent, pieces, Verbatim } from '../encode.js'
 
 const STATUSES: Record<number, string> = {
@@ -13,7 +13,7 @@ const STATUSES: Record<number, string> = {
 }
 
 // Gemini gives a call no id unless the script does, and never splits one across chunks.
-const partsOf = (answer: Answer, split: (text: string) => string[]) => [
+const partsOf = (answer: RenderedReply, split: (text: string) => string[]) => [
   ...split(answer.reasoning).map((text) => ({ text, thought: true })),
   ...split(answer.text).map((text) => ({ text })),
   ...answer.toolCalls.map((call) => ({
@@ -21,7 +21,7 @@ const partsOf = (answer: Answer, split: (text: string) => string[]) => [
   })),
 ]
 
-function response({ serial, model, stopReason = 'STOP', usage }: Answer, parts: object[], isLast: boolean) {
+function response({ serial, model, stopReason = 'STOP', usage }: RenderedReply, parts: object[], isLast: boolean) {
   const prompt = usage ? usage.input + usage.cacheRead + usage.cacheWrite : 0
   return {
     candidates: [{ content: { role: 'model', parts }, finishReason: isLast ? stopReason : undefined, index: 0 }],

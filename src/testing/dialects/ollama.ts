@@ -1,21 +1,21 @@
 import { readHistory } from '../conversation.js'
-import type { Answer, Dialect } from '../dialect.js'
+import type { Dialect, RenderedReply } from '../dialect.js'
 import { jsonLine, pieces, Verbatim } from '../encode.js'
 
-const calls = ({ toolCalls }: Answer) =>
+const calls = ({ toolCalls }: RenderedReply) =>
   toolCalls.map((call, index) => ({
     id: call.id,
     function: { index, name: call.name, arguments: new Verbatim(call.arguments || '{}') },
   }))
 
-const partial = ({ model }: Answer, message: object) => ({
+const partial = ({ model }: RenderedReply, message: object) => ({
   model,
   created_at: '2025-06-15T15:06:40Z',
   message: { role: 'assistant', content: '', ...message },
   done: false,
 })
 
-const last = (answer: Answer, message: object) => ({
+const last = (answer: RenderedReply, message: object) => ({
   ...partial(answer, message),
   done: true,
   done_reason: answer.stopReason ?? 'stop',

@@ -1,5 +1,5 @@
 import { readHistory } from '../conversation.js'
-import type { Answer, Dialect } from '../dialect.js'
+import type { Dialect, RenderedReply } from '../dialect.js'
 import { dataEvent, pieces } from '../encode.js'
 
 /** A fixed time, so that one script always gives the same bytes. */
@@ -7,16 +7,16 @@ export const CREATED = 1_750_000_000
 
 const ERROR_CODES: Record<number, string> = { 401: 'invalid_api_key', 429: 'rate_limit_exceeded' }
 
-const finishReason = (answer: Answer) => answer.stopReason ?? (answer.toolCalls.length ? 'tool_calls' : 'stop')
+const finishReason = (answer: RenderedReply) => answer.stopReason ?? (answer.toolCalls.length ? 'tool_calls' : 'stop')
 
-const calls = ({ serial, toolCalls }: Answer) =>
+const calls = ({ serial, toolCalls }: RenderedReply) =>
   toolCalls.map((call, at) => ({
     id: call.id ?? `call_${at}_${serial}`,
     type: 'function',
     function: { name: call.name, arguments: call.arguments },
   }))
 
-function usageOf({ usage }: Answer) {
+function usageOf({ usage }: RenderedReply) {
   if (!usage) return undefined
   const prompt = usage.input + usage.cacheRead + usage.cacheWrite
   return {

@@ -1,6 +1,6 @@
 import { systemText } from '../../wire/messages.js'
 import { readHistory } from '../conversation.js'
-import type { Answer, Dialect } from '../dialect.js'
+import type { Dialect, RenderedReply } from '../dialect.js'
 import { namedEvent, pieces } from '../encode.js'
 import { CREATED, openaiChat } from './openai-chat.js'
 
@@ -13,7 +13,7 @@ interface Item {
   events: Event[]
 }
 
-function reasoningItem({ serial, reasoning: text }: Answer): Item {
+function reasoningItem({ serial, reasoning: text }: RenderedReply): Item {
   const part = { type: 'summary_text', text }
   const at = { summary_index: 0 }
   return {
@@ -28,7 +28,7 @@ function reasoningItem({ serial, reasoning: text }: Answer): Item {
   }
 }
 
-function messageItem({ serial, text }: Answer): Item {
+function messageItem({ serial, text }: RenderedReply): Item {
   const part = { type: 'output_text', text, annotations: [], logprobs: [] }
   const at = { content_index: 0 }
   return {
@@ -43,7 +43,7 @@ function messageItem({ serial, text }: Answer): Item {
   }
 }
 
-function callItem({ id, name, arguments: text }: Answer['toolCalls'][number], tail: string): Item {
+function callItem({ id, name, arguments: text }: RenderedReply['toolCalls'][number], tail: string): Item {
   return {
     whole: {
       id: `fc_${tail}`,
@@ -61,13 +61,13 @@ function callItem({ id, name, arguments: text }: Answer['toolCalls'][number], ta
   }
 }
 
-const itemsOf = (answer: Answer) => [
+const itemsOf = (answer: RenderedReply) => [
   ...(answer.reasoning ? [reasoningItem(answer)] : []),
   ...(answer.text || !answer.toolCalls.length ? [messageItem(answer)] : []),
   ...answer.toolCalls.map((call, at) => callItem(call, `${at}_${answer.serial}`)),
 ]
 
-function response({ serial, model, stopReason = 'completed', usage }: Answer, items: Item[]) {
+function response({ serial, model, stopReason = 'completed', usage }: RenderedReply, items: Item[]) {
   const input = usage ? usage.input + usage.cacheRead + usage.cacheWrite : 0
   const completed = stopReason === 'completed'
   return {

@@ -1,6 +1,6 @@
+import { isObject } from '../../json/raw.js'
 import { blankRecord } from '../../record/blank.js'
 import { sumKnown } from '../../record/metrics.js'
-import { isObject } from '../../record/raw-json.js'
 import type { RunRecord } from '../../record/schema.js'
 import { asFields, type Fields } from '../../wire/fields.js'
 import { id, num, str, textOfBlocks } from '../fields.js'

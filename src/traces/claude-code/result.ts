@@ -1,7 +1,7 @@
 // What the `result` line of Claude Code's stream says about the whole run.
 import { sumKnown } from '../../record/metrics.js'
 import type { Denial, Reported, StoredError, Usage } from '../../record/schema.js'
-import { asText } from '../../record/text.js'
+import { asText } from '../../text/format.js'
 import { asFields, asList, type Fields } from '../../wire/fields.js'
 import { id, num, objects, str } from '../fields.js'
 

@@ -1,5 +1,5 @@
 import { gatherOne, recordOf } from '../read.js'
-import { Log } from '../statelog/log.js'
+import { Statelog } from '../statelog/log.js'
 import { evalRecordOf } from './from-record.js'
 import { evalRecordOfLog } from './from-statelog.js'
 import type { EvalLimits } from './parts.js'
@@ -13,11 +13,11 @@ export async function extractEvalRecord(
   const settings = { source: file, previewChars: options.previewChars }
   // A statelog holds more than a record does: interrupts, span ids and hidden threads.
   const trace = await gatherOne(file, options.traceId, (format) =>
-    format.name === 'statelog' ? new Log() : format.reader(),
+    format.name === 'statelog' ? new Statelog() : format.reader(),
   )
   const { sink } = trace
   const traceId = trace.traceId || trace.caseId
-  if (!(sink instanceof Log)) return { ...evalRecordOf(recordOf({ ...trace, sink }), settings), traceId }
+  if (!(sink instanceof Statelog)) return { ...evalRecordOf(recordOf({ ...trace, sink }), settings), traceId }
   const extracted = evalRecordOfLog(sink, { traceId, ...settings })
   return { ...extracted, warnings: [...extracted.warnings, ...trace.warnings] }
 }

@@ -1,6 +1,6 @@
 import { asFields } from '../../wire/fields.js'
 import { id, num, str } from '../fields.js'
-import { type Entry, type Log, modelOf } from '../statelog/log.js'
+import { modelOf, type Statelog, type StatelogEntry } from '../statelog/log.js'
 import {
   capped,
   type EvalLimits,
@@ -17,9 +17,9 @@ const OUTCOMES = ['approved', 'rejected', 'propagated'] as const
 const RESOLVERS = ['handler', 'user', 'policy', 'ipc'] as const
 const INTERRUPT_EVENTS = new Set(['interruptThrown', 'handlerDecision', 'interruptResolved'])
 
-const toolOf = ({ data }: Entry): string => str(data.toolName) ?? 'unknown'
+const toolOf = ({ data }: StatelogEntry): string => str(data.toolName) ?? 'unknown'
 
-function eventOf(entry: Entry, chars: number): EvalEvent[] {
+function eventOf(entry: StatelogEntry, chars: number): EvalEvent[] {
   const { type, data, tMs, threadId, spanId, parentSpanId } = entry
   const place = { tMs, threadId, spanId, parentSpanId }
   const [tool, model, durationMs] = [toolOf(entry), modelOf(data), num(data.timeTaken)]
@@ -36,7 +36,7 @@ function eventOf(entry: Entry, chars: number): EvalEvent[] {
   return [{ kind: 'llm', ...place, model, tools: toolNames(data.tools), durationMs, ...spent }]
 }
 
-function interruptsOf(log: Log): EvalInterrupt[] {
+function interruptsOf(log: Statelog): EvalInterrupt[] {
   const interrupts = new Map<string, EvalInterrupt>()
   for (const { type, data, tMs } of log.entries) {
     const interruptId = id(data.interruptId)
@@ -70,7 +70,7 @@ function interruptsOf(log: Log): EvalInterrupt[] {
 
 /** The eval record of a statelog, straight from its events. */
 export function evalRecordOfLog(
-  log: Log,
+  log: Statelog,
   { traceId, source, ...limits }: { traceId: string; source: string } & EvalLimits,
 ): EvalRecord {
   const { previewChars, maxValueBytes } = limitsOf(limits)
@@ -78,7 +78,7 @@ export function evalRecordOfLog(
   const inferred = log.inferred()
   const valuesOf = (
     type: string,
-    fallback: { value: unknown; from: Entry } | undefined,
+    fallback: { value: unknown; from: StatelogEntry } | undefined,
     warning: string,
   ): EvalValue[] => {
     const values = log.all(type).map((from) => ({ value: (from.data.value ?? null) as unknown, from }))

@@ -1,6 +1,7 @@
 // The pieces of an eval record that are made alike from a statelog and from a record.
-import { asText, oneLine, shorten } from '../../record/text.js'
-import { UserError } from '../../record/user-error.js'
+
+import { UserError } from '../../errors/user-error.js'
+import { asText, oneLine, shorten } from '../../text/format.js'
 import { offeredTools } from '../../wire/tool-definitions.js'
 import type { EvalEvent, EvalRecord, EvalValue } from './shape.js'
 

@@ -1,10 +1,10 @@
+import { isObject } from '../../json/raw.js'
 import { blankLlmCall, blankToolCall } from '../../record/blank.js'
-import { isObject } from '../../record/raw-json.js'
 import type { LlmCall, ToolCall } from '../../record/schema.js'
-import { asText } from '../../record/text.js'
+import { asText } from '../../text/format.js'
 import { asFields, asList } from '../../wire/fields.js'
 import { argumentsFrom, num, objects, str, textOfBlocks } from '../fields.js'
-import { claimRequest, type Request, requestsOf } from '../requests.js'
+import { claimRequest, requestsOf, type TracedRequest } from '../requests.js'
 import { decoded, messagesOf, replyOf, toolsOf } from './content.js'
 import { attribute, elapsed, type Span } from './spans.js'
 import { callIdOf, type Node } from './tree.js'
@@ -107,7 +107,7 @@ export function toolName(span: Span): string {
 
 /** The calls of tool spans, each joined to the reply that asked for it. Both lists are in start order. */
 export function executedCalls(tools: readonly Node[], llmCalls: readonly LlmCall[], origin: bigint | null): ToolCall[] {
-  const open: Request[] = []
+  const open: TracedRequest[] = []
   let next = 0
   return tools.map((node) => {
     const span = filled(node)

@@ -1,7 +1,7 @@
 // Requests and replies, as each dialect writes them on a model span.
-import { rawMembers, rawSlice, tryParse } from '../../record/raw-json.js'
+import { rawMembers, rawSlice, tryParse } from '../../json/raw.js'
 import type { Block } from '../../record/schema.js'
-import { asText } from '../../record/text.js'
+import { asText } from '../../text/format.js'
 import { asFields, asList, type Fields } from '../../wire/fields.js'
 import { id, objects, str } from '../fields.js'
 import { textOfContent } from '../history.js'

@@ -1,6 +1,6 @@
 // What the GenAI conventions have no place for travels as JSON in one attribute, so that an export reads back alike.
 // The checks stand in for the zod schemas, which a test worker must not load.
-import { isObject } from '../../record/raw-json.js'
+import { isObject } from '../../json/raw.js'
 import type { LlmCall, RunRecord, Thread, ToolCall } from '../../record/schema.js'
 import { asFields, type Fields } from '../../wire/fields.js'
 import { num } from '../fields.js'

@@ -1,5 +1,5 @@
 // Field numbers are those of opentelemetry-proto's trace.proto, common.proto and resource.proto.
-import { UserError } from '../../record/user-error.js'
+import { UserError } from '../../errors/user-error.js'
 import type { Fields } from '../../wire/fields.js'
 
 /** Protobuf's own libraries stop at this nesting too. */

@@ -1,4 +1,4 @@
-import { isObject, tryParse } from '../../record/raw-json.js'
+import { isObject, tryParse } from '../../json/raw.js'
 import { asFields, asList, type Fields } from '../../wire/fields.js'
 import { id, num, objects, str } from '../fields.js'
 

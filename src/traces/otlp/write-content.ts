@@ -1,5 +1,5 @@
 // Messages in the shape of the GenAI conventions' JSON schemas.
-import { tryParse } from '../../record/raw-json.js'
+import { tryParse } from '../../json/raw.js'
 import type { Block, LlmCall } from '../../record/schema.js'
 import { asFields } from '../../wire/fields.js'
 import { readMessages, systemText } from '../../wire/messages.js'

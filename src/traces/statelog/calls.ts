@@ -1,19 +1,19 @@
 import { blankLlmCall, blankToolCall } from '../../record/blank.js'
 import type { Block, LlmCall, ToolCall } from '../../record/schema.js'
-import { asText } from '../../record/text.js'
+import { asText } from '../../text/format.js'
 import { asFields } from '../../wire/fields.js'
 import { argumentsFrom, between, id, num, objects, str, textOfBlocks } from '../fields.js'
 import { linkResults } from '../history.js'
-import { claimRequest, type Request, requestsOf } from '../requests.js'
-import { type Entry, type Log, modelOf, replyOf } from './log.js'
+import { claimRequest, requestsOf, type TracedRequest } from '../requests.js'
+import { modelOf, replyOf, type Statelog, type StatelogEntry } from './log.js'
 
 /** An end event is stamped when the work is over. */
-const startOf = ({ tMs, data }: Entry): number | null => {
+const startOf = ({ tMs, data }: StatelogEntry): number | null => {
   const start = between(num(data.timeTaken), tMs)
   return start === null ? null : Math.max(0, start)
 }
 
-function llmCallOf(entry: Entry, promptStart: Entry | undefined, thread: string | null): LlmCall {
+function llmCallOf(entry: StatelogEntry, promptStart: StatelogEntry | undefined, thread: string | null): LlmCall {
   const { data } = entry
   const [completion, usage, reply] = [asFields(data.completion), asFields(data.usage), replyOf(entry)]
   const blocks = objects(completion.toolCalls).map(
@@ -50,19 +50,19 @@ function llmCallOf(entry: Entry, promptStart: Entry | undefined, thread: string 
 
 /** A statelog's calls, and the `error` events that were a tool's. `threadOf` gives an event's `thread_id`. */
 export function callsOf(
-  log: Log,
-  threadOf: (entry: Entry) => string | null,
-): { llmCalls: LlmCall[]; toolCalls: ToolCall[]; toolErrors: Set<Entry> } {
+  log: Statelog,
+  threadOf: (entry: StatelogEntry) => string | null,
+): { llmCalls: LlmCall[]; toolCalls: ToolCall[]; toolErrors: Set<StatelogEntry> } {
   const llmCalls: LlmCall[] = []
-  const tools = new Map<Entry, ToolCall>()
-  const toolErrors = new Set<Entry>()
+  const tools = new Map<StatelogEntry, ToolCall>()
+  const toolErrors = new Set<StatelogEntry>()
   const starts = log.toolStarts()
-  const promptStarts = new Map<string | null, Entry>()
+  const promptStarts = new Map<string | null, StatelogEntry>()
   const askers = new Map<string | null, number>()
   const running = new Map<string | null, ToolCall>()
-  const open: Request[] = []
+  const open: TracedRequest[] = []
 
-  const begin = (entry: Entry, startedAt: number | null): ToolCall => {
+  const begin = (entry: StatelogEntry, startedAt: number | null): ToolCall => {
     const [name, thread] = [str(entry.data.toolName) ?? 'unknown', threadOf(entry)]
     const request = claimRequest(open, { call_id: null, name, raw: entry.rawArgs, thread_id: thread })
     const call = blankToolCall({

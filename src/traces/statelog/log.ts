@@ -1,10 +1,10 @@
-import { rawSlice } from '../../record/raw-json.js'
+import { rawSlice } from '../../json/raw.js'
 import { asFields, type Fields } from '../../wire/fields.js'
 import { between, epochMs, id, num, str } from '../fields.js'
 import { lastUserText } from '../history.js'
 
 /** One line of a statelog, out of its envelope. */
-export interface Entry {
+export interface StatelogEntry {
   type: string
   data: Fields
   /** Milliseconds after the first line. */
@@ -25,13 +25,13 @@ export function modelOf(data: Fields): string | null {
 }
 
 /** A completion's reply: its text, or a structured value; null if it only called tools. */
-export function replyOf({ data }: Entry): unknown {
+export function replyOf({ data }: StatelogEntry): unknown {
   return (typeof data.completion === 'string' ? data.completion : asFields(data.completion).output) ?? null
 }
 
 /** The events of one Agency trace, and the readings of them that the record and the eval record share. */
-export class Log {
-  readonly entries: Entry[] = []
+export class Statelog {
+  readonly entries: StatelogEntry[] = []
   formatVersion: number | null = null
   origin: number | null = null
   /** The last line's time. */
@@ -62,17 +62,17 @@ export class Log {
     })
   }
 
-  all(type: string): Entry[] {
+  all(type: string): StatelogEntry[] {
     return this.entries.filter((entry) => entry.type === type)
   }
 
   /** The first thread without a parent. */
-  mainThread(): Entry | undefined {
+  mainThread(): StatelogEntry | undefined {
     return this.all('threadCreated').find(({ data }) => id(data.parentThreadId) === null)
   }
 
   /** What stands in for an input and an output that the agent did not record. */
-  inferred(): { input?: { value: string; from: Entry }; output?: { value: unknown; from: Entry } } {
+  inferred(): { input?: { value: string; from: StatelogEntry }; output?: { value: unknown; from: StatelogEntry } } {
     const main = this.mainThread()
     const completions = this.all('promptCompletion')
     const onMain = completions.filter(({ threadId }) => threadId === main?.threadId)
@@ -86,9 +86,9 @@ export class Log {
   }
 
   /** For each `toolCall`, the start that it ends: the first one still open with its span and tool. */
-  toolStarts(): Map<Entry, Entry> {
-    const open = new Map<string, Entry[]>()
-    const starts = new Map<Entry, Entry>()
+  toolStarts(): Map<StatelogEntry, StatelogEntry> {
+    const open = new Map<string, StatelogEntry[]>()
+    const starts = new Map<StatelogEntry, StatelogEntry>()
     for (const entry of this.entries) {
       if (!entry.type.startsWith('toolCall')) continue
       const key = JSON.stringify([entry.spanId, str(entry.data.toolName)])

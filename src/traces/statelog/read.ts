@@ -1,16 +1,16 @@
 import { blankRecord } from '../../record/blank.js'
 import { costOf } from '../../record/metrics.js'
 import type { RunRecord } from '../../record/schema.js'
-import { asText } from '../../record/text.js'
+import { asText } from '../../text/format.js'
 import { asFields } from '../../wire/fields.js'
 import { id, str } from '../fields.js'
 import type { TraceFormat } from '../format.js'
 import { callsOf } from './calls.js'
-import { type Entry, Log } from './log.js'
+import { Statelog, type StatelogEntry } from './log.js'
 
 const PROGRESS = new Set(['agentStart', 'promptStart', 'promptCompletion', 'toolCallStart', 'toolCall'])
 
-function endingOf(log: Log, toolErrors: Set<Entry>): Pick<RunRecord, 'status' | 'error'> {
+function endingOf(log: Statelog, toolErrors: Set<StatelogEntry>): Pick<RunRecord, 'status' | 'error'> {
   const last = log.entries.findLast(
     (entry) =>
       PROGRESS.has(entry.type) ||
@@ -31,7 +31,7 @@ function endingOf(log: Log, toolErrors: Set<Entry>): Pick<RunRecord, 'status' | 
   return { status: ended ? 'passed' : 'killed', error: null }
 }
 
-function recordOf(log: Log): RunRecord {
+function recordOf(log: Statelog): RunRecord {
   // A record's threads are its sub-agents, so the main thread is one only if it was given a name of its own.
   const first = log.mainThread()
   const main = (first?.data.label ?? 'main') === 'main' ? first?.threadId : null
@@ -80,7 +80,7 @@ export const statelog: TraceFormat = {
   },
   split: (event, line) => [{ traceId: id(event.trace_id), event, line }],
   reader() {
-    const log = new Log()
+    const log = new Statelog()
     return { push: (event, line) => log.push(event, line), record: () => recordOf(log) }
   },
 }

@@ -1,6 +1,6 @@
 // What all protocols share: telling how a body is framed, errors, cut-offs and limits.
-import { isObject } from '../../record/raw-json.js'
-import { asText, oneLine } from '../../record/text.js'
+import { isObject } from '../../json/raw.js'
+import { asText, oneLine } from '../../text/format.js'
 import { asFields, asWord, type Fields } from '../fields.js'
 import type { DecodedReply, Protocol } from '../protocol.js'
 import { type OnEvent, readArray, readAws, readLines, readSse } from './events.js'

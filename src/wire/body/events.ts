@@ -1,6 +1,6 @@
 // The four ways in which providers frame a stream of JSON events.
 import { createParser } from 'eventsource-parser'
-import { rawMembers } from '../../record/raw-json.js'
+import { rawMembers } from '../../json/raw.js'
 import { asFields, asString } from '../fields.js'
 import { readFrames } from './aws-frames.js'
 import { parsePruned } from './json.js'

@@ -1,5 +1,5 @@
 // JSON that `JSON.parse` alone cannot be trusted with: nested too deep to store, or cut off.
-import { MAX_JSON_DEPTH, rawMembers, rawSlice, stringEnd } from '../../record/raw-json.js'
+import { MAX_JSON_DEPTH, rawMembers, rawSlice, stringEnd } from '../../json/raw.js'
 
 /** Leaves room for the levels that a decoder wraps around a provider's value. */
 const KEPT_DEPTH = MAX_JSON_DEPTH - 10

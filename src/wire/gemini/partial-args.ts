@@ -1,6 +1,6 @@
 // Vertex can stream a call's arguments as values at JSON paths. No text of the whole object ever crosses the wire,
 // so it is put together here, with each number as it was written.
-import { MAX_JSON_DEPTH } from '../../record/raw-json.js'
+import { MAX_JSON_DEPTH } from '../../json/raw.js'
 import { asString, type Fields } from '../fields.js'
 
 /** An object, or with numbers for keys an array. A leaf is JSON text. */

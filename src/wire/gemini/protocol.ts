@@ -1,4 +1,4 @@
-import { isObject } from '../../record/raw-json.js'
+import { isObject } from '../../json/raw.js'
 import { replyDecoder } from '../body/decode.js'
 import { asFields, asNumber, asWord, oneOrMany } from '../fields.js'
 import type { Protocol } from '../protocol.js'

@@ -1,4 +1,4 @@
-import { isObject } from '../../record/raw-json.js'
+import { isObject } from '../../json/raw.js'
 import type { Block } from '../../record/schema.js'
 import { type ReplyReader, warn } from '../body/decode.js'
 import { rawAt, rawElements } from '../body/json.js'

@@ -1,4 +1,4 @@
-import { isObject } from '../../record/raw-json.js'
+import { isObject } from '../../json/raw.js'
 import { type ReplyReader, replyDecoder } from '../body/decode.js'
 import { rawElements } from '../body/json.js'
 import { asFields, asList, asNumber, asString, asWord, type Fields } from '../fields.js'

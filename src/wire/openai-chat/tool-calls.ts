@@ -1,6 +1,6 @@
 // Joins streamed fragments into tool calls. OpenAI tells calls apart by `index`, but compatible servers leave it
 // out, give parallel calls the same one, repeat the id and name in every fragment, or make up a new id for each.
-import { tryParse } from '../../record/raw-json.js'
+import { tryParse } from '../../json/raw.js'
 import type { Block } from '../../record/schema.js'
 import type { ToolCallBlock } from '../reply-parts.js'
 

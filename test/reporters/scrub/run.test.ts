@@ -15,7 +15,7 @@ import { fromStorable, toStorable } from '../../../src/record/storable.js'
 import { caseFolder } from '../../../src/store/folders.js'
 import { openFrozenSet } from '../../../src/store/frozen.js'
 import { Journal } from '../../../src/store/journal.js'
-import { Run } from '../../../src/store/open-run.js'
+import { RunReader } from '../../../src/store/open-run.js'
 import { storePairwise } from '../../../src/store/pairwise.js'
 import { pruneRuns } from '../../../src/store/prune.js'
 import { frame, readReplies } from '../../../src/store/replies.js'
@@ -38,7 +38,7 @@ function contents(dir) {
 }
 const leaks = (dir) => Object.entries(contents(dir)).flatMap((file) => (LEAK.test(file.join()) ? file[0] : []))
 const artifact = (path) => ({ path, stored: `artifacts/${path}`, bytes: 1, output: null, change: null, diff: null })
-const strict = (dir) => new Run(dir, { onDamage: (error) => expect.fail(error.message) })
+const strict = (dir) => new RunReader(dir, { onDamage: (error) => expect.fail(error.message) })
 
 const TALLY = { wins_a: 0, wins_b: 1, ties: 2, errors: 0, sign_test_p: 1, win_rate: 1 / 3 }
 

@@ -1,9 +1,9 @@
 import type { JSX } from 'preact'
 import { usageOf } from '../../../../src/record/metrics.js'
 import type { RunRecord, StoredError } from '../../../../src/record/schema.js'
-import { asText, dollars, duration, oneLine, plural } from '../../../../src/record/text.js'
+import { asText, dollars, duration, oneLine, plural } from '../../../../src/text/format.js'
 import type { Row } from '../../types.js'
-import type { Attempt, Source } from '../data/source.js'
+import type { Attempt, ReportData } from '../data/source.js'
 import { useLoad } from '../data/use-load.js'
 import { count, dotted, pretty, sentence, shortHash, verdictOf, when } from '../format.js'
 import { Facts, Fold, Mark, Notice, Pending, Section } from '../parts.js'
@@ -115,7 +115,7 @@ export function Case({
   route,
   reviewing,
 }: {
-  source: Source
+  source: ReportData
   row: Row
   route: Route
   reviewing: Reviewing

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact'
 import type { Grading, RunRecord } from '../../../../src/record/schema.js'
-import { oneLine } from '../../../../src/record/text.js'
+import { oneLine } from '../../../../src/text/format.js'
 import { dotted } from '../format.js'
 import { Fold, Mark, Section, useFirst } from '../parts.js'
 import { Text } from '../text.js'

@@ -1,10 +1,10 @@
 import type { JSX } from 'preact'
 import type { Block, LlmCall, RunRecord, Step } from '../../../../src/record/schema.js'
-import { dollars, duration, oneLine, plural } from '../../../../src/record/text.js'
+import { dollars, duration, oneLine, plural } from '../../../../src/text/format.js'
 import { count, dotted, pretty, sentence } from '../format.js'
 import { Empty, Fold, Mark, Notice } from '../parts.js'
 import { Text } from '../text.js'
-import { type Entry, entriesOf } from './entries.js'
+import { entriesOf, type TranscriptEntry } from './entries.js'
 import { ToolCallCard } from './tool-call.js'
 
 function BlockText({ block }: { block: Block }): JSX.Element | null {
@@ -85,7 +85,7 @@ function Command({ step }: { step: Step }): JSX.Element {
   )
 }
 
-function Body({ entry }: { entry: Entry }): JSX.Element {
+function Body({ entry }: { entry: TranscriptEntry }): JSX.Element {
   if (entry.kind === 'model') return <ModelCall call={entry.call} />
   if (entry.kind === 'tool') return <ToolCallCard call={entry.call} />
   if (entry.kind === 'command') return <Command step={entry.step} />

@@ -4,7 +4,7 @@ import { readMessages, systemText } from '../../../../src/wire/messages.js'
 import { pretty } from '../format.js'
 
 /** One line of the conversation. */
-export type Entry = { thread: string | null; at: number | null } & (
+export type TranscriptEntry = { thread: string | null; at: number | null } & (
   | { kind: 'system' | 'user' | 'assistant' | 'result' | 'input' | 'output'; text: string }
   | { kind: 'model'; call: LlmCall; index: number }
   | { kind: 'tool'; call: ToolCall; index: number }
@@ -14,7 +14,7 @@ export type Entry = { thread: string | null; at: number | null } & (
 const ROLES = { system: 'system', user: 'user', assistant: 'assistant', tool: 'result' } as const
 
 /** What a request adds to the one before it in its thread. Replies and results are shown with their own calls. */
-function newMessages(call: LlmCall, last: LlmCall | undefined): Entry[] {
+function newMessages(call: LlmCall, last: LlmCall | undefined): TranscriptEntry[] {
   const place = { thread: call.thread_id, at: call.started_at_ms }
   const [now, before] = [call.request_messages ?? [], last?.request_messages ?? []]
   const system = systemText(call.system)
@@ -32,12 +32,12 @@ function newMessages(call: LlmCall, last: LlmCall | undefined): Entry[] {
 }
 
 /** A record as a conversation. */
-export function entriesOf(record: RunRecord): Entry[] {
+export function entriesOf(record: RunRecord): TranscriptEntry[] {
   const lastCalls = new Map<string | null, LlmCall>()
   const tools = record.tool_calls.map(
     (call, index) => ({ kind: 'tool', call, index, thread: call.thread_id, at: call.started_at_ms }) as const,
   )
-  const entries = record.llm_calls.flatMap((call, index): Entry[] => {
+  const entries = record.llm_calls.flatMap((call, index): TranscriptEntry[] => {
     const said = newMessages(call, lastCalls.get(call.thread_id))
     lastCalls.set(call.thread_id, call)
     const own = tools.filter((tool) => tool.call.llm_call === index)
@@ -49,7 +49,7 @@ export function entriesOf(record: RunRecord): Entry[] {
   const inputs = turns
     .filter(({ input }) => input !== null && !asked.includes(pretty(input)))
     .map(
-      ({ input, started_at_ms }): Entry => ({
+      ({ input, started_at_ms }): TranscriptEntry => ({
         kind: 'input',
         text: pretty(input),
         thread: null,
@@ -57,7 +57,7 @@ export function entriesOf(record: RunRecord): Entry[] {
       }),
     )
   const commands = record.steps.map(
-    (step, index): Entry => ({ kind: 'command', step, index, thread: null, at: step.started_at_ms }),
+    (step, index): TranscriptEntry => ({ kind: 'command', step, index, thread: null, at: step.started_at_ms }),
   )
   const unasked = tools.filter(({ call }) => !record.llm_calls[call.llm_call ?? -1])
   for (const entry of [...commands, ...unasked, ...inputs]) {

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import { useEffect, useMemo } from 'preact/hooks'
 import type { RecordedFile } from '../../../../src/record/schema.js'
-import { oneLine, plural } from '../../../../src/record/text.js'
+import { oneLine, plural } from '../../../../src/text/format.js'
 import type { Attempt } from '../data/source.js'
 import { dotted } from '../format.js'
 import { Fold, Section, useFirst } from '../parts.js'

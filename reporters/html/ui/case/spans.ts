@@ -1,5 +1,5 @@
-import { rawMembers, tryParse } from '../../../../src/record/raw-json.js'
-import type { Span } from '../text.js'
+import { rawMembers, tryParse } from '../../../../src/json/raw.js'
+import type { TextSpan } from '../text.js'
 
 type Path = readonly (string | number)[]
 
@@ -7,7 +7,7 @@ type Path = readonly (string | number)[]
 const BEFORE_ELEMENT = /\s*[[,]\s*/y
 const BEFORE_FIELD = /\s*[{,]\s*"[^"\\]*(?:\\.[^"\\]*)*"\s*:\s*/y
 
-function find(json: string, offset: number, paths: readonly Path[]): Span[] {
+function find(json: string, offset: number, paths: readonly Path[]): TextSpan[] {
   if (paths.some((path) => path.length === 0)) return [[offset, offset + json.length]]
   const byKey = new Map<string, Path[]>()
   for (const [key, ...rest] of paths) if (!byKey.get(String(key))?.push(rest)) byKey.set(String(key), [rest])
@@ -23,7 +23,7 @@ function find(json: string, offset: number, paths: readonly Path[]): Span[] {
 }
 
 /** Where the values at `paths` stand in JSON text, in order. Every copy of a doubled key is found. */
-export function spansAt(json: string, paths: readonly Path[]): Span[] {
+export function spansAt(json: string, paths: readonly Path[]): TextSpan[] {
   if (paths.length === 0) return []
   return tryParse(json) === undefined ? [[0, json.length]] : find(json, 0, paths)
 }

@@ -1,10 +1,10 @@
 import type { ComponentChildren, JSX } from 'preact'
-import { isObject } from '../../../../src/record/raw-json.js'
+import { isObject } from '../../../../src/json/raw.js'
 import type { RunRecord, ToolCall } from '../../../../src/record/schema.js'
-import { asText, oneLine } from '../../../../src/record/text.js'
+import { asText, oneLine } from '../../../../src/text/format.js'
 import { sentence, verdictOf } from '../format.js'
 import { Mark, useFirst } from '../parts.js'
-import { type Span, Text } from '../text.js'
+import { Text, type TextSpan } from '../text.js'
 import { spansAt } from './spans.js'
 
 /** One attempt among those shown side by side. */
@@ -22,7 +22,7 @@ const sameness = (call: ToolCall | undefined): string =>
 function differingSpans(
   { name, arguments_raw: raw, arguments_parsed: own }: ToolCall,
   beside: (ToolCall | undefined)[],
-): Span[] {
+): TextSpan[] {
   if (raw === null || !isObject(own)) return []
   const others = beside.flatMap((call) =>
     call?.name === name && isObject(call.arguments_parsed) ? [call.arguments_parsed] : [],

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import { spansOf } from '../../../../src/record/metrics.js'
 import type { LlmCall, RunRecord } from '../../../../src/record/schema.js'
-import { duration, oneLine } from '../../../../src/record/text.js'
+import { duration, oneLine } from '../../../../src/text/format.js'
 import { dotted } from '../format.js'
 import { Section, useFirst } from '../parts.js'
 

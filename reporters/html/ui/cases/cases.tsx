@@ -1,8 +1,8 @@
 import type { JSX } from 'preact'
 import { useMemo, useRef } from 'preact/hooks'
-import { oneLine, plural } from '../../../../src/record/text.js'
+import { oneLine, plural } from '../../../../src/text/format.js'
 import { Case } from '../case/case.js'
-import type { Source } from '../data/source.js'
+import type { ReportData } from '../data/source.js'
 import { count, sentence } from '../format.js'
 import { useKeys } from '../keys.js'
 import { Empty, Guard } from '../parts.js'
@@ -47,7 +47,7 @@ export function Cases({
   route,
   reviewing,
 }: {
-  source: Source
+  source: ReportData
   route: Route
   reviewing: Reviewing
 }): JSX.Element {

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
-import { dollars, duration, oneLine } from '../../../../src/record/text.js'
+import { dollars, duration, oneLine } from '../../../../src/text/format.js'
 import type { Row } from '../../types.js'
 import { known } from '../format.js'
 import { Mark } from '../parts.js'

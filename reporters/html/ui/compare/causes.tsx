@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import type { GraderDiff, OutputShift, ProbeRate, RunDiff } from '../../../../src/analysis/diff/types.js'
 import { pValue, SUSPECT_NAMES } from '../../../../src/analysis/diff/wording.js'
-import { oneLine, percent, plural } from '../../../../src/record/text.js'
+import { oneLine, percent, plural } from '../../../../src/text/format.js'
 import { count, dotted, sentence, shortHash } from '../format.js'
 import { Facts, Fold, Section, Table, useFirst } from '../parts.js'
 import { Patch } from '../text.js'

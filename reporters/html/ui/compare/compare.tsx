@@ -1,9 +1,9 @@
 import type { ComponentChildren, JSX } from 'preact'
 import type { ComparedRun } from '../../../../src/analysis/diff/types.js'
 import { points, pValue } from '../../../../src/analysis/diff/wording.js'
-import { dollars, oneLine, percent, plural } from '../../../../src/record/text.js'
+import { dollars, oneLine, percent, plural } from '../../../../src/text/format.js'
 import type { Compared } from '../../types.js'
-import type { Source } from '../data/source.js'
+import type { ReportData } from '../data/source.js'
 import { useLoad } from '../data/use-load.js'
 import { count, dotted, known, when } from '../format.js'
 import { Empty, Facts, Notice, Pending, Prose, Section, Table } from '../parts.js'
@@ -21,7 +21,7 @@ function Comparison({
   route,
 }: {
   compared: Compared
-  source: Source
+  source: ReportData
   route: Route
 }): JSX.Element {
   const chosen =
@@ -102,7 +102,7 @@ export function Compare({
   route,
   picker,
 }: {
-  source: Source
+  source: ReportData
   route: Route
   picker?: ComponentChildren
 }): JSX.Element {

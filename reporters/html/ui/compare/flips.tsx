@@ -2,10 +2,10 @@ import type { ComponentChildren, JSX } from 'preact'
 import { useEffect, useRef } from 'preact/hooks'
 import type { Flip, RunDiff } from '../../../../src/analysis/diff/types.js'
 import { SUSPECT_NAMES } from '../../../../src/analysis/diff/wording.js'
-import { oneLine } from '../../../../src/record/text.js'
+import { oneLine } from '../../../../src/text/format.js'
 import { Absent } from '../case/absent.js'
 import { Trajectories } from '../case/trajectories.js'
-import type { CaseRecords, Source } from '../data/source.js'
+import type { CaseRecords, ReportData } from '../data/source.js'
 import { useLoad } from '../data/use-load.js'
 import { dotted, sentence, shortHash } from '../format.js'
 import { Facts, Mark, Pending, useFirst } from '../parts.js'
@@ -13,7 +13,7 @@ import { linkTo, linkWith, type Route } from '../route.js'
 
 /** What the lists of compared cases need. */
 export interface Comparing {
-  source: Source
+  source: ReportData
   diff: RunDiff
   route: Route
 }

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact'
 import { pValue } from '../../../../src/analysis/diff/wording.js'
-import { asText, oneLine, percent, plural } from '../../../../src/record/text.js'
+import { asText, oneLine, percent, plural } from '../../../../src/text/format.js'
 import type { Pairwise } from '../../types.js'
 import { count, dotted } from '../format.js'
 import { Figure, Section, useFirst } from '../parts.js'

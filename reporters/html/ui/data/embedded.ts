@@ -1,7 +1,7 @@
 // Reads the parts of a report file. The index stands before the page's script, and the records after it.
 import type { Review } from '../../../../src/store/review.js'
-import type { Compared, Head, Row } from '../../types.js'
-import { inOrder, readCase, type Source } from './source.js'
+import type { Compared, ReportHead, Row } from '../../types.js'
+import { inOrder, type ReportData, readCase } from './source.js'
 
 /** A part that something follows has been parsed to its end. */
 const partsNamed = (name: string): HTMLElement[] =>
@@ -35,8 +35,8 @@ async function omitted(): Promise<number> {
 }
 
 /** The run that this file holds. */
-export function embeddedSource(): Source {
-  const [{ head, review }] = valuesOf('head') as [{ head: Head; review?: Review }]
+export function embeddedSource(): ReportData {
+  const [{ head, review }] = valuesOf('head') as [{ head: ReportHead; review?: Review }]
   const blocks = new Map<string, HTMLElement>()
   let indexed = 0
   const blockOf = (key: string): HTMLElement | undefined => {

@@ -1,7 +1,7 @@
 // Talks to `runrecord view`.
 import type { Review } from '../../../../src/store/review.js'
-import type { Head, Row, RunEntry } from '../../types.js'
-import { inOrder, readCase, type Source } from './source.js'
+import type { ReportHead, Row, RunEntry } from '../../types.js'
+import { inOrder, type ReportData, readCase } from './source.js'
 
 async function ask(path: string, query: Record<string, string> = {}, body?: object): Promise<Response> {
   const init = body && { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) }
@@ -18,8 +18,10 @@ export async function servedRuns(): Promise<{ runs: RunEntry[]; notices: string[
 }
 
 /** One run, by its key. */
-export async function servedSource(run: string, baseline: string | undefined): Promise<Source> {
-  const { head, rows, review }: { head: Head; rows: Row[]; review?: Review } = await (await ask('run', { run })).json()
+export async function servedSource(run: string, baseline: string | undefined): Promise<ReportData> {
+  const { head, rows, review }: { head: ReportHead; rows: Row[]; review?: Review } = await (
+    await ask('run', { run })
+  ).json()
   let saving: Promise<unknown> = Promise.resolve()
   return {
     ...head,

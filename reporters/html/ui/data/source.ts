@@ -3,7 +3,7 @@ import { type PackedRecord, unpackRecord } from '../../../../src/record/pack.js'
 import type { RunRecord } from '../../../../src/record/schema.js'
 import type { Review, ReviewChange } from '../../../../src/store/review.js'
 import { rankOf } from '../../rank.js'
-import type { Compared, FrameHead, Head, Row, Side } from '../../types.js'
+import type { Compared, FrameHead, ReportHead, Row, Side } from '../../types.js'
 
 /** One attempt, with the bytes of its artifacts by their `stored` path. */
 export interface Attempt {
@@ -19,7 +19,7 @@ export interface CaseRecords {
 }
 
 /** One run, from a report's own parts or from the server. */
-export interface Source extends Head {
+export interface ReportData extends ReportHead {
   /** Failures first. */
   rows: Row[]
   review: Review | undefined

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact'
-import { duration, percent, plural } from '../../../../src/record/text.js'
+import { duration, percent, plural } from '../../../../src/text/format.js'
 import { count } from '../format.js'
 import { Empty } from '../parts.js'
 

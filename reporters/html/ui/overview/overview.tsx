@@ -1,11 +1,11 @@
 import type { JSX } from 'preact'
 import { useMemo } from 'preact/hooks'
-import { dollars, duration, oneLine, percent, plural } from '../../../../src/record/text.js'
 import { mean } from '../../../../src/stats/describe.js'
 import type { RunResult } from '../../../../src/store/schema.js'
 import { countVerdicts } from '../../../../src/store/verdicts.js'
+import { dollars, duration, oneLine, percent, plural } from '../../../../src/text/format.js'
 import type { Graded, Row } from '../../types.js'
-import type { Source } from '../data/source.js'
+import type { ReportData } from '../data/source.js'
 import { useLoad } from '../data/use-load.js'
 import { count, dotted, known, when } from '../format.js'
 import { Empty, Facts, Mark, Notice, Prose, Section, Table } from '../parts.js'
@@ -106,7 +106,7 @@ function Details({ result: { pass_k, probes, per_model_usage } }: { result: RunR
 }
 
 /** How the run went. */
-export function Overview({ source }: { source: Source }): JSX.Element {
+export function Overview({ source }: { source: ReportData }): JSX.Element {
   const { rows, result, config, status } = source
   const [tags, judges] = useMemo(() => [ratesOf(rows, 'tag'), ratesOf(rows, 'judge')], [rows])
   const omitted = useLoad(source.omitted, 'omitted')

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact'
-import { oneLine, percent } from '../../../../src/record/text.js'
 import type { Counts } from '../../../../src/store/schema.js'
+import { oneLine, percent } from '../../../../src/text/format.js'
 import { count, known } from '../format.js'
 import { Table, useFirst } from '../parts.js'
 

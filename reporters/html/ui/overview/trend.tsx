@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import { useState } from 'preact/hooks'
 import type { TrendPoint } from '../../../../src/analysis/trend/types.js'
-import { dollars, oneLine, percent } from '../../../../src/record/text.js'
+import { dollars, oneLine, percent } from '../../../../src/text/format.js'
 import { dotted, sentence, when } from '../format.js'
 import { Empty } from '../parts.js'
 

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import { useEffect, useRef, useState } from 'preact/hooks'
-import { oneLine } from '../../../../src/record/text.js'
 import type { Review, ReviewChange } from '../../../../src/store/review.js'
+import { oneLine } from '../../../../src/text/format.js'
 import type { Row } from '../../types.js'
 import { sentence } from '../format.js'
 import { Mark, Notice, Section } from '../parts.js'

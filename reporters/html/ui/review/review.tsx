@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
-import { oneLine, percent, plural } from '../../../../src/record/text.js'
 import type { Review } from '../../../../src/store/review.js'
-import type { Source } from '../data/source.js'
+import { oneLine, percent, plural } from '../../../../src/text/format.js'
+import type { ReportData } from '../data/source.js'
 import { count, dotted, known } from '../format.js'
 import { Empty, Figure, Mark, Notice, Section, useFirst } from '../parts.js'
 import { linkTo } from '../route.js'
@@ -74,7 +74,7 @@ function Judge({
 }
 
 /** How far each judge agrees with a person's labels, and the cases that were reviewed. */
-export function ReviewPage({ source, review }: { source: Source; review: Review | undefined }): JSX.Element {
+export function ReviewPage({ source, review }: { source: ReportData; review: Review | undefined }): JSX.Element {
   const ids = new Set([...(review?.labels.map((label) => label.case_id) ?? []), ...Object.keys(review?.feedback ?? {})])
   const reviewed = source.rows.filter((row) => ids.has(row.id))
   const [shown, more] = useFirst(reviewed, 50)

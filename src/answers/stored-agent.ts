@@ -1,0 +1,156 @@
+// In a re-score a stored record stands in for the agent. It is let out a turn or a command at a time, so an
+// assertion between two turns sees what it saw then.
+import { cpSync, existsSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import type { Attempt } from '../attempt/attempt.js'
+import { isUserError, UserError } from '../errors/user-error.js'
+import { recordPath } from '../record/location.js'
+import type { RunRecord, Step } from '../record/schema.js'
+import { fromStorable, toStorable } from '../record/storable.js'
+import { redact } from '../store/credentials.js'
+import { caseFolder } from '../store/folders.js'
+import { readRecord } from '../store/record-file.js'
+import { attemptFoldersOf } from '../store/walk.js'
+
+/** The stored record of each trial of a case, and the reason if it cannot be re-scored from them. */
+export function storedCase(runDir: string, caseId: string): { trials: RunRecord[]; refusal: string | undefined } {
+  try {
+    const attempts = attemptFoldersOf(join(runDir, caseFolder(caseId))).flatMap((folder) => readRecord(folder) ?? [])
+    const trials = [...new Map(attempts.map((record) => [record.trial, record])).values()]
+    return { trials, refusal: whyNotRescorable(trials) }
+  } catch (error) {
+    if (isUserError(error)) return { trials: [], refusal: error.message }
+    throw error
+  }
+}
+
+function whyNotRescorable(trials: readonly RunRecord[]): string | undefined {
+  if (trials.length === 0) return 'The stored run has no record of this case.'
+  for (const { turns, steps, status } of trials) {
+    if (status === 'skipped') return 'The stored run skipped this case.'
+    if (turns.length + steps.length === 0)
+      return 'It used neither run.agent nor run.exec, so there is no stored result to give it.'
+    if (turns.some((turn) => turn.duration_ms !== null && !turn.restorable)) {
+      return "Its agent's result does not survive storing (a class instance, a function or a cycle). Return plain data."
+    }
+  }
+  return undefined
+}
+
+/** The warning on each row of a batch whose invocation threw. */
+export const BATCH_FAILED = "The batch's invocation failed, so this row was not checked."
+
+const AGENT_FILES = ['artifacts', '_modified', 'subagents', 'steps', 'stdout.log', 'stderr.log', 'events.json']
+
+/** Answers `run.agent` and `run.exec` from a stored record. */
+export class StoredAgent {
+  readonly #attempt: Attempt
+  readonly #stored: RunRecord
+  #turns = 0
+  #steps = 0
+
+  constructor(attempt: Attempt, stored: RunRecord) {
+    this.#attempt = attempt
+    this.#stored = stored
+    const { input, input_sha256, prompts, prompt_version, tool_schema_hash, sources, agent, agent_version, evidence } =
+      stored
+    attempt.set({
+      source: stored.source,
+      input,
+      input_sha256,
+      prompts,
+      prompt_version,
+      tool_schema_hash,
+      sources,
+      agent,
+      agent_version,
+      evidence,
+    })
+  }
+
+  /** What the agent returned in its next turn. It throws what the agent threw. */
+  nextTurn(input: unknown): unknown {
+    const turn = this.#stored.turns[this.#turns++]
+    if (!turn) throw this.#tooMany('run.agent', this.#stored.turns.length)
+    if (redact(JSON.stringify(toStorable(input))) !== JSON.stringify(turn.input))
+      this.#attempt.warn('The test now gives run.agent another input than the one that its stored result answers.')
+    // Commands that the agent ran itself are part of its turn.
+    const end = turn.started_at_ms + (turn.duration_ms ?? Number.POSITIVE_INFINITY)
+    this.#steps = Math.max(this.#steps, this.#stored.steps.filter((step) => (step.started_at_ms ?? 0) < end).length)
+    this.#letOut(turn.output)
+    const error = turn.duration_ms === null ? { name: 'Error', message: 'The stored turn never finished.' } : turn.error
+    if (error) throw Object.assign(new Error(error.message), error)
+    return fromStorable(turn.output)
+  }
+
+  /** The next command, as it ran. */
+  nextStep(): Step {
+    const step = this.#stored.steps[this.#steps++]
+    if (!step) throw this.#tooMany('run.exec', this.#stored.steps.length)
+    this.#letOut(null)
+    if (
+      step.exit_code === null &&
+      (step.signal === null || (this.#wasCutShort() && step === this.#stored.steps.at(-1)))
+    )
+      throw new UserError(`The stored step "${step.id}" never started, or never finished.`)
+    return step
+  }
+
+  /** Lets out a row of a batch. It throws what the batch's invocation threw. */
+  wholeRow(): void {
+    this.#turns = this.#stored.turns.length
+    this.#steps = this.#stored.steps.length
+    this.#letOut(null)
+    const { warnings, error } = this.#stored
+    if (!warnings.includes(BATCH_FAILED) && !this.#wasCutShort()) return
+    this.#attempt.warn(BATCH_FAILED)
+    throw Object.assign(new Error(error?.message ?? BATCH_FAILED), error)
+  }
+
+  #wasCutShort(): boolean {
+    return this.#stored.status === 'timed_out' || this.#stored.status === 'killed'
+  }
+
+  #tooMany(method: string, stored: number): UserError {
+    return new UserError(
+      `The test now calls ${method} more often than the ${stored} stored. Run it live once, and re-score that run.`,
+    )
+  }
+
+  #letOut(output: unknown): void {
+    const [attempt, stored] = [this.#attempt, this.#stored]
+    const next = [stored.turns[this.#turns], stored.steps[this.#steps]].flatMap((part) =>
+      part ? (part.started_at_ms ?? 0) : [],
+    )
+    const isLast = next.length === 0
+    const isOut = (at: number | null | undefined): boolean =>
+      isLast || (at ?? Number.POSITIVE_INFINITY) < Math.min(...next)
+    // Nothing is spent now, so the calls count as replayed.
+    for (const call of stored.llm_calls.slice(attempt.draft.llm_calls.length)) {
+      if (!isOut(call.started_at_ms)) break
+      attempt.add('llm_calls', { ...call, replayed: true })
+    }
+    const steps = stored.steps.slice(0, this.#steps)
+    attempt.set({
+      turns: stored.turns.slice(0, this.#turns),
+      steps,
+      tool_calls: stored.tool_calls.filter((call) =>
+        isOut(call.started_at_ms ?? stored.llm_calls[call.llm_call ?? -1]?.started_at_ms),
+      ),
+      threads: stored.threads.filter((thread) => isOut(thread.started_at_ms)),
+      eval_values: stored.eval_values.filter((value) => isOut(value.at_ms)),
+      eval_outputs: stored.eval_outputs.filter((value) => isOut(value.at_ms)),
+      retrieved_doc_ids: stored.retrieved_doc_ids,
+      permission_denials: isLast ? stored.permission_denials : steps.flatMap((step) => step.permission_denials),
+      output: isLast ? stored.output : output,
+      artifacts: stored.artifacts,
+      modified_files: stored.modified_files,
+      ...(isLast && { final_message: stored.final_message, reported: stored.reported }),
+    })
+    const from = dirname(recordPath(stored) ?? '')
+    for (const name of AGENT_FILES.flatMap((plain) => [plain, `${plain}.gz`])) {
+      if (existsSync(join(from, name)))
+        cpSync(join(from, name), join(attempt.folder, name), { recursive: true, force: false })
+    }
+  }
+}

@@ -1,0 +1,233 @@
+// One HTTP try of a model call. Each transport (fetch, the AWS SDK's handler, the proxy) drives one of these.
+
+import { findAnswer, refusalOutsideCase } from '../answers/recording.js'
+import type { Attempt, OpenWork } from '../attempt/attempt.js'
+import type { Scope } from '../attempt/scope.js'
+import { CANCELLED } from '../attempt/status.js'
+import { noteRateLimit, pauseLeft } from '../coordinator/client.js'
+import { UserError } from '../errors/user-error.js'
+import { nextTurn, now, rounded, sleep } from '../host/node/clock.js'
+import type { LlmCall } from '../record/schema.js'
+import { messageOf } from '../record/storable.js'
+import { addSecretOfHeader, withoutCredentials } from '../store/credentials.js'
+import type { DecodedReply, Protocol } from '../wire/protocol.js'
+import { recognise } from '../wire/protocols.js'
+import { ModelCall } from './model-call.js'
+
+/** Past this size a reply is passed on without being kept or decoded. */
+export const MAX_REPLY_BYTES = 64 * 1024 * 1024
+
+/** A request that may be a model call. */
+export interface OutgoingRequest {
+  url: URL
+  headers: Iterable<[string, string]>
+  body: string
+}
+
+/** A reply to hand to the SDK in place of the provider's. */
+export interface LocalReply {
+  status: number
+  headers: Record<string, string>
+  body: Buffer
+}
+
+interface FailedTry {
+  call: ModelCall
+  url: string
+  body: string
+  /** The agent gave up itself, so only an SDK's retry header can make the next try a retry. */
+  cancelled: boolean
+}
+const failedTries = new WeakMap<Attempt, FailedTry[]>()
+
+/** A 400, since SDKs retry a thrown error and then hide its message behind "Connection error". */
+function refusal(message: string): LocalReply {
+  const body = JSON.stringify({ type: 'error', message, error: { type: 'invalid_request_error', message } })
+  return {
+    status: 400,
+    headers: { 'content-type': 'application/json', 'x-should-retry': 'false' },
+    body: Buffer.from(body),
+  }
+}
+
+/** The answer to a model call made outside any case, where the mode lets none go out. */
+export function refuseOutsideCase(request: OutgoingRequest): LocalReply | undefined {
+  const why = refusalOutsideCase()
+  return why && recognise(request.url, request.body) ? refusal(why) : undefined
+}
+
+function describe(error: unknown): string {
+  const cause = (error as Error | undefined)?.cause
+  return cause ? `${messageOf(error)} (${messageOf(cause)})` : messageOf(error)
+}
+
+/** One try. Call `admit`; unless it answers, send the request, then call `respond`, `chunk` and one of the endings. */
+export class Exchange implements OpenWork {
+  /** Set by the transport, to abort the request when the case times out or is cancelled. */
+  onStop: ((reason: Error) => void) | undefined
+  /** Whether the reply has outgrown `MAX_REPLY_BYTES`. */
+  oversized = false
+  /** Set by the transport, if the caller's abort came from a timer. */
+  timedOut = false
+
+  readonly #call: ModelCall
+  readonly #protocol: Protocol
+  readonly #request: { url: string; body: string }
+  readonly #isRetry: boolean
+  readonly #chunks: { bytes: Uint8Array; end: number; at: number }[] = []
+  #startedAt: number
+  #status: number | null = null
+  #contentType: string | null = null
+  #flushed = 0
+  #ended = false
+
+  /** Starts recording a request; undefined if it is not a model call. */
+  static begin(scope: Scope, { url, headers, body }: OutgoingRequest): Exchange | undefined {
+    const known = recognise(url, body)
+    if (!known) return undefined
+    let confirmed = false
+    for (const [name, value] of headers) {
+      addSecretOfHeader(name, value)
+      // Zero proves nothing: LangChain sends it on every try.
+      if (name === 'x-stainless-retry-count') confirmed ||= Number(value) > 0
+      else if (name === 'amz-sdk-request') confirmed ||= !/attempt=1\b/.test(value)
+    }
+    const request = { url: withoutCredentials(url), body }
+    const failed = failedTries.get(scope.attempt) ?? []
+    const at = failed.findIndex((one) => one.url === request.url && one.body === body && (confirmed || !one.cancelled))
+    const retried = at === -1 ? undefined : failed.splice(at, 1)[0]?.call
+    retried?.retry(!confirmed)
+    const call =
+      retried ?? scope.attempt.together(() => new ModelCall(scope, known.protocol, known.request, request.url))
+    return new Exchange(call, known.protocol, request, retried !== undefined)
+  }
+
+  private constructor(call: ModelCall, protocol: Protocol, request: { url: string; body: string }, isRetry: boolean) {
+    this.#call = call
+    this.#protocol = protocol
+    this.#request = request
+    this.#isRetry = isRetry
+    this.#startedAt = isRetry ? call.attempt.now() : (call.entry.started_at_ms ?? 0)
+    call.attempt.open.add(this)
+  }
+
+  /** Gives a replayed answer or a refusal, or else waits out any rate-limit pause and lets the request go. */
+  async admit(signal?: AbortSignal): Promise<LocalReply | undefined> {
+    const { attempt } = this.#call
+    const found = findAnswer(this.#call)
+    if (typeof found === 'string') {
+      attempt.fault ??= new UserError(found)
+      this.#settle(found)
+      failedTries.get(attempt)?.pop()
+      return refusal(found)
+    }
+    if (found) {
+      // Calls that the agent makes side by side all start before the first moves the timeline on.
+      await nextTurn()
+      const { cost_usd, duration_ms, time_to_first_token_ms } = found.call
+      attempt.skipTo(this.#startedAt + (duration_ms ?? 0))
+      this.respond(found.reply.status, (name) => (name === 'content-type' ? found.reply.content_type : null))
+      this.chunk(found.reply.body)
+      this.#settle(null, { replayed: true, cost_usd, duration_ms, time_to_first_token_ms })
+      const { status, content_type, body } = found.reply
+      return { status, headers: content_type === null ? {} : { 'content-type': content_type }, body }
+    }
+    // A retry has had the SDK's own back-off.
+    if (this.#isRetry || pauseLeft() <= 0) return undefined
+    const began = now()
+    attempt.onWait?.(true)
+    while (pauseLeft() > 0 && !signal?.aborted) await sleep(pauseLeft(), signal)
+    attempt.onWait?.(false)
+    this.#startedAt = attempt.now()
+    this.#call.update({ queued_ms: rounded(now() - began), started_at_ms: this.#startedAt })
+    return undefined
+  }
+
+  respond(status: number, header: (name: string) => string | null | undefined): void {
+    this.#status = status
+    this.#contentType = header('content-type') ?? null
+    if (status === 429) noteRateLimit(header)
+  }
+
+  chunk(bytes: Uint8Array): void {
+    const end = (this.#chunks.at(-1)?.end ?? 0) + bytes.length
+    this.oversized ||= end > MAX_REPLY_BYTES
+    if (!this.oversized && !this.#ended) this.#chunks.push({ bytes, end, at: this.#call.attempt.now() })
+  }
+
+  /** The body ended. */
+  end(): void {
+    this.#settle(null)
+  }
+
+  /** The connection failed. */
+  fail(error: unknown): void {
+    this.#settle(describe(error))
+  }
+
+  /** The caller aborted the request or closed the stream. Some SDKs close a stream that ended well. */
+  cancel(): void {
+    const what = this.timedOut ? "Timed out: the caller's time limit passed" : CANCELLED
+    this.#settle(`${what} before the reply ${this.#status === null ? 'began' : 'ended'}.`)
+  }
+
+  flush(): void {
+    if (this.#chunks.length === this.#flushed) return
+    this.#flushed = this.#chunks.length
+    const { reply, firstContentAt } = this.#decode()
+    const state = { startedAt: this.#startedAt, endedAt: null, status: this.#status, error: null, undecoded: false }
+    this.#call.report({ ...state, reply, firstContentAt })
+  }
+
+  stop(reason?: Error): void {
+    this.#settle(
+      reason ? `Aborted: ${reason.message.split('\n')[0]}` : `${CANCELLED}: the case ended before the reply did.`,
+    )
+    if (reason) this.onStop?.(reason)
+  }
+
+  #decode(): { body: Buffer; reply: DecodedReply | undefined; firstContentAt: number | null } {
+    const body = Buffer.concat(this.#chunks.map((chunk) => chunk.bytes))
+    const status = this.#status
+    const reply =
+      status === null || this.oversized
+        ? undefined
+        : this.#protocol.decodeReply({ status, contentType: this.#contentType, body })
+    const first = reply?.first_content_at ?? Number.POSITIVE_INFINITY
+    return { body, reply, firstContentAt: this.#chunks.find((chunk) => chunk.end >= first)?.at ?? null }
+  }
+
+  #settle(failure: string | null, replayed?: Partial<LlmCall>): void {
+    if (this.#ended) return
+    this.#ended = true
+    const call = this.#call
+    const { attempt } = call
+    const status = this.#status
+    const endedAt = attempt.now()
+    attempt.open.delete(this)
+    try {
+      const { body, reply, firstContentAt } = this.#decode()
+      const warnings = this.oversized
+        ? [`it is over the limit of ${MAX_REPLY_BYTES / 2 ** 20} MB`]
+        : (reply?.warnings ?? [])
+      // A whole body that we cannot read is our failure, not the provider's.
+      const unreadable = this.oversized || (warnings.length > 0 && reply?.blocks.length === 0 && reply.model === null)
+      const cutOff = unreadable ? null : 'The reply was cut off before its end.'
+      const error = reply?.error ?? (reply?.finished ? null : (failure ?? cutOff))
+      for (const warning of warnings) attempt.warn(`Model call ${call.index + 1} was not fully decoded: ${warning}`)
+      if (status !== null)
+        attempt.keepReply({ list: call.list, call: call.index, status, content_type: this.#contentType, body })
+      const undecoded = warnings.length > 0
+      const state = { startedAt: this.#startedAt, endedAt, firstContentAt, status, reply, error, undecoded }
+      attempt.together(() => call.report(state, replayed))
+      if (error !== null && (status === null || status < 300 || status >= 500 || [408, 409, 429].includes(status))) {
+        const failed = { call, ...this.#request, cancelled: error.startsWith(CANCELLED) }
+        failedTries.set(attempt, [...(failedTries.get(attempt) ?? []), failed])
+      }
+    } catch (error) {
+      // Whatever goes wrong here, the agent's call goes on.
+      attempt.warn(`Model call ${call.index + 1} could not be recorded: ${messageOf(error)}`)
+      call.update({ undecoded: true, http_status: status, duration_ms: rounded(endedAt - this.#startedAt) })
+    }
+  }
+}

@@ -1,0 +1,103 @@
+// The recorder's end of the bridge to `vitest-runrecord/agent`.
+
+import { currentScope, inScope, noteUse, type Scope, worker } from '../attempt/scope.js'
+import { rounded } from '../host/node/clock.js'
+import { sha256 } from '../json/hash.js'
+import { isObject } from '../json/raw.js'
+import { BRIDGE, type Bridge } from '../marks/bridge.js'
+import type { RunPlan } from '../plan/run-plan.js'
+import { toStorable } from '../record/storable.js'
+import { fromRoot } from '../store/folders.js'
+import { keepPromptText } from '../store/prompt-texts.js'
+import { addHandedCall } from './handed-call.js'
+import { runHandler } from './handlers.js'
+import { whenDone } from './when-done.js'
+
+/** The running case's scope, unless a judge is at work: what a judge does is not the agent's doing. */
+function agentScope(): Scope | undefined {
+  const scope = currentScope()
+  return scope?.judge === null ? scope : undefined
+}
+
+function notePrompt(session: RunPlan, ref: string, text: string): string {
+  const scope = currentScope()
+  if (scope?.judge) return text
+  const prompt = { ref, sha256: sha256(text) }
+  keepPromptText(session.runDir, prompt.sha256, text)
+  // Outside a case, the read counts for every case of the file.
+  if (!scope) worker.file?.prompts.set(ref, prompt)
+  else if (!scope.attempt.draft.prompts.some((known) => known.ref === ref && known.sha256 === prompt.sha256)) {
+    scope.attempt.add('prompts', prompt)
+  }
+  return text
+}
+
+function thread<Result>(label: string, run: () => Result): Result {
+  const scope = agentScope()
+  if (!scope) return run()
+  const { attempt } = scope
+  const id = String(attempt.draft.threads.length + 1)
+  const began = attempt.now()
+  const at = attempt.add('threads', {
+    id,
+    label: String(label),
+    parent_id: scope.thread,
+    started_at_ms: began,
+    duration_ms: null,
+  })
+  return whenDone(
+    () => inScope({ ...scope, thread: id }, run),
+    () => attempt.update('threads', at, { duration_ms: rounded(attempt.now() - began) }),
+  )
+}
+
+function mark(list: 'eval_values' | 'eval_outputs', value: unknown): void {
+  const scope = agentScope()
+  if (!scope) return
+  const { attempt, thread: thread_id } = scope
+  const stored = toStorable(value)
+  attempt.add(list, { value: stored, thread_id, at_ms: attempt.now() })
+  if (list === 'eval_values' && attempt.draft.input === null) attempt.set({ input: stored })
+  if (list === 'eval_outputs' && thread_id === null) attempt.set({ output: stored })
+}
+
+/** Frameworks pass the call's id to a handler, each in its own way. */
+function callIdAmong(args: readonly unknown[]): string | null {
+  for (const context of args.slice(1).filter(isObject)) {
+    const call = isObject(context.toolUse) ? context.toolUse : isObject(context.toolCall) ? context.toolCall : {}
+    const id = context.toolCallId ?? call.callId ?? call.id
+    if (typeof id === 'string') return id
+  }
+  return null
+}
+
+/** Lets `vitest-runrecord/agent` reach the running case. */
+export function openBridge(session: RunPlan): void {
+  const { files, named } = session.promptOverrides
+  const own = (texts: Record<string, string>, key: string): string | undefined =>
+    Object.hasOwn(texts, key) ? texts[key] : undefined
+  const bridge: Bridge = {
+    root: session.root,
+    tool: (name, args, run) => runHandler({ name, arguments: args[0], callId: callIdAmong(args), by: 'tool' }, run),
+    promptFile(path, text) {
+      noteUse(path, 'prompt')
+      return notePrompt(session, fromRoot(session.root, path), own(files, path) ?? text)
+    },
+    promptMissing(paths) {
+      for (const path of paths) noteUse(path, 'prompt')
+    },
+    promptText: (name, text) => notePrompt(session, `optimizable:${name}`, own(named, name) ?? text),
+    thread,
+    evalValue: (value) => mark('eval_values', value),
+    evalOutput: (value) => mark('eval_outputs', value),
+    retrieved(ids) {
+      const attempt = agentScope()?.attempt
+      attempt?.set({ retrieved_doc_ids: [...new Set([...(attempt.draft.retrieved_doc_ids ?? []), ...ids])] })
+    },
+    modelCall(call) {
+      const scope = currentScope()
+      if (scope) addHandedCall(scope, call)
+    },
+  }
+  Object.assign(globalThis, { [BRIDGE]: bridge })
+}

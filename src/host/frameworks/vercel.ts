@@ -1,0 +1,26 @@
+import { isObject } from '../../json/raw.js'
+import { intercept, view } from '../../transports/intercept.js'
+import { type Hook, recordedTool, textAt } from './hook.js'
+
+const recordedSets = new WeakSet<object>()
+
+function recorded(tools: object): unknown {
+  const set = view(tools, (name, tool) =>
+    recordedTool(tool, 'execute', ([, options]) => ({ name, callId: textAt(options, 'toolCallId') })),
+  )
+  recordedSets.add(set as object)
+  return set
+}
+
+/** The Vercel AI SDK. From version 6 every tool runs through `executeToolCall`; before, through the other two. */
+export const vercel: Hook = {
+  package: 'ai',
+  file: /^dist\/index\.[cm]?js$/,
+  names: ['executeToolCall', 'executeTools', 'runToolsTransformation'],
+  wrap: (original) =>
+    intercept(original, (call, args) => {
+      const [options, ...rest] = args
+      if (!isObject(options) || !isObject(options.tools) || recordedSets.has(options.tools)) return call(args)
+      return call([{ ...options, tools: recorded(options.tools) }, ...rest])
+    }),
+}

@@ -1,0 +1,77 @@
+// The program of an agent's subprocess. It runs a worker's capture, and sends each change to the worker's recorder.
+import { resolve } from 'node:path'
+import { Attempt } from '../attempt/attempt.js'
+import { inScope, rootScope, worker } from '../attempt/scope.js'
+import { openBridge } from '../boundary/marks.js'
+import { connectCoordinator } from '../coordinator/client.js'
+import { hookFrameworks, warnOfUnhookedVersions } from '../host/frameworks/install.js'
+import { toStorable, toStoredError } from '../record/storable.js'
+import { onSecret } from '../store/credentials.js'
+import { writeAll } from '../store/files.js'
+import { hookFetch } from '../transports/fetch.js'
+import { hookFileReads } from '../transports/file-reads.js'
+import { importUserModule } from '../user-modules/import.js'
+import { type CallJob, CHANNEL_FD, type Ended, encode, type Message, onValues, type ProbeJob } from './agent-channel.js'
+import { agentIn, agentsIn } from './agent-ref.js'
+
+const send = (message: Message): void => writeAll(CHANNEL_FD, encode(message))
+let attempt: Attempt | undefined
+
+function end(ended: Ended): void {
+  for (const work of attempt?.open ?? []) work.stop()
+  send({ ...ended, fault: attempt?.fault?.message, at: attempt?.now() })
+  // Output that is still queued would be lost.
+  process.stdout.write('', () => process.stderr.write('', () => process.exit()))
+}
+
+async function probe({ probe: { agent, graders, cwd } }: ProbeJob): Promise<unknown> {
+  const judges = graders === null ? [] : await (await import('../user-modules/judges.js')).loadJudges(graders)
+  process.chdir(cwd)
+  return { agents: [...agentsIn(await importUserModule(agent)).keys()], judges: judges.map(({ name }) => name) }
+}
+
+function call({ call: { agent, args, session, evalFile, origin }, folder, fields }: CallJob): Promise<unknown> {
+  const own = new Attempt(folder, fields, {
+    write(changes) {
+      for (const change of changes) send({ change })
+    },
+    writeReply: (reply) => send({ reply }),
+  })
+  attempt = own
+  own.skipTo(Date.now() - origin)
+  own.onWait = (waiting) => send({ waiting })
+  onSecret((secret) => send({ secret }))
+  worker.session = session
+  worker.file = { path: evalFile, prompts: new Map(), used: new Set() }
+  connectCoordinator(session.coordinator, () => {})
+  hookFileReads()
+  hookFrameworks()
+  openBridge(session)
+  hookFetch()
+  // The process has one case, so a callback that lost its context belongs to it too.
+  const [scope, getStore] = [rootScope(own), worker.storage.getStore.bind(worker.storage)]
+  worker.storage.getStore = () => getStore() ?? scope
+  return inScope(scope, async () => {
+    const file = resolve(session.root, agent.file)
+    const run = agentIn(await importUserModule(file), { ...agent, file })
+    hookFetch()
+    try {
+      return toStorable(await run(args, { signal: own.signal }))
+    } finally {
+      warnOfUnhookedVersions()
+    }
+  })
+}
+
+const fail = (error: unknown): void => end({ error: toStoredError(error) })
+
+process.on('uncaughtException', fail)
+process.once('beforeExit', () => fail(new Error('The agent is waiting for a promise that nothing can settle.')))
+process.once('SIGTERM', () => {
+  const reason = new Error('The case was stopped.')
+  attempt?.stop(reason)
+  fail(reason)
+})
+onValues<ProbeJob | CallJob>(process.stdin, (job) => {
+  ;('probe' in job ? probe(job) : call(job)).then((output) => end({ output }), fail)
+})

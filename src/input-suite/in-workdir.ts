@@ -1,0 +1,76 @@
+// The worker's side of an input with a `working_dir`.
+import { mkdirSync, realpathSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import type { Attempt } from '../attempt/attempt.js'
+import { currentFile } from '../attempt/scope.js'
+import { UserError } from '../errors/user-error.js'
+import type { RunPlan } from '../plan/run-plan.js'
+import { copyFixture } from '../process/fixture-copy.js'
+import { LogFile } from '../process/log.js'
+import { Redactor } from '../process/redactor.js'
+import { fromStorable } from '../record/storable.js'
+import { addSecret } from '../store/credentials.js'
+import type { AgentRef } from './agent-ref.js'
+import { startAgentProcess } from './subprocess.js'
+
+function openLog(attempt: Attempt, name: string): { write(chunk: Buffer): void; close(): void } {
+  const [log, redactor] = [new LogFile(attempt, join(attempt.folder, name)), new Redactor()]
+  return {
+    write: (chunk) => log.write(redactor.push(chunk)),
+    close() {
+      log.write(redactor.end())
+      log.close()
+    },
+  }
+}
+
+/** Copies the working folder for an attempt. It gives a function that calls the agent there, in a subprocess. */
+export function inWorkdir(
+  attempt: Attempt,
+  session: RunPlan,
+  agent: AgentRef,
+  workingDir: string,
+): (args: unknown) => Promise<unknown> {
+  const cwd = join(attempt.folder, 'workdir')
+  mkdirSync(cwd)
+  attempt.onWait?.(true)
+  copyFixture(attempt, realpathSync(resolve(session.root, workingDir)), cwd)
+  attempt.onWait?.(false)
+
+  return async (args) => {
+    attempt.signal.throwIfAborted()
+    const { case_id, trial, input, prompts } = attempt.draft
+    const logs = { stdout: openLog(attempt, 'stdout.log'), stderr: openLog(attempt, 'stderr.log') }
+    const { ended, stop } = startAgentProcess(
+      {
+        call: { agent, args, session, evalFile: currentFile() ?? '', origin: Date.now() - attempt.now() },
+        folder: attempt.folder,
+        fields: { case_id, trial, attempt: attempt.draft.attempt, input, prompts },
+      },
+      {
+        cwd,
+        onOutput: (stream, chunk) => logs[stream].write(chunk),
+        onMessage(message) {
+          if ('change' in message) attempt.apply(message.change)
+          else if ('reply' in message) attempt.keepReply(message.reply)
+          else if ('secret' in message) addSecret(message.secret)
+          else attempt.onWait?.(message.waiting)
+        },
+      },
+    )
+    const work = { flush() {}, stop }
+    const gone = ended.then(() => {
+      for (const log of Object.values(logs)) log.close()
+    })
+    attempt.open.add(work)
+    // After a timeout the test moves on, and the record must still get what the process says last.
+    attempt.beforeGrading.push(() => gone)
+    const ending = await gone.then(() => ended)
+    attempt.open.delete(work)
+    if (ending.at !== undefined) attempt.skipTo(ending.at)
+    if (ending.fault !== undefined) attempt.fault ??= new UserError(ending.fault)
+    if ('output' in ending) return fromStorable(ending.output)
+    const { name, message, stack } = ending.error
+    throw Object.assign(new Error(message), { name, stack: stack ?? `${name}: ${message}` })
+  }
+}

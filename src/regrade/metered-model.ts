@@ -1,0 +1,83 @@
+// A model that a command asks itself, outside any case, with an account of what that costs.
+import { existsSync, mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { Attempt } from '../attempt/attempt.js'
+import { inScope, rootScope } from '../attempt/scope.js'
+import { UserError } from '../errors/user-error.js'
+import { askModel, isModel, type JudgeAnswer, MODEL_FORMS } from '../judge/model.js'
+import type { JudgeModel } from '../judge/types.js'
+import { type PriceOverrides, priceOf } from '../prices/price.js'
+import { isUnpriced, sumKnown } from '../record/metrics.js'
+import { duration, oneLine } from '../text/format.js'
+import { hookFetch } from '../transports/fetch.js'
+import { importUserModule } from '../user-modules/import.js'
+
+/** The model that `--model` names: `anthropic:<id>`, `openai:<id>`, or a module whose default export is a model. */
+export async function loadModel(ref: string): Promise<JudgeModel> {
+  // A client that a module builds keeps the `fetch` that it sees then.
+  hookFetch()
+  if (!existsSync(ref) && isModel(ref as unknown)) return ref
+  if (!/\.[cm]?[jt]sx?$/.test(ref))
+    throw new UserError(`--model needs anthropic:<id>, openai:<id> or a module, not "${oneLine(ref)}".`)
+  const model = (await importUserModule(ref)).default
+  if (isModel(model)) return model
+  throw new UserError(`The default export of ${oneLine(ref)} must be ${MODEL_FORMS}.`)
+}
+
+/** The limits of each call, and what prices it: the user's own list, and the rates kept in `runsDir`. */
+export interface MeterOptions {
+  timeout: number
+  maxTokens?: number
+  prices?: PriceOverrides
+  runsDir: string
+}
+
+/** Asks one model, and keeps count. */
+export class MeteredModel {
+  /** What the priced calls have cost; null until there is one. */
+  costUsd: number | null = null
+  /** Calls whose cost is unknown. */
+  unpriced = 0
+  /** The models that answered. */
+  readonly served = new Set<string>()
+  readonly #model: JudgeModel
+  readonly #options: MeterOptions
+
+  constructor(model: JudgeModel, options: MeterOptions) {
+    this.#model = model
+    this.#options = options
+  }
+
+  /** The model's answer. It rejects with the SDK's error, or when the timeout has passed. */
+  async ask(prompt: string): Promise<JudgeAnswer> {
+    const { timeout, maxTokens, prices = {}, runsDir } = this.#options
+    // The call is captured into a record that nobody keeps.
+    const scratch = mkdtempSync(join(tmpdir(), 'runrecord-ask-'))
+    const attempt = new Attempt(join(scratch, 'call'), {})
+    const { signal } = attempt
+    const timer = setTimeout(() => attempt.stop(new Error(`No answer within ${duration(timeout)}.`)), timeout)
+    const late = new Promise<never>((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)))
+    try {
+      const scope = { ...rootScope(attempt), judge: 'model' }
+      const answer = await Promise.race([
+        late,
+        inScope(scope, () => askModel(this.#model, prompt, { maxTokens, signal })),
+      ])
+      if (answer.model !== null) this.served.add(answer.model)
+      if (attempt.draft.judge_calls.length === 0) this.unpriced++
+      return answer
+    } finally {
+      clearTimeout(timer)
+      for (const work of attempt.open) work.stop()
+      const { judge_calls } = attempt.close({ status: 'passed', error: null })
+      const calls = judge_calls.map((call) => ({
+        ...call,
+        cost_usd: priceOf(call, { prices, runsDir }) ?? call.cost_usd,
+      }))
+      this.costUsd = sumKnown([this.costUsd, ...calls.map((call) => call.cost_usd)])
+      this.unpriced += calls.filter(isUnpriced).length
+      rmSync(scratch, { recursive: true, force: true })
+    }
+  }
+}

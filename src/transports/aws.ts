@@ -1,0 +1,100 @@
+// Records what passes through one of the AWS SDK's request handlers: HTTP/2, Node's `http` or `fetch`.
+import { finished, Readable } from 'node:stream'
+import { currentScope } from '../attempt/scope.js'
+import { nextTurn } from '../host/node/clock.js'
+import { isObject } from '../json/raw.js'
+import { mayBeModelCall } from '../wire/protocols.js'
+import { type PendingRequest, sendRequest } from './send-request.js'
+
+interface HttpRequest {
+  method: string
+  protocol: string
+  hostname: string
+  port?: number
+  path: string
+  headers: Record<string, string>
+  body?: unknown
+}
+interface HttpResponse {
+  statusCode: number
+  headers: Record<string, string>
+  body?: unknown
+}
+type Options = { abortSignal?: AbortSignal } | undefined
+type Handle = (request: HttpRequest, options?: Options) => Promise<{ response: HttpResponse }>
+
+const asBytes = (body: unknown): Buffer | undefined =>
+  typeof body === 'string' || body instanceof Uint8Array ? Buffer.from(body) : undefined
+
+/** A stream with the same bytes, errors and cancellation as `source`, which is read as fast as it comes. */
+function relayStream(source: Readable, { exchange, signal, done }: PendingRequest): Readable {
+  const copy = new Readable({
+    read: () => void source.resume(),
+    destroy(error, callback) {
+      exchange.cancel()
+      source.destroy()
+      callback(error)
+    },
+  })
+  // The source may fail before the SDK listens. The SDK still finds the error when it reads.
+  copy.on('error', () => {})
+  source.on('data', (chunk: Uint8Array | string) => {
+    exchange.chunk(typeof chunk === 'string' ? Buffer.from(chunk) : chunk)
+    // Past the limit nothing is kept, so the SDK's own pace bounds the memory.
+    if (!copy.push(chunk) && exchange.oversized) source.pause()
+  })
+  finished(source, { writable: false }, async (error) => {
+    if (signal.aborted) exchange.cancel()
+    else if (error) exchange.fail(error)
+    else exchange.end()
+    done()
+    if (!error) return void copy.push(null)
+    // Destroying a stream drops what it holds, so the SDK first gets its turn to read what did arrive.
+    await nextTurn()
+    copy.destroy(error)
+  })
+  return copy
+}
+
+async function capture(next: Handle, request: HttpRequest, options: Options): ReturnType<Handle> {
+  const { protocol, hostname, port, path, headers } = request
+  const url = new URL(`${protocol}//${hostname}${port ? `:${port}` : ''}${path}`)
+  const named = Object.entries(headers).map(([name, value]): [string, string] => [name.toLowerCase(), value])
+  const outgoing = { url, headers: named, body: asBytes(request.body)?.toString() ?? '' }
+  const going = await sendRequest(currentScope(), outgoing, options?.abortSignal)
+  if (!going) return next(request, options)
+  if ('status' in going) {
+    const body = Readable.from([going.body], { objectMode: false })
+    return { response: { statusCode: going.status, headers: going.headers, body } }
+  }
+
+  const { exchange, signal } = going
+  const output = await going.send(() => next(request, { ...options, abortSignal: signal }))
+  const { response } = output
+  exchange.respond(response.statusCode, (name) => response.headers?.[name])
+  if (response.body instanceof Readable) response.body = relayStream(response.body, going)
+  else if (response.body instanceof ReadableStream) {
+    response.body = Readable.toWeb(relayStream(Readable.fromWeb(response.body as never), going))
+  } else {
+    exchange.chunk(asBytes(response.body) ?? Buffer.alloc(0))
+    exchange.end()
+    going.done()
+  }
+  return output
+}
+
+const recording = new WeakSet<object>()
+
+/** Makes a client's `requestHandler` record the model calls that it sends. */
+export function recordRequestsOf(handler: unknown): void {
+  if (!isObject(handler) || typeof handler.handle !== 'function' || recording.has(handler.handle)) return
+  const handle = new Proxy(handler.handle as Handle, {
+    apply(target, self, args: Parameters<Handle>) {
+      const [request, options] = args
+      const ours = request.method === 'POST' && mayBeModelCall(request.path) && !currentScope()?.inModelCall
+      return ours ? capture(target.bind(self), request, options) : Reflect.apply(target, self, args)
+    },
+  })
+  recording.add(handle)
+  Reflect.defineProperty(handler, 'handle', { value: handle, writable: true, configurable: true })
+}

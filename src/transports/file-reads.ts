@@ -1,0 +1,118 @@
+// Finds the files that an eval file reads, so that watch mode reruns it when one of them changes.
+import fs from 'node:fs'
+import { syncBuiltinESMExports } from 'node:module'
+import { dirname, extname, resolve, sep } from 'node:path'
+import { Readable } from 'node:stream'
+import { fileURLToPath, URL } from 'node:url'
+import { noteUse, worker } from '../attempt/scope.js'
+
+const OURS = dirname(fileURLToPath(import.meta.url)) + sep
+const NOT_THE_USERS = /[\\/](?:node_modules|\.git)[\\/]|^\/(?:proc|sys|dev|etc)\/|\.snap$|\.map$/
+
+function pathOf(target: unknown): string | undefined {
+  const given = target instanceof URL && target.protocol === 'file:' ? fileURLToPath(target) : target
+  return typeof given === 'string' ? resolve(given) : undefined
+}
+
+/** The absolute path that a read was given, if it may be a prompt or other data of the user's. */
+function usersFile(target: unknown): string | undefined {
+  if (!worker.session) return undefined
+  const { root, runsDir } = worker.session
+  // Node's own loader comes through here for each module of each package, and so does each record.
+  const given = target instanceof URL || typeof target === 'string' ? String(target) : ''
+  if (given.includes('/node_modules/') || given.startsWith(runsDir + sep)) return undefined
+  const path = pathOf(target)
+  if (path === undefined) return undefined
+  // Vitest hands modules to its workers through temporary files with no extension.
+  if (!path.startsWith(root + sep) && extname(path) === '') return undefined
+  return NOT_THE_USERS.test(path) || path.startsWith(OURS) || path.startsWith(runsDir + sep) ? undefined : path
+}
+
+/** The text that stands in for a file, by whatever link it is reached. */
+function standIn(target: unknown): string | undefined {
+  const overrides = worker.session?.promptOverrides.files ?? {}
+  const path = Object.keys(overrides).length > 0 ? pathOf(target) : undefined
+  if (path === undefined || !fs.existsSync(path)) return undefined
+  const real = fs.realpathSync(path)
+  if (!Object.hasOwn(overrides, real)) return undefined
+  // By this, `compare` and `optimize` know that their text got through.
+  noteUse(real, 'prompt')
+  return overrides[real]
+}
+
+/** Notes a read, and gives the text that stands in for the file, if a prompt search has set one. */
+function noteRead(target: unknown): string | undefined {
+  const path = usersFile(target)
+  if (path !== undefined) noteUse(path, 'read')
+  return standIn(target)
+}
+
+function encoded(text: string, options: unknown): string | Buffer {
+  const encoding = typeof options === 'object' ? (options as { encoding?: unknown } | null)?.encoding : options
+  return typeof encoding === 'string' ? Buffer.from(text).toString(encoding as BufferEncoding) : Buffer.from(text)
+}
+
+function streamOf(text: string, options: unknown): Readable {
+  const given = typeof options === 'string' ? { encoding: options } : (options ?? {})
+  const { encoding, start, end = Infinity } = given as { encoding?: BufferEncoding; start?: number; end?: number }
+  return Readable.from([Buffer.from(text).subarray(start, end + 1)], { objectMode: false, encoding })
+}
+
+const WRITERS = ['writeFile', 'appendFile', 'rename', 'copyFile', 'cp']
+  .flatMap((name) => [name, `${name}Sync`])
+  .concat('createWriteStream')
+
+type Reader = (...args: unknown[]) => unknown
+
+const ORIGINAL = Symbol.for('vitest-runrecord.original')
+
+/**
+ * Wraps one of Node's functions. In Vitest's vm pools each file has its own copy of this module but the same `fs`,
+ * so an earlier file's wrapper is replaced, not wrapped again.
+ */
+function hook(owner: object, name: string, around: (args: unknown[], run: () => unknown) => unknown): void {
+  const current = Reflect.get(owner, name)
+  if (typeof current !== 'function') return
+  const original: Reader = current[ORIGINAL] ?? current
+  const wrapper = new Proxy(original, {
+    get: (target, key) => (key === ORIGINAL ? target : Reflect.get(target, key)),
+    apply: (target, self, args) => around(args, () => Reflect.apply(target, self, args)),
+  })
+  Reflect.set(owner, name, wrapper)
+}
+
+/** A bad path is for Node to refuse, in its own words. */
+function quietly<Value>(look: () => Value): Value | undefined {
+  try {
+    return look()
+  } catch {
+    return undefined
+  }
+}
+
+function hookReader(owner: object, name: string, answer: (text: string, args: unknown[]) => unknown): void {
+  hook(owner, name, (args, run) => {
+    const text = quietly(() => noteRead(args[0]))
+    return text === undefined ? run() : answer(text, args)
+  })
+}
+
+/** Wraps Node's file readers. Call it once in a worker. */
+export function hookFileReads(): void {
+  hookReader(fs, 'readFileSync', (text, args) => encoded(text, args[1]))
+  hookReader(fs, 'readFile', (text, args) => process.nextTick(args.at(-1) as Reader, null, encoded(text, args[1])))
+  hookReader(fs.promises, 'readFile', async (text, args) => encoded(text, args[1]))
+  hookReader(fs, 'createReadStream', (text, args) => streamOf(text, args[1]))
+  // A file that a case writes and reads again is its scratch space. Watching it would rerun the case for ever.
+  for (const name of WRITERS) {
+    const target = /^(?:rename|copy|cp)/.test(name) ? 1 : 0
+    for (const owner of [fs, fs.promises]) {
+      hook(owner, name, (args, run) => {
+        const path = quietly(() => usersFile(args[target]))
+        if (path !== undefined) noteUse(path, 'written')
+        return run()
+      })
+    }
+  }
+  syncBuiltinESMExports()
+}

@@ -1,0 +1,28 @@
+// A stubbed `fetch` often returns no `Response`, only an object such as `{ ok: true, json: async () => reply }`.
+
+import { type CallOutcome, whenDone } from '../boundary/when-done.js'
+import { isObject } from '../json/raw.js'
+import { asText } from '../text/format.js'
+import { type Foreign, intercept, view } from './intercept.js'
+import type { PendingRequest } from './send-request.js'
+
+/** Records the body of such a reply as the agent reads it. */
+export function watchStubReply(reply: unknown, { exchange, done }: PendingRequest): unknown {
+  done()
+  if (reply instanceof Response || !isObject(reply) || !(reply.json || reply.text)) {
+    exchange.fail('The reply has no body that can be read.')
+    return reply
+  }
+  const record = (ending: CallOutcome): void => {
+    if ('error' in ending) exchange.fail(ending.error)
+    else {
+      exchange.chunk(Buffer.from(asText(ending.result)))
+      exchange.end()
+    }
+  }
+  return view(reply, (key, value) =>
+    (key === 'json' || key === 'text') && typeof value === 'function'
+      ? intercept(value as Foreign, (read, args) => whenDone(() => read(args), record))
+      : value,
+  )
+}
