@@ -25,18 +25,33 @@ const installed = Object.keys({ ...dependencies, ...peerDependencies })
 // Of other packages, the part in use is bundled. Whole, they would add 2.5 MB to an install.
 const isInstalled = (id) => !id.startsWith('zod/') && installed.some((name) => id === name || id.startsWith(`${name}/`))
 
-const bundle = (input, external) =>
+// Installed, zod takes four times as long to load. `/store` exports schemas, so it has to use the user's copy.
+const isInstalledButZod = (id) => id !== 'zod' && isInstalled(id)
+
+// Most workers read no stored file, so they load the check of one, and zod with it, on first use.
+const lateShape = {
+  name: 'late-shape',
+  load: {
+    filter: { id: /src[\\/]store[\\/]shape\.ts$/ },
+    handler: () => `import { createRequire } from 'node:module'
+export const validationError = (...args) => createRequire(import.meta.url)('./shape.cjs').validationError(...args)`,
+  },
+}
+
+const bundle = (input, external, output) =>
   rolldown.build({
     input,
     external,
+    plugins: input.worker ? [lateShape] : [],
     platform: 'node',
     preserveEntrySignatures: 'allow-extension',
-    output: { dir: 'dist', comments: false, chunkFileNames: `${Object.keys(input)[0]}-[name]-[hash].js` },
+    output: { dir: 'dist', comments: false, chunkFileNames: `${Object.keys(input)[0]}-[name]-[hash].js`, ...output },
   })
 
 rmSync('dist', { recursive: true, force: true })
 const built = await Promise.all([
-  ...GROUPS.map((input) => bundle(input, isInstalled)),
+  ...GROUPS.map((input) => bundle(input, input.store ? isInstalled : isInstalledButZod)),
+  bundle({ shape: 'src/store/shape.ts' }, [], { format: 'cjs', entryFileNames: '[name].cjs' }),
   // Vitest evaluates the setup file anew for each test file, so it stays apart from the shared chunks.
   bundle({ setup: 'src/fixture/setup.ts' }, ['./worker.js']),
   esbuild.build({

@@ -1,5 +1,5 @@
 // The record's shape. Stored fields are snake_case, and whatever is unknown is null, never zero.
-// Workers import only the types of this file, so they never load zod.
+// Workers import only the types of this file, so that they start without zod.
 import { z } from 'zod'
 
 const text = z.string().nullable()

@@ -2,35 +2,12 @@ import { expect, test } from 'vitest'
 import { blankLlmCall, blankRecord, blankToolCall } from '../../src/record/blank.js'
 import { recordSchema } from '../../src/record/schema.js'
 import { itemsOf } from '../../src/store/items.js'
-import { configSchema, itemSchema, resultSchema, sourceSchema } from '../../src/store/schema.js'
+import { itemSchema } from '../../src/store/schema.js'
 import { validationError } from '../../src/store/shape.js'
 import { reshape } from '../faults/damage.js'
 import { seeded } from '../support/random.js'
 
-const SCHEMAS = {
-  config: configSchema,
-  result: resultSchema,
-  item: itemSchema,
-  source: sourceSchema,
-  record: recordSchema,
-}
-const shapesOf = (schemas) => Object.fromEntries(Object.entries(schemas).map(([name, one]) => [name, shapeOf(one)]))
-
-function shapeOf({ def }) {
-  const inner = def.innerType ?? def.element ?? def.valueType
-  const shape = inner && shapeOf(inner)
-  if (def.type === 'nullable' && typeof shape === 'string') return `${shape}?`
-  if (['nullable', 'optional', 'array', 'record'].includes(def.type)) return { [`$${def.type}`]: shape }
-  if (def.type === 'object') return shapesOf(def.shape)
-  if (def.type === 'union') return { $union: shapesOf(def.options) }
-  if (def.type === 'enum' || def.type === 'literal') return `=${Object.values(def.entries ?? def.values).join('|')}`
-  expect(['string', 'number', 'boolean', 'unknown']).toContain(def.type)
-  return def.type
-}
-
-test('shapes.json follows the schemas', async () => {
-  await expect(`${JSON.stringify(shapesOf(SCHEMAS), null, 2)}\n`).toMatchFileSnapshot('../../src/store/shapes.json')
-})
+const SCHEMAS = { item: itemSchema, record: recordSchema }
 
 const record = blankRecord({
   tags: ['t'],
@@ -56,4 +33,22 @@ test('the wrong field is named, and one that is absent reads as null if it may b
   const { goal, ...older } = structuredClone(record)
   expect([validationError('record', older), older.goal]).toEqual([undefined, null])
   expect(validationError('record', { ...record, tags: ['t', 1] })).toBe('tags[1] is missing or of the wrong type')
+})
+
+test('a field that is absent deep inside reads as null too', () => {
+  const older = structuredClone(record)
+  delete older.llm_calls[0].response_blocks[0].call_id
+  delete older.tool_calls[0].result_sent
+  expect([validationError('record', older), older]).toEqual([
+    undefined,
+    {
+      ...record,
+      llm_calls: [{ ...record.llm_calls[0], response_blocks: [expect.objectContaining({ call_id: null })] }],
+    },
+  ])
+})
+
+test('a key named __proto__ is kept', () => {
+  const read = JSON.parse(JSON.stringify(record).replace('"sources":{"a"', '"sources":{"__proto__"'))
+  expect([validationError('record', read), Object.keys(read.sources)]).toEqual([undefined, ['__proto__']])
 })
