@@ -1,22 +1,28 @@
-// A program written against a release must keep working. Lines may be added to this snapshot, never taken out.
+// A program written against a release must keep working. New names need no change here.
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { matchers } from '../../matchers/index.js'
-import { COMMANDS } from '../../src/cli/commands.js'
+import { COMMANDS, loadCommand } from '../../src/cli/commands.js'
 import { resolveOptions } from '../../src/plugin/options.js'
 import { configSchema, itemSchema, llmCallSchema, recordSchema, resultSchema, toolCallSchema } from '../../src/store.js'
 import { repo } from '../support/project.js'
 
 const ENTRIES = ['index', 'plugin', 'agent', 'judge', 'store', 'testing']
 
-/** Values and types alike, from the declarations that users get. */
-function exportsOf(entry) {
-  const text = readFileSync(join(repo, `dist/types/src/${entry}.d.ts`), 'utf8')
-  const named = [...text.matchAll(/^export (?:type )?\{([^}]*)\}/gm)].flatMap(([, names]) =>
-    names.match(/\w+(?=\s*(?:,|$))/g),
-  )
-  return [...named, ...[...text.matchAll(/^export \* from '\.\/(\w+)\.js'/gm)].flatMap(([, other]) => exportsOf(other))]
+const released = readFileSync(join(import.meta.dirname, 'fixtures/release/public-names.txt'), 'utf8')
+  .trim()
+  .split('\n')
+const isFlag = (line) => /^runrecord \S+ --/.test(line)
+const isUsage = (line) => line.startsWith('runrecord ') && !isFlag(line)
+/** types.test.ts checks these. */
+const isType = (line) => /^export \w+ [A-Z]/.test(line)
+
+/** How many arguments a usage such as `<run> [case]` takes. */
+function rangeOf(usage) {
+  const parts = usage.match(/<.*?>|\[.*?\]/g) ?? []
+  const least = parts.filter((part) => part.startsWith('<')).length
+  return { least, most: usage.includes('...') ? Number.POSITIVE_INFINITY : parts.length }
 }
 
 function optionNames() {
@@ -27,10 +33,9 @@ function optionNames() {
   }
 }
 
-test('the public names', async () => {
-  const commands = await Promise.all(
-    COMMANDS.map(async (name) => [name, (await import(`../../src/cli/commands/${name}.ts`)).default]),
-  )
+test("the release's exports, matchers, options, flags and fields are all there", async () => {
+  const commands = await Promise.all(COMMANDS.map(async (name) => [name, await loadCommand(name)]))
+  const entries = await Promise.all(ENTRIES.map(async (name) => [name, await import(`../../src/${name}.ts`)]))
   const schemas = {
     record: recordSchema,
     llm_call: llmCallSchema,
@@ -40,21 +45,25 @@ test('the public names', async () => {
     result: resultSchema,
   }
   const lines = [
-    ...ENTRIES.flatMap((entry) => exportsOf(entry).map((name) => `export ${entry} ${name}`)),
+    ...entries.flatMap(([entry, exports]) => Object.keys(exports).map((name) => `export ${entry} ${name}`)),
     ...Object.keys(matchers).map((name) => `matcher ${name}`),
     ...optionNames().map((name) => `option ${name}`),
-    ...commands.flatMap(([name, { args, flags }]) => [
-      `runrecord ${name} ${args}`.trim(),
-      ...Object.entries(flags).map(
-        ([flag, { value, short }]) =>
-          `runrecord ${name} --${flag}${short ? ` -${short}` : ''}${value ? ' <value>' : ''}`,
+    ...commands.flatMap(([name, { flags }]) =>
+      Object.entries(flags).flatMap(([flag, { value, short }]) =>
+        ['', ` -${short}`].map((alias) => `runrecord ${name} --${flag}${alias}${value ? ' <value>' : ''}`),
       ),
-    ]),
+    ),
     ...Object.entries(schemas).flatMap(([name, schema]) =>
       Object.keys(schema.shape).map((field) => `field ${name}.${field}`),
     ),
   ]
-  await expect(`${lines.sort().join('\n')}\n`).toMatchFileSnapshot('public-names.txt')
+  expect(released.filter((line) => !isType(line) && !isUsage(line) && !lines.includes(line))).toEqual([])
+})
+
+test.for(released.filter(isUsage))('%s takes as many arguments as it did', async (line) => {
+  const [before, now] = [rangeOf(line), rangeOf((await loadCommand(line.split(' ')[1])).args)]
+  expect(now.least).toBeLessThanOrEqual(before.least)
+  expect(now.most).toBeGreaterThanOrEqual(before.most)
 })
 
 test.for(['agent', 'judge', 'store', 'testing'])('vitest-runrecord/%s does not import Vitest', (entry) => {

@@ -1,0 +1,25 @@
+// Scripts read these keys. New ones need no change here.
+import { beforeAll, expect, test } from 'vitest'
+import { scriptedProvider } from '../../src/testing.js'
+import { makeProject } from '../support/project.js'
+import released from './fixtures/release/json-keys.json'
+import { keysByCommand, keysOf, script } from './json-keys.mjs'
+
+const missing = (before, now) => before.filter((key) => !now.includes(key))
+
+let today
+beforeAll(async () => {
+  const provider = await scriptedProvider(script)
+  const project = makeProject({}, { MODEL_URL: provider.url })
+  today = await keysByCommand(project.dir, project.cli).finally(() => provider.close())
+}, 400_000)
+
+test.for(Object.keys(released))('runrecord %s --json has the keys of the release', (line) => {
+  expect(missing(released[line], today[line])).toEqual([])
+})
+
+test('a key that is renamed or changes its type is noticed, and a new one is not', () => {
+  const before = keysOf({ runs: [{ id: 'a', cost: null }] })
+  expect(missing(before, keysOf({ runs: [{ id: 'a', cost: 1, more: 1 }], more: 1 }))).toEqual([])
+  expect(missing(before, keysOf({ runs: [{ id: 1, price: null }] }))).toEqual(['.runs[].id string', '.runs[].cost'])
+})
