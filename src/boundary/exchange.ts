@@ -10,19 +10,12 @@ import { nextTurn, now, rounded, sleep } from '../host/node/clock.js'
 import type { LlmCall } from '../record/schema.js'
 import { messageOf } from '../record/storable.js'
 import { addSecretOfHeader, withoutCredentials } from '../store/credentials.js'
-import type { DecodedReply, Protocol } from '../wire/protocol.js'
+import type { DecodedReply, Protocol, WireRequest } from '../wire/protocol.js'
 import { recognise } from '../wire/protocols.js'
 import { ModelCall } from './model-call.js'
 
 /** Past this size a reply is passed on without being kept or decoded. */
 export const MAX_REPLY_BYTES = 64 * 1024 * 1024
-
-/** A request that may be a model call. */
-export interface OutgoingRequest {
-  url: URL
-  headers: Iterable<[string, string]>
-  body: string
-}
 
 /** A reply to hand to the SDK in place of the provider's. */
 export interface LocalReply {
@@ -51,9 +44,9 @@ function refusal(message: string): LocalReply {
 }
 
 /** The answer to a model call made outside any case, where the mode lets none go out. */
-export function refuseOutsideCase(request: OutgoingRequest): LocalReply | undefined {
+export function refuseOutsideCase(request: WireRequest): LocalReply | undefined {
   const why = refusalOutsideCase()
-  return why && recognise(request.url, request.body) ? refusal(why) : undefined
+  return why && recognise(request) ? refusal(why) : undefined
 }
 
 function describe(error: unknown): string {
@@ -82,9 +75,11 @@ export class Exchange implements OpenWork {
   #ended = false
 
   /** Starts recording a request; undefined if it is not a model call. */
-  static begin(scope: Scope, { url, headers, body }: OutgoingRequest): Exchange | undefined {
-    const known = recognise(url, body)
+  static begin(scope: Scope, sent: WireRequest): Exchange | undefined {
+    const known = recognise(sent)
     if (!known) return undefined
+    const { url, headers } = sent
+    const body = typeof sent.body === 'string' ? sent.body : Buffer.from(sent.body).toString('latin1')
     let confirmed = false
     for (const [name, value] of headers) {
       addSecretOfHeader(name, value)

@@ -16,7 +16,7 @@ import { noteSentResults } from './sent-results.js'
 function addWireCall(scope: Scope, given: WireCall): void {
   const { attempt } = scope
   const url = new URL(given.url, 'http://unknown')
-  const known = recognise(url, asText(given.request))
+  const known = recognise({ method: 'POST', url, headers: [], body: asText(given.request) })
   if (!known) {
     attempt.warn(`recordModelCall: the request to ${url.pathname} is in no known protocol. Describe the call instead.`)
     return

@@ -4,7 +4,7 @@ import { type Scope, worker } from '../attempt/scope.js'
 import { Exchange } from '../boundary/exchange.js'
 import { UserError } from '../errors/user-error.js'
 import { addSecretOfHeader, withoutCredentials } from '../store/credentials.js'
-import { mayBeModelCall } from '../wire/protocols.js'
+import { mayReachProvider } from '../wire/protocols.js'
 import { forward } from './forward.js'
 import { decoded, type Listener, listen, readAll, refuse } from './loopback.js'
 
@@ -49,7 +49,8 @@ export class RecordingProxy {
     const url = new URL(origin + request.url)
     const headers = Object.entries(request.headers).map(([name, value]): [string, string] => [name, String(value)])
     for (const [name, value] of headers) addSecretOfHeader(name, value)
-    if (request.method !== 'POST' || !mayBeModelCall(url.pathname)) return forward(request, response, url, undefined)
+    const { method = 'GET' } = request
+    if (!mayReachProvider(method, url, () => headers)) return forward(request, response, url, undefined)
 
     const body = await readAll(request, MAX_REQUEST_BYTES)
     if (!body) return refuse(response, 413, `The request is over ${MAX_REQUEST_BYTES / 2 ** 20} MiB.`)
@@ -64,7 +65,7 @@ export class RecordingProxy {
     if (response.destroyed || attempt.stopped) return void response.destroy()
 
     const index = attempt.draft.llm_calls.length
-    const exchange = Exchange.begin(this.#scope, { url, headers, body: plain.toString() })
+    const exchange = Exchange.begin(this.#scope, { method, url, headers, body: plain })
     if (!exchange) return forward(request, response, url, body)
     if (attempt.draft.llm_calls.length > index) this.calls.push(index)
     this.#exchanges.push(exchange)

@@ -3,7 +3,7 @@ import { finished, Readable } from 'node:stream'
 import { currentScope } from '../attempt/scope.js'
 import { nextTurn } from '../host/node/clock.js'
 import { isObject } from '../json/raw.js'
-import { mayBeModelCall } from '../wire/protocols.js'
+import { mayReachProvider } from '../wire/protocols.js'
 import { type PendingRequest, sendRequest } from './send-request.js'
 
 interface HttpRequest {
@@ -56,11 +56,13 @@ function relayStream(source: Readable, { exchange, signal, done }: PendingReques
   return copy
 }
 
+const urlOf = ({ protocol, hostname, port, path }: HttpRequest): URL =>
+  new URL(`${protocol}//${hostname}${port ? `:${port}` : ''}${path}`)
+
 async function capture(next: Handle, request: HttpRequest, options: Options): ReturnType<Handle> {
-  const { protocol, hostname, port, path, headers } = request
-  const url = new URL(`${protocol}//${hostname}${port ? `:${port}` : ''}${path}`)
+  const { method, headers } = request
   const named = Object.entries(headers).map(([name, value]): [string, string] => [name.toLowerCase(), value])
-  const outgoing = { url, headers: named, body: asBytes(request.body)?.toString() ?? '' }
+  const outgoing = { method, url: urlOf(request), headers: named, body: asBytes(request.body) ?? '' }
   const going = await sendRequest(currentScope(), outgoing, options?.abortSignal)
   if (!going) return next(request, options)
   if ('status' in going) {
@@ -91,7 +93,7 @@ export function recordRequestsOf(handler: unknown): void {
   const handle = new Proxy(handler.handle as Handle, {
     apply(target, self, args: Parameters<Handle>) {
       const [request, options] = args
-      const ours = request.method === 'POST' && mayBeModelCall(request.path) && !currentScope()?.inModelCall
+      const ours = mayReachProvider(request.method, urlOf(request)) && !currentScope()?.inModelCall
       return ours ? capture(target.bind(self), request, options) : Reflect.apply(target, self, args)
     },
   })

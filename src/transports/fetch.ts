@@ -1,6 +1,6 @@
 import { currentScope, type Scope } from '../attempt/scope.js'
 import type { LocalReply } from '../boundary/exchange.js'
-import { mayBeModelCall } from '../wire/protocols.js'
+import { mayReachProvider } from '../wire/protocols.js'
 import { relay } from './relay.js'
 import { sendRequest } from './send-request.js'
 import { watchStubReply } from './stub-reply.js'
@@ -8,22 +8,28 @@ import { watchStubReply } from './stub-reply.js'
 type Fetch = typeof fetch
 type Input = Parameters<Fetch>[0]
 
-/** The URL of a request that may be a model call. */
-function candidateUrl(input: Input, init: RequestInit | undefined): URL | undefined {
+type Target = { method: string; url: URL }
+
+/** The method and URL of a request that may be for a provider. */
+function candidate(input: Input, init: RequestInit | undefined): Target | undefined {
   const request = typeof input === 'object' && input !== null && 'url' in input ? input : undefined
-  if (String(init?.method ?? request?.method).toUpperCase() !== 'POST') return undefined
+  const method = String(init?.method ?? request?.method ?? 'GET').toUpperCase()
   const url = URL.parse(request?.url ?? String(input))
-  return url && mayBeModelCall(url.pathname) ? url : undefined
+  return url && mayReachProvider(method, url, () => headersOf(input, init)) ? { method, url } : undefined
 }
 
-/** The body as text, and an `init` that can still be sent. */
-async function readBody(input: Input, init: RequestInit | undefined): Promise<[string, RequestInit | undefined]> {
+/** The body, and an `init` that can still be sent. */
+async function readBody(
+  input: Input,
+  init: RequestInit | undefined,
+): Promise<[string | Uint8Array, RequestInit | undefined]> {
   const body = init?.body
-  if (body === undefined || body === null) return [input instanceof Request ? await input.clone().text() : '', init]
-  if (body instanceof FormData || body instanceof URLSearchParams) return ['', init]
+  if (body === undefined || body === null) {
+    return [input instanceof Request ? Buffer.from(await input.clone().arrayBuffer()) : '', init]
+  }
   const bytes = Buffer.from(await new Response(body).arrayBuffer())
   // A stream can be read only once, so its bytes are sent in its place.
-  return [bytes.toString(), Symbol.asyncIterator in Object(body) ? { ...init, body: bytes } : init]
+  return [bytes, Symbol.asyncIterator in Object(body) ? { ...init, body: bytes } : init]
 }
 
 function headersOf(input: Input, init: RequestInit | undefined): Iterable<[string, string]> {
@@ -38,13 +44,13 @@ function toResponse({ status, headers, body }: LocalReply, url: URL): Response {
 async function capture(
   next: Fetch,
   scope: Scope | undefined,
-  url: URL,
+  { method, url }: Target,
   input: Input,
   given?: RequestInit,
 ): Promise<Response> {
   const [body, init] = typeof given?.body === 'string' ? [given.body, given] : await readBody(input, given)
   const theirs = init?.signal === undefined && input instanceof Request ? input.signal : init?.signal
-  const going = await sendRequest(scope, { url, headers: headersOf(input, init), body }, theirs)
+  const going = await sendRequest(scope, { method, url, headers: headersOf(input, init), body }, theirs)
   const asGiven = (): Promise<Response> => (init === undefined ? next(input) : next(input, init))
   if (!going) return asGiven()
   if ('status' in going) return toResponse(going, url)
@@ -69,8 +75,8 @@ function recordingFetch(next: Fetch): Fetch {
     has: (target, key) => key === WRAPPED || key in target,
     apply(target, self, args: Parameters<Fetch>) {
       const scope = currentScope()
-      const url = scope?.inModelCall ? undefined : candidateUrl(args[0], args[1])
-      return url ? capture(target, scope, url, args[0], args[1]) : Reflect.apply(target, self, args)
+      const to = scope?.inModelCall ? undefined : candidate(args[0], args[1])
+      return to ? capture(target, scope, to, args[0], args[1]) : Reflect.apply(target, self, args)
     },
   })
 }

@@ -1,8 +1,9 @@
 // What every transport does before a request leaves.
 
 import { inScope, type Scope } from '../attempt/scope.js'
-import { Exchange, type LocalReply, type OutgoingRequest, refuseOutsideCase } from '../boundary/exchange.js'
+import { Exchange, type LocalReply, refuseOutsideCase } from '../boundary/exchange.js'
 import { isInTimer } from '../host/node/clock.js'
+import type { WireRequest } from '../wire/protocol.js'
 
 /** A model call that is cleared to go out. */
 export interface PendingRequest {
@@ -18,7 +19,7 @@ export interface PendingRequest {
 /** Starts recording a request. It gives the reply to use in the provider's place, or undefined for "not ours". */
 export async function sendRequest(
   scope: Scope | undefined,
-  request: OutgoingRequest,
+  request: WireRequest,
   theirs: AbortSignal | null | undefined,
 ): Promise<PendingRequest | LocalReply | undefined> {
   // A judge still grades a case that timed out.

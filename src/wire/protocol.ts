@@ -1,5 +1,18 @@
 import type { Block } from '../record/schema.js'
 
+/** A request's headers, with their names in lower case. It can be read more than once. */
+export type HeaderList = Iterable<[string, string]>
+
+/** An HTTP request as a transport sees it. */
+export interface WireRequest {
+  /** In upper case. */
+  method: string
+  url: URL
+  headers: HeaderList
+  /** Whole and not compressed; empty if there is none. */
+  body: string | Uint8Array
+}
+
 /** A request, taken apart. `requested_model`, `system`, `tools`, `messages` and `settings` together lose nothing. */
 export interface DecodedRequest {
   requested_model: string | null

@@ -6,7 +6,7 @@ import { gemini } from './gemini/protocol.js'
 import { ollamaChat } from './ollama/protocol.js'
 import { openaiChat } from './openai-chat/protocol.js'
 import { openaiResponses } from './openai-responses/protocol.js'
-import type { DecodedRequest, Protocol } from './protocol.js'
+import type { DecodedRequest, HeaderList, Protocol, WireRequest } from './protocol.js'
 
 /** Every wire protocol that is decoded. */
 export const PROTOCOLS: Protocol[] = [
@@ -23,13 +23,20 @@ export function protocolNamed(name: string | null): Protocol | undefined {
   return PROTOCOLS.find((protocol) => protocol.name === name)
 }
 
-/** Whether a POST to this path is worth reading the body of. */
-export function mayBeModelCall(pathname: string): boolean {
-  return PROTOCOLS.some((protocol) => protocol.matchesPath(pathname))
+/**
+ * Whether a request may be for a provider, and so is worth holding back until `recognise` has seen its body.
+ * Pass `headers` where they are known: they rule out the user's own API at a path such as `/v1/files`.
+ */
+export function mayReachProvider(method: string, url: URL, _headers?: () => HeaderList): boolean {
+  return method === 'POST' && PROTOCOLS.some((protocol) => protocol.matchesPath(url.pathname))
 }
 
-/** Decodes a POST as a model call, by its path and shape on any host; undefined if it is none. */
-export function recognise(url: URL, bodyText: string): { protocol: Protocol; request: DecodedRequest } | undefined {
+/** Decodes a request to a provider; undefined if it is for someone else. */
+export function recognise({
+  url,
+  body: sent,
+}: WireRequest): { protocol: Protocol; request: DecodedRequest } | undefined {
+  const bodyText = typeof sent === 'string' ? sent : Buffer.from(sent).toString()
   const protocol = PROTOCOLS.find((candidate) => candidate.matchesPath(url.pathname))
   if (!protocol) return undefined
   const pruned = prune(bodyText)

@@ -14,7 +14,7 @@ function exchangesIn(folder) {
   return readdirSync(dir).flatMap((file) =>
     JSON.parse(readFileSync(join(dir, file), 'utf8')).exchanges.map(({ request, response, expected }, index) => ({
       name: `${file} #${index}`,
-      found: recognise(new URL(request.url), request.body ?? ''),
+      found: recognise({ method: request.method, url: new URL(request.url), headers: [], body: request.body ?? '' }),
       status: response.status,
       contentType: response.content_type ?? null,
       body: response.body_base64 ? Buffer.from(response.body_base64, 'base64') : Buffer.from(response.body),

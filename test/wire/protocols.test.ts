@@ -1,10 +1,15 @@
 import { expect, test } from 'vitest'
 import { isTooDeep } from '../../src/json/raw.js'
-import { mayBeModelCall, protocolNamed, recognise } from '../../src/wire/protocols.js'
+import { mayReachProvider, protocolNamed, recognise } from '../../src/wire/protocols.js'
 
 const messages = [{ role: 'user', content: 'hi' }]
 const post = (path, body) =>
-  recognise(new URL(path, 'http://localhost'), typeof body === 'string' ? body : JSON.stringify(body))
+  recognise({
+    method: 'POST',
+    url: new URL(path, 'http://localhost'),
+    headers: [],
+    body: typeof body === 'string' ? body : JSON.stringify(body),
+  })
 const cloud = { anthropic_version: 'v', messages, max_tokens: 5 }
 
 test.for([
@@ -91,7 +96,9 @@ test.for([
 })
 
 test('a path alone rules most traffic out', () => {
-  expect(['/v1/messages', '/v1/embeddings'].map(mayBeModelCall)).toEqual([true, false])
+  expect(
+    ['/v1/messages', '/v1/orders'].map((path) => mayReachProvider('POST', new URL(path, 'http://localhost'))),
+  ).toEqual([true, false])
 })
 
 test('a request keeps __proto__ as a key, and loses only what nests too deep', () => {
