@@ -10,6 +10,9 @@ const value = z.unknown()
 /** An error as stored. */
 export const errorSchema = z.object({ name: z.string(), message: z.string(), stack: z.string().optional() })
 
+/** An error that ended an attempt. `diff` is Vitest's, of the expected and the received value. */
+const failureSchema = errorSchema.extend({ diff: z.string().optional() })
+
 /** One part of a model's reply, in one shape for all providers. `raw` holds provider fields that have no place here. */
 export const blockSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text: z.string(), raw: value.optional() }),
@@ -268,7 +271,8 @@ export const recordSchema = z.object({
   /** Counted from 1 within the trial. */
   attempt: z.number(),
   status: statusSchema,
-  error: errorSchema.nullable(),
+  /** The error that decided the status. `others` are the attempt's other errors, such as more soft assertions. */
+  error: failureSchema.extend({ others: z.array(failureSchema).optional() }).nullable(),
   /** The first judge of the `judges` option that did not pass the attempt; null if anything else went wrong too. */
   failing_judge: text,
   /** Whether the case is a `test.fails`, which passes by failing. */
@@ -331,6 +335,8 @@ export const recordSchema = z.object({
 
 /** An error as stored. */
 export type StoredError = z.infer<typeof errorSchema>
+/** An error that ended an attempt. */
+export type StoredFailure = z.infer<typeof failureSchema>
 /** One part of a model's reply. */
 export type Block = z.infer<typeof blockSchema>
 /** One logical call to a model. */
