@@ -28,7 +28,7 @@ const isInstalled = (id) => !id.startsWith('zod/') && installed.some((name) => i
 // Installed, zod takes four times as long to load. `/store` exports schemas, so it has to use the user's copy.
 const isInstalledButZod = (id) => id !== 'zod' && isInstalled(id)
 
-// Most workers read no stored file, so they load the check of one, and zod with it, on first use.
+// Workers and the plugin may read no stored file, so they load the check of one, and zod with it, on first use.
 const lateShape = {
   name: 'late-shape',
   load: {
@@ -42,7 +42,7 @@ const bundle = (input, external, output) =>
   rolldown.build({
     input,
     external,
-    plugins: input.worker ? [lateShape] : [],
+    plugins: input.worker || input.plugin ? [lateShape] : [],
     platform: 'node',
     preserveEntrySignatures: 'allow-extension',
     output: { dir: 'dist', comments: false, chunkFileNames: `${Object.keys(input)[0]}-[name]-[hash].js`, ...output },

@@ -1,6 +1,8 @@
 // Checks the arguments that a matcher was given. A mistake there must not pass for a verdict.
+
 import { types } from 'node:util'
-import { didYouMean, UserError } from '../../src/errors/user-error.js'
+import { UserError } from '../../src/errors/user-error.js'
+import { noSuchOption } from '../../src/options/check.js'
 import { definedKeys, equals, isAsymmetric, isFields } from './equals.js'
 import { show } from './show.js'
 
@@ -37,7 +39,7 @@ export function readOptions(given: unknown, known: readonly string[]): Record<st
   if (!isFields(given)) refuse('The options', `an object with ${known.join(', ')}`, given)
   const unknown = definedKeys(given).find((key) => !known.includes(key))
   if (unknown === undefined) return given
-  throw new UserError(`Unknown option ${show(unknown)}.${didYouMean(unknown, known) || ` Use ${known.join(', ')}.`}`)
+  throw new UserError(noSuchOption(unknown, known))
 }
 
 /** Reads an optional boolean. */

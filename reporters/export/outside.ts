@@ -1,15 +1,9 @@
-import { existsSync, realpathSync } from 'node:fs'
-import { basename, dirname, join, resolve, sep } from 'node:path'
 import { UserError } from '../../src/errors/user-error.js'
+import { isInside, realPath } from '../../src/paths/paths.js'
 import type { RunReader } from '../../src/store/open-run.js'
 import { placeOf } from '../../src/text/read-file.js'
 
-function realPath(path: string): string {
-  return existsSync(path) || path === dirname(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path))
-}
-
-const leadsInto = (folder: string, path: string): boolean =>
-  (realPath(resolve(path)) + sep).startsWith(realPath(resolve(folder)) + sep)
+const leadsInto = (folder: string, path: string): boolean => isInside(realPath(folder), realPath(path))
 
 /** Refuses an `--out` that leads into the run, also by way of a link. */
 export function checkOutside(run: RunReader, out: string): void {

@@ -1,12 +1,13 @@
 // A case travels to the page as the stored bytes of its records and artifacts, each after a line that says what it is.
+
 import { readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { isUserError } from '../../src/errors/user-error.js'
+import { isReallyInside } from '../../src/paths/paths.js'
 import { packRecord } from '../../src/record/pack.js'
 import { readStored } from '../../src/store/files.js'
 import type { RunReader } from '../../src/store/open-run.js'
 import { parseRecord, RECORD_FILE, readRecord } from '../../src/store/record-file.js'
-import { isInside } from './inside.js'
 import { type FrameHead, LIMITS } from './types.js'
 
 /** The end of an empty top-level `artifacts`. Finding it spares parsing, and a rare first letter makes that fast. */
@@ -25,7 +26,7 @@ function* artifactsOf(folder: string, record: Buffer): Generator<[path: string, 
   for (const { stored, bytes } of parseRecord(record, join(folder, RECORD_FILE)).artifacts ?? []) {
     if (stored === null || (bytes ?? 0) > Math.min(room, LIMITS.artifactBytes)) continue
     const path = join(folder, stored)
-    const found = [path, `${path}.gz`].find((one) => isInside(folder, one))
+    const found = [path, `${path}.gz`].find((one) => isReallyInside(folder, one))
     const stats = found === undefined ? undefined : statSync(found)
     if (!stats?.isFile() || stats.size > LIMITS.artifactBytes) continue
     const content = found === path ? readFileSync(path) : readStored(path)

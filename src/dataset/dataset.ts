@@ -1,9 +1,11 @@
 import { dirname } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { currentFile, noteDataset, projectRoot } from '../attempt/scope.js'
-import { didYouMean, UserError } from '../errors/user-error.js'
+import { UserError } from '../errors/user-error.js'
 import { sha256 } from '../json/hash.js'
 import type { Judge } from '../judge/types.js'
+import { checkOptions } from '../options/check.js'
+import { ANYTHING, type Rules } from '../options/rules.js'
 import { oneLine } from '../text/format.js'
 import { placeOf } from '../text/read-file.js'
 import { type DatasetCase, toCase } from './case.js'
@@ -36,7 +38,8 @@ export interface DatasetOptions<Row> {
   judges?: readonly (Judge | string)[]
 }
 
-const OPTIONS = ['schema', 'trials', 'minTrialPassRate', 'judges']
+// `test.cases` checks the values, as it does a test's.
+const RULES: Rules = { schema: ANYTHING, trials: ANYTHING, minTrialPassRate: ANYTHING, judges: ANYTHING }
 
 /**
  * Loads cases from a JSON, JSONL, YAML, CSV or TSV file, a folder or a glob. A relative path is tried from the eval
@@ -46,12 +49,7 @@ export function dataset<Row = Record<string, unknown>>(
   pathOrGlob: string | URL,
   { schema, ...options }: DatasetOptions<Row> = {},
 ): Dataset<Row> {
-  const unknown = Object.keys(options).find((key) => !OPTIONS.includes(key))
-  if (unknown !== undefined) {
-    throw new UserError(
-      `dataset() has no option "${unknown}".${didYouMean(unknown, OPTIONS) || ` It takes ${OPTIONS.join(', ')}.`}`,
-    )
-  }
+  checkOptions('dataset()', options, RULES)
   const caller = currentFile()
   const bases = caller ? [dirname(caller), projectRoot()] : [projectRoot()]
   const fields = schema === undefined ? new Map() : fieldsOf(schema)

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module'
 import { basename, dirname, join, resolve } from 'node:path'
 import type FastGlob from 'fast-glob'
 import { didYouMean, UserError } from '../errors/user-error.js'
+import { withSlashes } from '../paths/paths.js'
 import { byteSize, placeOf } from '../text/read-file.js'
 import { errorAt, MAX_BYTES } from './source.js'
 
@@ -89,7 +90,7 @@ function caseFolder(dir: string): CaseFile | undefined {
 
 function matching(pattern: string, cwd: string, used: UsedFiles): CaseFile[] {
   const glob = createRequire(import.meta.url)('fast-glob') as typeof FastGlob
-  const source = process.platform === 'win32' ? pattern.replaceAll('\\', '/') : pattern
+  const source = withSlashes(pattern)
   const options = { cwd, absolute: true, onlyFiles: false, suppressErrors: true, ignore: ['**/node_modules/**'] }
   used.dirs.push(...glob.generateTasks(source).map((task) => resolve(cwd, task.base)))
   const found = new Map<string, CaseFile>()

@@ -1,8 +1,9 @@
 // An agent as the command line names it: `<file or folder>[:<export>]`.
+
 import { existsSync, realpathSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { UserError } from '../errors/user-error.js'
-import { fromRoot } from '../store/folders.js'
+import { fromRoot } from '../paths/paths.js'
 import { placeOf } from '../text/read-file.js'
 
 /** An agent's module, from the working folder, and the export that inputs call unless they name another. */

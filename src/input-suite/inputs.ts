@@ -1,4 +1,5 @@
 // The inputs of `runrecord run`, read and checked.
+
 import { statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { z } from 'zod'
@@ -10,7 +11,8 @@ import { errorAt, type RawRow } from '../dataset/source.js'
 import { validateRow } from '../dataset/validate.js'
 import { didYouMean } from '../errors/user-error.js'
 import { hashValue, sha256 } from '../json/hash.js'
-import { fromRoot, isSafeName } from '../store/folders.js'
+import { fromRoot } from '../paths/paths.js'
+import { isSafeName } from '../store/folders.js'
 import { oneLine } from '../text/format.js'
 import { placeOf } from '../text/read-file.js'
 import type { SuiteSpec } from './suite-spec.js'

@@ -1,13 +1,14 @@
 // Starts an agent's subprocess, and sees to it that neither it nor any process of its own is left.
+
 import { spawn } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
 import type { Readable } from 'node:stream'
-import { fileURLToPath } from 'node:url'
+import { ownFile } from '../paths/paths.js'
 import { guard } from '../process/guard.js'
 import { killTree } from '../process/kill-tree.js'
 import { type CallJob, CHANNEL_FD, type Ended, encode, type Message, onValues, type ProbeJob } from './agent-channel.js'
 
-const PROGRAM = fileURLToPath(new URL('./agent-process.js', import.meta.url))
+const PROGRAM = ownFile('agent-process.js')
 /** How long the subprocess has to send its last changes, and its pipes to close. */
 const GRACE_MS = 1000
 const TAIL_BYTES = 2000

@@ -2,6 +2,7 @@ import { dirname, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { Plugin, ViteUserConfig } from 'vitest/config'
 import type { Reporter } from 'vitest/node'
+import { ownFile, withSlashes } from '../paths/paths.js'
 import type { RunPlan } from '../plan/run-plan.js'
 import { PROJECT } from '../plugin/attach.js'
 import { evals } from '../plugin/evals.js'
@@ -12,8 +13,8 @@ import { type Inputs, inputsOf } from './inputs.js'
 import { writeSuiteFiles } from './suite-files.js'
 import { labelOf, PROVIDED, SUITE_FILE, type SuiteSpec } from './suite-spec.js'
 
-const ENTRY = fileURLToPath(new URL('./suite-cases.js', import.meta.url))
-const slashed = (path: string): string => resolve(path).replaceAll('\\', '/')
+const ENTRY = ownFile('suite-cases.js')
+const slashed = (path: string): string => withSlashes(resolve(path))
 
 /** The eval file imports the user's modules by name, which puts them and their own imports in the code hash. */
 function evalFileText({ agent, graders }: SuiteSpec): string {

@@ -1,10 +1,11 @@
 import { UserError } from '../errors/user-error.js'
 import { canonicalJson } from '../json/hash.js'
 import { tryParse } from '../json/raw.js'
+import { FUNCTION, oneOf } from '../options/rules.js'
 import type { RunRecord } from '../record/schema.js'
 import { asText, shorten } from '../text/format.js'
 import { codeJudge, modelJudge } from './kinds.js'
-import { COMMON, checkOptions, isFunction, MODEL, type OptionRule } from './options.js'
+import { COMMON, checkJudgeOptions, MODEL } from './options.js'
 import { hasTrajectory, inputOf, returnedValue, SECTIONS, type Section, sourcesOf } from './sections.js'
 import type { Grade, Judge, JudgeOptions, ModelJudgeOptions } from './types.js'
 
@@ -24,7 +25,7 @@ PASS if every claim is supported. FAIL if any is unsupported or contradicted, an
 
 /** A model judge of whether the agent achieved the case's `goal`, going by its tool calls where they were captured. */
 export function goalMet(options: BuiltInOptions): Judge {
-  checkOptions('goalMet()', options ?? {}, MODEL, ['model'])
+  checkJudgeOptions('goalMet()', options ?? {}, MODEL, ['model'])
   const more = (record: RunRecord): Section[] => {
     if (record.goal === null && inputOf(record) === null)
       throw new UserError('The case has neither a goal nor an input.')
@@ -38,7 +39,7 @@ export function goalMet(options: BuiltInOptions): Judge {
 
 /** A model judge of whether every claim of the output is supported by what the agent was given, or by `sources`. */
 export function faithful(options: BuiltInOptions & { sources?(record: RunRecord): string | readonly string[] }): Judge {
-  checkOptions('faithful()', options ?? {}, { ...MODEL, sources: isFunction }, ['model'])
+  checkJudgeOptions('faithful()', options ?? {}, { ...MODEL, sources: FUNCTION }, ['model'])
   const more = (record: RunRecord): Section[] => {
     const sources = [(options.sources ?? sourcesOf)(record) ?? []].flat()
     if (sources.length === 0 && (options.sources || inputOf(record) === null)) {
@@ -82,8 +83,7 @@ const MODES = {
  * text that `contains` it or each of a list, or the same `json` in any key order (by default for any other `expected`).
  */
 export function matchesExpected(options: Partial<JudgeOptions> & { mode?: 'exact' | 'contains' | 'json' } = {}): Judge {
-  const mode: OptionRule = ['exact, contains or json', (value) => Object.hasOwn(MODES, String(value))]
-  checkOptions('matchesExpected()', options, { ...COMMON, mode })
+  checkJudgeOptions('matchesExpected()', options, { ...COMMON, mode: oneOf(Object.keys(MODES)) })
   const grade = (record: RunRecord): Grade => {
     if (record.expected === null) throw new UserError('The case has no `expected` to match.')
     return MODES[options.mode ?? (typeof record.expected === 'string' ? 'exact' : 'json')](record)

@@ -1,10 +1,12 @@
 import { fileURLToPath } from 'node:url'
 import { UserError } from '../errors/user-error.js'
 import { isObject } from '../json/raw.js'
+import { shown } from '../options/check.js'
+import { FUNCTION } from '../options/rules.js'
 import { oneLine } from '../text/format.js'
 import { type Definition, isJudge } from './definition.js'
 import { codeJudge, modelJudge, scorerJudge } from './kinds.js'
-import { COMMON, checkOptions, isFunction, RUBRIC, shown } from './options.js'
+import { COMMON, checkJudgeOptions, RUBRIC } from './options.js'
 import { findRubric, readRubric } from './rubric-file.js'
 import type { CodeJudgeOptions, Judge, ModelJudgeOptions, ScorerJudgeOptions } from './types.js'
 
@@ -26,11 +28,11 @@ export function judge(given: unknown, overrides?: object): Judge {
   const place = typeof fields.name === 'string' ? `Judge "${oneLine(fields.name)}"` : 'judge()'
   const kinds = ['grade', 'rubric', 'scorer'].filter((key) => fields[key] !== undefined)
   if (kinds.length !== 1) {
-    checkOptions(place, given, { ...RUBRIC, grade: isFunction, scorer: isFunction })
+    checkJudgeOptions(place, given, { ...RUBRIC, grade: FUNCTION, scorer: FUNCTION })
     throw new UserError(`${place}: give one of grade (a function), rubric (with a model) and scorer.`)
   }
   if (kinds[0] === 'rubric') {
-    checkOptions(place, given, RUBRIC, ['name', 'model'])
+    checkJudgeOptions(place, given, RUBRIC, ['name', 'model'])
     if (/^\S+\.md$/i.test(String(fields.rubric))) {
       throw new UserError(
         `${place}: rubric is the text itself. For a file, write judge(${shown(fields.rubric)}, { model }).`,
@@ -38,7 +40,7 @@ export function judge(given: unknown, overrides?: object): Judge {
     }
     return modelJudge(given as ModelJudgeOptions)
   }
-  checkOptions(place, given, { ...COMMON, [kinds[0] as string]: isFunction }, ['name'])
+  checkJudgeOptions(place, given, { ...COMMON, [kinds[0] as string]: FUNCTION }, ['name'])
   return kinds[0] === 'grade' ? codeJudge(given as CodeJudgeOptions) : scorerJudge(given as ScorerJudgeOptions)
 }
 

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
-import { dirname, join, normalize, sep } from 'node:path'
+import { dirname, join } from 'node:path'
 import { didYouMean, UserError } from '../errors/user-error.js'
+import { isInside } from '../paths/paths.js'
 import { recordPath } from '../record/location.js'
 import type { RecordedFile, RunRecord } from '../record/schema.js'
 import { codeOf } from '../store/files.js'
@@ -8,9 +9,10 @@ import { codeOf } from '../store/files.js'
 /** Where the copy of a file is kept; undefined if there is none. */
 export function storedPath(record: RunRecord, file: RecordedFile): string | undefined {
   const home = recordPath(record)
+  if (home === undefined || file.stored === null) return undefined
+  const path = join(dirname(home), file.stored)
   // A record may come from elsewhere, and must not make us read outside its folder.
-  if (home === undefined || file.stored === null || normalize(file.stored).startsWith(`..${sep}`)) return undefined
-  return join(dirname(home), file.stored)
+  return isInside(dirname(home), path) ? path : undefined
 }
 
 /** The bytes of one of a record's artifacts or edited files. */

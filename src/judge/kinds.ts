@@ -1,8 +1,10 @@
 // Builds a judge of each kind from options that have been checked.
+
 import { currentScope } from '../attempt/scope.js'
 import { UserError } from '../errors/user-error.js'
 import { hashValue, sha256 } from '../json/hash.js'
 import { isObject } from '../json/raw.js'
+import { shown } from '../options/check.js'
 import { isSameModel } from '../record/metrics.js'
 import type { RunRecord } from '../record/schema.js'
 import { fromStorable, messageOf, toStorable } from '../record/storable.js'
@@ -10,7 +12,6 @@ import { asText } from '../text/format.js'
 import type { Definition, Sample } from './definition.js'
 import { readRecordedFile } from './files.js'
 import { askModel, type JudgeAnswer } from './model.js'
-import { shown } from './options.js'
 import { probesOf } from './probes.js'
 import { judgePrompt } from './prompt.js'
 import { readVerdict } from './reply.js'

@@ -5,13 +5,13 @@ import { fileURLToPath } from 'node:url'
 import { currentFile, noteUse, projectRoot } from '../attempt/scope.js'
 import { UserError } from '../errors/user-error.js'
 import { isObject } from '../json/raw.js'
+import { fromRoot } from '../paths/paths.js'
 import { messageOf } from '../record/storable.js'
-import { fromRoot } from '../store/folders.js'
 import { oneLine } from '../text/format.js'
 import { placeOf, readTextFile } from '../text/read-file.js'
 import type { Definition } from './definition.js'
 import { modelJudge } from './kinds.js'
-import { checkOptions, MODEL } from './options.js'
+import { checkJudgeOptions, MODEL } from './options.js'
 import type { ModelJudgeOptions } from './types.js'
 
 /** Finds a rubric from the calling module, the eval file or the project's root. `./` reads as it does in an import. */
@@ -66,7 +66,7 @@ export function readRubric(path: string, overrides?: object): Definition {
     ...(front && readSettings(front[1] ?? '', path)),
     ...overrides,
   }
-  checkOptions(place, options, MODEL, ['model'])
+  checkJudgeOptions(place, options, MODEL, ['model'])
   const judge = modelJudge({ ...options, rubric } as ModelJudgeOptions, { ref: fromRoot(projectRoot(), path) })
   if (!overrides) known.set(path, { text, judge })
   return judge

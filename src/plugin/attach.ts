@@ -1,6 +1,8 @@
 // The part of the set-up that needs Vitest's resolved projects.
-import { dirname, isAbsolute, relative, resolve } from 'node:path'
+
+import { dirname, posix, resolve } from 'node:path'
 import type { Vitest } from 'vitest/node'
+import { fromRoot, isInside } from '../paths/paths.js'
 import { DEFAULT_RUNS_DIR } from '../store/find-runs.js'
 import type { LaunchOrder } from './launch-order.js'
 import { MergeReporter } from './merge-reporter.js'
@@ -34,8 +36,8 @@ export function attach(vitest: Vitest, options: EvalsOptions, order: LaunchOrder
   for (const project of vitest.projects) {
     const { config } = project
     // An agent's artifacts may be named like tests.
-    const runs = relative(config.dir ?? config.root, runsDir).replaceAll('\\', '/')
-    const artifacts = runs.startsWith('..') || isAbsolute(runs) ? [] : [`${runs === '' ? '' : `${runs}/`}**/cases/**`]
+    const folder = config.dir ?? config.root
+    const artifacts = isInside(folder, runsDir) ? [posix.join(fromRoot(folder, runsDir), '**/cases/**')] : []
     config.exclude = [...config.exclude, ...artifacts, ...(project.name === PROJECT ? [] : include)]
     if (project.name !== PROJECT) continue
 

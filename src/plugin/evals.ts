@@ -1,6 +1,6 @@
 import { dirname } from 'node:path'
-import { fileURLToPath } from 'node:url'
 import type { Plugin, ViteUserConfig } from 'vitest/config'
+import { ownFile } from '../paths/paths.js'
 import { attach, PROJECT } from './attach.js'
 import { readLaunchOrder } from './launch-order.js'
 import { type EvalsOptions, resolveOptions } from './options.js'
@@ -11,7 +11,7 @@ type Project = NonNullable<TestConfig['projects']>[number]
 type InlineProject = Exclude<Project, string | Promise<unknown> | ((...args: never[]) => unknown)>
 
 const DEFAULT_TIMEOUT_MS = 120_000
-const SETUP_FILE = fileURLToPath(new URL('./setup.js', import.meta.url)).replaceAll('\\', '/')
+const SETUP_FILE = ownFile('setup.js')
 const OUR_FILES = new RegExp(`${dirname(SETUP_FILE).replace(/[^\w/]/g, '\\$&')}/(?!setup\\.js)`)
 
 const nameOf = (test: TestConfig | undefined): string | undefined =>

@@ -1,12 +1,14 @@
 // `vitest --merge-reports`: the blobs say which shards ran, and their runs, which travel apart, are merged.
+
 import { posix } from 'node:path'
 import type { RunnerTask, RunnerTestFile } from 'vitest'
 import type { Reporter, SerializedError, TestModule, TestProject, TestRunEndReason, Vitest } from 'vitest/node'
 import { runSummary } from '../../reporters/terminal/summary.js'
 import { UserError } from '../errors/user-error.js'
+import { nearPath } from '../paths/paths.js'
 import { messageOf } from '../record/storable.js'
 import type { EvalsOptions } from './options.js'
-import { failLoudly, print, setExitCode, shown } from './output.js'
+import { failLoudly, print, setExitCode } from './output.js'
 import { problemsOf } from './problems.js'
 
 /** Puts into `task` the results that another shard has for it. */
@@ -75,7 +77,7 @@ export class MergeReporter implements Reporter {
         others,
       })
       setExitCode(result)
-      print(vitest, `${runSummary(result, shown(dir))}\n`)
+      print(vitest, `${runSummary(result, nearPath(dir))}\n`)
     } catch (error) {
       failLoudly(messageOf(error))
     }

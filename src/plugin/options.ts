@@ -1,8 +1,7 @@
-// Loading zod would be a tenth of a one-case run, so the build bundles the little of `zod/mini` that is used here.
-import * as z from 'zod/mini'
-import english from 'zod/v4/locales/en.js'
 import type { Gate } from '../analysis/gates.js'
 import { didYouMean, UserError } from '../errors/user-error.js'
+import { checkOptions } from '../options/check.js'
+import { AMOUNT, COUNT, either, FLAG, listOf, mapOf, objectOf, oneOf, RATE, type Rule, TEXT } from '../options/rules.js'
 import type { Mode, RunPlan } from '../plan/run-plan.js'
 import type { PriceOverrides } from '../prices/price.js'
 import { checkFolderName } from '../store/create-run.js'
@@ -51,70 +50,41 @@ export interface EvalsOptions {
 
 const MODES = ['live', 'auto', 'replay'] as const
 
-/** An object of these fields and no others. */
-function only<Shape extends z.core.$ZodShape>(shape: Shape) {
-  const names = Object.keys(shape)
-  const refusal = (key: string): string =>
-    `there is no option "${key}".${didYouMean(key, names) || ` The options are ${names.join(', ')}.`}`
-  return z.strictObject(shape, {
-    error: (issue) => (issue.code === 'unrecognized_keys' ? issue.keys.map(refusal).join(' ') : undefined),
-  })
-}
+const RATES = { minPassRate: RATE, maxErrorRate: RATE }
+const PRICE = objectOf({ input: AMOUNT, output: AMOUNT, cacheRead: AMOUNT, cacheWrite: AMOUNT }, ['input', 'output'])
 
-function optionsSchema(): z.ZodMiniType<EvalsOptions> {
-  const some = <Shape extends z.core.$ZodShape>(shape: Shape) => z.partial(only(shape))
-  const rate = z.number('expected a number from 0 to 1, such as 0.8').check(z.gte(0), z.lte(1))
-  const count = z.int('expected a whole number of at least 1').check(z.gte(1))
-  const amount = z.number('expected a number of at least 0').check(z.gte(0))
-  const text = z.string().check(z.minLength(1))
-  const rates = { minPassRate: rate, maxErrorRate: rate }
-  const asRates = z.transform((given) => (typeof given === 'number' ? { minPassRate: given } : given))
-  const flag = z.boolean()
-  return some({
-    name: text,
-    runsDir: text,
-    runId: text,
-    include: z.array(text).check(z.minLength(1)),
-    timeout: amount,
-    trials: count,
-    minTrialPassRate: rate,
-    concurrency: count,
-    budgetUsd: amount,
-    prices: z.record(
-      z.string(),
-      only({ input: amount, output: amount, cacheRead: z.optional(amount), cacheWrite: z.optional(amount) }),
-    ),
-    gate: some({
-      ...rates,
-      maxCostUsd: amount,
-      tags: z.record(z.string(), z.pipe(asRates, some(rates))),
-      judges: z.record(z.string(), some({ minMean: rate, minPassRate: rate })),
-      baseline: text,
-    }),
-    mode: z.enum(MODES),
-    replay: some({
-      from: text,
-      ignore: z.array(z.union([text, z.instanceof(RegExp)], 'expected a dotted path or a RegExp')),
-    }),
-    keepWatchRuns: count,
-    outputs: z.array(text),
-    traces: some({ stdout: flag, stderr: flag, events: flag, metrics: flag }),
-    report: flag,
-  })
-}
-
-function validate(given: unknown): void {
-  const { error } = optionsSchema().safeParse(given, { reportInput: true, error: english().localeError })
-  const problems = error?.issues.map(({ path, message, code, input }) => {
-    const got = code === 'unrecognized_keys' || typeof input === 'object' ? '' : `, not ${JSON.stringify(input)}.`
-    return `${path.length > 0 ? `${path.join('.')}: ` : ''}${message.replace(/^Invalid \w+: /, '').replace(/, received \w+$/, '')}${got}`
-  })
-  if (problems) throw new UserError(`evals() in the Vitest config: ${problems.join('\n')}`)
+const RULES: Record<keyof EvalsOptions, Rule> = {
+  name: TEXT,
+  runsDir: TEXT,
+  runId: TEXT,
+  include: ['an array of at least one glob', (value) => Array.isArray(value) && value.length > 0, { each: TEXT }],
+  timeout: AMOUNT,
+  trials: COUNT,
+  minTrialPassRate: RATE,
+  concurrency: COUNT,
+  budgetUsd: AMOUNT,
+  prices: mapOf(PRICE),
+  gate: objectOf({
+    ...RATES,
+    maxCostUsd: AMOUNT,
+    tags: mapOf(either(RATE, objectOf(RATES))),
+    judges: mapOf(objectOf({ minMean: RATE, minPassRate: RATE })),
+    baseline: TEXT,
+  }),
+  mode: oneOf(MODES),
+  replay: objectOf({
+    from: TEXT,
+    ignore: listOf(['a dotted path or a RegExp', (value) => TEXT[1](value) || value instanceof RegExp]),
+  }),
+  keepWatchRuns: COUNT,
+  outputs: listOf(TEXT),
+  traces: objectOf({ stdout: FLAG, stderr: FLAG, events: FLAG, metrics: FLAG }),
+  report: FLAG,
 }
 
 /** Checks the plugin's options, and applies the environment variables that override them. */
 export function resolveOptions(given: EvalsOptions, env: NodeJS.ProcessEnv): EvalsOptions {
-  validate(given)
+  checkOptions('evals() in the Vitest config', given, RULES)
   const { RUNRECORD_MODE: mode, RUNRECORD_TRIALS: trials, RUNRECORD_REPLAY_FROM: from } = env
   if (mode && !MODES.includes(mode as Mode)) {
     throw new UserError(

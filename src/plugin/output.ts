@@ -1,4 +1,3 @@
-import { relative } from 'node:path'
 import type { Vitest } from 'vitest/node'
 import type { RunResult } from '../store/schema.js'
 import { printable } from '../text/format.js'
@@ -20,10 +19,4 @@ export function failLoudly(message: string): void {
 /** Vitest's own exit code is cleared only where a gate has taken over the decision. */
 export function setExitCode({ exit_code, gates }: RunResult): void {
   if (exit_code !== 0 || gates.length > 0) process.exitCode = exit_code
-}
-
-/** A folder as the user would type it. */
-export function shown(dir: string): string {
-  const path = relative(process.cwd(), dir)
-  return path.startsWith('..') ? dir : path
 }

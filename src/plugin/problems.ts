@@ -1,5 +1,5 @@
 import type { SerializedError, TestModule, TestProject, TestRunEndReason } from 'vitest/node'
-import { fromRoot } from '../store/folders.js'
+import { fromRoot } from '../paths/paths.js'
 import { oneLine, plural } from '../text/format.js'
 
 /** What Vitest knows when a run ends. */

@@ -1,13 +1,15 @@
 // The Vitest reporter. It turns Vitest's events into the steps of a run, and prints the run's summary.
+
 import type { Reporter, SerializedError, TestCase, TestModule, TestRunEndReason, TestSpecification } from 'vitest/node'
 import { labelled, runSummary } from '../../reporters/terminal/summary.js'
 import { Coordinator } from '../coordinator/server.js'
+import { nearPath } from '../paths/paths.js'
 import { sumKnown } from '../record/metrics.js'
 import { messageOf } from '../record/storable.js'
 import { addSecretsOfEnv } from '../store/credentials.js'
 import { finishRun } from './finish-run.js'
 import { LiveRun } from './live-run.js'
-import { failLoudly, print, setExitCode, shown } from './output.js'
+import { failLoudly, print, setExitCode } from './output.js'
 import { type Setup, startRun } from './start-run.js'
 import { dropOldWatchRuns, Watch } from './watch.js'
 
@@ -118,7 +120,7 @@ export class EvalsReporter implements Reporter {
         run.writer.tally.cases,
         sumKnown([result.cost_usd, result.judge_cost_usd]),
       )
-      print(this.#setup.vitest, `${runSummary(result, shown(run.started.dir))}\n${changes ? `\n${changes}\n` : ''}`)
+      print(this.#setup.vitest, `${runSummary(result, nearPath(run.started.dir))}\n${changes ? `\n${changes}\n` : ''}`)
       if (this.#watch) dropOldWatchRuns(runsDir, run.started.config, options.keepWatchRuns ?? DEFAULT_KEPT_WATCH_RUNS)
     } catch (error) {
       this.#run = undefined
@@ -142,7 +144,7 @@ export class EvalsReporter implements Reporter {
         ...run.problems,
       ]
       const result = run.writer.finish({ status: 'incomplete', exit_code: 1, problems })
-      process.stderr.write(`\n${runSummary(result, shown(run.started.dir))}\n`)
+      process.stderr.write(`\n${runSummary(result, nearPath(run.started.dir))}\n`)
       process.exitCode ||= 1
     } catch (error) {
       failLoudly(messageOf(error))

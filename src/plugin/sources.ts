@@ -1,14 +1,14 @@
 // What each eval file used, as it was at the time: its code from Vite's module graph, the rest from the workers.
+
 import { appendFileSync, readFileSync, statSync } from 'node:fs'
-import { join, sep } from 'node:path'
+import { join } from 'node:path'
 import type { TestProject } from 'vitest/node'
 import type { UseKind } from '../coordinator/client.js'
 import { hashValue, sha256 } from '../json/hash.js'
-import { fromRoot } from '../store/folders.js'
+import { fromRoot, isInside, OWN_FOLDER } from '../paths/paths.js'
 import type { SourceFile } from '../store/schema.js'
 
 const LARGEST_HASHED_BYTES = 128 * 1024 * 1024
-const OUR_FOLDER = new URL('.', import.meta.url).pathname
 
 /** The hash of a file; undefined if it is missing, no plain file, or too large to be a source. */
 export function hashFile(path: string): string | undefined {
@@ -29,13 +29,7 @@ async function importsOf(project: TestProject, file: string): Promise<Map<string
     const modules = new Set([file, ...project.config.setupFiles].flatMap(modulesOf))
     for (const module of modules) {
       const path = module.file
-      if (
-        !path ||
-        path.includes('/node_modules/') ||
-        path.startsWith(decodeURI(OUR_FOLDER)) ||
-        !/^(?:\w:)?\//.test(path)
-      )
-        continue
+      if (!path || path.includes('/node_modules/') || isInside(OWN_FOLDER, path) || !/^(?:\w:)?\//.test(path)) continue
       // A file imported as text is in the graph twice: with its query, and bare.
       if (found.get(path) !== 'prompt') found.set(path, /[?&]raw\b/.test(module.id ?? '') ? 'prompt' : 'code')
       // What a dynamic import leads to is not in the graph until a test gets there.
@@ -62,11 +56,7 @@ export class Sources {
   note(path: string, as: UseKind | 'code', by: string): SourceFile | undefined {
     if (as === 'written') this.#written.add(path)
     // Outside the project, only what was asked for by name counts.
-    if (
-      as === 'written' ||
-      as === 'dir' ||
-      (as === 'read' && (this.#written.has(path) || !path.startsWith(this.#root + sep)))
-    )
+    if (as === 'written' || as === 'dir' || (as === 'read' && (this.#written.has(path) || !isInside(this.#root, path))))
       return undefined
     const hash = hashFile(path)
     if (hash === undefined) return undefined

@@ -1,15 +1,16 @@
 // Makes the run's directory, and the session that workers are given.
+
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { TestProject, TestSpecification, Vitest } from 'vitest/node'
 import { fileStem } from '../fixture/case-ids.js'
 import { tryParse } from '../json/raw.js'
+import { fromRoot } from '../paths/paths.js'
 import type { RunPlan } from '../plan/run-plan.js'
 import { toStorable } from '../record/storable.js'
 import { createRun, ownVersion } from '../store/create-run.js'
 import { readIfThere } from '../store/files.js'
 import { findRuns } from '../store/find-runs.js'
-import { fromRoot } from '../store/folders.js'
 import { gitState } from '../store/git-state.js'
 import type { RunReader } from '../store/open-run.js'
 import { copyPromptTexts } from '../store/prompt-texts.js'

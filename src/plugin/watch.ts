@@ -1,13 +1,13 @@
 // Reruns the eval files that read a changed file, and says what the change did.
+
 import { readFileSync, rmSync, statSync } from 'node:fs'
-import { sep } from 'node:path'
 import type { Vitest } from 'vitest/node'
 import type { CaseOutcome } from '../../reporters/run-directory/tally.js'
 import { watchChanges } from '../../reporters/terminal/watch.js'
 import type { UseKind } from '../coordinator/client.js'
+import { fromRoot, isInside } from '../paths/paths.js'
 import type { Verdict } from '../record/schema.js'
 import { findRuns } from '../store/find-runs.js'
-import { fromRoot } from '../store/folders.js'
 import type { RunConfig } from '../store/schema.js'
 
 const LARGEST_SHOWN_BYTES = 256 * 1024
@@ -52,7 +52,7 @@ export class Watch {
     )
       return
     for (const [evalFile, { files, dirs }] of this.#uses) {
-      const inDataset = event === 'add' && [...dirs].some((dir) => path.startsWith(dir + sep))
+      const inDataset = event === 'add' && [...dirs].some((dir) => isInside(dir, path))
       if (files.has(path) || inDataset) this.#vitest.watcher.onFileChange(evalFile)
     }
   }
@@ -68,7 +68,7 @@ export class Watch {
     this.#uses.set(by, uses)
     uses[as === 'dir' ? 'dirs' : 'files'].add(path)
     if (as !== 'dir') this.noteText(path)
-    if (!path.startsWith(this.#vitest.config.root + sep)) this.#vitest.vite.watcher.add(path)
+    if (!isInside(this.#vitest.config.root, path)) this.#vitest.vite.watcher.add(path)
   }
 
   /** Remembers a prompt's text, to show how it changes. */

@@ -3,8 +3,9 @@ import { dirname, join, relative, resolve } from 'node:path'
 import type { Attempt } from '../attempt/attempt.js'
 import { noteUse, worker } from '../attempt/scope.js'
 import { UserError } from '../errors/user-error.js'
+import { isInside } from '../paths/paths.js'
 import { messageOf } from '../record/storable.js'
-import { entriesUnder, hashOfFile, isWithin } from './tree-files.js'
+import { entriesUnder, hashOfFile } from './tree-files.js'
 
 /** A file or a link as it was before the agent started. */
 export type Original = { link: string } | { link?: undefined; sha256: string; bytes: number; executable: boolean }
@@ -16,8 +17,8 @@ export const isExecutable = (stats: fs.Stats): boolean => (stats.mode & 0o100) !
 function targetWithin(fixture: string, link: string): string | undefined {
   const target = resolve(dirname(link), fs.readlinkSync(link))
   const real = fs.existsSync(link) ? fs.realpathSync(link) : target
-  if (!isWithin(fixture, real)) return undefined
-  return relative(dirname(link), isWithin(fixture, target) ? target : real) || '.'
+  if (!isInside(fixture, real)) return undefined
+  return relative(dirname(link), isInside(fixture, target) ? target : real) || '.'
 }
 
 /** Copies a fixture into the empty folder `dir`, and gives what each file was. */

@@ -1,4 +1,7 @@
-import { didYouMean, UserError } from '../errors/user-error.js'
+import { UserError } from '../errors/user-error.js'
+import { isObject } from '../json/raw.js'
+import { checkOptions } from '../options/check.js'
+import { between, either, FLAG, mapOf, oneOf, type Rule, STRING } from '../options/rules.js'
 import type { Step } from '../record/schema.js'
 import { isSafeName } from '../store/folders.js'
 import type { FormatName } from '../traces/format.js'
@@ -51,34 +54,21 @@ export interface Preset {
 /** A command to run. */
 export type Command = Omit<Preset, 'agent'> & { agent: string | null }
 
-const FORMATS = ['claude-code', 'codex', 'statelog', 'otlp', 'text']
 const isString = (value: unknown): value is string => typeof value === 'string'
-const isMapOf = (value: unknown, fits: (member: unknown) => boolean): boolean =>
-  typeof value === 'object' && value !== null && !Array.isArray(value) && Object.values(value).every(fits)
 
-const CHECKS: Record<keyof ExecOptions, [expected: string, fits: (value: unknown) => boolean]> = {
-  env: ['an object of strings', (value) => isMapOf(value, (one) => one === undefined || isString(one))],
+const RULES: Record<keyof ExecOptions, Rule> = {
+  env: mapOf(['a string', (value) => value === undefined || isString(value)], 'an object of strings'),
   cwd: ['a path', isString],
   input: ['a string or bytes', (value) => isString(value) || ArrayBuffer.isView(value)],
-  timeout: ['a positive number of milliseconds', (value) => typeof value === 'number' && value > 0 && value < 2 ** 31],
+  timeout: ['a positive number of milliseconds', between(Number.MIN_VALUE, 2 ** 31 - 1)],
   id: ['a name of letters, digits, "_", "-" and "."', (value) => isString(value) && isSafeName(value)],
-  format: [`one of ${FORMATS.join(', ')}`, (value) => FORMATS.includes(value as string)],
-  proxy: ['true, or variables with their upstream URLs', (value) => value === !!value || isMapOf(value, isString)],
-  otlp: ['true or false', (value) => typeof value === 'boolean'],
+  format: oneOf(['claude-code', 'codex', 'statelog', 'otlp', 'text']),
+  proxy: either(FLAG, mapOf(STRING, 'variables with their upstream URLs')),
+  otlp: FLAG,
 }
 
 function checked(options: unknown): ExecOptions {
-  if (!isMapOf(options, () => true)) throw new UserError('run.exec() takes its options as an object.')
-  for (const [key, value] of Object.entries(options as object)) {
-    const names = Object.keys(CHECKS)
-    if (!names.includes(key)) {
-      throw new UserError(
-        `run.exec() has no option "${key}".${didYouMean(key, names) || ` The options are ${names.join(', ')}.`}`,
-      )
-    }
-    const [expected, fits] = CHECKS[key as keyof ExecOptions]
-    if (value !== undefined && !fits(value)) throw new UserError(`run.exec(): ${key} must be ${expected}.`)
-  }
+  checkOptions('run.exec()', options, RULES)
   return options as ExecOptions
 }
 
@@ -89,7 +79,7 @@ export function readCommand(first: unknown, second: unknown, third: unknown): Co
     const [own, given] = [checked(preset.options), checked(second ?? {})]
     return { ...preset, options: { ...own, ...given, env: { ...own.env, ...given.env } } }
   }
-  const [args, options] = third === undefined && isMapOf(second, () => true) ? [[], second] : [second ?? [], third]
+  const [args, options] = third === undefined && isObject(second) ? [[], second] : [second ?? [], third]
   if (!isString(first) || first === '' || !Array.isArray(args) || !args.every(isString)) {
     throw new UserError("run.exec() takes a program and an array of strings: run.exec('python3', ['agent.py']).")
   }

@@ -1,9 +1,9 @@
 import { readFileSync, statSync } from 'node:fs'
-import { join, relative, resolve, sep } from 'node:path'
+import { join, relative, resolve } from 'node:path'
 import type { Attempt } from '../attempt/attempt.js'
 import { noteUse, projectRoot } from '../attempt/scope.js'
 import { sha256 } from '../json/hash.js'
-import { fromRoot } from '../store/folders.js'
+import { fromRoot, isInside } from '../paths/paths.js'
 import type { Command } from './options.js'
 import { importsOfScript } from './script-imports.js'
 
@@ -42,9 +42,9 @@ export function noteScripts(
   }
   for (const name of named) {
     const given = resolve(cwd, name)
-    const copied = workspace && given.startsWith(workspace.dir + sep)
+    const copied = workspace && isInside(workspace.dir, given)
     const path = copied ? join(workspace.fixture, relative(workspace.dir, given)) : given
-    const isOwnProgram = name === command && path.startsWith(root + sep)
+    const isOwnProgram = name === command && isInside(root, path)
     if (SCRIPT.test(path) || isOwnProgram) note(path, path)
   }
   if (found.size > 0) attempt.set({ sources: { ...attempt.draft.sources, ...Object.fromEntries(found) } })

@@ -1,15 +1,9 @@
 // Reading folders that an agent has been at work in: no link is followed, and no file is held in memory whole.
 import { createHash } from 'node:crypto'
 import { closeSync, constants, lstatSync, mkdirSync, openSync, readdirSync, readSync, type Stats } from 'node:fs'
-import { dirname, isAbsolute, join, relative, sep } from 'node:path'
+import { dirname, join } from 'node:path'
 import { writeAll } from '../store/files.js'
 import { Redactor } from './redactor.js'
-
-/** Whether `path` is `folder` or lies in it. */
-export function isWithin(folder: string, path: string): boolean {
-  const way = relative(folder, path)
-  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way)
-}
 
 /** The folders, files and links under `root` but for git's own, by their paths with forward slashes, parents first. */
 export function entriesUnder(

@@ -3,7 +3,10 @@ import { dirname, isAbsolute, join, posix, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { Attempt } from '../attempt/attempt.js'
 import { currentFile, projectRoot, worker } from '../attempt/scope.js'
-import { didYouMean, UserError } from '../errors/user-error.js'
+import { UserError } from '../errors/user-error.js'
+import { checkOptions } from '../options/check.js'
+import { listOf, STRING } from '../options/rules.js'
+import { isInside } from '../paths/paths.js'
 import type { RecordedFile } from '../record/schema.js'
 import { codeOf, writeFailure } from '../store/files.js'
 import { isUnchanged, textBefore, textNow, unifiedDiff } from './changes.js'
@@ -11,7 +14,7 @@ import { copyFixture, type Original } from './fixture-copy.js'
 import { commitFixture, ignoredBy, initRepository } from './git.js'
 import { scratchFolder } from './scratch.js'
 import { addEvidence } from './step-record.js'
-import { copyRedacted, entriesUnder, isWithin } from './tree-files.js'
+import { copyRedacted, entriesUnder } from './tree-files.js'
 
 /** The options of `run.workspace`. */
 export interface WorkspaceOptions {
@@ -33,12 +36,10 @@ function findFixture(given: string | URL): string {
   return fs.realpathSync(found)
 }
 
-function readOutputs({ outputs = worker.session?.outputs ?? [], ...others }: WorkspaceOptions): string[] {
-  const [unknown] = Object.keys(others)
-  if (unknown) throw new UserError(`run.workspace() has no option "${unknown}".${didYouMean(unknown, ['outputs'])}`)
-  if (!Array.isArray(outputs)) throw new UserError("run.workspace(): outputs must be an array, such as ['out'].")
-  return outputs.map((given) => {
-    const path = typeof given === 'string' ? posix.normalize(given).replace(/(?<=.)\/$/, '') : '..'
+function readOutputs(options: WorkspaceOptions): string[] {
+  checkOptions('run.workspace()', options, { outputs: listOf(STRING, "an array, such as ['out']") })
+  return (options.outputs ?? worker.session?.outputs ?? []).map((given) => {
+    const path = posix.normalize(given).replace(/(?<=.)\/$/, '')
     if (!isAbsolute(path) && !/^\.\.(?:\/|$)|\*/.test(path)) return path
     throw new UserError(
       `outputs: ${JSON.stringify(given)} is not a file or folder inside the workspace, such as "out".`,
@@ -112,7 +113,7 @@ export class Workspace {
     )
     if (output === undefined) return undefined
     const real = fs.realpathSync(join(this.dir, path))
-    if (!isWithin(this.dir, real)) {
+    if (!isInside(this.dir, real)) {
       this.#attempt.warn(`The link ${path} leads out of the workspace, so it was not collected.`)
       return undefined
     }

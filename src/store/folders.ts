@@ -1,4 +1,3 @@
-import { relative, sep } from 'node:path'
 import { sha256 } from '../json/hash.js'
 
 /** Names that a case's folder holds itself, and so no nested case may have. */
@@ -50,9 +49,4 @@ export function holdsAgentFiles(name: string): boolean {
 /** Whether a run id or eval name can be one folder's name on any system. */
 export function isSafeName(name: string): boolean {
   return /^[A-Za-z0-9_](?:[\w.+-]{0,126}[\w+-])?$/.test(name) && !WINDOWS_DEVICE.test(name.toLowerCase())
-}
-
-/** A path as stored: from the project's root, with forward slashes on every system. */
-export function fromRoot(root: string, path: string): string {
-  return relative(root, path).split(sep).join('/')
 }

@@ -1,5 +1,5 @@
 // Checks what is read from disk, so that code further in can trust its types.
-// In a worker the build loads this file on first use, so export only functions from it.
+// Workers and the plugin load this file on first use, through a stand-in that `build.mjs` writes for its one export.
 import * as z from 'zod'
 import { isObject } from '../json/raw.js'
 import { recordSchema } from '../record/schema.js'

@@ -1,11 +1,13 @@
 import type { IncomingHttpHeaders } from 'node:http'
-import { didYouMean, UserError } from '../errors/user-error.js'
+import { UserError } from '../errors/user-error.js'
+import { checkOptions } from '../options/check.js'
+import { ANYTHING, FLAG, type Rules } from '../options/rules.js'
 import { type Handler, listen } from './listen.js'
 import { responder } from './responder.js'
 import { send } from './send.js'
 import type { Script, ScriptedProvider, ScriptedProviderOptions, ScriptedRequest } from './types.js'
 
-const OPTIONS = ['port', 'keepRequests', 'keepAlive']
+const RULES: Rules = { port: ANYTHING, keepRequests: FLAG, keepAlive: FLAG }
 const KEY = 'scripted-provider-key'
 
 const envOf = (url: string) => ({
@@ -37,8 +39,7 @@ export async function scriptedProvider(
   if (typeof script !== 'function' && !Array.isArray(script)) {
     throw new UserError('scriptedProvider takes an array of replies, or a function that returns one.')
   }
-  const unknown = Object.keys(options).find((key) => !OPTIONS.includes(key))
-  if (unknown) throw new UserError(`scriptedProvider has no option "${unknown}".${didYouMean(unknown, OPTIONS)}`)
+  checkOptions('scriptedProvider', options, RULES)
   const { port = 0, keepRequests = true, keepAlive = false } = options
   const requests: ScriptedRequest[] = []
   const respond = responder(script)

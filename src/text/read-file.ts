@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import { readFileSync, statSync } from 'node:fs'
-import { isAbsolute, relative } from 'node:path'
 import { isUserError, UserError } from '../errors/user-error.js'
+import { nearPath } from '../paths/paths.js'
 import { printable } from './format.js'
 
 const SAVE_AS_UTF8 = 'Save it as UTF-8.'
@@ -27,9 +27,7 @@ const OTHER_CODE_PAGE =
 
 /** A path for a message: relative to the working folder if it is inside it, with `:line` if one is known. */
 export function placeOf(path: string, line: number | null = null): string {
-  const near = relative(process.cwd(), path)
-  const shown = near === '' || near.startsWith('..') || isAbsolute(near) ? path : near
-  return printable(line === null ? shown : `${shown}:${line}`)
+  return printable(line === null ? nearPath(path) : `${nearPath(path)}:${line}`)
 }
 
 /** A size for a message, such as `64 MB`. */

@@ -1,12 +1,13 @@
 // Finds the files that an eval file reads, so that watch mode reruns it when one of them changes.
+
 import fs from 'node:fs'
 import { syncBuiltinESMExports } from 'node:module'
-import { dirname, extname, resolve, sep } from 'node:path'
+import { extname, resolve } from 'node:path'
 import { Readable } from 'node:stream'
 import { fileURLToPath, URL } from 'node:url'
 import { noteUse, worker } from '../attempt/scope.js'
+import { isInside, OWN_FOLDER } from '../paths/paths.js'
 
-const OURS = dirname(fileURLToPath(import.meta.url)) + sep
 const NOT_THE_USERS = /[\\/](?:node_modules|\.git)[\\/]|^\/(?:proc|sys|dev|etc)\/|\.snap$|\.map$/
 
 function pathOf(target: unknown): string | undefined {
@@ -18,14 +19,14 @@ function pathOf(target: unknown): string | undefined {
 function usersFile(target: unknown): string | undefined {
   if (!worker.session) return undefined
   const { root, runsDir } = worker.session
-  // Node's own loader comes through here for each module of each package, and so does each record.
+  // Node's own loader comes through here for each module of each package.
   const given = target instanceof URL || typeof target === 'string' ? String(target) : ''
-  if (given.includes('/node_modules/') || given.startsWith(runsDir + sep)) return undefined
+  if (/[\\/]node_modules[\\/]/.test(given)) return undefined
   const path = pathOf(target)
-  if (path === undefined) return undefined
+  if (path === undefined || isInside(runsDir, path)) return undefined
   // Vitest hands modules to its workers through temporary files with no extension.
-  if (!path.startsWith(root + sep) && extname(path) === '') return undefined
-  return NOT_THE_USERS.test(path) || path.startsWith(OURS) || path.startsWith(runsDir + sep) ? undefined : path
+  if (extname(path) === '' && !isInside(root, path)) return undefined
+  return NOT_THE_USERS.test(path) || isInside(OWN_FOLDER, path) ? undefined : path
 }
 
 /** The text that stands in for a file, by whatever link it is reached. */

@@ -1,11 +1,12 @@
 // A commit's files in a temporary folder. A private index keeps the working tree and the real index untouched.
+
 import { execFileSync } from 'node:child_process'
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join, parse, relative } from 'node:path'
 import { UserError } from '../errors/user-error.js'
+import { fromRoot } from '../paths/paths.js'
 import { codeOf } from '../store/files.js'
-import { fromRoot } from '../store/folders.js'
 import { oneLine } from '../text/format.js'
 import { placeOf } from '../text/read-file.js'
 

@@ -1,14 +1,15 @@
 // What the page can ask of `runrecord view`. Runs are named by key and cases by id: no request carries a path.
+
 import { existsSync, lstatSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
 import { compare } from '../../reporters/html/compared.js'
 import { framesOf } from '../../reporters/html/frames.js'
 import { headOf, orNotice } from '../../reporters/html/head.js'
-import { isInside } from '../../reporters/html/inside.js'
 import { rowOf } from '../../reporters/html/rows.js'
 import { UserError } from '../errors/user-error.js'
 import { tryParse } from '../json/raw.js'
+import { isReallyInside } from '../paths/paths.js'
 import { itemsByCase } from '../store/counts.js'
 import { caseFolder } from '../store/folders.js'
 import type { RunReader } from '../store/open-run.js'
@@ -69,7 +70,7 @@ export function apiFor(runsDir: string, reviewer: string): Map<string, RouteHand
   const showCase: RouteHandler = (query) => {
     const [run, id] = [open(query.get('run')), query.get('id') ?? '']
     const folder = join(run.dir, caseFolder(id))
-    if (existsSync(folder) && !isInside(run.dir, folder)) throw linkRefusal(runsDir, folder)
+    if (existsSync(folder) && !isReallyInside(run.dir, folder)) throw linkRefusal(runsDir, folder)
     const attempts = attemptFoldersOf(folder)
     for (const attempt of attempts) refuseLinksIn(runsDir, attempt)
     return Buffer.concat(framesOf(run, attempts, { side: 'run', id }))

@@ -1,12 +1,13 @@
 // Which runs the server may open. A run can come from anywhere, such as a CI artifact, so a link in it that leads
 // out of the runs directory is refused before anything is read through it.
+
 import { existsSync, lstatSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { isInside } from '../../reporters/html/inside.js'
 import type { RunEntry } from '../../reporters/html/types.js'
 import { isUserError, UserError } from '../errors/user-error.js'
+import { fromRoot, isReallyInside } from '../paths/paths.js'
 import { byAge } from '../store/find-runs.js'
-import { fromRoot, holdsAgentFiles } from '../store/folders.js'
+import { holdsAgentFiles } from '../store/folders.js'
 import { RunReader } from '../store/open-run.js'
 import { entriesOf } from '../store/walk.js'
 
@@ -18,7 +19,7 @@ export function linkOut(runsDir: string, folder: string, enters?: Enters): strin
   for (const entry of entriesOf(folder)) {
     const path = join(folder, entry.name)
     // What lies behind a link to a folder is not looked at, so such a link is refused wherever it leads.
-    if (entry.isSymbolicLink() && !(isInside(runsDir, path) && statSync(path).isFile())) return path
+    if (entry.isSymbolicLink() && !(isReallyInside(runsDir, path) && statSync(path).isFile())) return path
     const deeper = entry.isDirectory() && enters?.(entry.name) ? linkOut(runsDir, path, enters) : undefined
     if (deeper) return deeper
   }

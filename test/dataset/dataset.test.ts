@@ -128,5 +128,7 @@ test('refuses by size before it reads any file, and by count', () => {
 })
 
 test('a misspelt option is refused', () => {
-  expect(() => dataset('cases.csv', { trails: 2 })).toThrow('dataset() has no option "trails". Did you mean "trials"?')
+  expect(() => dataset('cases.csv', { trails: 2 })).toThrow(
+    'dataset(): there is no option "trails". Did you mean "trials"?',
+  )
 })

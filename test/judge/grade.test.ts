@@ -227,7 +227,7 @@ test.each([
   [() => asking('gpt-4o'), '"openai:<id>"'],
   [() => asking('openai:m', { rubric: './tone.md' }), "judge('./tone.md'"],
   [() => goalMet(), 'model is missing'],
-  [() => matchesExpected({ mode: 'fuzzy' }), 'exact, contains or json'],
+  [() => matchesExpected({ mode: 'fuzzy' }), 'one of exact, contains, json'],
   [() => judge('./nowhere.md'), join(import.meta.dirname, 'nowhere.md')],
   [() => judge(rubricFile('Be kind.')), 'tone.md: model is missing'],
   [
@@ -236,7 +236,7 @@ test.each([
   ],
   [() => judge(rubricFile('---\nmodel: openai:m\nText')), 'no closing'],
   [() => judge(rubricFile('---\nmodel: openai:m\n---\n')), 'has no rubric'],
-  [() => judge(rubricFile('---\n__proto__: {a: 1}\n---\nText')), 'unknown option'],
+  [() => judge(rubricFile('---\n__proto__: {a: 1}\n---\nText')), 'there is no option'],
 ])('bad options %#: %$', (make, message) => {
   expect(make).toThrow(message)
 })

@@ -31,6 +31,6 @@ test('says what happened instead', () => {
     `"Expected the agent to call a before b, but the record cannot tell: no model call was captured. Await the agent inside the test, and let its SDK use the global fetch. For a command, pass { proxy: true } to run.exec(); for any other transport, use recordModelCall()."`,
   )
   expect(says(turns, 'a', 'b', { ifcalled: true })).toMatchInlineSnapshot(
-    `"toHaveCalledToolBefore: Unknown option "ifcalled". Did you mean "ifCalled"?"`,
+    `"toHaveCalledToolBefore: there is no option "ifcalled". Did you mean "ifCalled"?"`,
   )
 })

@@ -3,8 +3,8 @@ import { resolveOptions } from '../../src/plugin/options.js'
 
 test.for([
   [{ gate: { minPassrate: 1 } }, {}, 'gate: there is no option "minPassrate". Did you mean "minPassRate"?'],
-  [{ gate: { minPassRate: 70 } }, {}, 'gate.minPassRate: expected a number from 0 to 1, such as 0.8, not 70.'],
-  [{ trials: '3' }, {}, 'trials: expected a whole number of at least 1, not "3".'],
+  [{ gate: { minPassRate: 70 } }, {}, 'gate.minPassRate must be a number from 0 to 1, such as 0.8, not 70.'],
+  [{ trials: '3' }, {}, "trials must be a whole number of at least 1, not '3'."],
   [{ name: '../x' }, {}, '"../x" cannot name a folder of runs'],
   [{}, { RUNRECORD_MODE: 'repaly' }, 'Did you mean "replay"?'],
   [{}, { RUNRECORD_TRIALS: '0' }, 'RUNRECORD_TRIALS must be a whole number'],

@@ -31,9 +31,9 @@ export default defineConfig({ plugins: [evals(${options})], test: ${test} })
 export const JSON_REPORT = ['--reporter=json', '--outputFile=report.json']
 
 /** A project with these files, and a default config unless they hold one (or `'vitest.config.ts': null`). */
-export function makeProject(files = {}, baseEnv = {}) {
+export function makeProject(files = {}, baseEnv = {}, folder = 'project') {
   const outer = realpathSync(mkdtempSync(join(inject('scratch'), 'p-')))
-  const dir = join(outer, 'project')
+  const dir = join(outer, folder)
   const path = (file) => join(dir, file)
   const write = (more) => {
     for (const [file, content] of Object.entries(more)) {

@@ -103,11 +103,15 @@ test.each([
   [[], {}, 'The script covers 0 turns, but this request needs a reply at index 0. Add one.'],
   [() => Promise.reject(new Error('Oops')), {}, 'Oops'],
   [() => undefined, {}, 'A reply must be a string or an object, not undefined.'],
-  [[{ toolcalls: [] }], {}, 'A reply has no field "toolcalls". Did you mean "toolCalls"?'],
-  [[{ toolCalls: [{ name: 'a', args: {} }] }], {}, '"toolCalls" must be an array of { name, arguments }.'],
-  [[{ text: { verdict: 'PASS' } }], {}, '"text" must be a string, not object.'],
-  [[{ status: 42 }], {}, "A reply's status must be from 200 to 599, not 42."],
-  [[{ raw: 1 }], {}, '"raw" must be a string, a Uint8Array, or an array of those.'],
+  [[{ toolcalls: [] }], {}, 'A reply: there is no option "toolcalls". Did you mean "toolCalls"?'],
+  [
+    [{ toolCalls: [{ name: 'a', args: {} }] }],
+    {},
+    "A reply: toolCalls[0] must be { name, arguments }, not { name: 'a', args: {} }.",
+  ],
+  [[{ text: { verdict: 'PASS' } }], {}, "A reply: text must be a string, not { verdict: 'PASS' }."],
+  [[{ status: 42 }], {}, 'A reply: status must be from 200 to 599, not 42.'],
+  [[{ raw: 1 }], {}, 'A raw reply: raw must be a string, a Uint8Array, or an array of those, not 1.'],
   [['Hi'], { previous_response_id: 'resp_x' }, 'The request continues "resp_x", which this provider has not stored.'],
 ])('a mistake gives a 400 that explains it: %#', async (script, body, message) => {
   const response = await (await start(script)).post(RESPONSES, body)

@@ -1,8 +1,8 @@
 import { existsSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import { isInside } from '../../../reporters/html/inside.js'
 import { REPORT_FILE, writeReport } from '../../../reporters/html/write.js'
 import { UserError } from '../../errors/user-error.js'
+import { isReallyInside } from '../../paths/paths.js'
 import { byAge, findRun, findRuns, isComparable } from '../../store/find-runs.js'
 import { isSafeName } from '../../store/folders.js'
 import type { RunReader } from '../../store/open-run.js'
@@ -41,7 +41,7 @@ function checkOut(path: string, folders: string[]): void {
       `--out ${placeOf(path)} is a folder. Name the file, such as ${placeOf(join(path, REPORT_FILE))}.`,
     )
   }
-  if (folders.some((folder) => isInside(folder, path))) {
+  if (folders.some((folder) => isReallyInside(folder, path))) {
     throw new UserError(`${placeOf(path)} is among the stored runs, which never change. Give --out another file.`)
   }
 }

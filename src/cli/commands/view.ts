@@ -1,6 +1,6 @@
 import { UserError } from '../../errors/user-error.js'
+import { fromRoot, isInside } from '../../paths/paths.js'
 import { findRun } from '../../store/find-runs.js'
-import { fromRoot } from '../../store/folders.js'
 import { placeOf } from '../../text/read-file.js'
 import { startView } from '../../view/server.js'
 import { defineCommand, numberFlag } from '../command.js'
@@ -8,7 +8,7 @@ import { defineCommand, numberFlag } from '../command.js'
 function hashFor(ref: string, runsDir: string): string {
   const { dir } = findRun(ref, runsDir)
   const run = fromRoot(runsDir, dir)
-  if (!run.startsWith('..') && run !== '') return `#${new URLSearchParams({ run })}`
+  if (isInside(runsDir, dir) && run !== '') return `#${new URLSearchParams({ run })}`
   throw new UserError(`${placeOf(dir)} is not inside ${placeOf(runsDir)}. Give the folder that holds it as --runs-dir.`)
 }
 
