@@ -4,6 +4,7 @@ import { diffRuns } from '../../src/analysis/diff.js'
 import { isUserError } from '../../src/errors/user-error.js'
 import { isObject } from '../../src/json/raw.js'
 import { damaged, parseStored } from '../../src/store/files.js'
+import { IN_RUN } from '../../src/store/layout.js'
 import type { RunReader } from '../../src/store/open-run.js'
 import { entriesOf } from '../../src/store/walk.js'
 import type { Compared, Pairwise } from './types.js'
@@ -17,7 +18,7 @@ function readPairwise(path: string, place: string): Pairwise {
 }
 
 function newestPairwise(baseline: RunReader, run: RunReader, warnings: string[]): Pairwise | null {
-  const folder = join(run.dir, 'pairwise')
+  const folder = join(run.dir, IN_RUN.pairwise)
   const newestFirst = entriesOf(folder)
     .filter((entry) => entry.isFile() && entry.name.endsWith('.json'))
     .map(({ name }) => ({ name, at: statSync(join(folder, name)).mtimeMs }))
@@ -25,7 +26,7 @@ function newestPairwise(baseline: RunReader, run: RunReader, warnings: string[])
     .sort((a, b) => b.at - a.at || b.name.length - a.name.length || (a.name < b.name ? 1 : -1))
   for (const { name } of newestFirst) {
     try {
-      const stored = readPairwise(join(folder, name), `pairwise/${name}`)
+      const stored = readPairwise(join(folder, name), `${IN_RUN.pairwise}/${name}`)
       if (stored.run_a === baseline.id) return stored
     } catch (error) {
       if (!isUserError(error)) throw error

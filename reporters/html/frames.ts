@@ -1,29 +1,28 @@
 // A case travels to the page as the stored bytes of its records and artifacts, each after a line that says what it is.
 
-import { readFileSync, statSync } from 'node:fs'
+import { existsSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { isUserError } from '../../src/errors/user-error.js'
 import { isReallyInside } from '../../src/paths/paths.js'
 import { packRecord } from '../../src/record/pack.js'
 import { readStored } from '../../src/store/files.js'
+import { IN_ATTEMPT } from '../../src/store/layout.js'
 import type { RunReader } from '../../src/store/open-run.js'
-import { parseRecord, RECORD_FILE, readRecord } from '../../src/store/record-file.js'
+import { parseRecord, readRecord } from '../../src/store/record-file.js'
 import { type FrameHead, LIMITS } from './types.js'
 
-/** The end of an empty top-level `artifacts`. Finding it spares parsing, and a rare first letter makes that fast. */
-const NO_ARTIFACTS = Buffer.from('facts": [],\n\t"')
 const ARTIFACT_BYTES_AN_ATTEMPT = 4 * LIMITS.artifactBytes
 
 function recordBytes(run: RunReader, folder: string): Buffer | undefined {
-  const stored = readStored(join(folder, RECORD_FILE))
+  const stored = readStored(join(folder, IN_ATTEMPT.record))
   const journalled = stored ? undefined : readRecord(folder, { running: run.status === 'running' })
   return journalled ? Buffer.from(JSON.stringify(packRecord(journalled))) : stored
 }
 
 function* artifactsOf(folder: string, record: Buffer): Generator<[path: string, bytes: Buffer]> {
-  if (record.includes(NO_ARTIFACTS)) return
+  if (!existsSync(join(folder, IN_ATTEMPT.artifacts))) return
   let room = ARTIFACT_BYTES_AN_ATTEMPT
-  for (const { stored, bytes } of parseRecord(record, join(folder, RECORD_FILE)).artifacts ?? []) {
+  for (const { stored, bytes } of parseRecord(record, join(folder, IN_ATTEMPT.record)).artifacts ?? []) {
     if (stored === null || (bytes ?? 0) > Math.min(room, LIMITS.artifactBytes)) continue
     const path = join(folder, stored)
     const found = [path, `${path}.gz`].find((one) => isReallyInside(folder, one))

@@ -14,11 +14,14 @@ const TIMED_ID = /^\d{8}-\d{6}-/
 
 const standsOnTrend = (run: RunReader): boolean => isComparable(run) && run.config.kind !== 'candidate'
 
-function* earlierRuns(run: RunReader, names: string[], mayRead: (dir: string) => boolean): Generator<RunReader> {
+/** Which runs may be opened, and where their totals are indexed. */
+type Access = { mayRead: (dir: string) => boolean; indexIn?: string }
+
+function* earlierRuns(run: RunReader, names: string[], { mayRead, indexIn }: Access): Generator<RunReader> {
   for (const name of names.slice(0, MOST_OPENED)) {
     const dir = join(dirname(run.dir), name)
     try {
-      const other = dir !== run.dir && mayRead(dir) && new RunReader(dir, { onDamage() {} })
+      const other = dir !== run.dir && mayRead(dir) && new RunReader(dir, { onDamage() {}, indexIn })
       if (!other || !isSameSuite(other.config, run.config)) continue
       if (standsOnTrend(other) && other.config.started_at < run.config.started_at) yield other
     } catch (error) {
@@ -28,7 +31,7 @@ function* earlierRuns(run: RunReader, names: string[], mayRead: (dir: string) =>
 }
 
 /** The newest complete, unfiltered runs beside `run` that started before it. */
-function recentRuns(run: RunReader, mayRead: (dir: string) => boolean): RunReader[] {
+function recentRuns(run: RunReader, access: Access): RunReader[] {
   const names = readdirSync(dirname(run.dir), { withFileTypes: true })
     .filter((entry) => entry.isDirectory() && !entry.name.startsWith('.'))
     .map((entry) => entry.name)
@@ -37,10 +40,10 @@ function recentRuns(run: RunReader, mayRead: (dir: string) => boolean): RunReade
   )
   const found: RunReader[] = []
   // Our own ids sort by time. Chosen ones need not, so more of them are opened.
-  for (const other of earlierRuns(run, timed.sort().reverse(), mayRead)) if (found.push(other) === TREND_RUNS - 1) break
+  for (const other of earlierRuns(run, timed.sort().reverse(), access)) if (found.push(other) === TREND_RUNS - 1) break
   const padded = (name: string): string => name.replace(/\d+/g, (digits) => digits.padStart(12, '0'))
   const chosen = names.filter((name) => !TIMED_ID.test(name)).sort((a, b) => (padded(a) < padded(b) ? 1 : -1))
-  found.push(...earlierRuns(run, chosen, mayRead))
+  found.push(...earlierRuns(run, chosen, access))
   return found.sort((a, b) => (a.config.started_at < b.config.started_at ? 1 : -1)).slice(0, TREND_RUNS - 1)
 }
 
@@ -56,7 +59,9 @@ export async function orNotice<Value>(notices: string[], read: () => Promise<Val
 }
 
 async function trendUpTo(run: RunReader, runsDir: string, mayRead?: (dir: string) => boolean): Promise<TrendPoint[]> {
-  const earlier = standsOnTrend(run) ? recentRuns(run, mayRead ?? (() => true)) : []
+  const earlier = standsOnTrend(run)
+    ? recentRuns(run, mayRead ? { mayRead } : { mayRead: () => true, indexIn: runsDir })
+    : []
   if (earlier.length === 0) return []
   const { trendOf } = await import('../../src/analysis/trend.js')
   // Rationales are kept outside the folder of runs, where a confined reader may not go.

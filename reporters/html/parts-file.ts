@@ -1,9 +1,9 @@
 // A report's data is a row of inert script elements. None can hold a `<`, so no text of a user's is ever markup.
-import { closeSync, mkdirSync, openSync, renameSync, rmSync } from 'node:fs'
-import { dirname } from 'node:path'
+
 import { promisify } from 'node:util'
 import { deflateRaw } from 'node:zlib'
-import { writeAll } from '../../src/store/files.js'
+import { temporaryName } from '../../src/store/files.js'
+import { GrowingFile } from '../../src/store/write.js'
 
 /** Below this, deflating saves too little to be worth starting zlib. */
 const SMALL = 1 << 16
@@ -12,33 +12,18 @@ const MOST_PENDING = 2
 const inert = (value: object): string => JSON.stringify(value).replaceAll('<', '\\u003c')
 
 /** A report being written. It takes its name only once it is whole. */
-export class PartsFile {
-  /** Bytes written so far. */
-  size = 0
+export class PartsFile extends GrowingFile {
   readonly #path: string
-  readonly #temporary: string
   readonly #pending: [attributes: string, body: Buffer | Promise<Buffer>][] = []
-  #fd: number | undefined
 
   constructor(path: string) {
+    super(temporaryName(path))
     this.#path = path
-    this.#temporary = `${path}.${process.pid}.tmp`
-  }
-
-  open(): void {
-    mkdirSync(dirname(this.#path), { recursive: true })
-    this.#fd = openSync(this.#temporary, 'w')
-  }
-
-  write(markup: string, encoding: BufferEncoding = 'utf8'): void {
-    const bytes = Buffer.from(markup, encoding)
-    this.size += bytes.length
-    writeAll(this.#fd as number, bytes)
   }
 
   /** Adds a part that the page can read at once. */
   addJson(name: string, value: object): void {
-    this.write(`<script type="application/json" data-part="${name}">${inert(value)}</script>\n`)
+    this.append(`<script type="application/json" data-part="${name}">${inert(value)}</script>\n`)
   }
 
   /** Adds a block of frames in base64. `keys` tells the page what it holds without inflating it. */
@@ -58,24 +43,14 @@ export class PartsFile {
   async drain(keep = 0): Promise<void> {
     for (const [attributes, body] of this.#pending.splice(0, this.#pending.length - keep)) {
       const base64 = (await body).toString('base64')
-      this.write(`<script type="application/octet-stream" ${attributes}>${base64}</script>\n`, 'latin1')
+      this.appendStored(
+        Buffer.from(`<script type="application/octet-stream" ${attributes}>${base64}</script>\n`, 'latin1'),
+      )
     }
   }
 
   /** Moves the file into place. */
   finish(): void {
-    this.#close()
-    renameSync(this.#temporary, this.#path)
-  }
-
-  /** Leaves nothing behind. */
-  abandon(): void {
-    this.#close()
-    if (this.size > 0) rmSync(this.#temporary, { force: true })
-  }
-
-  #close(): void {
-    if (this.#fd !== undefined) closeSync(this.#fd)
-    this.#fd = undefined
+    this.moveTo(this.#path)
   }
 }

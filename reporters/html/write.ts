@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path'
 import { itemsByCase } from '../../src/store/counts.js'
 import { writeFailure } from '../../src/store/files.js'
 import { caseFolder } from '../../src/store/folders.js'
+import { IN_RUN } from '../../src/store/layout.js'
 import type { RunReader } from '../../src/store/open-run.js'
 import { attemptFoldersOf } from '../../src/store/walk.js'
 import { framesOf } from './frames.js'
@@ -12,9 +13,6 @@ import { PartsFile } from './parts-file.js'
 import { rankOf } from './rank.js'
 import { rowOf } from './rows.js'
 import { type Compared, LIMITS, type Row, type Side } from './types.js'
-
-/** The report's name in a run's directory. */
-export const REPORT_FILE = 'report.html'
 
 const ROWS_A_PART = 1000
 const BLOCK_BYTES = 1 << 19
@@ -94,27 +92,26 @@ async function writeRecords(
 
 /** Writes a run's report as one file that needs no server, and gives its path. */
 export async function writeReport(run: RunReader, { baseline, runsDir, out }: ReportOptions = {}): Promise<string> {
-  const path = resolve(out ?? join(run.dir, REPORT_FILE))
+  const path = resolve(out ?? join(run.dir, IN_RUN.report))
   const { markup, script } = pageOf(false)
   const head = await headOf(run, runsDir)
   const compared = baseline && (await import('./compared.js')).compare(baseline, run)
-  const review = existsSync(join(run.dir, 'review.yaml'))
+  const review = existsSync(join(run.dir, IN_RUN.review))
     ? await orNotice(head.notices, async () => (await import('../../src/store/review.js')).readReview(run.dir))
     : undefined
   const paired = pairedCases(compared)
   const file = new PartsFile(path)
   try {
-    file.open()
-    file.write(markup)
+    file.appendStored(Buffer.from(markup))
     const plan = writeIndex(file, run, paired)
     if (compared) file.addJson('compared', compared)
     file.addJson('head', { head, review })
     // The page is drawn from the index while the browser still reads the records behind it.
-    file.write(script)
+    file.appendStored(Buffer.from(script))
     file.addJson('end', { omitted: await writeRecords(file, run, plan, baseline, paired) })
     file.finish()
   } catch (error) {
-    file.abandon()
+    file.remove()
     throw error instanceof Error && 'syscall' in error ? writeFailure(path, error) : error
   }
   return path

@@ -1,34 +1,34 @@
-import { appendFileSync, cpSync, mkdirSync } from 'node:fs'
+import { cpSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { itemsByCase } from '../../src/store/counts.js'
 import { copyIfThere, writeFailure } from '../../src/store/files.js'
-import { attemptFolder, holdsAgentFiles } from '../../src/store/folders.js'
+import { attemptFolder } from '../../src/store/folders.js'
+import { COMMAND_LOGS, holdsAgentFiles, holdsRecord, IN_RUN, isUnfinished } from '../../src/store/layout.js'
 import { RunReader } from '../../src/store/open-run.js'
 import { copyPromptTexts } from '../../src/store/prompt-texts.js'
 import { writeRecord } from '../../src/store/record-file.js'
 import { entriesOf } from '../../src/store/walk.js'
+import { appendRows } from '../../src/store/write.js'
 import type { RunWriter } from './writer.js'
-
-/** What a run's first batch keeps at the root, and each later one in its own folder. */
-const BATCH_LOGS = ['steps', 'subagents', 'stdout.log', 'stderr.log', 'events.json']
-const REWRITTEN = /^(?:record\.json|journal\.jsonl)/
 
 /** Copies an attempt's files, without the cases and later attempts that are nested in its folder. */
 function copyAttempt(from: string, to: string): void {
   mkdirSync(to, { recursive: true })
   for (const entry of entriesOf(from)) {
-    const isOwn = entry.isDirectory() ? holdsAgentFiles(entry.name) : !REWRITTEN.test(entry.name)
+    const isOwn = entry.isDirectory()
+      ? holdsAgentFiles(entry.name)
+      : !(holdsRecord(entry.name) || isUnfinished(entry.name))
     if (isOwn) cpSync(join(from, entry.name), join(to, entry.name), { recursive: true, verbatimSymlinks: true })
   }
 }
 
 /** Every shard numbers its batches from 1, so they are numbered on from those that the new run has. */
 function copyBatches(from: string, to: string): void {
-  let nth = entriesOf(join(to, 'batch')).length
-  for (const { name } of entriesOf(join(from, 'batch'))) {
-    const folder = join(to, 'batch', String(++nth))
-    copyIfThere(join(from, 'batch', name), folder)
-    if (name === '1') for (const log of BATCH_LOGS) copyIfThere(join(from, log), join(nth === 1 ? to : folder, log))
+  let nth = entriesOf(join(to, IN_RUN.batches)).length
+  for (const { name } of entriesOf(join(from, IN_RUN.batches))) {
+    const folder = join(to, IN_RUN.batches, String(++nth))
+    copyIfThere(join(from, IN_RUN.batches, name), folder)
+    if (name === '1') for (const log of COMMAND_LOGS) copyIfThere(join(from, log), join(nth === 1 ? to : folder, log))
   }
 }
 
@@ -53,8 +53,7 @@ function copyCases(from: RunReader, writer: RunWriter, cases: ReadonlySet<string
   copyPromptTexts(from.dir, writer.dir)
   copyBatches(from.dir, writer.dir)
   const sources = from.sources().filter((source) => files.has(source.file))
-  if (sources.length > 0)
-    appendFileSync(join(writer.dir, 'sources.jsonl'), sources.map((source) => `${JSON.stringify(source)}\n`).join(''))
+  if (sources.length > 0) appendRows(join(writer.dir, IN_RUN.sources), sources)
 }
 
 /** Copies cases of a stored run, by default all, into a new one as its own. It gives the damage that it met. */

@@ -1,6 +1,8 @@
 // One case's entries in `run_result.json`, `summary.yaml` and `collection.json`.
+
 import type { RunRecord } from '../../src/record/schema.js'
 import { TEST_GRADER } from '../../src/store/items.js'
+import { IN_ATTEMPT } from '../../src/store/layout.js'
 import type { Item } from '../../src/store/schema.js'
 import { caseVerdict } from '../../src/store/verdicts.js'
 import { MetricsSum } from './metrics.js'
@@ -64,7 +66,10 @@ export function summaryEntry(items: readonly Item[], last: RunRecord): object {
 /** The case's entry in `collection.json`; undefined if it left no files. */
 export function collectionEntry({ artifacts, modified_files }: RunRecord): object | undefined {
   const counts = new Map<string, number>()
-  const kinds = [...artifacts.map((file) => file.output ?? 'artifacts'), ...modified_files.map(() => '_modified')]
+  const kinds = [
+    ...artifacts.map((file) => file.output ?? IN_ATTEMPT.artifacts),
+    ...modified_files.map(() => IN_ATTEMPT.modified),
+  ]
   for (const kind of kinds) counts.set(kind, (counts.get(kind) ?? 0) + 1)
   return counts.size > 0 ? Object.fromEntries(counts) : undefined
 }

@@ -1,25 +1,26 @@
 // Writes a run's items and totals from its records. Whatever makes a run goes through here, and all of it is
 // synchronous so that it can also run while the process exits.
-import { appendFileSync, existsSync, rmSync, statSync } from 'node:fs'
+
+import { existsSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { FORMAT_VERSION } from '../../src/record/blank.js'
 import { sumKnown } from '../../src/record/metrics.js'
 import type { RunRecord } from '../../src/record/schema.js'
 import { messageOf } from '../../src/record/storable.js'
 import { mean } from '../../src/stats/describe.js'
-import { redact } from '../../src/store/credentials.js'
-import { writeAtomic, writeFailure } from '../../src/store/files.js'
+import { writeFailure } from '../../src/store/files.js'
 import { attemptFolder, caseFolder } from '../../src/store/folders.js'
 import { finalAttempts, itemsOf } from '../../src/store/items.js'
 import { JOURNAL_FILE } from '../../src/store/journal.js'
+import { IN_ATTEMPT, IN_RUN } from '../../src/store/layout.js'
 import { keepPromptText } from '../../src/store/prompt-texts.js'
 import { RECORD_FILE, readRecord, writeRecord } from '../../src/store/record-file.js'
 import type { Item, RunConfig, RunResult } from '../../src/store/schema.js'
 import { countVerdicts } from '../../src/store/verdicts.js'
 import { walkCases } from '../../src/store/walk.js'
+import { appendRows, Spool, writeJson } from '../../src/store/write.js'
 import { systemText } from '../../src/wire/messages.js'
 import { collectionEntry, resultEntry, summaryEntry } from './per-case.js'
-import { Spool } from './spool.js'
 import { type CaseOutcome, Tally, type Totals } from './tally.js'
 import { yamlFields } from './yaml.js'
 
@@ -44,9 +45,9 @@ export class RunWriter {
   constructor(run: { dir: string; config: RunConfig }) {
     this.dir = run.dir
     this.config = run.config
-    this.#result = new Spool(join(run.dir, 'run_result.json'))
-    this.#summary = new Spool(join(run.dir, 'summary.yaml'))
-    this.#collection = new Spool(join(run.dir, 'collection.json'))
+    this.#result = new Spool(join(run.dir, IN_RUN.result))
+    this.#summary = new Spool(join(run.dir, IN_RUN.summary))
+    this.#collection = new Spool(join(run.dir, IN_RUN.collection))
   }
 
   /** Stores the records of one case that no worker wrote, as this run's, and adds the case. */
@@ -67,7 +68,7 @@ export class RunWriter {
       spool.add(`${indent}${spool.isEmpty ? ' ' : ','} ${JSON.stringify(outcome.id)}: ${JSON.stringify(value)}\n`)
     this.#added.add(join(this.dir, caseFolder(outcome.id)))
     try {
-      appendFileSync(join(this.dir, 'items.jsonl'), redact(items.map((item) => `${JSON.stringify(item)}\n`).join('')))
+      appendRows(join(this.dir, IN_RUN.items), items)
       const result = resultEntry(attempts, last, outcome)
       member(this.#result, '  ', result)
       if (last.steps.length > 0) this.#keepMetrics(outcome.id, result)
@@ -84,7 +85,7 @@ export class RunWriter {
   /** A case that ran commands has its metrics beside its logs, unless `traces.metrics` is off. */
   #keepMetrics(caseId: string, result: object): void {
     if ((this.config.options.traces as { metrics?: boolean } | undefined)?.metrics === false) return
-    writeAtomic(join(this.dir, caseFolder(caseId), 'run_result.json'), `${redact(JSON.stringify(result, null, 2))}\n`)
+    writeJson(join(this.dir, caseFolder(caseId), IN_ATTEMPT.metrics), result)
   }
 
   /** Workers store the texts read through `prompt()`. A system prompt or a rubric is known from the record. */
@@ -123,12 +124,8 @@ export class RunWriter {
   /** Writes the summary files. `run_result.json` comes last, as the sign that the run is over. */
   finish(ending: RunEnding = {}, totals: Totals = this.tally.totals()): RunResult {
     const { run_id, started_at, partial, options } = this.config
-    const items = join(this.dir, 'items.jsonl')
-    try {
-      appendFileSync(items, '')
-    } catch (error) {
-      throw writeFailure(this.dir, error)
-    }
+    const items = join(this.dir, IN_RUN.items)
+    appendRows(items, [])
     const result: RunResult = {
       format_version: FORMAT_VERSION,
       run_id,

@@ -1,18 +1,19 @@
 // One pass over a run directory. Nothing is copied as it is: each file is scrubbed and written anew, or left out.
-import { appendFileSync, type Dirent, existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+
+import { type Dirent, existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import type { z } from 'zod'
 import { isUserError, UserError } from '../../src/errors/user-error.js'
 import { isObject } from '../../src/json/raw.js'
 import type { RunRecord } from '../../src/record/schema.js'
-import { attemptFolder, holdsAgentFiles } from '../../src/store/folders.js'
+import { attemptFolder } from '../../src/store/folders.js'
+import { holdsAgentFiles, holdsRecord, IN_ATTEMPT, IN_RUN, isUnfinished } from '../../src/store/layout.js'
 import { rowsOf } from '../../src/store/lines.js'
 import { readRecord, writeRecord } from '../../src/store/record-file.js'
-import { REPLIES_FILE } from '../../src/store/replies.js'
 import { type Item, itemSchema, sourceSchema } from '../../src/store/schema.js'
 import { entriesOf, walkCases } from '../../src/store/walk.js'
-import { REPORT_FILE } from '../html/write.js'
+import { appendRows } from '../../src/store/write.js'
 import { DOCUMENTS, type Document, PAIRWISE } from './documents.js'
 import { gunzipped, MOST_BYTES, scrubBytes, scrubPath, scrubReplies } from './files.js'
 import type { Scrubber } from './scrubber.js'
@@ -20,8 +21,6 @@ import { scrubRecord, scrubValue } from './values.js'
 
 const DAMAGED = 'damaged or unfinished files'
 const LINKS = 'links and special files'
-const HOLDS_RECORD = /^(?:record\.json(?:\.gz)?|journal\.jsonl)$/
-const UNFINISHED = /\.(?:tmp|part)$|^\.pruned-cases$/
 
 /** Writes the scrubbed copy of a run, or of a re-score in it, under `out`. Paths named `to` are from there. */
 export class RunCopy {
@@ -40,15 +39,15 @@ export class RunCopy {
       const { name } = entry
       const [source, target] = [join(from, name), join(to, name)]
       const document = DOCUMENTS.get(name)
-      if (UNFINISHED.test(name)) this.#scrubber.leaveOut(DAMAGED, this.#named(to, name))
-      else if (entry.isDirectory() && name === 'cases') this.#cases(from, to)
-      else if (entry.isDirectory() && name === 'rescores') this.#rescores(source, target)
-      else if (entry.isDirectory() && name === 'pairwise') this.#pairwise(source, target)
+      if (isUnfinished(name)) this.#scrubber.leaveOut(DAMAGED, this.#named(to, name))
+      else if (entry.isDirectory() && name === IN_RUN.cases) this.#cases(from, to)
+      else if (entry.isDirectory() && name === IN_RUN.rescores) this.#rescores(source, target)
+      else if (entry.isDirectory() && name === IN_RUN.pairwise) this.#pairwise(source, target)
       else if (!entry.isFile()) this.#entry(entry, from, to)
       else if (document) this.#document(source, target, document)
-      else if (name === 'items.jsonl') this.#rows(source, target, itemSchema)
-      else if (name === 'sources.jsonl') this.#rows(source, target, sourceSchema)
-      else if (name === REPORT_FILE) this.reports.push(join(this.#out, to))
+      else if (name === IN_RUN.items) this.#rows(source, target, itemSchema)
+      else if (name === IN_RUN.sources) this.#rows(source, target, sourceSchema)
+      else if (name === IN_RUN.report) this.reports.push(join(this.#out, to))
       else if (name.endsWith('.html')) this.#scrubber.leaveOut('other reports', this.#named(to, name))
       else this.#entry(entry, from, to)
     }
@@ -111,7 +110,7 @@ export class RunCopy {
       const clean: Partial<Item> = scrubValue('record' in row ? { ...row, record: '' } : row, schema, this.#scrubber)
       const { item_id, trial = 1, attempt = 1 } = clean
       if (typeof item_id === 'string') clean.record = attemptFolder({ case_id: item_id, trial, attempt })
-      appendFileSync(join(this.#out, to), `${JSON.stringify(clean)}\n`)
+      appendRows(join(this.#out, to), [clean])
     }
   }
 
@@ -120,7 +119,7 @@ export class RunCopy {
   }
 
   #read(folder: string, entries: Dirent[]): RunRecord | undefined {
-    const isLinked = entries.some((entry) => HOLDS_RECORD.test(entry.name) && !entry.isFile())
+    const isLinked = entries.some((entry) => holdsRecord(entry.name) && !entry.isFile())
     try {
       return isLinked ? undefined : readRecord(folder)
     } catch (error) {
@@ -140,16 +139,17 @@ export class RunCopy {
     }
     const clean = scrubRecord(record, this.#scrubber)
     const to = join(run, attemptFolder(clean))
-    if (existsSync(join(this.#out, to, 'record.json')))
+    if (existsSync(join(this.#out, to, IN_ATTEMPT.record)))
       throw new UserError(`Two attempts would both be stored in ${to}. Scrub the original run, not a scrubbed copy.`)
     writeRecord(join(this.#out, to), clean, { create: true })
 
     for (const entry of entries) {
       const { name } = entry
-      const isWritten = HOLDS_RECORD.test(name) || (name === 'error.txt' && record.error)
+      const isWritten = holdsRecord(name) || (name === IN_ATTEMPT.error && record.error)
       if (isWritten || (entry.isDirectory() && !holdsAgentFiles(name))) continue
-      if (UNFINISHED.test(name)) this.#scrubber.leaveOut(DAMAGED, this.#named(to, name))
-      else if (entry.isFile() && basename(name, '.gz') === REPLIES_FILE) this.#replies(join(from, name), join(to, name))
+      if (isUnfinished(name)) this.#scrubber.leaveOut(DAMAGED, this.#named(to, name))
+      else if (entry.isFile() && basename(name, '.gz') === IN_ATTEMPT.replies)
+        this.#replies(join(from, name), join(to, name))
       else this.#entry(entry, from, to)
     }
   }

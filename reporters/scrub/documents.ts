@@ -1,7 +1,9 @@
 // The files of a run, outside its cases, that have a format of ours.
+
 import { parse } from 'yaml'
 import { z } from 'zod'
 import { stabilitySchema, statusSchema, verdictSchema } from '../../src/record/schema.js'
+import { IN_RUN } from '../../src/store/layout.js'
 import { readReview } from '../../src/store/review.js'
 import { configSchema, countsSchema, metricsSchema, resultSchema } from '../../src/store/schema.js'
 import { yamlFields } from '../run-directory/yaml.js'
@@ -81,7 +83,7 @@ export const PAIRWISE: Document = {
 /** Each file at the run's root, by its name. */
 export const DOCUMENTS = new Map<string, Document>([
   [
-    'config.json',
+    IN_RUN.config,
     {
       ...json,
       schema: configSchema,
@@ -89,8 +91,8 @@ export const DOCUMENTS = new Map<string, Document>([
       parse: (source) => ({ ...JSON.parse(source), process: { pid: 0, host: '', started: null } }),
     },
   ],
-  ['run_result.json', { ...json, schema: resultSchema.extend({ per_case: byName(caseResult) }) }],
-  ['collection.json', { ...json, schema: byName(byName(z.number())) }],
-  ['summary.yaml', { ...yaml, schema: summary }],
-  ['review.yaml', { ...yaml, schema: review, parse: (_, runDir) => readReview(runDir) }],
+  [IN_RUN.result, { ...json, schema: resultSchema.extend({ per_case: byName(caseResult) }) }],
+  [IN_RUN.collection, { ...json, schema: byName(byName(z.number())) }],
+  [IN_RUN.summary, { ...yaml, schema: summary }],
+  [IN_RUN.review, { ...yaml, schema: review, parse: (_, runDir) => readReview(runDir) }],
 ])

@@ -1,8 +1,10 @@
 // Files of no known format: logs, prompts, artifacts. What cannot be read as text is left out.
+
 import { isUtf8 } from 'node:buffer'
 import { gunzipSync, gzipSync } from 'node:zlib'
 import { sha256 } from '../../src/json/hash.js'
 import { isObject, tryParse } from '../../src/json/raw.js'
+import { COLLECTED, COMMAND_LOGS, IN_ATTEMPT, IN_FROZEN_SET, IN_RUN } from '../../src/store/layout.js'
 import { frame, readFrames, type StoredReply } from '../../src/store/replies.js'
 import type { Scrubber } from './scrubber.js'
 
@@ -10,13 +12,13 @@ import type { Scrubber } from './scrubber.js'
 export const MOST_BYTES = 2 ** 28
 
 /** Names that readers of a run look for. */
-const OWN_NAME =
-  /^(?:artifacts|_modified|subagents|steps|prompts|files|std(?:out|err)\.log|events\.json|error\.txt|[0-9a-f]{64}(?:\.txt)?)$/
+const OWN_NAMES = new Set([...COMMAND_LOGS, ...COLLECTED, IN_ATTEMPT.error, IN_RUN.prompts, IN_FROZEN_SET.files])
+const HASH = /^[0-9a-f]{64}(?:\.txt)?$/
 
 /** A relative path with each name scrubbed by itself, so that it keeps its depth. */
 export function scrubPath(path: string, scrubber: Scrubber): string {
   const names = path.split('/').map((name) => {
-    const clean = OWN_NAME.test(name) ? name : scrubber.text(name).replaceAll('/', '_')
+    const clean = OWN_NAMES.has(name) || HASH.test(name) ? name : scrubber.text(name).replaceAll('/', '_')
     return clean !== name && Buffer.byteLength(clean) > 255
       ? `${clean.slice(0, 60)}~${sha256(clean).slice(0, 10)}`
       : clean

@@ -1,6 +1,7 @@
 import { lstatSync, mkdirSync, renameSync, rmSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { UserError } from '../../src/errors/user-error.js'
+import { IN_RUN } from '../../src/store/layout.js'
 import { RunReader } from '../../src/store/open-run.js'
 import { placeOf } from '../../src/text/read-file.js'
 import { checkOutside } from '../export/outside.js'
@@ -14,8 +15,8 @@ export async function scrubRun(run: RunReader, out: string, patterns: readonly s
   checkOutside(run, out)
   if (lstatSync(out, { throwIfNoEntry: false }))
     throw new UserError(`--out ${placeOf(out)} already exists. Choose a new folder, or remove it.`)
-  if (!lstatSync(join(run.dir, 'config.json')).isFile())
-    throw new UserError(`${placeOf(join(run.dir, 'config.json'))} is a link, which is not followed. Copy the file in.`)
+  if (!lstatSync(join(run.dir, IN_RUN.config)).isFile())
+    throw new UserError(`${placeOf(join(run.dir, IN_RUN.config))} is a link, which is not followed. Copy the file in.`)
   const draft = join(dirname(resolve(out)), `.scrub-${process.pid}.tmp`)
   let reports: string[] = []
   try {

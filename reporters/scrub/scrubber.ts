@@ -1,4 +1,4 @@
-import { redact } from '../../src/store/credentials.js'
+import { asStored } from '../../src/store/write.js'
 import { findSpans } from './find.js'
 import { isJson, mapJsonText } from './json-text.js'
 import { BUILT_IN_RULES, isSecretField, ruleOf, type ScrubRule } from './rules.js'
@@ -122,7 +122,7 @@ export class Scrubber {
       result += text.slice(copied, Math.max(copied, start)) + this.#replace(value, kind)
       copied = end
     }
-    return redact(result + text.slice(copied))
+    return asStored(result + text.slice(copied))
   }
 
   #placeholder(value: string, kind: string): { kind: string; text: string } {

@@ -1,7 +1,8 @@
 // What replay compares: a request without its host, its credentials and the parts that the user calls volatile.
+
 import { isObject } from '../json/raw.js'
 import type { LlmCall } from '../record/schema.js'
-import { redact } from '../store/credentials.js'
+import { asStored } from '../store/write.js'
 import { oneLine } from '../text/format.js'
 
 function without(value: unknown, [key, ...rest]: string[]): unknown {
@@ -32,7 +33,7 @@ export function requestText(call: LlmCall, ignore: readonly (string | RegExp)[])
   const blank = (_: string, value: unknown): unknown =>
     typeof value === 'string' ? patterns.reduce((text, pattern) => text.replace(pattern, ''), value) : value
   // Stored requests have had credentials taken out.
-  return redact(JSON.stringify(view, patterns.length > 0 ? blank : undefined))
+  return asStored(JSON.stringify(view, patterns.length > 0 ? blank : undefined))
 }
 
 function longestIn(value: unknown): string {
@@ -44,7 +45,7 @@ function longestIn(value: unknown): string {
 /** A request's longest text, as it stands in any `record.json` with that request; undefined if a credential is in it. */
 export function longestText({ system, request_messages }: LlmCall): Buffer | undefined {
   const json = JSON.stringify(longestIn(system ?? request_messages))
-  return json !== '""' && redact(json) === json ? Buffer.from(json) : undefined
+  return json !== '""' && asStored(json) === json ? Buffer.from(json) : undefined
 }
 
 /** The first place where two request texts differ, and what each has there. */

@@ -1,5 +1,6 @@
 // In a re-score a stored record stands in for the agent. It is let out a turn or a command at a time, so an
 // assertion between two turns sees what it saw then.
+
 import { cpSync, existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { Attempt } from '../attempt/attempt.js'
@@ -7,10 +8,11 @@ import { isUserError, UserError } from '../errors/user-error.js'
 import { recordPath } from '../record/location.js'
 import type { RunRecord, Step } from '../record/schema.js'
 import { fromStorable, toStorable } from '../record/storable.js'
-import { redact } from '../store/credentials.js'
 import { caseFolder } from '../store/folders.js'
+import { COLLECTED, COMMAND_LOGS } from '../store/layout.js'
 import { readRecord } from '../store/record-file.js'
 import { attemptFoldersOf } from '../store/walk.js'
+import { asStored } from '../store/write.js'
 
 /** The stored record of each trial of a case, and the reason if it cannot be re-scored from them. */
 export function storedCase(runDir: string, caseId: string): { trials: RunRecord[]; refusal: string | undefined } {
@@ -39,8 +41,6 @@ function whyNotRescorable(trials: readonly RunRecord[]): string | undefined {
 
 /** The warning on each row of a batch whose invocation threw. */
 export const BATCH_FAILED = "The batch's invocation failed, so this row was not checked."
-
-const AGENT_FILES = ['artifacts', '_modified', 'subagents', 'steps', 'stdout.log', 'stderr.log', 'events.json']
 
 /** Answers `run.agent` and `run.exec` from a stored record. */
 export class StoredAgent {
@@ -72,7 +72,7 @@ export class StoredAgent {
   nextTurn(input: unknown): unknown {
     const turn = this.#stored.turns[this.#turns++]
     if (!turn) throw this.#tooMany('run.agent', this.#stored.turns.length)
-    if (redact(JSON.stringify(toStorable(input))) !== JSON.stringify(turn.input))
+    if (asStored(JSON.stringify(toStorable(input))) !== JSON.stringify(turn.input))
       this.#attempt.warn('The test now gives run.agent another input than the one that its stored result answers.')
     // Commands that the agent ran itself are part of its turn.
     const end = turn.started_at_ms + (turn.duration_ms ?? Number.POSITIVE_INFINITY)
@@ -148,7 +148,7 @@ export class StoredAgent {
       ...(isLast && { final_message: stored.final_message, reported: stored.reported }),
     })
     const from = dirname(recordPath(stored) ?? '')
-    for (const name of AGENT_FILES.flatMap((plain) => [plain, `${plain}.gz`])) {
+    for (const name of [...COLLECTED, ...COMMAND_LOGS].flatMap((plain) => [plain, `${plain}.gz`])) {
       if (existsSync(join(from, name)))
         cpSync(join(from, name), join(attempt.folder, name), { recursive: true, force: false })
     }

@@ -5,6 +5,7 @@ import { ownVersion } from '../store/create-run.js'
 import { addSecretsOfEnv } from '../store/credentials.js'
 import { codeOf, writeFailure } from '../store/files.js'
 import { defaultRunsDir } from '../store/find-runs.js'
+import { asStored } from '../store/write.js'
 import { printable } from '../text/format.js'
 import type { CliCommand } from './command.js'
 import { COMMANDS, loadCommand } from './commands.js'
@@ -29,7 +30,8 @@ async function main([name, ...argv]: string[]): Promise<void> {
     json: flags.json === true,
   })
   if (!output) return
-  console.log(flags.json ? JSON.stringify(output.json, null, 2) : output.text)
+  // A provider may echo a key in an error, and what is printed ends up in the logs of CI.
+  console.log(asStored(flags.json ? JSON.stringify(output.json, null, 2) : output.text))
   if (output.failed) process.exitCode = 1
 }
 
@@ -40,6 +42,6 @@ main(process.argv.slice(2)).catch((thrown: NodeJS.ErrnoException) => {
   const error = thrown.code === 'ENOSPC' ? writeFailure(thrown.path ?? 'a file', thrown) : thrown
   const { message, stack } = error
   // The system's own refusals name their file. Anything else is a fault of ours, and its stack helps to report it.
-  console.error(`runrecord: ${printable('syscall' in error || isUserError(error) ? message : String(stack))}`)
+  console.error(`runrecord: ${printable(asStored('syscall' in error || isUserError(error) ? message : String(stack)))}`)
   process.exitCode = 2
 })

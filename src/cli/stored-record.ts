@@ -1,11 +1,13 @@
 // Tells one of our own records from a trace, for the commands that take either.
+
 import { closeSync, openSync, readSync, statSync } from 'node:fs'
 import { basename, dirname, resolve } from 'node:path'
 import { UserError } from '../errors/user-error.js'
 import type { RunRecord } from '../record/schema.js'
 import { readIfThere } from '../store/files.js'
 import { JOURNAL_FILE } from '../store/journal.js'
-import { parseRecord, RECORD_FILE, readRecord } from '../store/record-file.js'
+import { IN_ATTEMPT } from '../store/layout.js'
+import { parseRecord, readRecord } from '../store/record-file.js'
 import { placeOf } from '../text/read-file.js'
 import type { Flag } from './command.js'
 
@@ -31,9 +33,11 @@ export function storedRecordAt(given: string): RunRecord | undefined {
   if (stats?.isDirectory()) {
     const record = readRecord(path)
     if (record) return record
-    throw new UserError(`${placeOf(path)} is a folder with no ${RECORD_FILE}. Name a trace file, or a case's folder.`)
+    throw new UserError(
+      `${placeOf(path)} is a folder with no ${IN_ATTEMPT.record}. Name a trace file, or a case's folder.`,
+    )
   }
   if (!stats?.isFile()) return undefined
-  if ([`${RECORD_FILE}.gz`, JOURNAL_FILE].includes(basename(path))) return readRecord(dirname(path))
+  if ([`${IN_ATTEMPT.record}.gz`, JOURNAL_FILE].includes(basename(path))) return readRecord(dirname(path))
   return startsAsRecord(path) ? parseRecord(readIfThere(path) ?? '', path) : undefined
 }

@@ -1,9 +1,14 @@
+/** What code may need to tell apart. Bad input that nothing branches on is `invalid`. */
+export type ErrorCode = 'invalid' | 'damaged' | 'newer_format' | 'cannot_write'
+
 /** Bad input or usage. Its message names the file, the place and the fix, so it is shown without a stack trace. */
 export class UserError extends Error {
   override name = 'RunrecordError'
+  readonly code: ErrorCode
 
-  constructor(message: string) {
+  constructor(message: string, code: ErrorCode = 'invalid') {
     super(message)
+    this.code = code
     this.stack = `${this.name}: ${message}`
   }
 }

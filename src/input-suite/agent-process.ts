@@ -1,4 +1,6 @@
 // The program of an agent's subprocess. It runs a worker's capture, and sends each change to the worker's recorder.
+
+import { writeFileSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { Attempt } from '../attempt/attempt.js'
 import { inScope, rootScope, worker } from '../attempt/scope.js'
@@ -7,14 +9,13 @@ import { connectCoordinator } from '../coordinator/client.js'
 import { hookFrameworks, warnOfUnhookedVersions } from '../host/frameworks/install.js'
 import { toStorable, toStoredError } from '../record/storable.js'
 import { onSecret } from '../store/credentials.js'
-import { writeAll } from '../store/files.js'
 import { hookFetch } from '../transports/fetch.js'
 import { hookFileReads } from '../transports/file-reads.js'
 import { importUserModule } from '../user-modules/import.js'
 import { type CallJob, CHANNEL_FD, type Ended, encode, type Message, onValues, type ProbeJob } from './agent-channel.js'
 import { agentIn, agentsIn } from './agent-ref.js'
 
-const send = (message: Message): void => writeAll(CHANNEL_FD, encode(message))
+const send = (message: Message): void => writeFileSync(CHANNEL_FD, encode(message))
 let attempt: Attempt | undefined
 
 function end(ended: Ended): void {

@@ -1,4 +1,5 @@
 // The worker's side of an input with a `working_dir`.
+
 import { mkdirSync, realpathSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { Attempt } from '../attempt/attempt.js'
@@ -7,18 +8,20 @@ import { UserError } from '../errors/user-error.js'
 import type { RunPlan } from '../plan/run-plan.js'
 import { copyFixture } from '../process/fixture-copy.js'
 import { LogFile } from '../process/log.js'
-import { Redactor } from '../process/redactor.js'
 import { fromStorable } from '../record/storable.js'
 import { addSecret } from '../store/credentials.js'
+import { IN_ATTEMPT } from '../store/layout.js'
+import { CleanStream } from '../store/write.js'
 import type { AgentRef } from './agent-ref.js'
 import { startAgentProcess } from './subprocess.js'
 
 function openLog(attempt: Attempt, name: string): { write(chunk: Buffer): void; close(): void } {
-  const [log, redactor] = [new LogFile(attempt, join(attempt.folder, name)), new Redactor()]
+  const log = new LogFile(attempt, join(attempt.folder, name))
+  const stream = new CleanStream((clean) => log.appendStored(clean))
   return {
-    write: (chunk) => log.write(redactor.push(chunk)),
+    write: (chunk) => stream.write(chunk),
     close() {
-      log.write(redactor.end())
+      stream.end()
       log.close()
     },
   }
@@ -31,7 +34,7 @@ export function inWorkdir(
   agent: AgentRef,
   workingDir: string,
 ): (args: unknown) => Promise<unknown> {
-  const cwd = join(attempt.folder, 'workdir')
+  const cwd = join(attempt.folder, IN_ATTEMPT.workdir)
   mkdirSync(cwd)
   attempt.onWait?.(true)
   copyFixture(attempt, realpathSync(resolve(session.root, workingDir)), cwd)
@@ -40,7 +43,7 @@ export function inWorkdir(
   return async (args) => {
     attempt.signal.throwIfAborted()
     const { case_id, trial, input, prompts } = attempt.draft
-    const logs = { stdout: openLog(attempt, 'stdout.log'), stderr: openLog(attempt, 'stderr.log') }
+    const logs = { stdout: openLog(attempt, IN_ATTEMPT.stdout), stderr: openLog(attempt, IN_ATTEMPT.stderr) }
     const { ended, stop } = startAgentProcess(
       {
         call: { agent, args, session, evalFile: currentFile() ?? '', origin: Date.now() - attempt.now() },

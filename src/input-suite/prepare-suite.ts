@@ -6,7 +6,8 @@ import type { Launch } from '../launch/vitest.js'
 import { SUITE_VARIABLE } from '../launch/vitest.js'
 import { fromRoot } from '../paths/paths.js'
 import { prepareRunsDir } from '../store/create-run.js'
-import { writeAtomic } from '../store/files.js'
+import { IN_RUNS } from '../store/layout.js'
+import { writeText } from '../store/write.js'
 import { findAgent, findModule } from './agent-ref.js'
 import { inputsOf } from './inputs.js'
 import { checkModules } from './probe.js'
@@ -75,12 +76,12 @@ export async function prepareSuite(options: SuiteOptions): Promise<PreparedSuite
   await checkModules(spec, inputs)
 
   const runsDir = resolve(options.runsDir)
-  const folder = join(runsDir, '.suites')
+  const folder = join(runsDir, IN_RUNS.suites)
   const text = configText(spec)
   const config = join(folder, `${sha256(text).slice(0, 16)}.config.mjs`)
   for (const dir of [runsDir, folder]) prepareRunsDir(dir)
-  writeAtomic(config, text)
-  writeAtomic(join(folder, SUITE_FILE), '// Stands for the inputs of `runrecord run`.\n')
+  writeText(config, text)
+  writeText(join(folder, SUITE_FILE), '// Stands for the inputs of `runrecord run`.\n')
   return {
     launch: {
       order: { options: { runsDir } },

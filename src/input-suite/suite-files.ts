@@ -1,18 +1,15 @@
 // The files that a run of inputs has besides those of every run.
+
 import { join } from 'node:path'
 import type { RunRecord } from '../record/schema.js'
 import { testVerdicts } from '../store/counts.js'
-import { redact } from '../store/credentials.js'
-import { writeAtomic } from '../store/files.js'
 import { attemptFolder } from '../store/folders.js'
 import { finalAttempts } from '../store/items.js'
+import { IN_ATTEMPT, IN_RUN } from '../store/layout.js'
 import type { RunReader } from '../store/open-run.js'
-import { RECORD_FILE } from '../store/record-file.js'
+import { writeJson } from '../store/write.js'
 import { evalRecordOf } from '../traces/eval-record/from-record.js'
 import type { Input } from './inputs.js'
-
-/** The file at the run's root. */
-export const SUMMARY_FILE = 'summary.json'
 
 const STATUS = { PASS: 'success', FAIL: 'failed', ERROR: 'error', SKIP: 'skipped' } as const
 
@@ -37,17 +34,16 @@ export interface Summary {
 
 /** Writes each case's `input.json` and `eval-record.json`, and then `summary.json`. */
 export function writeSuiteFiles(run: RunReader, agent: string, inputs: readonly Input[]): void {
-  const write = (path: string, value: unknown): void =>
-    writeAtomic(join(run.dir, path), `${redact(JSON.stringify(value, null, 2))}\n`)
+  const write = (path: string, value: unknown): void => writeJson(join(run.dir, path), value)
   const verdicts = new Map([...testVerdicts(run)].map(({ id, verdict }) => [id, verdict]))
 
   const results = inputs.map((input) => {
     const attempts = run.attemptsOf(input.id)
     for (const record of attempts) {
       const folder = attemptFolder(record)
-      write(`${folder}/input.json`, input)
+      write(`${folder}/${IN_ATTEMPT.input}`, input)
       if (record.status !== 'skipped')
-        write(`${folder}/eval-record.json`, evalRecordOf(record, { source: `${folder}/${RECORD_FILE}` }))
+        write(`${folder}/${IN_ATTEMPT.evalRecord}`, evalRecordOf(record, { source: `${folder}/${IN_ATTEMPT.record}` }))
     }
     const status = STATUS[verdicts.get(input.id) ?? 'SKIP']
     const trials = finalAttempts(attempts).filter((record) => record.status !== 'skipped')
@@ -58,13 +54,13 @@ export function writeSuiteFiles(run: RunReader, agent: string, inputs: readonly 
       status,
       output: shown?.output ?? null,
       error: shown?.error?.message ?? null,
-      record: path(RECORD_FILE),
-      eval_record: path('eval-record.json'),
-      workdir: input.working_dir === null || run.config.kind === 'rescore' ? null : path('workdir'),
+      record: path(IN_ATTEMPT.record),
+      eval_record: path(IN_ATTEMPT.evalRecord),
+      workdir: input.working_dir === null || run.config.kind === 'rescore' ? null : path(IN_ATTEMPT.workdir),
     }
   })
   const count = (status: string): number => results.filter((result) => result.status === status).length
-  write(SUMMARY_FILE, {
+  write(IN_RUN.inputsSummary, {
     run_id: run.id,
     agent,
     inputs: results,

@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import { UserError } from '../errors/user-error.js'
+import { IN_RUN } from '../store/layout.js'
 import type { RunReader } from '../store/open-run.js'
 import { walkCases } from '../store/walk.js'
 import { launchVitest, sameSelection } from './vitest.js'
@@ -11,7 +12,7 @@ export async function rescoreThroughVitest(run: RunReader, { json }: { json: boo
   }
   return launchVitest({
     order: {
-      into: join(run.dir, 'rescores'),
+      into: join(run.dir, IN_RUN.rescores),
       config: { kind: 'rescore', parents: [run.id] },
       session: { rescoreFrom: run.dir },
       options: { mode: 'live', runId: null },

@@ -1,9 +1,11 @@
 // Answers the search's questions: from the saved state where it can, and otherwise by spending.
+
 import { join } from 'node:path'
 import { hashValue } from '../json/hash.js'
 import { spendOf } from '../record/metrics.js'
 import { mean } from '../stats/describe.js'
 import { findRuns } from '../store/find-runs.js'
+import { IN_SEARCH } from '../store/layout.js'
 import { RunReader } from '../store/open-run.js'
 import { runCandidate, type SearchSuite, spendOfRun } from './candidate-run.js'
 import { feedbackOn } from './feedback.js'
@@ -25,7 +27,7 @@ export class Bench {
 
   constructor(search: Search) {
     this.#search = search
-    this.runs = join(search.dir, 'runs')
+    this.runs = join(search.dir, IN_SEARCH.runs)
     // Read off the runs, so that one which was killed half-way counts too.
     for (const run of findRuns(this.runs)) this.#count(run)
   }

@@ -3,7 +3,7 @@
 import { UserError } from '../errors/user-error.js'
 import { hashFile } from '../plugin/sources.js'
 import { seededRandom, shuffled } from '../stats/random.js'
-import { redact } from '../store/credentials.js'
+import { asStored } from '../store/write.js'
 import { dollars, plural } from '../text/format.js'
 import { placeOf } from '../text/read-file.js'
 import type { Bench } from './bench.js'
@@ -32,7 +32,7 @@ export async function openSuites(
   if (state.baseline === null) {
     const files = prompts.map(fileTarget)
     // The state is stored without credentials, and a text from it may be written back.
-    const secret = files.find(({ text }) => redact(text) !== text)
+    const secret = files.find(({ text }) => asStored(text) !== text)
     if (secret) throw new UserError(`${secret.name} holds a credential. Put a placeholder in its place.`)
     state.targets = files.filter((file, at) => files.findIndex(({ path }) => path === file.path) === at)
   }

@@ -5,7 +5,6 @@ import { sha256 } from '../json/hash.js'
 import { fenced } from '../judge/prompt.js'
 import { messageOf } from '../record/storable.js'
 import type { MeteredModel } from '../regrade/metered-model.js'
-import { redact } from '../store/credentials.js'
 import { oneLine } from '../text/format.js'
 import { importUserModule } from '../user-modules/import.js'
 import { placeholdersOf } from './placeholders.js'
@@ -65,7 +64,7 @@ export function modelProposer(model: MeteredModel): Proposer {
       const answer = await model.ask(reflectionPrompt(text, feedback, tag))
       return answer.cutShort ? '' : rewriteIn(answer.text, tag, text)
     } catch (error) {
-      throw new UserError(`The proposer's model gave no answer: ${redact(messageOf(error))}`)
+      throw new UserError(`The proposer's model gave no answer: ${messageOf(error)}`)
     }
   }
 }

@@ -1,14 +1,16 @@
 // A search's folder: `<runs>/.optimize/<id>/`, with `state.json` and the candidates' runs.
+
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
 import { didYouMean, UserError } from '../errors/user-error.js'
 import { FORMAT_VERSION } from '../record/blank.js'
 import { newRunId, prepareRunsDir } from '../store/create-run.js'
-import { redact } from '../store/credentials.js'
-import { damaged, parseStored, writeAtomic } from '../store/files.js'
+import { damaged, parseStored } from '../store/files.js'
+import { IN_RUNS, IN_SEARCH } from '../store/layout.js'
 import { configSchema } from '../store/schema.js'
 import { entriesOf } from '../store/walk.js'
+import { writeJson } from '../store/write.js'
 import { isAlive, thisProcess } from '../store/writer-process.js'
 
 const [strings, optional] = [z.array(z.string()), z.string().optional()]
@@ -85,12 +87,12 @@ export interface Search {
   state: State
 }
 
-const folderIn = (runsDir: string): string => join(runsDir, '.optimize')
-const statePath = (dir: string): string => join(dir, 'state.json')
+const folderIn = (runsDir: string): string => join(runsDir, IN_RUNS.searches)
+const statePath = (dir: string): string => join(dir, IN_SEARCH.state)
 
 /** Writes the state, whole or not at all. */
 export function save({ dir, state }: Search): void {
-  writeAtomic(statePath(dir), `${redact(JSON.stringify(state, null, 2))}\n`)
+  writeJson(statePath(dir), state)
 }
 
 /** A new search. Nothing of it is on disk until it is saved. */

@@ -1,4 +1,5 @@
 // The two things that `runrecord judge` compares, reduced to what its judge is shown.
+
 import { statSync } from 'node:fs'
 import { basename, join, resolve } from 'node:path'
 import { UserError } from '../errors/user-error.js'
@@ -9,8 +10,9 @@ import type { RunRecord } from '../record/schema.js'
 import { itemsByCase } from '../store/counts.js'
 import { findRun } from '../store/find-runs.js'
 import { finalAttempts } from '../store/items.js'
+import { IN_ATTEMPT } from '../store/layout.js'
 import type { RunReader } from '../store/open-run.js'
-import { parseRecord, RECORD_FILE } from '../store/record-file.js'
+import { parseRecord } from '../store/record-file.js'
 import { asText } from '../text/format.js'
 import { placeOf, readTextFile } from '../text/read-file.js'
 import { readTrace } from '../traces/read.js'
@@ -89,7 +91,7 @@ const isFile = (path: string): boolean => {
 
 async function openSide(ref: string, runsDir: string): Promise<PairwiseSide> {
   const [, path = ref, traceId] = (!isFile(ref) && /^(.+)#([^#]+)$/.exec(ref)) || []
-  const file = [path, join(path, RECORD_FILE)].find(isFile)
+  const file = [path, join(path, IN_ATTEMPT.record)].find(isFile)
   if (file === undefined && /\.(?:jsonl?|ndjson)$/.test(path))
     throw new UserError(`${placeOf(resolve(path))} does not exist. Check the path.`)
   if (file === undefined) return sideOfRun(findRun(ref, runsDir, { comparable: true }))

@@ -89,7 +89,7 @@ function lastComparable(run: RunReader, runsDir: string): RunReader | undefined 
 export async function conclude(writer: RunWriter, conclusion: RunEndState): Promise<RunResult> {
   const result = await applyGates(writer, conclusion)
   const { baseline, report, runsDir } = conclusion
-  const run = new RunReader(writer.dir)
+  const run = new RunReader(writer.dir, { result })
   if (process.env.GITHUB_STEP_SUMMARY && run.config.kind === 'run' && !run.config.shard) {
     const { jobSummary } = await import('../../reporters/markdown/job-summary.js')
     appendFileSync(process.env.GITHUB_STEP_SUMMARY, `${jobSummary(run, baseline ?? lastComparable(run, runsDir))}\n`)

@@ -1,11 +1,11 @@
-import { existsSync } from 'node:fs'
-import { join, resolve } from 'node:path'
+import { resolve } from 'node:path'
 import { carryOver } from '../../reporters/run-directory/carry-over.js'
 import { RunWriter } from '../../reporters/run-directory/writer.js'
 import type { Gate } from '../analysis/gates.js'
 import { UserError } from '../errors/user-error.js'
 import { testVerdicts } from '../store/counts.js'
 import { createRun } from '../store/create-run.js'
+import { isRun } from '../store/find-runs.js'
 import { RunReader } from '../store/open-run.js'
 import type { RunResult } from '../store/schema.js'
 import { entriesOf } from '../store/walk.js'
@@ -16,7 +16,7 @@ const MOST_NAMED = 100
 
 /** The runs at or under a folder, where a CI job's downloads may have left them. */
 export function runsUnder(folder: string, depth = 5): RunReader[] {
-  if (existsSync(join(folder, 'config.json'))) return [new RunReader(folder)]
+  if (isRun(folder)) return [new RunReader(folder)]
   const inner =
     depth === 0
       ? []

@@ -23,7 +23,8 @@ export function problemsOf(
   for (const error of errors) {
     const message = oneLine(String(error.message ?? error), 300)
     // A file whose worker died before it reported anything is not among the modules, so only this error tells of it.
-    if (message.startsWith('[vitest-pool')) unfinished.push(`A worker died or did not start: ${message}`)
+    // The pool's errors have this type; those of a test's code are an "Uncaught Exception" or an "Unhandled Rejection".
+    if (error.type === 'Unhandled Error') unfinished.push(`A worker died or did not start: ${message}`)
     else others.push(`Unhandled error: ${message}`)
   }
   for (const module of modules) {

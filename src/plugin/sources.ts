@@ -1,12 +1,14 @@
 // What each eval file used, as it was at the time: its code from Vite's module graph, the rest from the workers.
 
-import { appendFileSync, readFileSync, statSync } from 'node:fs'
+import { readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import type { TestProject } from 'vitest/node'
 import type { UseKind } from '../coordinator/client.js'
 import { hashValue, sha256 } from '../json/hash.js'
 import { fromRoot, isInside, OWN_FOLDER } from '../paths/paths.js'
+import { IN_RUN, IN_RUNS } from '../store/layout.js'
 import type { SourceFile } from '../store/schema.js'
+import { appendRows } from '../store/write.js'
 
 const LARGEST_HASHED_BYTES = 128 * 1024 * 1024
 
@@ -48,7 +50,7 @@ export class Sources {
   readonly #written = new Set<string>()
 
   constructor(runDir: string, root: string) {
-    this.#path = join(runDir, 'sources.jsonl')
+    this.#path = join(runDir, IN_RUN.sources)
     this.#root = root
   }
 
@@ -61,7 +63,7 @@ export class Sources {
     const hash = hashFile(path)
     if (hash === undefined) return undefined
     const source = { file: fromRoot(this.#root, by), path: fromRoot(this.#root, path), as, sha256: hash }
-    appendFileSync(this.#path, `${JSON.stringify(source)}\n`)
+    appendRows(this.#path, [source])
     return source
   }
 
@@ -71,7 +73,7 @@ export class Sources {
     // The eval file of an input suite is ours, and moves with the folder of runs.
     const code = imports
       .flatMap(([path, as]) => this.note(path, as, file) ?? [])
-      .filter((source) => source.as === 'code' && !/(?:^|\/)\.suites\//.test(source.path))
+      .filter((source) => source.as === 'code' && !source.path.split('/').includes(IN_RUNS.suites))
     this.#code.set(
       fromRoot(this.#root, file),
       hashValue(Object.fromEntries(code.map(({ path, sha256 }) => [path, sha256]))),

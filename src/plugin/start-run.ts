@@ -12,6 +12,7 @@ import { createRun, ownVersion } from '../store/create-run.js'
 import { readIfThere } from '../store/files.js'
 import { findRuns } from '../store/find-runs.js'
 import { gitState } from '../store/git-state.js'
+import { IN_RUN, IN_RUNS } from '../store/layout.js'
 import type { RunReader } from '../store/open-run.js'
 import { copyPromptTexts } from '../store/prompt-texts.js'
 import type { RunConfig } from '../store/schema.js'
@@ -104,7 +105,7 @@ export async function startRun(
   // A re-score calls no agent, so no worker reads the prompts that its records name.
   if (order.session?.rescoreFrom) copyPromptTexts(order.session.rescoreFrom, dir)
 
-  const ownCache = join(runsDir, '.cache', 'replay', options.name ?? '')
+  const ownCache = join(runsDir, IN_RUNS.replay, options.name ?? '')
   // A search tries many prompts, whose recordings must not push out those of the user's own.
   const cacheDir = config.kind === 'candidate' ? join(ownCache, '.candidates') : ownCache
   const session: RunPlan = {
@@ -142,7 +143,7 @@ export async function startRun(
 /** The shards of one run may all be given its id. In one folder, all but the first then need a name of their own. */
 function shardId({ vitest, options, runsDir }: Setup, id: string): string {
   const { shard } = vitest.config
-  const taken = shard && readIfThere(join(runsDir, options.name ?? '', id, 'config.json'))
+  const taken = shard && readIfThere(join(runsDir, options.name ?? '', id, IN_RUN.config))
   const other = taken && (tryParse(taken.toString()) as Partial<RunConfig> | undefined)?.shard
   return shard && other && other.index !== shard.index ? `${id}-shard-${shard.index}` : id
 }

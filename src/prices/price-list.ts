@@ -1,5 +1,6 @@
 // The price library takes tens of milliseconds to load and a good part of one for each call. So it is asked once
 // for a model's rates, which are kept for the day beside the replay cache. It prices the rest itself.
+
 import { statSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
@@ -7,7 +8,9 @@ import type { calcPrice, PriceCalculationResult } from '@pydantic/genai-prices'
 import { isoNow } from '../host/node/clock.js'
 import { sha256 } from '../json/hash.js'
 import { tryParse } from '../json/raw.js'
-import { readIfThere, writeAtomic } from '../store/files.js'
+import { readIfThere } from '../store/files.js'
+import { IN_RUNS } from '../store/layout.js'
+import { writeText } from '../store/write.js'
 
 /** Token counts: uncached input, output, cache reads and cache writes. */
 export type Tokens = [input: number, output: number, read: number, write: number]
@@ -65,7 +68,7 @@ function probe(model: string, url: string | null): Rates | null {
 
 function ratesOf(model: string, url: string | null, runsDir: string | undefined): Rates | null {
   if (runsDir === undefined) return probe(model, url)
-  const path = join(runsDir, '.cache', 'prices', `${sha256(`${model} ${url}`).slice(0, 32)}.json`)
+  const path = join(runsDir, IN_RUNS.prices, `${sha256(`${model} ${url}`).slice(0, 32)}.json`)
   // Prices can start on a date, and change with the library.
   const { size, mtimeMs } = statSync(require.resolve(LIBRARY))
   const stamp = `${isoNow().slice(0, 10)} ${size} ${mtimeMs}`
@@ -74,7 +77,7 @@ function ratesOf(model: string, url: string | null, runsDir: string | undefined)
     const kept = tryParse(readIfThere(path)?.toString() ?? '') as { stamp?: string; rates: Rates | null } | undefined
     if (kept?.stamp === stamp && (kept.rates === null || kept.rates.perToken.length === 4)) return kept.rates
     rates = probe(model, url)
-    writeAtomic(path, JSON.stringify({ stamp, rates }))
+    writeText(path, JSON.stringify({ stamp, rates }))
   } catch {
     // A cache that cannot be used only costs time.
   }

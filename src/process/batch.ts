@@ -1,11 +1,13 @@
 // One invocation for many cases. It runs in the record of the first row to start, whose `source` is `batch`, so it is
 // journalled, timed, budgeted and replayed as any case is. The other rows, `batch-row`, get a copy without the spend.
+
 import { cpSync, existsSync, mkdirSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Attempt } from '../attempt/attempt.js'
 import { worker } from '../attempt/scope.js'
 import type { RunRecord } from '../record/schema.js'
 import { codeOf, writeFailure } from '../store/files.js'
+import { COLLECTED, IN_RUN } from '../store/layout.js'
 import { type Share, shareFiles } from './batch-files.js'
 import { commandsOf } from './commands.js'
 import { writeEvents } from './events-file.js'
@@ -24,9 +26,9 @@ export interface Invocation {
 /** Workers may claim at the same moment, and only one can make a folder. */
 function claimFolder(runDir: string): { folder: string; isFirst: boolean } {
   for (let nth = 1; ; nth++) {
-    const folder = join(runDir, 'batch', String(nth))
+    const folder = join(runDir, IN_RUN.batches, String(nth))
     try {
-      mkdirSync(join(runDir, 'batch'), { recursive: true })
+      mkdirSync(join(runDir, IN_RUN.batches), { recursive: true })
       mkdirSync(folder)
       return { folder, isFirst: nth === 1 }
     } catch (error) {
@@ -60,7 +62,7 @@ export async function invokeIn(
   attempt.set({ input })
   const record = attempt.snapshot()
   // A row that timed out is being graded by now, and keeps all the files.
-  for (const kind of attempt.stopped ? [] : ['artifacts', '_modified'])
+  for (const kind of attempt.stopped ? [] : COLLECTED)
     if (existsSync(join(attempt.folder, kind))) renameSync(join(attempt.folder, kind), join(folder, kind))
   failure ??= attempt.fault && { error: attempt.fault }
   const files = attempt.stopped ? { artifacts: [], modified_files: [] } : record

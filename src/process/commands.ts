@@ -1,9 +1,11 @@
 // The commands and the workspace of one attempt.
+
 import { copyFileSync, linkSync, rmSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { Attempt } from '../attempt/attempt.js'
 import { projectRoot, type Scope, worker } from '../attempt/scope.js'
 import { UserError } from '../errors/user-error.js'
+import { IN_ATTEMPT } from '../store/layout.js'
 import { environmentFor } from './environment.js'
 import { writeEvents } from './events-file.js'
 import { checkRunning, execute } from './exec.js'
@@ -107,11 +109,11 @@ export class Commands {
 
     const [first, second] = this.#steps
     for (const name of first ? STREAMS : []) {
-      if (first && !second) first[name].log?.moveTo(join(this.home, 'steps', first.entry.id, `${name}.log`))
-      rmSync(join(this.home, `${name}.log`), { force: true })
+      if (first && !second) first[name].log?.moveTo(join(this.home, IN_ATTEMPT.steps, first.entry.id, IN_ATTEMPT[name]))
+      rmSync(join(this.home, IN_ATTEMPT[name]), { force: true })
     }
-    const logs = first ? join(this.home, 'steps', id) : this.home
-    const place = { id, logs, subagents: join(this.home, 'subagents'), traces: this.#traces }
+    const logs = first ? join(this.home, IN_ATTEMPT.steps, id) : this.home
+    const place = { id, logs, subagents: join(this.home, IN_ATTEMPT.subagents), traces: this.#traces }
     const step = new StepRecord(scope, command, place, () => this.#addUp())
     this.#steps.push(step)
     this.#statements.push(step)
@@ -122,11 +124,11 @@ export class Commands {
   #showLogsOf(step: StepRecord): void {
     for (const name of STREAMS) {
       const { log } = step[name]
-      if (!log?.written) continue
+      if (!log?.size) continue
       try {
-        linkSync(log.path, join(this.home, `${name}.log`))
+        linkSync(log.path, join(this.home, IN_ATTEMPT[name]))
       } catch {
-        copyFileSync(log.path, join(this.home, `${name}.log`))
+        copyFileSync(log.path, join(this.home, IN_ATTEMPT[name]))
       }
     }
   }

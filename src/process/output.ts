@@ -1,6 +1,6 @@
 import { StringDecoder } from 'node:string_decoder'
+import { CleanStream } from '../store/write.js'
 import type { LogFile } from './log.js'
-import { Redactor } from './redactor.js'
 
 /** The record keeps this much of the start of stdout or stderr, and as much of the end. */
 const KEPT_BYTES = 512 * 1024
@@ -9,7 +9,7 @@ const KEPT_BYTES = 512 * 1024
 export class CommandOutput {
   readonly log: LogFile | undefined
   bytes = 0
-  readonly #redactor = new Redactor()
+  readonly #stream = new CleanStream((clean) => this.#take(clean))
   readonly #onData: ((clean: Buffer) => void) | undefined
   readonly #head: Buffer[] = []
   #tail: Buffer[] = []
@@ -26,12 +26,12 @@ export class CommandOutput {
   }
 
   push(chunk: Buffer): void {
-    this.#take(this.#redactor.push(chunk))
+    this.#stream.write(chunk)
   }
 
   /** Lets out an unfinished last line. */
   end(): void {
-    this.#take(this.#redactor.end())
+    this.#stream.end()
     this.log?.close()
   }
 
@@ -45,7 +45,6 @@ export class CommandOutput {
   }
 
   #take(clean: Buffer): void {
-    if (clean.length === 0) return
     const room = Math.max(0, KEPT_BYTES - this.bytes)
     this.bytes += clean.length
     if (room > 0) this.#head.push(clean.subarray(0, room))
@@ -57,7 +56,7 @@ export class CommandOutput {
       this.#tail = [Buffer.concat(this.#tail).subarray(-KEPT_BYTES)]
       this.#tailBytes = KEPT_BYTES
     }
-    this.log?.write(clean)
+    this.log?.appendStored(clean)
     this.#onData?.(clean)
   }
 }

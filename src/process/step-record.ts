@@ -1,4 +1,5 @@
 // Writes one command into the record while it runs.
+
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { Attempt } from '../attempt/attempt.js'
@@ -8,6 +9,7 @@ import { sha256 } from '../json/hash.js'
 import type { RunPlan } from '../plan/run-plan.js'
 import type { Evidence, Reported, RunRecord, Step } from '../record/schema.js'
 import { isSafeName } from '../store/folders.js'
+import { IN_ATTEMPT } from '../store/layout.js'
 import { subagentOf } from '../traces/claude-code/transcript.js'
 import { reportedOf } from './agents.js'
 import { LiveTrace } from './live-trace.js'
@@ -56,7 +58,7 @@ export class StepRecord implements Statement {
     const { attempt } = scope
     const { id, logs, traces } = place
     const logOf = (name: 'stdout' | 'stderr'): LogFile | undefined =>
-      traces[name] ? new LogFile(attempt, join(logs, `${name}.log`)) : undefined
+      traces[name] ? new LogFile(attempt, join(logs, IN_ATTEMPT[name])) : undefined
     const started_at_ms = attempt.now()
     const step = { id, started_at_ms, epoch: Date.parse(isoNow()) }
     this.#attempt = attempt
@@ -178,7 +180,7 @@ export class StepRecord implements Statement {
     if (thread === null) return
     const name = isSafeName(thread) ? thread : sha256(thread).slice(0, 16)
     const log = new LogFile(this.#attempt, join(this.#place.subagents, `${name}.jsonl`))
-    log.write(`${line}\n`)
+    log.append(`${line}\n`)
     log.close()
   }
 }

@@ -1,9 +1,9 @@
 // Reading folders that an agent has been at work in: no link is followed, and no file is held in memory whole.
+
 import { createHash } from 'node:crypto'
-import { closeSync, constants, lstatSync, mkdirSync, openSync, readdirSync, readSync, type Stats } from 'node:fs'
-import { dirname, join } from 'node:path'
-import { writeAll } from '../store/files.js'
-import { Redactor } from './redactor.js'
+import { lstatSync, readdirSync, type Stats } from 'node:fs'
+import { join } from 'node:path'
+import { chunksOf } from '../store/lines.js'
 
 /** The folders, files and links under `root` but for git's own, by their paths with forward slashes, parents first. */
 export function entriesUnder(
@@ -29,32 +29,9 @@ export function entriesUnder(
   return entries
 }
 
-function eachChunk(path: string, take: (chunk: Buffer) => void): void {
-  const fd = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW)
-  try {
-    const buffer = Buffer.allocUnsafe(1 << 16)
-    for (let size = readSync(fd, buffer); size > 0; size = readSync(fd, buffer)) take(buffer.subarray(0, size))
-  } finally {
-    closeSync(fd)
-  }
-}
-
 /** The SHA-256 of a file of any size. */
 export function hashOfFile(path: string): string {
   const hash = createHash('sha256')
-  eachChunk(path, (chunk) => hash.update(chunk))
+  for (const chunk of chunksOf(path)) hash.update(chunk)
   return hash.digest('hex')
-}
-
-/** Copies a file into a run, without the credentials in it. */
-export function copyRedacted(from: string, to: string): void {
-  mkdirSync(dirname(to), { recursive: true })
-  const fd = openSync(to, 'w')
-  try {
-    const redactor = new Redactor()
-    eachChunk(from, (chunk) => writeAll(fd, redactor.push(chunk)))
-    writeAll(fd, redactor.end())
-  } finally {
-    closeSync(fd)
-  }
 }

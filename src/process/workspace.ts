@@ -9,12 +9,14 @@ import { listOf, STRING } from '../options/rules.js'
 import { isInside } from '../paths/paths.js'
 import type { RecordedFile } from '../record/schema.js'
 import { codeOf, writeFailure } from '../store/files.js'
+import { COLLECTED, IN_ATTEMPT } from '../store/layout.js'
+import { copyIn } from '../store/write.js'
 import { isUnchanged, textBefore, textNow, unifiedDiff } from './changes.js'
 import { copyFixture, type Original } from './fixture-copy.js'
 import { commitFixture, ignoredBy, initRepository } from './git.js'
 import { scratchFolder } from './scratch.js'
 import { addEvidence } from './step-record.js'
-import { copyRedacted, entriesUnder } from './tree-files.js'
+import { entriesUnder } from './tree-files.js'
 
 /** The options of `run.workspace`. */
 export interface WorkspaceOptions {
@@ -82,8 +84,7 @@ export class Workspace {
   collect(): void {
     const attempt = this.#attempt
     if (attempt.closed) return
-    for (const kind of ['artifacts', '_modified'])
-      fs.rmSync(join(attempt.folder, kind), { recursive: true, force: true })
+    for (const kind of COLLECTED) fs.rmSync(join(attempt.folder, kind), { recursive: true, force: true })
     const unreadable = (path: string, error: unknown): void =>
       attempt.warn(`${path} in the workspace cannot be read (${codeOf(error)}), so it was not collected.`)
     const files = new Map([...entriesUnder(this.dir, unreadable)].filter(([, stats]) => !stats.isDirectory()))
@@ -119,7 +120,14 @@ export class Workspace {
     }
     const stats = fs.statSync(real)
     if (!stats.isFile()) return undefined
-    return { path, stored: this.#store('artifacts', path, real), bytes: stats.size, output, change: null, diff: null }
+    return {
+      path,
+      stored: this.#store(IN_ATTEMPT.artifacts, path, real),
+      bytes: stats.size,
+      output,
+      change: null,
+      diff: null,
+    }
   }
 
   #edit(path: string, stats: fs.Stats | undefined): RecordedFile | undefined {
@@ -128,7 +136,7 @@ export class Workspace {
     const [before, after] = [original && textBefore(original, this.fixture, path), stats && textNow(file, stats)]
     return {
       path,
-      stored: stats?.isFile() ? this.#store('_modified', path, file) : null,
+      stored: stats?.isFile() ? this.#store(IN_ATTEMPT.modified, path, file) : null,
       bytes: stats?.size ?? null,
       output: null,
       change: original ? (stats ? 'modified' : 'deleted') : 'added',
@@ -137,7 +145,7 @@ export class Workspace {
   }
 
   #store(kind: string, path: string, from: string): string {
-    copyRedacted(from, join(this.#attempt.folder, kind, path))
+    copyIn(from, join(this.#attempt.folder, kind, path))
     return `${kind}/${path}`
   }
 }

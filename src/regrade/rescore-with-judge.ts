@@ -13,6 +13,7 @@ import { createRun } from '../store/create-run.js'
 import { copyIfThere } from '../store/files.js'
 import { attemptFolder } from '../store/folders.js'
 import { itemsOf, judgeItem } from '../store/items.js'
+import { IN_RUN } from '../store/layout.js'
 import { RunReader } from '../store/open-run.js'
 import { copyPromptTexts } from '../store/prompt-texts.js'
 import type { Item, RunConfig } from '../store/schema.js'
@@ -98,7 +99,7 @@ export async function rescoreWithJudge(
   checkFinished(run)
   const judges = await loadJudges(ref)
   const { git, files, name_pattern, shard, options } = run.config
-  const into = createRun(join(run.dir, 'rescores'), {
+  const into = createRun(join(run.dir, IN_RUN.rescores), {
     ...{ git, files, name_pattern, shard },
     kind: 'rescore',
     partial: run.status !== 'complete' || (run.result?.partial ?? run.config.partial),
@@ -106,7 +107,7 @@ export async function rescoreWithJudge(
     parents: [run.id],
   })
   copyPromptTexts(run.dir, into.dir)
-  copyIfThere(join(run.dir, 'sources.jsonl'), join(into.dir, 'sources.jsonl'))
+  copyIfThere(join(run.dir, IN_RUN.sources), join(into.dir, IN_RUN.sources))
   const writer = new RunWriter(into)
   const cases = inOrder(itemsByCase(run), concurrency, async (items) => {
     const graded = []

@@ -8,7 +8,6 @@ import type { Definition } from '../judge/definition.js'
 import { gradeRecord, reasonOf } from '../judge/grade.js'
 import { sumKnown } from '../record/metrics.js'
 import type { Verdict } from '../record/schema.js'
-import { redact } from '../store/credentials.js'
 import type { StoredOutput } from '../store/frozen.js'
 import { inOrder } from './pool.js'
 
@@ -56,7 +55,7 @@ export async function gradeAll(
     for (const [at, { judge }] of gradings.entries()) if (judge?.model) models[at]?.add(judge.model)
     const verdicts = gradings.map((one) => one.verdict)
     const agreed = new Set(verdicts).size === 1 && verdicts[0] !== 'ERROR'
-    return { item_id, trial, probe, verdicts, evidence: agreed ? null : gradings.map((one) => redact(reasonOf(one))) }
+    return { item_id, trial, probe, verdicts, evidence: agreed ? null : gradings.map(reasonOf) }
   })
   try {
     let original: VerdictRow | undefined

@@ -3,10 +3,11 @@ import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
 import { UserError } from '../errors/user-error.js'
 import { FORMAT_VERSION } from '../record/blank.js'
-import { redact } from './credentials.js'
-import { codeOf, writeAtomic, writeFailure } from './files.js'
+import { codeOf, writeFailure } from './files.js'
 import { isSafeName } from './folders.js'
+import { IN_RUN } from './layout.js'
 import type { RunConfig } from './schema.js'
+import { writeJson, writeText } from './write.js'
 import { thisProcess } from './writer-process.js'
 
 /** This package's version. */
@@ -34,7 +35,7 @@ export function prepareRunsDir(runsDir: string): void {
   mkdirSync(runsDir, { recursive: true })
   // A folder that is also a project's own must not have all its files ignored.
   if (['.gitignore', '.git', 'package.json'].some((name) => existsSync(join(runsDir, name)))) return
-  writeAtomic(join(runsDir, '.gitignore'), '# Transcripts are sensitive.\n*\n')
+  writeText(join(runsDir, '.gitignore'), '# Transcripts are sensitive.\n*\n')
 }
 
 /** Makes a new run's folder under `runsDir` and writes its `config.json`. An existing run is never overwritten. */
@@ -77,7 +78,7 @@ export function createRun(runsDir: string, fields: Partial<RunConfig>): { dir: s
     )
   }
   try {
-    writeAtomic(join(dir, 'config.json'), `${redact(JSON.stringify(config, null, 2))}\n`)
+    writeJson(join(dir, IN_RUN.config), config)
   } catch (error) {
     // The empty folder would hold on to the run's id.
     rmSync(dir, { recursive: true, force: true })

@@ -1,9 +1,10 @@
 // The files beside the runs that are meant to be committed: frozen sets, noise floors and rationales.
+
 import { existsSync } from 'node:fs'
 import { dirname, join, resolve, sep } from 'node:path'
 import { FORMAT_VERSION } from '../record/blank.js'
-import { redact } from './credentials.js'
-import { damaged, parseStored, readIfThere, writeAtomic } from './files.js'
+import { damaged, parseStored, readIfThere } from './files.js'
+import { writeText } from './write.js'
 
 /** The project's `eval` folder: the one that holds the runs, or else the one beside the nearest package.json. */
 export function evalDir(runsDir: string): string {
@@ -28,6 +29,6 @@ export function readLog<Row>(path: string, looksRight: (row: Row) => boolean): R
 /** Adds a row to such a file. */
 export function appendToLog(path: string, row: object): void {
   const before = readIfThere(path)?.toString().trimEnd()
-  const line = redact(JSON.stringify({ format_version: FORMAT_VERSION, ...row }))
-  writeAtomic(path, `${before ? `${before}\n` : ''}${line}\n`)
+  const line = JSON.stringify({ format_version: FORMAT_VERSION, ...row })
+  writeText(path, `${before ? `${before}\n` : ''}${line}\n`)
 }

@@ -22,6 +22,7 @@ export function writeFailure(path: string, error: unknown): UserError {
     : 'Make that folder writable'
   return new UserError(
     `Cannot write ${path} (${messageOf(error)}). ${fix}, or set AGENT_EVAL_RUNS_DIR to another folder.`,
+    'cannot_write',
   )
 }
 
@@ -33,9 +34,12 @@ export function writeAll(fd: number, data: string | Uint8Array): void {
   while (done < bytes.length) done += writeSync(fd, bytes, done)
 }
 
-/** Writes a file so that readers, and a kill at any moment, find the old content or the new, never a part. */
+/** Where a file is written before it takes its name. */
+export const temporaryName = (path: string): string => `${path}.${process.pid}-${threadId}.tmp`
+
+/** Replaces a file in one step, with `data` as it is. It is for the user's own files: stored ones go through `write.ts`. */
 export function writeAtomic(path: string, data: string | Uint8Array | ((temporary: string) => void)): void {
-  const temporary = `${path}.${process.pid}-${threadId}.tmp`
+  const temporary = temporaryName(path)
   try {
     mkdirSync(dirname(path), { recursive: true })
     if (typeof data === 'function') data(temporary)
@@ -72,7 +76,7 @@ export function readStored(path: string): Buffer | undefined {
 /** The error for a stored file that cannot be understood. */
 export function damaged(place: string, why: string): UserError {
   // A parser's message quotes the damaged bytes.
-  return new UserError(`${place} is damaged (${oneLine(why, 200)}). Restore it from a copy, or remove it.`)
+  return new UserError(`${place} is damaged (${oneLine(why, 200)}). Restore it from a copy, or remove it.`, 'damaged')
 }
 
 /** Refuses what a newer release wrote. */
@@ -82,6 +86,7 @@ export function checkVersion(version: unknown, place: string): void {
     throw new UserError(
       `${place} has format version ${version}, and this vitest-runrecord reads up to ${FORMAT_VERSION}. ` +
         'Upgrade it: npm install --save-dev vitest-runrecord@latest',
+      'newer_format',
     )
   }
 }

@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { didYouMean, isUserError, UserError } from '../errors/user-error.js'
+import { IN_EVAL, IN_RUN } from './layout.js'
 import { type OpenOptions, RunReader, type StoredRun, warnOfDamage } from './open-run.js'
 import { isSameSuite, type SuiteKey } from './same-suite.js'
 import { entriesOf } from './walk.js'
 
 /** Where runs are kept, from the project's root, unless a setting says otherwise. */
-export const DEFAULT_RUNS_DIR = 'eval/runs'
+export const DEFAULT_RUNS_DIR = `eval/${IN_EVAL.runs}`
 
 /** `AGENT_EVAL_RUNS_DIR`, or else the nearest `eval/runs` from the working directory up to the project's root. */
 export function defaultRunsDir(): string {
@@ -17,7 +18,8 @@ export function defaultRunsDir(): string {
   }
 }
 
-const isRun = (dir: string): boolean => existsSync(join(dir, 'config.json'))
+/** Whether a folder is a run's directory. */
+export const isRun = (dir: string): boolean => existsSync(join(dir, IN_RUN.config))
 
 /** Folders that start with a dot hold the replay cache and other work that is not a run of the suite. */
 function runFolders(runsDir: string, depth = 0): string[] {
@@ -36,9 +38,11 @@ export function byAge(a: StoredRun, b: StoredRun): number {
 /** The runs in a folder, newest first. One that cannot be opened goes to `onDamage`, by default a warning. */
 export function findRuns(runsDir: string, options: OpenOptions = {}): RunReader[] {
   const { onDamage = warnOfDamage } = options
+  // Nothing may be added to a run for the sake of its re-scores.
+  const indexIn = basename(runsDir) === IN_RUN.rescores ? undefined : runsDir
   const runs = runFolders(runsDir).flatMap((dir) => {
     try {
-      return [new RunReader(dir, options)]
+      return [new RunReader(dir, { ...options, indexIn })]
     } catch (error) {
       if (!isUserError(error)) throw error
       onDamage(error)

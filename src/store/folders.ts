@@ -1,7 +1,7 @@
 import { sha256 } from '../json/hash.js'
+import { holdsAgentFiles, IN_RUN, isLaterAttempt } from './layout.js'
 
-/** Names that a case's folder holds itself, and so no nested case may have. */
-const OWN_FOLDER = /^(?:artifacts|_modified|subagents|steps|workdir|(?:trial|attempt)-\d+)$/
+/** A case's folder holds such files itself, and so no nested case may have such a name. */
 const OWN_FILE = /\.(?:json|jsonl|txt|log|raw|gz|tmp|yaml)$/
 const WINDOWS_DEVICE = /^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)/
 // Lower case only, since many file systems ignore case.
@@ -28,22 +28,19 @@ export function caseFolder(caseId: string): string {
 
 function folderOf(caseId: string): string {
   const isPlain = (name: string, depth: number): boolean =>
-    PLAIN.test(name) && !WINDOWS_DEVICE.test(name) && (depth === 0 || !(OWN_FOLDER.test(name) || OWN_FILE.test(name)))
+    PLAIN.test(name) &&
+    !WINDOWS_DEVICE.test(name) &&
+    (depth === 0 || !(holdsAgentFiles(name) || isLaterAttempt(name) || OWN_FILE.test(name)))
   const path = caseId
     .split('/')
     .map((name, depth) => (isPlain(name, depth) ? name : encode(name)))
     .join('/')
-  return `cases/${path.length > 160 ? encode(caseId) : path}`
+  return `${IN_RUN.cases}/${path.length > 160 ? encode(caseId) : path}`
 }
 
 /** The folder of one attempt, from the run's root. A case's first attempt has the case's own folder. */
 export function attemptFolder(of: { case_id: string; trial: number; attempt: number }): string {
   return `${caseFolder(of.case_id)}${of.trial > 1 ? `/trial-${of.trial}` : ''}${of.attempt > 1 ? `/attempt-${of.attempt}` : ''}`
-}
-
-/** Whether a folder inside a case's folder holds the agent's files, where no record is to be looked for. */
-export function holdsAgentFiles(name: string): boolean {
-  return OWN_FOLDER.test(name) && !/^(?:trial|attempt)-/.test(name)
 }
 
 /** Whether a run id or eval name can be one folder's name on any system. */

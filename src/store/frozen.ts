@@ -1,6 +1,7 @@
 // A frozen set is a folder that needs no run: `set.json`, one line of `items.jsonl` for each output, and the files
 // that its records name, each once under its hash.
-import { appendFileSync, existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+
+import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { didYouMean, UserError } from '../errors/user-error.js'
 import { sha256 } from '../json/hash.js'
@@ -9,13 +10,14 @@ import { FORMAT_VERSION } from '../record/blank.js'
 import { locate } from '../record/location.js'
 import { packRecord } from '../record/pack.js'
 import type { RecordedFile, RunRecord, Verdict } from '../record/schema.js'
-import { redact } from './credentials.js'
 import { evalDir } from './eval-files.js'
-import { damaged, parseStored, readIfThere, writeFailure } from './files.js'
+import { damaged, parseStored, readIfThere, writeAtomic, writeFailure } from './files.js'
 import { isSafeName } from './folders.js'
+import { IN_EVAL, IN_FROZEN_SET } from './layout.js'
 import { rowsOf } from './lines.js'
 import { parseRecord } from './record-file.js'
 import { entriesOf } from './walk.js'
+import { appendRows, writeJson, writeText } from './write.js'
 
 /** One output to grade: a trial's own, or one that a probe doctored. */
 export interface StoredOutput {
@@ -44,7 +46,7 @@ export function kindOf({ probe, verdicts }: StoredOutput): 'passes' | 'fails' | 
   return probe !== null ? 'probes' : Object.values(verdicts).every((verdict) => verdict === 'PASS') ? 'passes' : 'fails'
 }
 
-const setsDir = (runsDir: string): string => join(evalDir(runsDir), 'frozen')
+const setsDir = (runsDir: string): string => join(evalDir(runsDir), IN_EVAL.frozen)
 
 /** Writes a new frozen set, whole or not at all. `bytesOf` gives the content of a record's file, if it is still there. */
 export function writeFrozenSet(
@@ -70,9 +72,8 @@ export function writeFrozenSet(
   const keep = (record: RunRecord, file: RecordedFile): RecordedFile => {
     const bytes = bytesOf(record, file)
     if (!bytes) return { ...file, stored: null }
-    const stored = `files/${sha256(bytes)}`
-    mkdirSync(join(draft, 'files'), { recursive: true })
-    writeFileSync(join(draft, stored), bytes)
+    const stored = `${IN_FROZEN_SET.files}/${sha256(bytes)}`
+    writeAtomic(join(draft, stored), bytes)
     return { ...file, stored }
   }
   try {
@@ -88,12 +89,12 @@ export function writeFrozenSet(
         artifacts: record.artifacts.map((file) => keep(record, file)),
         modified_files: record.modified_files.map((file) => keep(record, file)),
       })
-      appendFileSync(join(draft, 'items.jsonl'), `${redact(JSON.stringify({ ...output, record: packed }))}\n`)
+      appendRows(join(draft, IN_FROZEN_SET.items), [{ ...output, record: packed }])
       head[kindOf(output)]++
     }
     if (head.passes + head.fails === 0) throw new UserError(`The run ${run_id} has no output to freeze.`)
-    writeFileSync(join(draft, '.gitattributes'), '# Judges must see the same bytes on every system.\n* -text\n')
-    writeFileSync(join(draft, 'set.json'), `${JSON.stringify(head, null, 2)}\n`)
+    writeText(join(draft, '.gitattributes'), '# Judges must see the same bytes on every system.\n* -text\n')
+    writeJson(join(draft, IN_FROZEN_SET.head), head)
     renameSync(draft, dir)
   } catch (error) {
     rmSync(draft, { recursive: true, force: true })
@@ -104,11 +105,11 @@ export function writeFrozenSet(
 
 /** The folder of the frozen set that a name or a path gives; undefined if there is none. */
 export function findFrozenSet(ref: string, runsDir: string): string | undefined {
-  return [resolve(setsDir(runsDir), ref), resolve(ref)].find((dir) => existsSync(join(dir, 'set.json')))
+  return [resolve(setsDir(runsDir), ref), resolve(ref)].find((dir) => existsSync(join(dir, IN_FROZEN_SET.head)))
 }
 
 function* outputsIn(dir: string): Generator<StoredOutput> {
-  const path = join(dir, 'items.jsonl')
+  const path = join(dir, IN_FROZEN_SET.items)
   const looksRight = (row: Record<string, unknown>): boolean =>
     typeof row.item_id === 'string' && isObject(row.record) && (row.probe === null || typeof row.probe === 'string')
   const refuse = (error: Error): never => {
@@ -131,11 +132,11 @@ export function openFrozenSet(ref: string, runsDir: string): { name: string; out
       `There is no frozen set "${ref}" in ${setsDir(runsDir)}.${hint} \`runrecord freeze\` makes one.`,
     )
   }
-  const head = parseStored<FrozenHead>(readIfThere(join(dir, 'set.json')) ?? '', join(dir, 'set.json'))
+  const head = parseStored<FrozenHead>(readIfThere(join(dir, IN_FROZEN_SET.head)) ?? '', join(dir, IN_FROZEN_SET.head))
   const stated = head.passes + head.fails + head.probes
   let found = 0
   for (const _ of outputsIn(dir)) found++
   if (found !== stated)
-    throw damaged(join(dir, 'items.jsonl'), `it has ${found} whole lines, and set.json counts ${stated}`)
+    throw damaged(join(dir, IN_FROZEN_SET.items), `it has ${found} whole lines, and set.json counts ${stated}`)
   return { name: head.name, outputs: () => outputsIn(dir) }
 }

@@ -1,9 +1,20 @@
-import { closeSync, existsSync, openSync, readSync } from 'node:fs'
+import { closeSync, constants, existsSync, openSync, readSync } from 'node:fs'
 import { isObject } from '../json/raw.js'
 import { checkVersion, damaged } from './files.js'
 
+/** A file's bytes in flat memory, unless it is a link. The buffer is used again for the next chunk. */
+export function* chunksOf(path: string): Generator<Buffer> {
+  const fd = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW)
+  try {
+    const buffer = Buffer.allocUnsafe(1 << 16)
+    for (let size = readSync(fd, buffer); size > 0; size = readSync(fd, buffer)) yield buffer.subarray(0, size)
+  } finally {
+    closeSync(fd)
+  }
+}
+
 /** A file's whole lines, about `size` bytes at a time. The buffer is used again for the next block. */
-export function* blocksOf(path: string, size: number): Generator<Buffer> {
+function* blocksOf(path: string, size: number): Generator<Buffer> {
   if (!existsSync(path)) return
   const fd = openSync(path, 'r')
   try {

@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import { appendToLog, evalDir, readLog } from './eval-files.js'
+import { IN_EVAL } from './layout.js'
 
 /** How much a judge disagrees with itself on the same outputs. Rates are from 0 to 1. */
 export interface NoiseFloor {
@@ -20,7 +21,7 @@ export interface NoiseFloor {
   measured_at: string
 }
 
-const noisePath = (runsDir: string): string => join(evalDir(runsDir), 'noise.jsonl')
+const noisePath = (runsDir: string): string => join(evalDir(runsDir), IN_EVAL.noise)
 
 /** Each judge's newest noise floor, or its newest on `source` where it has one. */
 export function readNoiseFloors(runsDir: string, source?: string): NoiseFloor[] {

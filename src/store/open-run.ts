@@ -1,12 +1,15 @@
-import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs'
+import { statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { isUserError, UserError } from '../errors/user-error.js'
+import { FORMAT_VERSION } from '../record/blank.js'
 import type { RunRecord } from '../record/schema.js'
 import { printable } from '../text/format.js'
+import { cached } from './cache.js'
 import { damaged, parseStored, readIfThere } from './files.js'
 import { caseFolder } from './folders.js'
 import { ItemCensus } from './item-census.js'
 import { finalAttempts, itemsOf, TEST_GRADER } from './items.js'
+import { IN_RUN, IN_RUNS } from './layout.js'
 import { rowsOf } from './lines.js'
 import { readRecord } from './record-file.js'
 import type { Item, RunConfig, RunResult, SourceFile } from './schema.js'
@@ -40,18 +43,29 @@ export interface OpenOptions {
 /** What is done about damage unless `onDamage` is given. */
 export const warnOfDamage = (error: Error): void => console.warn(`runrecord: ${printable(error.message)}`)
 
-/** Reads only up to `per_case`, the last field, which grows with the run. */
-function readResult(path: string): RunResult | null {
-  if (!existsSync(path)) return null
-  const fd = openSync(path, 'r')
-  const head = Buffer.allocUnsafe(1 << 16)
-  const end = head.subarray(0, readSync(fd, head)).indexOf(',\n  "per_case": {')
-  closeSync(fd)
-  const text = end === -1 ? (readIfThere(path) ?? '') : `${head.toString('utf8', 0, end)}}`
-  const { per_case, ...result } = parseStored<RunResult & { per_case?: unknown }>(text, path)
-  const why = validationError('result', result)
-  if (why) throw damaged(path, why)
-  return result
+/** Past this size, parsing a result for its totals takes longer than reading an index of them. */
+const INDEXED_BYTES = 1 << 16
+
+/** What this package's own code may tell a reader, to spare it work. */
+interface ReaderOptions extends OpenOptions {
+  /** The folder of runs whose cache may keep the run's totals. */
+  indexIn?: string
+  /** The result, from the one who has just written it. */
+  result?: RunResult
+}
+
+/** A result without its `per_case`, which grows with the run. */
+function readResult(path: string, indexIn: string | undefined): RunResult | null {
+  const stats = statSync(path, { throwIfNoEntry: false })
+  if (!stats) return null
+  const parse = (): RunResult => {
+    const { per_case, ...result } = parseStored<RunResult & { per_case?: unknown }>(readIfThere(path) ?? '', path)
+    const why = validationError('result', result)
+    if (why) throw damaged(path, why)
+    return result
+  }
+  if (indexIn === undefined || stats.size < INDEXED_BYTES) return parse()
+  return cached(join(indexIn, IN_RUNS.totals), [FORMAT_VERSION, path, stats.size, stats.ctimeMs], parse)
 }
 
 /** The same reader as `StoredRun`, with synchronous twins for this package's own loops. */
@@ -64,15 +78,16 @@ export class RunReader implements StoredRun {
   /** The damage that reading has met so far. */
   readonly damage = new Set<string>()
   readonly #onDamage: (error: Error) => void
+  #damagedRows = 0
 
-  constructor(dir: string, { onDamage = warnOfDamage }: OpenOptions = {}) {
+  constructor(dir: string, { onDamage = warnOfDamage, indexIn, result }: ReaderOptions = {}) {
     this.dir = resolve(dir)
     this.#onDamage = (error) => {
       if (this.damage.has(error.message)) return
       this.damage.add(error.message)
       onDamage(error)
     }
-    const path = join(this.dir, 'config.json')
+    const path = join(this.dir, IN_RUN.config)
     const bytes = readIfThere(path)
     if (!bytes) throw new UserError(`${dir} is not a run: it has no config.json. \`runrecord list\` shows the runs.`)
     this.config = parseStored<RunConfig>(bytes, path)
@@ -82,10 +97,10 @@ export class RunReader implements StoredRun {
     // Asked first: a writer that ends between the two looks has left its result.
     const alive = isAlive(this.config.process)
     try {
-      this.result = readResult(join(this.dir, 'run_result.json'))
+      this.result = result ?? readResult(join(this.dir, IN_RUN.result), indexIn)
     } catch (error) {
       // Without its result a run reads as a killed one. One of a newer version must not be taken for that.
-      if (!isUserError(error) || !error.message.includes(' is damaged (')) throw error
+      if (!isUserError(error) || error.code !== 'damaged') throw error
       this.#onDamage(error)
     }
     this.status = this.result?.status ?? (alive ? 'running' : 'incomplete')
@@ -104,7 +119,14 @@ export class RunReader implements StoredRun {
   }
 
   #rows<Row>(kind: 'item' | 'source'): Generator<Row> {
-    return rowsOf<Row>(join(this.dir, `${kind}s.jsonl`), (row) => !validationError(kind, row), this.#onDamage)
+    return rowsOf<Row>(
+      join(this.dir, IN_RUN[`${kind}s`]),
+      (row) => !validationError(kind, row),
+      (error) => {
+        this.#damagedRows++
+        this.#onDamage(error)
+      },
+    )
   }
 
   /** For each case, the records of its attempts. */
@@ -123,19 +145,19 @@ export class RunReader implements StoredRun {
   /** Every verdict. A run that was killed has the rest read off its records. */
   *allItems(): Generator<Item> {
     if (!this.result) return yield* this.#recoveredItems()
-    const census = new ItemCensus()
+    const [census, before] = [new ItemCensus(), this.#damagedRows]
     for (const item of this.#rows<Item>('item')) {
       census.add(item)
       yield item
     }
-    const [path, why] = [join(this.dir, 'items.jsonl'), census.against(this.result)]
+    const [path, why] = [join(this.dir, IN_RUN.items), census.against(this.result)]
     // A damaged line has been told of, and explains the rest.
-    if (why && ![...this.damage].some((told) => told.startsWith(path))) this.#onDamage(damaged(path, why))
+    if (why && this.#damagedRows === before) this.#onDamage(damaged(path, why))
   }
 
   /** Whether `items.jsonl` has the size that the result states. If not, only `allItems` can tell what is wrong. */
   hasItemsAsWritten(): boolean {
-    const size = statSync(join(this.dir, 'items.jsonl'), { throwIfNoEntry: false })?.size
+    const size = statSync(join(this.dir, IN_RUN.items), { throwIfNoEntry: false })?.size
     return size !== undefined && size === this.result?.items_bytes
   }
 

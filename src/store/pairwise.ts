@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { redact } from './credentials.js'
-import { writeAtomic } from './files.js'
 import { isSafeName } from './folders.js'
+import { writeJson } from './write.js'
 
 /** Which side a judge preferred. */
 export type Winner = 'a' | 'b' | 'tie'
@@ -57,6 +56,6 @@ export function storePairwise(folder: string, name: string, result: PairwiseResu
   const stem = join(folder, isSafeName(name) ? name : 'run')
   let path = `${stem}.json`
   for (let nth = 2; existsSync(path); nth++) path = `${stem}-${nth}.json`
-  writeAtomic(path, `${redact(JSON.stringify(result, null, 2))}\n`)
+  writeJson(path, result)
   return path
 }

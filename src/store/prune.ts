@@ -1,20 +1,19 @@
 // Every step leaves a run that opens: a file goes only once its compressed copy is in place, and records are
 // moved out of readers' sight in one rename before they are removed. The next prune finishes what a killed one began.
+
 import { lstatSync, readFileSync, renameSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import { writeAtomic } from './files.js'
 import { findRuns } from './find-runs.js'
+import { holdsTranscripts, IN_ATTEMPT, IN_RUN } from './layout.js'
 import type { RunReader } from './open-run.js'
-import { RECORD_FILE } from './record-file.js'
-import { REPLIES_FILE } from './replies.js'
 import { entriesOf, walkCases } from './walk.js'
 
 const DAY_MS = 86_400_000
 /** Logs and artifacts are left as they are, since people and other programs open them by name. */
-const COMPRESSED = new Set([RECORD_FILE, REPLIES_FILE])
+const COMPRESSED = new Set<string>([IN_ATTEMPT.record, IN_ATTEMPT.replies])
 const UNFINISHED_COPY = /^(.+)\.gz\.\d+-\d+\.tmp$/
-const DOOMED = '.pruned-cases'
 
 /** When to compress and when to drop, in days since a run finished. */
 export interface PruneOptions {
@@ -41,7 +40,7 @@ const statOf = (path: string) => lstatSync(path, { throwIfNoEntry: false })
 const isFolder = (path: string): boolean => statOf(path)?.isDirectory() === true
 
 function compress(runDir: string, sum: Sum, dryRun: boolean): void {
-  if (!isFolder(join(runDir, 'cases'))) return
+  if (!isFolder(join(runDir, IN_RUN.cases))) return
   for (const folder of [...walkCases(runDir)].flat()) {
     const names = entriesOf(folder).flatMap((entry) => (entry.isFile() ? entry.name : []))
     for (const name of dryRun ? [] : names) {
@@ -70,12 +69,10 @@ function measure(path: string, sum: Sum): void {
   }
 }
 
-const HOLDS_TRANSCRIPTS = /^(?:report(?:-vs-.*)?\.html|std(?:out|err)\.log|events\.json|subagents|steps|batch)$/
-
 function drop(runDir: string, sum: Sum, dryRun: boolean): void {
-  const [cases, doomed] = [join(runDir, 'cases'), join(runDir, DOOMED)]
+  const [cases, doomed] = [join(runDir, IN_RUN.cases), join(runDir, IN_RUN.beingPruned)]
   // Reports embed the records, and a batch keeps its transcripts at the root. `runrecord report` writes one without them.
-  const copies = entriesOf(runDir).flatMap(({ name }) => (HOLDS_TRANSCRIPTS.test(name) ? join(runDir, name) : []))
+  const copies = entriesOf(runDir).flatMap(({ name }) => (holdsTranscripts(name) ? join(runDir, name) : []))
   const hasRecords = isFolder(cases)
   for (const path of hasRecords ? [...copies, doomed, cases] : [doomed]) measure(path, sum)
   if (dryRun) return
@@ -88,14 +85,14 @@ function drop(runDir: string, sum: Sum, dryRun: boolean): void {
 
 /** If a run's items are damaged, its records are the only whole account of its verdicts. */
 function needsItsRecords(run: RunReader): boolean {
-  if (!isFolder(join(run.dir, 'cases'))) return false
+  if (!isFolder(join(run.dir, IN_RUN.cases))) return false
   for (const _ of run.allItems()) if (run.damage.size > 0) break
   return run.damage.size > 0
 }
 
 /** A run and the re-scores inside it, which hold copies of its records. */
 function withRescores(run: RunReader): RunReader[] {
-  const folder = join(run.dir, 'rescores')
+  const folder = join(run.dir, IN_RUN.rescores)
   return [run, ...(isFolder(folder) ? findRuns(folder).flatMap(withRescores) : [])]
 }
 

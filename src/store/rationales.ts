@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import { appendToLog, evalDir, readLog } from './eval-files.js'
+import { IN_EVAL } from './layout.js'
 
 /** Why a change from one judge to another is accepted. */
 export interface Rationale {
@@ -16,7 +17,7 @@ export interface Rationale {
 }
 
 /** The file of rationales, which is meant to be committed. */
-export const rationalesPath = (runsDir: string): string => join(evalDir(runsDir), 'rationales.jsonl')
+export const rationalesPath = (runsDir: string): string => join(evalDir(runsDir), IN_EVAL.rationales)
 
 /** Every rationale, oldest first. */
 export function readRationales(runsDir: string): Rationale[] {

@@ -1,5 +1,6 @@
 // `review.yaml`: a person's labels and comments. People also edit it, so every scalar is read as the text that was
 // typed, and a save changes the document in place, which keeps their comments and their own fields.
+
 import { existsSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
@@ -10,8 +11,10 @@ import { FORMAT_VERSION } from '../record/blank.js'
 import { messageOf } from '../record/storable.js'
 import { oneLine } from '../text/format.js'
 import { placeOf, readTextFile } from '../text/read-file.js'
-import { checkVersion, writeAtomic } from './files.js'
+import { checkVersion } from './files.js'
 import { TEST_GRADER } from './items.js'
+import { IN_RUN } from './layout.js'
+import { writeText } from './write.js'
 
 /** A person's verdict on one item. On the `test` item it is their verdict on the trial as a whole. */
 export interface Label {
@@ -42,7 +45,7 @@ export type ReviewChange =
 const FIELDS = ['format_version', 'feedback', 'labels']
 const LABEL_FIELDS = ['case_id', 'trial', 'grader', 'verdict']
 const yaml = () => createRequire(import.meta.url)('yaml') as typeof Yaml
-const reviewPath = (runDir: string): string => join(runDir, 'review.yaml')
+const reviewPath = (runDir: string): string => join(runDir, IN_RUN.review)
 const itemKey = ({ case_id, trial, grader }: Omit<Label, 'verdict'>): string => JSON.stringify([case_id, trial, grader])
 
 /** The library's messages name a rule of its grammar, which is seldom what the writer did wrong. */
@@ -197,7 +200,7 @@ export function saveReview(run: { id: string; dir: string }, change: ReviewChang
   const saved = parse(printed(), path).review
   document.set('reviewed_cases', String(saved.reviewed_cases))
   document.set('feedback_cases', String(saved.feedback_cases))
-  writeAtomic(path, printed())
+  writeText(path, printed())
   return saved
 }
 

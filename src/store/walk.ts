@@ -1,11 +1,6 @@
 import { type Dirent, readdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { holdsAgentFiles } from './folders.js'
-import { JOURNAL_FILE } from './journal.js'
-import { RECORD_FILE } from './record-file.js'
-
-const LATER_ATTEMPT = /^(?:trial|attempt)-\d+$/
-const RECORD_FILES = new Set([RECORD_FILE, `${RECORD_FILE}.gz`, JOURNAL_FILE])
+import { holdsAgentFiles, holdsRecord, IN_RUN, isLaterAttempt } from './layout.js'
 
 /** A folder's entries in a steady order, with `trial-2` before `trial-10`; none if it cannot be read. */
 export function entriesOf(folder: string): Dirent[] {
@@ -19,8 +14,8 @@ export function entriesOf(folder: string): Dirent[] {
 
 /** The folders of all attempts of the case in `folder`, in order. */
 export function attemptFoldersOf(folder: string, entries = entriesOf(folder)): string[] {
-  const own = entries.some((entry) => RECORD_FILES.has(entry.name)) ? [folder] : []
-  const later = entries.filter((entry) => entry.isDirectory() && LATER_ATTEMPT.test(entry.name))
+  const own = entries.some((entry) => holdsRecord(entry.name)) ? [folder] : []
+  const later = entries.filter((entry) => entry.isDirectory() && isLaterAttempt(entry.name))
   return [...own, ...later.flatMap((entry) => attemptFoldersOf(join(folder, entry.name)))]
 }
 
@@ -29,12 +24,12 @@ function* walk(folder: string, top: boolean): Generator<string[]> {
   const attempts = top ? [] : attemptFoldersOf(folder, entries)
   if (attempts.length > 0) yield attempts
   for (const entry of entries) {
-    const isCase = top || !(holdsAgentFiles(entry.name) || LATER_ATTEMPT.test(entry.name))
+    const isCase = top || !(holdsAgentFiles(entry.name) || isLaterAttempt(entry.name))
     if (entry.isDirectory() && isCase) yield* walk(join(folder, entry.name), false)
   }
 }
 
 /** For each case of a run, the folders of its attempts. */
 export function walkCases(runDir: string): Generator<string[]> {
-  return walk(join(runDir, 'cases'), true)
+  return walk(join(runDir, IN_RUN.cases), true)
 }

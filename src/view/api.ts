@@ -12,6 +12,7 @@ import { tryParse } from '../json/raw.js'
 import { isReallyInside } from '../paths/paths.js'
 import { itemsByCase } from '../store/counts.js'
 import { caseFolder } from '../store/folders.js'
+import { IN_RUN, IN_RUNS } from '../store/layout.js'
 import type { RunReader } from '../store/open-run.js'
 import { rationalesPath } from '../store/rationales.js'
 import { type Review, readReview, saveReview } from '../store/review.js'
@@ -54,14 +55,14 @@ export function apiFor(runsDir: string, reviewer: string): Map<string, RouteHand
   }
   // The trend also reads its cache and the project's rationales.
   const trendIsSafe = (): boolean =>
-    [join(runsDir, '.cache'), join(runsDir, '.cache', 'trend'), rationalesPath(runsDir)].every(
+    [join(runsDir, IN_RUNS.cache), join(runsDir, IN_RUNS.digests), rationalesPath(runsDir)].every(
       (path) => !lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink(),
-    ) && !linkOut(runsDir, join(runsDir, '.cache', 'trend'))
+    ) && !linkOut(runsDir, join(runsDir, IN_RUNS.digests))
 
   const showRun: RouteHandler = async (query) => {
     const notices: string[] = []
     const run = open(query.get('run'), notices)
-    const mayRead = (dir: string): boolean => !linkOut(runsDir, dir, (name) => name === 'prompts')
+    const mayRead = (dir: string): boolean => !linkOut(runsDir, dir, (name) => name === IN_RUN.prompts)
     const head = await headOf(run, trendIsSafe() ? runsDir : undefined, mayRead)
     const rows = Array.from(itemsByCase(run), rowOf)
     const review = await orNotice(head.notices, async () => readReview(run.dir))

@@ -1,13 +1,13 @@
 // Which runs the server may open. A run can come from anywhere, such as a CI artifact, so a link in it that leads
 // out of the runs directory is refused before anything is read through it.
 
-import { existsSync, lstatSync, statSync } from 'node:fs'
+import { lstatSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import type { RunEntry } from '../../reporters/html/types.js'
 import { isUserError, UserError } from '../errors/user-error.js'
 import { fromRoot, isReallyInside } from '../paths/paths.js'
-import { byAge } from '../store/find-runs.js'
-import { holdsAgentFiles } from '../store/folders.js'
+import { byAge, isRun } from '../store/find-runs.js'
+import { holdsAgentFiles, IN_RUN } from '../store/layout.js'
 import { RunReader } from '../store/open-run.js'
 import { entriesOf } from '../store/walk.js'
 
@@ -43,17 +43,17 @@ function runKeys(runsDir: string, parent = ''): string[] {
   return entriesOf(join(runsDir, parent))
     .filter((entry) => entry.isDirectory() && !entry.name.startsWith('.'))
     .map((entry) => `${parent}${entry.name}`)
-    .flatMap((key) => (existsSync(join(runsDir, key, 'config.json')) ? key : parent ? [] : runKeys(runsDir, `${key}/`)))
+    .flatMap((key) => (isRun(join(runsDir, key)) ? key : parent ? [] : runKeys(runsDir, `${key}/`)))
 }
 
 /** The run with this key, safe to read but for its cases' folders; undefined if there is none. */
 export function openByKey(runsDir: string, key: string, onDamage: (error: Error) => void): RunReader | undefined {
   if (!runKeys(runsDir).includes(key)) return undefined
   const dir = join(runsDir, key)
-  refuseLinksIn(runsDir, dir, (name) => name === 'prompts')
+  refuseLinksIn(runsDir, dir, (name) => name === IN_RUN.prompts)
   const run = new RunReader(dir, { onDamage })
   // Without a result, the items are read off every record.
-  if (!run.result) refuseLinksIn(runsDir, join(dir, 'cases'), (name) => !holdsAgentFiles(name))
+  if (!run.result) refuseLinksIn(runsDir, join(dir, IN_RUN.cases), (name) => !holdsAgentFiles(name))
   return run
 }
 
@@ -74,7 +74,7 @@ function entryOf(key: string, stamp: string, { status, config, result }: RunRead
 export function runLister(runsDir: string): () => { runs: RunEntry[]; notices: string[] } {
   let known = new Map<string, { stamp: string; run: RunReader }>()
   const stampOf = (key: string): string =>
-    ['items.jsonl', 'run_result.json', 'pairwise']
+    [IN_RUN.items, IN_RUN.result, IN_RUN.pairwise]
       .map((name) => lstatSync(join(runsDir, key, name), { throwIfNoEntry: false }))
       .map((stats) => `${stats?.size}@${stats?.mtimeMs}`)
       .join()

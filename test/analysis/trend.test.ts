@@ -1,12 +1,10 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { skimItems } from '../../src/analysis/trend/skim.js'
 import { trendOf } from '../../src/analysis/trend.js'
 import { sha256 } from '../../src/json/hash.js'
 import { addRationale } from '../../src/store/rationales.js'
-import { seeded } from '../support/random.js'
-import { grading, itemsFrom, many, RUBRIC, record, scratchRuns, storeRun } from './suite.js'
+import { grading, many, RUBRIC, record, scratchRuns, storeRun } from './suite.js'
 
 const suite = ({ rubric, ...fields } = {}) =>
   many(4, (at) => record(`c${at}`, { pass: at > 0, gradings: [grading({ rubric })], ...fields }))
@@ -53,36 +51,6 @@ test('uses its cache, and does without one that is damaged or cannot be written'
   rmSync(cache, { recursive: true })
   writeFileSync(cache, '')
   expect(trendOf(runs, runsDir)).toEqual(cold)
-})
-
-test('skimming finds what parsing finds, whatever the text and the order of keys', () => {
-  const random = seeded(1)
-  const text = () => random.text() + random.pick(['', ',"tags":', '","output_tokens":', 'é'.repeat(random.int(50_000))])
-  const items = itemsFrom(
-    many(200, (at) =>
-      record(text(), {
-        final_message: at % 9 === 0 ? null : text(),
-        model: random.pick(['m', 'm', 'mé']),
-        dataset_version: random.pick(['v1', 'v1', 'v11', null]),
-        gradings: [grading({ evidence: text() }), grading({ injection_probe: { family: 'note', flipped: true } })],
-      }),
-    ),
-  )
-  const lines = items.map((item, at) =>
-    JSON.stringify(at % 7 ? item : Object.fromEntries(Object.entries(item).reverse())),
-  )
-  const path = `${scratchRuns().replace(/eval.runs$/, '')}items.jsonl`
-  writeFileSync(path, `not json\n${lines.join('\n')}\n${lines[0].slice(0, 500)}`)
-  const view = ({ grader, dataset_version, generator, judge }, output) => [
-    grader,
-    dataset_version,
-    generator,
-    judge,
-    output,
-  ]
-  const found = []
-  skimItems(path, (head) => (read) => found.push(view(head, read())))
-  expect(found).toEqual(items.filter((item) => !item.injection_probe).map((item) => view(item, item.output_text)))
 })
 
 test('marks an edit to a judge whose served model is unknown, and takes an outage for no change', () => {

@@ -3,10 +3,10 @@ import { join } from 'node:path'
 import { describe, expect, inject, test } from 'vitest'
 import { Attempt } from '../../src/attempt/attempt.js'
 import { rootScope } from '../../src/attempt/scope.js'
-import { Redactor } from '../../src/process/redactor.js'
 import { StepRecord } from '../../src/process/step-record.js'
 import { addSecret } from '../../src/store/credentials.js'
 import { readRecord } from '../../src/store/record-file.js'
+import { CleanStream } from '../../src/store/write.js'
 import { readTrace } from '../../src/traces/read.js'
 import { corpus, hasCorpus } from '../support/corpus.js'
 import { repo } from '../support/project.js'
@@ -80,11 +80,11 @@ test('a credential is taken out wherever the chunks are cut', () => {
     const text = Array.from({ length: 12 }, () =>
       random.pick([secret, 'é\n', 'sk-with', 'x'.repeat(random.int(9000))]),
     ).join('')
-    const redactor = new Redactor()
-    const parts = [...chunksOf(Buffer.from(text), random.pick([40, 20_000]), random)].map((chunk) =>
-      redactor.push(chunk),
-    )
-    expect(Buffer.concat([...parts, redactor.end()]).toString()).toBe(text.replaceAll(secret, '[redacted]'))
+    const parts = []
+    const stream = new CleanStream((clean) => parts.push(clean))
+    for (const chunk of chunksOf(Buffer.from(text), random.pick([40, 20_000]), random)) stream.write(chunk)
+    stream.end()
+    expect(Buffer.concat(parts).toString()).toBe(text.replaceAll(secret, '[redacted]'))
   }
 })
 

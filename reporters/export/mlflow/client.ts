@@ -1,9 +1,11 @@
 // MLflow's REST API. Every request goes to the server that the user named, and no redirect is followed.
+
 import { setTimeout as sleep } from 'node:timers/promises'
 import { UserError } from '../../../src/errors/user-error.js'
 import { isObject, tryParse } from '../../../src/json/raw.js'
 import { messageOf } from '../../../src/record/storable.js'
-import { addSecret, redact } from '../../../src/store/credentials.js'
+import { addSecret } from '../../../src/store/credentials.js'
+import { asStored } from '../../../src/store/write.js'
 import { oneLine } from '../../../src/text/format.js'
 
 const TRIES = 3
@@ -12,13 +14,13 @@ const SLOWEST_BYTES_A_MS = 100
 const PASSING = new Set([408, 429, 500, 502, 503, 504])
 const AGAIN = 'Export again to finish: nothing is logged twice.'
 
-/** A refusal by the server. `code` is MLflow's `error_code`. */
+/** A refusal by the server. `reason` is MLflow's `error_code`. */
 export class MlflowError extends UserError {
-  readonly code: unknown
+  readonly reason: unknown
 
-  constructor(message: string, code: unknown) {
-    super(redact(message))
-    this.code = code
+  constructor(message: string, reason: unknown) {
+    super(message)
+    this.reason = reason
   }
 }
 
@@ -99,7 +101,7 @@ export class Mlflow {
       if (status === 200 && isObject(reply)) return reply as Reply
       if (PASSING.has(status) && nth < tries) continue
       const { error_code: code, message } = isObject(reply) ? reply : {}
-      const said = typeof message === 'string' ? ` (${oneLine(redact(message), 400)})` : ''
+      const said = typeof message === 'string' ? ` (${oneLine(asStored(message), 400)})` : ''
       throw new MlflowError(
         `${this.base} answered ${path.split('?')[0]} with HTTP ${status}${said}. ${adviceFor(status, code !== undefined)}`,
         code,

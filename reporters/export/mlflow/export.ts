@@ -1,11 +1,13 @@
 // Every step can be repeated. The MLflow run carries its key from the request that makes it, so an export that broke
 // at any point is found again and finished.
+
 import { existsSync, mkdtempSync, openAsBlob, rmSync } from 'node:fs'
 import { writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { UserError } from '../../../src/errors/user-error.js'
 import { hashValue } from '../../../src/json/hash.js'
+import { IN_RUN } from '../../../src/store/layout.js'
 import type { RunReader } from '../../../src/store/open-run.js'
 import { readReview } from '../../../src/store/review.js'
 import { oneLine } from '../../../src/text/format.js'
@@ -35,7 +37,7 @@ const KEY_TAG = 'runrecord.key'
 const MOST_EXPERIMENT_NAME = 500
 
 const orNothing = (code: string) => (error: unknown) => {
-  if (error instanceof MlflowError && error.code === code) return undefined
+  if (error instanceof MlflowError && error.reason === code) return undefined
   throw error
 }
 
@@ -94,7 +96,7 @@ async function upload(mlflow: Mlflow, root: string, run: RunReader, tables: [str
     for (const [name, table] of tables) await writeFile(join(scratch, name), tableJson(table))
     const files = [
       ...tables.map(([name]) => [name, join(scratch, name)] as const),
-      ...['summary.yaml', 'report.html'].map((name) => [name, join(run.dir, name)] as const),
+      ...[IN_RUN.summary, IN_RUN.report].map((name) => [name, join(run.dir, name)] as const),
     ].filter(([, path]) => existsSync(path))
     for (const [name, path] of files) await mlflow.upload(`${root}/${name}`, await openAsBlob(path))
     return files.map(([name]) => name)
@@ -149,7 +151,7 @@ export async function exportToMlflow(run: RunReader, mlflow: Mlflow, experiment:
       "The tables and the report were not sent: this experiment's artifacts do not go through the server. " +
         'Start it with --serve-artifacts, and export to a new --experiment.',
     )
-  } else if (!artifacts.includes('report.html')) {
+  } else if (!artifacts.includes(IN_RUN.report)) {
     warnings.push('The run has no report.html. `runrecord report` writes one; then export again.')
   }
   const url = `${mlflow.base}/#/experiments/${experiment_id}/runs/${run_id}`

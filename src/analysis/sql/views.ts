@@ -1,7 +1,8 @@
 // Each table is a view over JSONL files: a finished run's own items file, or rows written to a scratch folder.
-import { closeSync, openSync, statSync } from 'node:fs'
+
+import { closeSync, openSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { writeAll } from '../../store/files.js'
+import { IN_RUN } from '../../store/layout.js'
 import type { RunReader } from '../../store/open-run.js'
 import type { SqlTable } from './tables.js'
 
@@ -17,7 +18,7 @@ export function quoted(text: string): string {
 
 /** The file that DuckDB can read a run's items from in place, if there is one. */
 export function itemsFile(run: RunReader): string | undefined {
-  const path = join(run.dir, 'items.jsonl')
+  const path = join(run.dir, IN_RUN.items)
   // DuckDB would take these characters for a pattern.
   return run.result?.items_bytes && run.hasItemsAsWritten() && !/[*?[]/.test(path) ? path : undefined
 }
@@ -31,11 +32,11 @@ export function spool(table: SqlTable, runs: readonly RunReader[], path: string)
       for (const row of table.rows(run)) {
         block += `${JSON.stringify(row).replace(BACKSLASH_OR_HALF, (found) => (found.length > 2 ? '\ufffd' : found))}\n`
         if (block.length < 1 << 18) continue
-        writeAll(fd, block)
+        writeFileSync(fd, block)
         block = ''
       }
     }
-    writeAll(fd, block)
+    writeFileSync(fd, block)
   } finally {
     closeSync(fd)
   }

@@ -1,15 +1,17 @@
 // What the trend needs from a run's items. A finished run never changes, so this is worked out once and kept.
+
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
-import { isUserError } from '../../errors/user-error.js'
 import { sha256 } from '../../json/hash.js'
-import { isObject, tryParse } from '../../json/raw.js'
-import { readIfThere, writeAtomic } from '../../store/files.js'
+import { isObject } from '../../json/raw.js'
+import { cached } from '../../store/cache.js'
 import { TEST_GRADER } from '../../store/items.js'
+import { IN_RUN, IN_RUNS } from '../../store/layout.js'
+import { rowsOf } from '../../store/lines.js'
 import type { RunReader } from '../../store/open-run.js'
 import { readPromptText } from '../../store/prompt-texts.js'
+import type { Item } from '../../store/schema.js'
 import { type Vocabulary, vocabularyOf, vocabularyShare } from '../vocabulary.js'
-import { type ItemHead, skimItems } from './skim.js'
 import type { Setting } from './types.js'
 
 /** Raise it when a digest is worked out differently, so that kept ones are made again. */
@@ -31,7 +33,7 @@ export interface Digest {
   judge_hashes: string[]
 }
 
-function settingsOf({ grader, generator, judge, dataset_version, served_models, grader_sha256 }: ItemHead) {
+function settingsOf({ grader, generator, judge, dataset_version, served_models, grader_sha256 }: Item) {
   const short = (hash: string): string => hash.slice(0, 8)
   const found: [Setting, ...TrendInputs][] = []
   if (grader === TEST_GRADER) {
@@ -53,30 +55,28 @@ function digest(run: RunReader, size: number): Digest {
   const judgeHashes = new Set<string>()
   const [stride, seen] = [Math.ceil(size / COUNTED_BYTES), new Map<string, number>()]
   let [characters, outputs, shares, graded] = [0, 0, 0, 0]
-  skimItems(join(run.dir, 'items.jsonl'), (head) => {
-    for (const [setting, ...used] of settingsOf(head)) values[setting].set(`${used[0]} ${used[2] ?? ''}`, used)
-    if (head.grader === TEST_GRADER) {
-      return (read) => {
-        const output = read()
-        if (typeof output !== 'string') return
-        characters += output.length
-        outputs++
-      }
+  const isItem = (row: Record<string, unknown>): boolean => typeof row.grader === 'string' && isObject(row.generator)
+  for (const item of rowsOf<Item>(join(run.dir, IN_RUN.items), isItem, () => {})) {
+    if (item.injection_probe) continue
+    const { grader, output_text: output } = item
+    for (const [setting, ...used] of settingsOf(item)) values[setting].set(`${used[0]} ${used[2] ?? ''}`, used)
+    if (grader === TEST_GRADER) {
+      if (typeof output !== 'string') continue
+      characters += output.length
+      outputs++
+      continue
     }
-    if (head.grader_sha256) judgeHashes.add(head.grader_sha256)
-    const rubric = head.judge?.prompt_sha256
+    if (item.grader_sha256) judgeHashes.add(item.grader_sha256)
+    const rubric = item.judge?.prompt_sha256
     if (rubric && !vocabularies.has(rubric)) vocabularies.set(rubric, vocabularyOf(readPromptText(run.dir, rubric)))
     const vocabulary = rubric && vocabularies.get(rubric)
-    if (!vocabulary) return undefined
-    return (read) => {
-      const count = seen.get(head.grader) ?? 0
-      seen.set(head.grader, count + 1)
-      const output = count % stride === 0 ? read() : null
-      if (typeof output !== 'string') return
-      shares += vocabularyShare(output, vocabulary)
-      graded++
-    }
-  })
+    if (!vocabulary) continue
+    const count = seen.get(grader) ?? 0
+    seen.set(grader, count + 1)
+    if (count % stride !== 0 || typeof output !== 'string') continue
+    shares += vocabularyShare(output, vocabulary)
+    graded++
+  }
   const settings = Object.entries(values).map(([setting, used]) => {
     const all: TrendInputs[] = [...used.keys()].sort().map((key) => used.get(key))
     const served = new Set(all.flatMap(([value, , model]) => (model ? value : [])))
@@ -92,25 +92,9 @@ function digest(run: RunReader, size: number): Digest {
   }
 }
 
-/** A run's digest, from `<runsDir>/.cache` if it is there. A cache that cannot be read or written is done without. */
+/** A run's digest. That of a finished run is kept in the cache of `runsDir`. */
 export function digestOf(run: RunReader, runsDir: string): Digest {
-  const size = statSync(join(run.dir, 'items.jsonl'), { throwIfNoEntry: false })?.size
-  const key = JSON.stringify([DIGEST_VERSION, run.config.name, run.id, run.config.started_at, size])
-  const path = join(runsDir, '.cache', 'trend', `${sha256(key).slice(0, 32)}.json`)
-  const orNothing = <Value>(act: () => Value): Value | undefined => {
-    try {
-      return act()
-    } catch (error) {
-      if (isUserError(error) || (error instanceof Error && 'syscall' in error)) return undefined
-      throw error
-    }
-  }
-  const kept = tryParse(orNothing(() => readIfThere(path)?.toString()) ?? '')
-  if (isObject(kept) && isObject(kept.digest) && kept.sha256 === sha256(JSON.stringify(kept.digest))) {
-    return kept.digest as unknown as Digest
-  }
-  const made = digest(run, size ?? 0)
-  if (run.result)
-    orNothing(() => writeAtomic(path, JSON.stringify({ sha256: sha256(JSON.stringify(made)), digest: made })))
-  return made
+  const size = statSync(join(run.dir, IN_RUN.items), { throwIfNoEntry: false })?.size ?? 0
+  const key = [DIGEST_VERSION, run.config.name, run.id, run.config.started_at, size]
+  return run.result ? cached(join(runsDir, IN_RUNS.digests), key, () => digest(run, size)) : digest(run, size)
 }

@@ -1,12 +1,11 @@
-import { existsSync, statSync } from 'node:fs'
-import { join } from 'node:path'
+import { statSync } from 'node:fs'
 import colors from 'picocolors'
 import { applyCheck } from '../../../matchers/checks.js'
 import { type Rule, readRules } from '../../../matchers/rules.js'
 import { isUserError, UserError } from '../../errors/user-error.js'
 import { recordPath } from '../../record/location.js'
 import type { RunRecord } from '../../record/schema.js'
-import { findRun } from '../../store/find-runs.js'
+import { findRun, isRun } from '../../store/find-runs.js'
 import { finalAttempts } from '../../store/items.js'
 import { RunReader } from '../../store/open-run.js'
 import { readRecord } from '../../store/record-file.js'
@@ -38,7 +37,7 @@ async function recordsAt(ref: string, runsDir: string, traceId: string | undefin
   if (isFile && !stored) return readTraces(ref, traceId)
   if (traceId !== undefined) throw new UserError('--trace-id works only with a trace file.')
   if (stored) return [stored]
-  const attempts = existsSync(join(ref, 'config.json')) ? [] : attemptFoldersOf(ref)
+  const attempts = isRun(ref) ? [] : attemptFoldersOf(ref)
   if (attempts.length > 0) return finalAttempts(attempts.flatMap((folder) => readRecord(folder) ?? []))
   return recordsOfRun(findRun(ref, runsDir).dir)
 }

@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { closeSync, lstatSync, mkdirSync, openSync, renameSync, rmSync } from 'node:fs'
+import { closeSync, lstatSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, extname, resolve } from 'node:path'
 import { FORMATS } from '../../../reporters/export/formats.js'
 import { Mlflow } from '../../../reporters/export/mlflow/client.js'
@@ -7,7 +7,7 @@ import { exportToMlflow } from '../../../reporters/export/mlflow/export.js'
 import { checkOutside } from '../../../reporters/export/outside.js'
 import { didYouMean, isUserError, UserError } from '../../errors/user-error.js'
 import { testVerdicts } from '../../store/counts.js'
-import { codeOf, writeAll } from '../../store/files.js'
+import { codeOf } from '../../store/files.js'
 import { findRun } from '../../store/find-runs.js'
 import type { RunReader } from '../../store/open-run.js'
 import { oneLine, plural, printable } from '../../text/format.js'
@@ -33,9 +33,9 @@ function toFile(path: string, head: string, rows: Iterable<string>): number {
     if (lstatSync(path, { throwIfNoEntry: false })?.isFile() !== false) draft = `${path}.${process.pid}.tmp`
     const fd = openSync(draft, 'w')
     try {
-      writeAll(fd, head)
+      writeFileSync(fd, head)
       for (const row of rows) {
-        writeAll(fd, row)
+        writeFileSync(fd, row)
         count++
       }
     } finally {

@@ -2,8 +2,7 @@ import { existsSync, realpathSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { UserError } from '../../errors/user-error.js'
 import { recordPath } from '../../record/location.js'
-import { redact } from '../../store/credentials.js'
-import { writeAtomic } from '../../store/files.js'
+import { writeJson } from '../../store/write.js'
 import { oneLine, plural } from '../../text/format.js'
 import { placeOf } from '../../text/read-file.js'
 import { extractEvalRecord } from '../../traces/eval-record/extract.js'
@@ -33,7 +32,7 @@ export default defineCommand({
       throw new UserError(`${placeOf(out)} is a folder. Name a file with -o.`)
     if (existsSync(out) && existsSync(source) && realpathSync(out) === realpathSync(source))
       throw new UserError(`${placeOf(out)} is the file that is being read. Name another with -o.`)
-    writeAtomic(out, `${redact(JSON.stringify(extracted, null, flags.compact ? undefined : 2))}\n`)
+    writeJson(out, extracted, flags.compact ? 0 : 2)
 
     const { events, threads, incomplete, warnings } = extracted
     const json = { out, events: events.length, threads: threads.length, incomplete: incomplete.length, warnings }

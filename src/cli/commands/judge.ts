@@ -8,7 +8,7 @@ import { FORMAT_VERSION } from '../../record/blank.js'
 import { loadModel, MeteredModel } from '../../regrade/metered-model.js'
 import { inOrder } from '../../regrade/pool.js'
 import { newRunId, prepareRunsDir } from '../../store/create-run.js'
-import { redact } from '../../store/credentials.js'
+import { IN_RUN, IN_RUNS } from '../../store/layout.js'
 import { type PairwiseCase, type PairwiseResult, storePairwise } from '../../store/pairwise.js'
 import { reaches } from '../../store/verdicts.js'
 import { dollars } from '../../text/format.js'
@@ -59,7 +59,7 @@ export default defineCommand({
     )
     const per_case: PairwiseCase[] = []
     for await (const one of judged) {
-      per_case.push({ ...one, error: one.error && redact(one.error) })
+      per_case.push(one)
       if (per_case.length % 25 === 0) console.error(`Judged ${per_case.length} of ${ids.length} cases`)
     }
     exitWhenPrinted()
@@ -79,8 +79,8 @@ export default defineCommand({
       per_case,
     }
     const path = b.run
-      ? storePairwise(join(b.run.dir, 'pairwise'), a.label, result)
-      : storePairwise(join(runsDir, '.pairwise'), newRunId(), result)
+      ? storePairwise(join(b.run.dir, IN_RUN.pairwise), a.label, result)
+      : storePairwise(join(runsDir, IN_RUNS.pairwise), newRunId(), result)
     const gate = least === undefined ? null : { least, met: reaches(result.wins_b, result.cases_compared, least) }
     return {
       json: { ...result, gate_met: gate?.met ?? null, path },

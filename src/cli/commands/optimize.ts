@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import { type OptimizeResult, optimizeText } from '../../../reporters/terminal/optimize.js'
 import { isUserError, UserError } from '../../errors/user-error.js'
 import type { Search, SearchSettings } from '../../optimize/state.js'
+import { IN_SEARCH } from '../../store/layout.js'
 import { RunReader } from '../../store/open-run.js'
 import { printable } from '../../text/format.js'
 import { caseFlags, caseSourceOf } from '../case-flags.js'
@@ -91,7 +92,7 @@ async function write({ dir, state }: Search, result: OptimizeResult): Promise<st
   try {
     if (!result.recommended) throw new UserError('The search found nothing to recommend.')
     const texts = result.targets.map(({ after }) => after)
-    return writeTargets(state.targets, texts, new RunReader(join(dir, 'runs', state.baseline?.run ?? '')), dir)
+    return writeTargets(state.targets, texts, new RunReader(join(dir, IN_SEARCH.runs, state.baseline?.run ?? '')), dir)
   } catch (error) {
     if (!isUserError(error)) throw error
     console.error(`runrecord: Nothing was written. ${printable(error.message)}`)

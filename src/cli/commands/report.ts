@@ -1,10 +1,11 @@
 import { existsSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import { REPORT_FILE, writeReport } from '../../../reporters/html/write.js'
+import { writeReport } from '../../../reporters/html/write.js'
 import { UserError } from '../../errors/user-error.js'
 import { isReallyInside } from '../../paths/paths.js'
 import { byAge, findRun, findRuns, isComparable } from '../../store/find-runs.js'
 import { isSafeName } from '../../store/folders.js'
+import { comparisonReport, IN_RUN } from '../../store/layout.js'
 import type { RunReader } from '../../store/open-run.js'
 import { isSameSuite } from '../../store/same-suite.js'
 import { placeOf } from '../../text/read-file.js'
@@ -12,9 +13,9 @@ import { defineCommand } from '../command.js'
 
 /** A stored file is never replaced, so a second report against one baseline gets a number. */
 function comparisonPath(run: RunReader, baseline: RunReader): string {
-  const name = `report-vs-${isSafeName(baseline.id) ? baseline.id : 'baseline'}`
+  const name = isSafeName(baseline.id) ? baseline.id : 'baseline'
   for (let number = 1; ; number++) {
-    const path = join(run.dir, `${name}${number > 1 ? `-${number}` : ''}.html`)
+    const path = join(run.dir, comparisonReport(name, number))
     if (!existsSync(path)) return path
   }
 }
@@ -38,7 +39,7 @@ function baselineFor(run: RunReader, ref: string, runsDir: string): RunReader {
 function checkOut(path: string, folders: string[]): void {
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
     throw new UserError(
-      `--out ${placeOf(path)} is a folder. Name the file, such as ${placeOf(join(path, REPORT_FILE))}.`,
+      `--out ${placeOf(path)} is a folder. Name the file, such as ${placeOf(join(path, IN_RUN.report))}.`,
     )
   }
   if (folders.some((folder) => isReallyInside(folder, path))) {
@@ -61,7 +62,7 @@ export default defineCommand({
     else if (run.status === 'running') {
       throw new UserError(`Run ${run.id} is still going. Follow it with \`runrecord view\`, or give --out a file.`)
     }
-    const path = given ?? (baseline ? comparisonPath(run, baseline) : join(run.dir, REPORT_FILE))
+    const path = given ?? (baseline ? comparisonPath(run, baseline) : join(run.dir, IN_RUN.report))
     const written = given !== undefined || !existsSync(path)
     if (written) await writeReport(run, { baseline, runsDir, out: path })
     return {

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { UserError } from '../../errors/user-error.js'
 import { checkFolderName } from '../../store/create-run.js'
 import { readIfThere } from '../../store/files.js'
+import { IN_RUN } from '../../store/layout.js'
 import { defineCommand, numberFlag } from '../command.js'
 import { runIdFlag, runIdOf } from '../run-id.js'
 
@@ -29,10 +30,9 @@ export default defineCommand({
     if (runId !== undefined && existsSync(join(runsDir, name ?? '', runId)))
       throw new UserError(`The run ${runId} already exists, and a run is never overwritten. Choose another run id.`)
 
-    const [{ prepareSuite }, { launchVitest }, { SUMMARY_FILE }] = await Promise.all([
+    const [{ prepareSuite }, { launchVitest }] = await Promise.all([
       import('../../input-suite/prepare-suite.js'),
       import('../../launch/vitest.js'),
-      import('../../input-suite/suite-files.js'),
     ])
     const { launch } = await prepareSuite({
       ...{ agent, inputs, goal, graders, model, runsDir },
@@ -45,7 +45,7 @@ export default defineCommand({
       order: { ...launch.order, options: { ...launch.order.options, runId, name } },
       output: json ? 'stderr' : 'stdout',
     })
-    const summary = readIfThere(join(run.dir, SUMMARY_FILE))
+    const summary = readIfThere(join(run.dir, IN_RUN.inputsSummary))
     if (!summary) throw new UserError(`Run ${run.id} was cut short. \`runrecord resume ${run.id}\` runs the rest.`)
     const ungraded =
       (graders ?? model)
@@ -53,7 +53,7 @@ export default defineCommand({
         : '\nNothing was graded: an input passed if its agent returned. Add --judge-model or --graders.'
     return {
       json: { ...JSON.parse(summary.toString()), dir: run.dir, status: run.status },
-      text: `Each input's result is in ${SUMMARY_FILE} of run ${run.id}.${ungraded}`,
+      text: `Each input's result is in ${IN_RUN.inputsSummary} of run ${run.id}.${ungraded}`,
       failed: run.result?.exit_code !== 0,
     }
   },
