@@ -60,7 +60,7 @@ export function defineMatcher<Args extends unknown[]>(
     const verdict = check.call(this, record, ...args)
     if (!isThenable(verdict)) return settle(verdict)
     const pending = Promise.resolve(verdict).then(settle)
-    return attempt?.track(pending) ?? pending
+    return attempt?.assertions.follow(pending) ?? pending
   }
 }
 

@@ -1,7 +1,6 @@
 // Writes a run's items and totals from its records. Whatever makes a run goes through here, and all of it is
 // synchronous so that it can also run while the process exits.
-
-import { existsSync, rmSync, statSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { FORMAT_VERSION } from '../../src/record/blank.js'
 import { sumKnown } from '../../src/record/metrics.js'
@@ -11,7 +10,6 @@ import { mean } from '../../src/stats/describe.js'
 import { writeFailure } from '../../src/store/files.js'
 import { attemptFolder, caseFolder } from '../../src/store/folders.js'
 import { finalAttempts, itemsOf } from '../../src/store/items.js'
-import { JOURNAL_FILE } from '../../src/store/journal.js'
 import { IN_ATTEMPT, IN_RUN } from '../../src/store/layout.js'
 import { keepPromptText } from '../../src/store/prompt-texts.js'
 import { RECORD_FILE, readRecord, writeRecord } from '../../src/store/record-file.js'
@@ -109,7 +107,6 @@ export class RunWriter {
         const attempts = folders.flatMap((folder) => {
           const record = readRecord(folder)
           if (record && !existsSync(join(folder, RECORD_FILE))) writeRecord(folder, record)
-          if (record) rmSync(join(folder, JOURNAL_FILE), { force: true })
           return record ?? []
         })
         if (attempts[0]) this.addCase(attempts, codeOf(attempts[0].file))

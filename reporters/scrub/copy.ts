@@ -40,6 +40,8 @@ export class RunCopy {
       const [source, target] = [join(from, name), join(to, name)]
       const document = DOCUMENTS.get(name)
       if (isUnfinished(name)) this.#scrubber.leaveOut(DAMAGED, this.#named(to, name))
+      // What a journal holds is copied as its attempts' records.
+      else if (name === IN_RUN.journals) continue
       else if (entry.isDirectory() && name === IN_RUN.cases) this.#cases(from, to)
       else if (entry.isDirectory() && name === IN_RUN.rescores) this.#rescores(source, target)
       else if (entry.isDirectory() && name === IN_RUN.pairwise) this.#pairwise(source, target)

@@ -36,18 +36,6 @@ export function requestText(call: LlmCall, ignore: readonly (string | RegExp)[])
   return asStored(JSON.stringify(view, patterns.length > 0 ? blank : undefined))
 }
 
-function longestIn(value: unknown): string {
-  if (typeof value === 'string') return value
-  const inner = typeof value === 'object' && value !== null ? Object.values(value).map(longestIn) : []
-  return inner.reduce((longest, text) => (text.length > longest.length ? text : longest), '')
-}
-
-/** A request's longest text, as it stands in any `record.json` with that request; undefined if a credential is in it. */
-export function longestText({ system, request_messages }: LlmCall): Buffer | undefined {
-  const json = JSON.stringify(longestIn(system ?? request_messages))
-  return json !== '""' && asStored(json) === json ? Buffer.from(json) : undefined
-}
-
 /** The first place where two request texts differ, and what each has there. */
 export function firstDifference(recorded: string, sent: string): string {
   let [was, is]: unknown[] = [JSON.parse(recorded), JSON.parse(sent)]

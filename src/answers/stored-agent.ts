@@ -65,6 +65,7 @@ export class StoredAgent {
       agent,
       agent_version,
       evidence,
+      gaps: stored.gaps,
     })
   }
 

@@ -1,15 +1,14 @@
-import { join } from 'node:path'
-import type { UserError } from '../errors/user-error.js'
 import { now, rounded } from '../host/node/clock.js'
+import { type RunPlan, runPlan } from '../plan/run-plan.js'
 import { applyChange, assemble, blankDraft, type Draft, type DraftChange, type ListName } from '../record/draft.js'
 import { locate } from '../record/location.js'
 import { SharedValues } from '../record/pack.js'
-import type { RunRecord } from '../record/schema.js'
-import { writeFailure } from '../store/files.js'
-import { Journal } from '../store/journal.js'
-import { RECORD_FILE, writeRecord } from '../store/record-file.js'
+import type { Gap, RunRecord } from '../record/schema.js'
+import type { RecordSink } from '../store/record-sink.js'
 import type { StoredReply } from '../store/replies.js'
+import { type Actor, AGENT } from './actor.js'
 import { AsyncAssertions } from './async-assertions.js'
+import { Deadline } from './deadline.js'
 
 /** Work that feeds the record while it runs, such as a streamed reply or a command. */
 export interface OpenWork {
@@ -19,16 +18,24 @@ export interface OpenWork {
   stop(reason?: Error): void
 }
 
-/** Where a recorder's changes and replies go as they happen. */
-export type RecordSink = Pick<Journal, 'write' | 'writeReply'> & Partial<Pick<Journal, 'close' | 'remove'>>
+/** Something that makes a case an error even if its actor swallowed it, such as a replay miss. */
+export interface Fault {
+  error: Error
+  actor: Actor
+}
 
-/** The record of one attempt while it grows. Every change is on disk before its method returns. */
+const NOWHERE: RecordSink = { folder: '', path: '', write() {}, writeReply() {}, finish() {} }
+
+/** One execution of a case, and all that belongs to it. Every change is in its sink before its method returns. */
 export class Attempt {
   /** The facts so far. Change them only through `set`, `add` and `update`. */
   readonly draft: Draft = blankDraft()
   readonly shared = new SharedValues()
+  readonly plan: RunPlan
+  /** Where its files go, and the file of its finished record. */
   readonly folder: string
   readonly path: string
+  readonly deadline = new Deadline()
   readonly open = new Set<OpenWork>()
   /** Async assertions that must settle before the attempt ends, awaited or not. */
   readonly assertions = new AsyncAssertions()
@@ -36,32 +43,32 @@ export class Attempt {
   readonly beforeGrading: (() => Promise<void>)[] = []
   /** What runs last, such as removing a workspace. */
   readonly cleanups: (() => Promise<void>)[] = []
-  /** Something that makes the case an error even if the agent swallowed it, such as a replay miss. */
-  fault: Error | undefined
+  readonly faults: Fault[] = []
   /** Why the attempt was stopped. The agent's model calls are refused from then on. */
   stopped: Error | undefined
   closed = false
-  /** Told when the attempt starts and ends a wait of our own making, which must not time it out. */
-  onWait: ((waiting: boolean) => void) | undefined
 
   readonly #began = now()
-  readonly #journal: RecordSink
+  readonly #sink: RecordSink
+  readonly #parts = new Map<unknown, unknown>()
   #controller: AbortController | undefined
   #held: DraftChange[] | undefined
   #skipped = 0
   #snapshot: RunRecord | undefined
-  #writeFailure: UserError | undefined
 
-  /** `outlet` stands in for the journal in a subprocess, whose record is kept by the worker. */
-  constructor(folder: string, fields: Partial<RunRecord>, outlet?: RecordSink) {
-    this.folder = folder
-    this.path = join(folder, RECORD_FILE)
-    try {
-      this.#journal = outlet ?? new Journal(folder, this.shared)
-    } catch (error) {
-      throw writeFailure(folder, error)
-    }
+  /** Without a `sink`, the record is kept in memory only. */
+  constructor(fields: Partial<RunRecord>, { plan = runPlan(), sink = NOWHERE } = {}) {
+    this.plan = plan
+    this.folder = sink.folder
+    this.path = sink.path
+    this.#sink = sink
     this.set(fields)
+  }
+
+  /** The attempt's one instance of a class, such as its commands or its recordings. It is made on first use. */
+  part<Part>(Class: new (attempt: Attempt) => Part): Part {
+    if (!this.#parts.has(Class)) this.#parts.set(Class, new Class(this))
+    return this.#parts.get(Class) as Part
   }
 
   /** Aborts when the attempt times out or is cancelled. */
@@ -99,31 +106,30 @@ export class Attempt {
     if (!this.draft.warnings.includes(message)) this.add('warnings', message)
   }
 
-  keepReply(reply: StoredReply): void {
-    if (!this.closed) this.#write(() => this.#journal.writeReply(reply))
+  /** Notes a place where the agent may have done something that the record does not show. */
+  addGap(gap: Gap): void {
+    if (!this.draft.gaps.some(({ detail }) => detail === gap.detail)) this.add('gaps', gap)
   }
 
-  /** Gives an async assertion's promise back in a form whose failure counts even if nobody awaits it. */
-  track<Value>(promise: Promise<Value>): Promise<Value> {
-    return this.assertions.follow(promise)
+  addFault(error: Error, actor: Actor = AGENT): void {
+    this.faults.push({ error, actor })
+  }
+
+  keepReply(reply: StoredReply): void {
+    if (!this.closed) this.#sink.writeReply(reply)
   }
 
   /** The record so far. */
   snapshot(): RunRecord {
     for (const work of this.open) work.flush()
     this.#snapshot ??= locate(assemble(this.draft), this.path)
-    if (!this.closed) this.#snapshot.wall_clock_ms = this.draft.wall_clock_ms ?? this.elapsed()
+    if (!this.closed) this.#snapshot.wall_clock_ms = this.draft.wall_clock_ms ?? rounded(now() - this.#began)
     return this.#snapshot
-  }
-
-  /** Milliseconds that really passed since the attempt began. */
-  elapsed(): number {
-    return rounded(now() - this.#began)
   }
 
   /** Fixes `wall_clock_ms`, so that judges and clean-up are not the case's time. */
   stopClock(): void {
-    this.draft.wall_clock_ms = this.elapsed()
+    this.draft.wall_clock_ms = rounded(now() - this.#began)
   }
 
   /** Ends the agent's open calls and commands, keeping what they had given. */
@@ -133,7 +139,7 @@ export class Attempt {
     this.#controller?.abort(reason)
   }
 
-  /** Writes the finished record. Later changes are dropped. It throws if anything failed to reach the disk. */
+  /** Hands the finished record to the sink. Later changes are dropped. It throws if anything was not stored. */
   close(ending: Pick<RunRecord, 'status' | 'error'> & Partial<RunRecord>): RunRecord {
     // An agent that nobody awaited may have made a call while the judges were at work.
     for (const work of this.open) work.stop()
@@ -141,14 +147,11 @@ export class Attempt {
     applyChange(this.draft, { set: ending })
     this.#snapshot = record
     this.closed = true
-    this.#journal.close?.()
-    writeRecord(this.folder, record, { shared: this.shared })
-    this.#write(() => this.#journal.remove?.())
-    if (this.#writeFailure) throw this.#writeFailure
+    this.#sink.finish(record, this.shared)
     return record
   }
 
-  /** Makes a change, which may be one that a subprocess's recorder made. */
+  /** Makes a change, which may be one that was made in a subprocess. */
   apply(change: DraftChange): void {
     if (this.closed) return
     applyChange(this.draft, change)
@@ -156,7 +159,7 @@ export class Attempt {
     const last = 'add' in change && change.add === 'assertions' ? this.#snapshot : undefined
     this.#snapshot = last && locate({ ...last, assertions: [...this.draft.assertions] }, this.path)
     if (this.#held) this.#held.push(change)
-    else this.#write(() => this.#journal.write([change]))
+    else this.#sink.write([change], this.shared)
   }
 
   /** Runs a step that makes several changes and calls none of the agent's code, and writes them together. */
@@ -168,17 +171,7 @@ export class Attempt {
       return step()
     } finally {
       this.#held = undefined
-      if (held.length > 0) this.#write(() => this.#journal.write(held))
-    }
-  }
-
-  // A full disk must not change what the agent does, so the failure waits for `close`.
-  #write(write: () => void): void {
-    if (this.#writeFailure) return
-    try {
-      write()
-    } catch (error) {
-      this.#writeFailure = writeFailure(this.folder, error)
+      if (held.length > 0) this.#sink.write(held, this.shared)
     }
   }
 }

@@ -2,13 +2,10 @@
 
 import type { LlmCall, RunRecord } from '../record/schema.js'
 
-/** The start of a call's `error` when the agent itself gave up on the reply. */
-export const CANCELLED = 'Cancelled by the caller'
-
 /** The status after a failed check. An agent that swallows an outage answers poorly through no fault of its prompt. */
 export function failedStatus(calls: readonly LlmCall[]): 'failed' | 'errored' {
-  const outage = calls.at(-1)?.error
-  return outage && !outage.startsWith(CANCELLED) ? 'errored' : 'failed'
+  const last = calls.at(-1)
+  return last?.error && last.error_kind !== 'cancelled' ? 'errored' : 'failed'
 }
 
 /** How a `test.fails` case ends. */

@@ -1,18 +1,17 @@
 // One HTTP try of a model call. Each transport (fetch, the AWS SDK's handler, the proxy) drives one of these.
-
-import { findAnswer, refusalOutsideCase } from '../answers/recording.js'
-import type { Attempt, OpenWork } from '../attempt/attempt.js'
+import { findAnswer } from '../answers/sources.js'
+import type { OpenWork } from '../attempt/attempt.js'
+import { evalFile } from '../attempt/eval-file.js'
 import type { Scope } from '../attempt/scope.js'
-import { CANCELLED } from '../attempt/status.js'
-import { noteRateLimit, pauseLeft } from '../coordinator/client.js'
+import { noteRateLimit } from '../coordinator/client.js'
 import { UserError } from '../errors/user-error.js'
-import { nextTurn, now, rounded, sleep } from '../host/node/clock.js'
+import { nextTurn, rounded } from '../host/node/clock.js'
 import type { LlmCall } from '../record/schema.js'
 import { messageOf } from '../record/storable.js'
 import { addSecretOfHeader, withoutCredentials } from '../store/credentials.js'
 import type { DecodedReply, Protocol, WireRequest } from '../wire/protocol.js'
 import { recognise } from '../wire/protocols.js'
-import { ModelCall } from './model-call.js'
+import { type CallFailure, failureIn, ModelCall } from './model-call.js'
 
 /** Past this size a reply is passed on without being kept or decoded. */
 export const MAX_REPLY_BYTES = 64 * 1024 * 1024
@@ -31,7 +30,11 @@ interface FailedTry {
   /** The agent gave up itself, so only an SDK's retry header can make the next try a retry. */
   cancelled: boolean
 }
-const failedTries = new WeakMap<Attempt, FailedTry[]>()
+
+/** An attempt's failed tries that may yet be retried. */
+class FailedTries {
+  readonly list: FailedTry[] = []
+}
 
 /** A 400, since SDKs retry a thrown error and then hide its message behind "Connection error". */
 function refusal(message: string): LocalReply {
@@ -43,9 +46,9 @@ function refusal(message: string): LocalReply {
   }
 }
 
-/** The answer to a model call made outside any case, where the mode lets none go out. */
+/** The answer to a model call made outside any case, where the run lets none go out. */
 export function refuseOutsideCase(request: WireRequest): LocalReply | undefined {
-  const why = refusalOutsideCase()
+  const why = evalFile()?.plan.answers.refusalOutsideCase
   return why && recognise(request) ? refusal(why) : undefined
 }
 
@@ -66,9 +69,8 @@ export class Exchange implements OpenWork {
   readonly #call: ModelCall
   readonly #protocol: Protocol
   readonly #request: { url: string; body: string }
-  readonly #isRetry: boolean
   readonly #chunks: { bytes: Uint8Array; end: number; at: number }[] = []
-  #startedAt: number
+  readonly #startedAt: number
   #status: number | null = null
   #contentType: string | null = null
   #flushed = 0
@@ -88,7 +90,7 @@ export class Exchange implements OpenWork {
       else if (name === 'amz-sdk-request') confirmed ||= !/attempt=1\b/.test(value)
     }
     const request = { url: withoutCredentials(url), body }
-    const failed = failedTries.get(scope.attempt) ?? []
+    const failed = scope.attempt.part(FailedTries).list
     const at = failed.findIndex((one) => one.url === request.url && one.body === body && (confirmed || !one.cancelled))
     const retried = at === -1 ? undefined : failed.splice(at, 1)[0]?.call
     retried?.retry(!confirmed)
@@ -101,41 +103,30 @@ export class Exchange implements OpenWork {
     this.#call = call
     this.#protocol = protocol
     this.#request = request
-    this.#isRetry = isRetry
     this.#startedAt = isRetry ? call.attempt.now() : (call.entry.started_at_ms ?? 0)
     call.attempt.open.add(this)
   }
 
-  /** Gives a replayed answer or a refusal, or else waits out any rate-limit pause and lets the request go. */
-  async admit(signal?: AbortSignal): Promise<LocalReply | undefined> {
-    const { attempt } = this.#call
-    const found = findAnswer(this.#call)
-    if (typeof found === 'string') {
-      attempt.fault ??= new UserError(found)
-      this.#settle(found)
-      failedTries.get(attempt)?.pop()
-      return refusal(found)
+  /** Asks the attempt's sources. It gives a stored reply or a refusal, or undefined if the request is to go out. */
+  async admit(): Promise<LocalReply | undefined> {
+    const call = this.#call
+    const { attempt, actor } = call
+    const answer = findAnswer(attempt.plan.answers.models[actor.kind], call)
+    if (answer.from === 'live') return undefined
+    if (answer.from === 'refusal') {
+      attempt.addFault(new UserError(answer.reason), actor)
+      this.#settle({ kind: 'refusal', message: answer.reason })
+      return refusal(answer.reason)
     }
-    if (found) {
-      // Calls that the agent makes side by side all start before the first moves the timeline on.
-      await nextTurn()
-      const { cost_usd, duration_ms, time_to_first_token_ms } = found.call
-      attempt.skipTo(this.#startedAt + (duration_ms ?? 0))
-      this.respond(found.reply.status, (name) => (name === 'content-type' ? found.reply.content_type : null))
-      this.chunk(found.reply.body)
-      this.#settle(null, { replayed: true, cost_usd, duration_ms, time_to_first_token_ms })
-      const { status, content_type, body } = found.reply
-      return { status, headers: content_type === null ? {} : { 'content-type': content_type }, body }
-    }
-    // A retry has had the SDK's own back-off.
-    if (this.#isRetry || pauseLeft() <= 0) return undefined
-    const began = now()
-    attempt.onWait?.(true)
-    while (pauseLeft() > 0 && !signal?.aborted) await sleep(pauseLeft(), signal)
-    attempt.onWait?.(false)
-    this.#startedAt = attempt.now()
-    this.#call.update({ queued_ms: rounded(now() - began), started_at_ms: this.#startedAt })
-    return undefined
+    // Calls that the agent makes side by side all start before the first moves the timeline on.
+    await nextTurn()
+    const { cost_usd, duration_ms, time_to_first_token_ms } = answer.call
+    const { status, content_type, body } = answer.reply
+    attempt.skipTo(this.#startedAt + (duration_ms ?? 0))
+    this.respond(status, (name) => (name === 'content-type' ? content_type : null))
+    this.chunk(body)
+    this.#settle(null, { replayed: true, cost_usd, duration_ms, time_to_first_token_ms })
+    return { status, headers: content_type === null ? {} : { 'content-type': content_type }, body }
   }
 
   respond(status: number, header: (name: string) => string | null | undefined): void {
@@ -157,26 +148,29 @@ export class Exchange implements OpenWork {
 
   /** The connection failed. */
   fail(error: unknown): void {
-    this.#settle(describe(error))
+    this.#settle({ kind: 'connection', message: describe(error) })
   }
 
   /** The caller aborted the request or closed the stream. Some SDKs close a stream that ended well. */
   cancel(): void {
-    const what = this.timedOut ? "Timed out: the caller's time limit passed" : CANCELLED
-    this.#settle(`${what} before the reply ${this.#status === null ? 'began' : 'ended'}.`)
+    const what = this.timedOut ? "Timed out: the caller's time limit passed" : 'Cancelled by the caller'
+    const message = `${what} before the reply ${this.#status === null ? 'began' : 'ended'}.`
+    this.#settle({ kind: this.timedOut ? 'timeout' : 'cancelled', message })
   }
 
   flush(): void {
     if (this.#chunks.length === this.#flushed) return
     this.#flushed = this.#chunks.length
     const { reply, firstContentAt } = this.#decode()
-    const state = { startedAt: this.#startedAt, endedAt: null, status: this.#status, error: null, undecoded: false }
+    const state = { startedAt: this.#startedAt, endedAt: null, status: this.#status, failure: null, undecoded: false }
     this.#call.report({ ...state, reply, firstContentAt })
   }
 
   stop(reason?: Error): void {
     this.#settle(
-      reason ? `Aborted: ${reason.message.split('\n')[0]}` : `${CANCELLED}: the case ended before the reply did.`,
+      reason
+        ? { kind: 'stopped', message: `Aborted: ${reason.message.split('\n')[0]}` }
+        : { kind: 'cancelled', message: 'Cancelled by the caller: the case ended before the reply did.' },
     )
     if (reason) this.onStop?.(reason)
   }
@@ -192,7 +186,7 @@ export class Exchange implements OpenWork {
     return { body, reply, firstContentAt: this.#chunks.find((chunk) => chunk.end >= first)?.at ?? null }
   }
 
-  #settle(failure: string | null, replayed?: Partial<LlmCall>): void {
+  #settle(interruption: CallFailure | null, replayed?: Partial<LlmCall>): void {
     if (this.#ended) return
     this.#ended = true
     const call = this.#call
@@ -207,18 +201,16 @@ export class Exchange implements OpenWork {
         : (reply?.warnings ?? [])
       // A whole body that we cannot read is our failure, not the provider's.
       const unreadable = this.oversized || (warnings.length > 0 && reply?.blocks.length === 0 && reply.model === null)
-      const cutOff = unreadable ? null : 'The reply was cut off before its end.'
-      const error = reply?.error ?? (reply?.finished ? null : (failure ?? cutOff))
+      const failure = unreadable && !reply?.error ? interruption : failureIn(reply, interruption)
       for (const warning of warnings) attempt.warn(`Model call ${call.index + 1} was not fully decoded: ${warning}`)
       if (status !== null)
         attempt.keepReply({ list: call.list, call: call.index, status, content_type: this.#contentType, body })
       const undecoded = warnings.length > 0
-      const state = { startedAt: this.#startedAt, endedAt, firstContentAt, status, reply, error, undecoded }
+      const state = { startedAt: this.#startedAt, endedAt, firstContentAt, status, reply, failure, undecoded }
       attempt.together(() => call.report(state, replayed))
-      if (error !== null && (status === null || status < 300 || status >= 500 || [408, 409, 429].includes(status))) {
-        const failed = { call, ...this.#request, cancelled: error.startsWith(CANCELLED) }
-        failedTries.set(attempt, [...(failedTries.get(attempt) ?? []), failed])
-      }
+      const mayPass = status === null || status < 300 || status >= 500 || [408, 409, 429].includes(status)
+      if (failure && failure.kind !== 'refusal' && mayPass)
+        attempt.part(FailedTries).list.push({ call, ...this.#request, cancelled: failure.kind === 'cancelled' })
     } catch (error) {
       // Whatever goes wrong here, the agent's call goes on.
       attempt.warn(`Model call ${call.index + 1} could not be recorded: ${messageOf(error)}`)

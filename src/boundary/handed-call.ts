@@ -1,6 +1,6 @@
 // `recordModelCall`: a call that the agent hands over after the fact.
 
-import { type Scope, worker } from '../attempt/scope.js'
+import type { Scope } from '../attempt/scope.js'
 import { parseArguments } from '../json/raw.js'
 import type { DescribedCall, WireCall } from '../marks/bridge.js'
 import { priceOf } from '../prices/price.js'
@@ -10,7 +10,7 @@ import { toStorable } from '../record/storable.js'
 import { withoutCredentials } from '../store/credentials.js'
 import { asText } from '../text/format.js'
 import { PROTOCOLS, recognise } from '../wire/protocols.js'
-import { ModelCall } from './model-call.js'
+import { failureIn, ModelCall } from './model-call.js'
 import { noteSentResults } from './sent-results.js'
 
 function addWireCall(scope: Scope, given: WireCall): void {
@@ -25,16 +25,23 @@ function addWireCall(scope: Scope, given: WireCall): void {
   const status = given.status ?? 200
   const body = Buffer.from(given.response instanceof Uint8Array ? given.response : asText(given.response))
   const reply = known.protocol.decodeReply({ status, contentType: null, body })
-  const error = reply.error ?? (reply.finished ? null : 'The reply was cut off before its end.')
   const endedAt = attempt.now()
   const startedAt = endedAt - (given.durationMs ?? 0)
   for (const warning of reply.warnings) attempt.warn(`Model call ${call.index + 1} was not fully decoded: ${warning}`)
   attempt.keepReply({ list: call.list, call: call.index, status, content_type: null, body })
-  call.report({ startedAt, endedAt, firstContentAt: null, status, reply, error, undecoded: reply.warnings.length > 0 })
+  call.report({
+    startedAt,
+    endedAt,
+    firstContentAt: null,
+    status,
+    reply,
+    failure: failureIn(reply),
+    undecoded: reply.warnings.length > 0,
+  })
   call.update({ started_at_ms: startedAt, duration_ms: given.durationMs ?? 0 })
 }
 
-function addDescribedCall({ attempt, thread, judge }: Scope, given: DescribedCall): void {
+function addDescribedCall({ attempt, thread, actor }: Scope, given: DescribedCall): void {
   const stored = (value: unknown): unknown => (value === undefined ? null : attempt.shared.intern(toStorable(value)))
   const toolCalls = (given.toolCalls ?? []).map((call) => ({
     call_id: call.id ?? null,
@@ -60,12 +67,13 @@ function addDescribedCall({ attempt, thread, judge }: Scope, given: DescribedCal
     duration_ms: given.durationMs ?? null,
     time_to_first_token_ms: given.timeToFirstTokenMs ?? null,
     error: given.error ?? null,
+    error_kind: given.error === undefined ? null : 'provider',
     thread_id: thread,
-    judge,
+    judge: actor.name,
   })
-  call.cost_usd = given.costUsd ?? priceOf(call, worker.session)
-  const llm_call = attempt.add(judge === null ? 'llm_calls' : 'judge_calls', call)
-  if (judge !== null) return
+  call.cost_usd = given.costUsd ?? priceOf(call, attempt.plan)
+  const llm_call = attempt.add(actor.list, call)
+  if (actor.kind !== 'agent') return
   // The messages may be in any provider's shape.
   for (const protocol of PROTOCOLS) noteSentResults(attempt, protocol, llm_call)
   for (const [nth, asked] of toolCalls.entries()) {

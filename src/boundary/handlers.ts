@@ -1,4 +1,4 @@
-import { currentScope, inScope, type Scope } from '../attempt/scope.js'
+import { agentScope, inScope, type Scope } from '../attempt/scope.js'
 import { rounded } from '../host/node/clock.js'
 import { messageOf, toStorable } from '../record/storable.js'
 import { type CallOutcome, whenDone } from './when-done.js'
@@ -34,8 +34,8 @@ const errorIn = (ending: CallOutcome, start: HandlerStart): string | null =>
 
 /** Runs a tool's handler, recording what it was given and how it ended. Outside a case it only runs it. */
 export function runHandler<Result>(start: HandlerStart, fn: () => Result): Result {
-  const scope = currentScope()
-  if (!scope || scope.attempt.closed || scope.judge !== null) return fn()
+  const scope = agentScope()
+  if (!scope) return fn()
   const { attempt, handler: outer } = scope
   const byFramework = start.by !== 'tool'
 

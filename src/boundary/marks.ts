@@ -1,31 +1,25 @@
 // The recorder's end of the bridge to `vitest-runrecord/agent`.
 
-import { currentScope, inScope, noteUse, type Scope, worker } from '../attempt/scope.js'
+import { type EvalFile, noteUse } from '../attempt/eval-file.js'
+import { agentScope, currentScope, inScope } from '../attempt/scope.js'
 import { rounded } from '../host/node/clock.js'
 import { sha256 } from '../json/hash.js'
 import { isObject } from '../json/raw.js'
 import { BRIDGE, type Bridge } from '../marks/bridge.js'
 import { fromRoot } from '../paths/paths.js'
-import type { RunPlan } from '../plan/run-plan.js'
 import { toStorable } from '../record/storable.js'
 import { keepPromptText } from '../store/prompt-texts.js'
 import { addHandedCall } from './handed-call.js'
 import { runHandler } from './handlers.js'
 import { whenDone } from './when-done.js'
 
-/** The running case's scope, unless a judge is at work: what a judge does is not the agent's doing. */
-function agentScope(): Scope | undefined {
+function notePrompt(file: EvalFile, ref: string, text: string): string {
   const scope = currentScope()
-  return scope?.judge === null ? scope : undefined
-}
-
-function notePrompt(session: RunPlan, ref: string, text: string): string {
-  const scope = currentScope()
-  if (scope?.judge) return text
+  if (scope && scope.actor.kind !== 'agent') return text
   const prompt = { ref, sha256: sha256(text) }
-  keepPromptText(session.runDir, prompt.sha256, text)
+  keepPromptText(file.plan.runDir, prompt.sha256, text)
   // Outside a case, the read counts for every case of the file.
-  if (!scope) worker.file?.prompts.set(ref, prompt)
+  if (!scope) file.prompts.set(ref, prompt)
   else if (!scope.attempt.draft.prompts.some((known) => known.ref === ref && known.sha256 === prompt.sha256)) {
     scope.attempt.add('prompts', prompt)
   }
@@ -72,21 +66,24 @@ function callIdAmong(args: readonly unknown[]): string | null {
 }
 
 /** Lets `vitest-runrecord/agent` reach the running case. */
-export function openBridge(session: RunPlan): void {
-  const { files, named } = session.promptOverrides
+export function openBridge(file: EvalFile): void {
+  const {
+    root,
+    promptOverrides: { files, named },
+  } = file.plan
   const own = (texts: Record<string, string>, key: string): string | undefined =>
     Object.hasOwn(texts, key) ? texts[key] : undefined
   const bridge: Bridge = {
-    root: session.root,
+    root,
     tool: (name, args, run) => runHandler({ name, arguments: args[0], callId: callIdAmong(args), by: 'tool' }, run),
     promptFile(path, text) {
       noteUse(path, 'prompt')
-      return notePrompt(session, fromRoot(session.root, path), own(files, path) ?? text)
+      return notePrompt(file, fromRoot(root, path), own(files, path) ?? text)
     },
     promptMissing(paths) {
       for (const path of paths) noteUse(path, 'prompt')
     },
-    promptText: (name, text) => notePrompt(session, `optimizable:${name}`, own(named, name) ?? text),
+    promptText: (name, text) => notePrompt(file, `optimizable:${name}`, own(named, name) ?? text),
     thread,
     evalValue: (value) => mark('eval_values', value),
     evalOutput: (value) => mark('eval_outputs', value),

@@ -1,14 +1,33 @@
 // One logical model call, whatever carries it. A transport reports each try's progress; this keeps the record.
 
+import type { Actor } from '../attempt/actor.js'
 import type { Attempt } from '../attempt/attempt.js'
-import { type Scope, worker } from '../attempt/scope.js'
+import type { Scope } from '../attempt/scope.js'
 import { rounded } from '../host/node/clock.js'
 import { parseArguments } from '../json/raw.js'
 import { priceOf } from '../prices/price.js'
 import { blankLlmCall, blankToolCall } from '../record/blank.js'
+import type { CallList } from '../record/draft.js'
 import type { LlmCall } from '../record/schema.js'
 import type { DecodedReply, DecodedRequest, Protocol } from '../wire/protocol.js'
 import { noteSentResults } from './sent-results.js'
+
+/** Why a try gave no whole reply. */
+export interface CallFailure {
+  kind: NonNullable<LlmCall['error_kind']>
+  message: string
+}
+
+/** What went wrong with a reply that has ended; null if it is whole, even where an `interruption` came after. */
+export function failureIn(
+  reply: DecodedReply | undefined,
+  interruption: CallFailure | null = null,
+): CallFailure | null {
+  if (reply?.error) return { kind: 'provider', message: reply.error }
+  return reply?.finished
+    ? null
+    : (interruption ?? { kind: 'cut_off', message: 'The reply was cut off before its end.' })
+}
 
 /** How one try ended, or how far it has come. Times are on the record's timeline. */
 export interface TryState {
@@ -18,16 +37,17 @@ export interface TryState {
   firstContentAt: number | null
   status: number | null
   reply: DecodedReply | undefined
-  error: string | null
+  failure: CallFailure | null
   undecoded: boolean
 }
 
 /** What a provider keeps on its server, by the id of the reply that it ends with. */
-type Conversations = Map<string, Pick<LlmCall, 'system' | 'tools'> & { messages: unknown[] }>
-const conversations = new WeakMap<Attempt, Conversations>()
+class ServerHistories {
+  readonly byId = new Map<string, Pick<LlmCall, 'system' | 'tools'> & { messages: unknown[] }>()
+}
 
 function wholeRequest(attempt: Attempt, protocol: Protocol, request: DecodedRequest): Partial<LlmCall> {
-  const earlier = request.continues === null ? undefined : conversations.get(attempt)?.get(request.continues)
+  const earlier = request.continues === null ? undefined : attempt.part(ServerHistories).byId.get(request.continues)
   if (request.continues !== null && !earlier) {
     attempt.warn(`A request continues ${request.continues}, which this case did not make, so its history is partial.`)
   }
@@ -46,17 +66,19 @@ function wholeRequest(attempt: Attempt, protocol: Protocol, request: DecodedRequ
 /** A model call's entry in the record. */
 export class ModelCall {
   readonly attempt: Attempt
-  readonly list: 'llm_calls' | 'judge_calls'
+  readonly actor: Actor
+  readonly list: CallList
   readonly index: number
   /** Where this call's tool calls stand in the draft. */
   #toolCalls: number[] = []
   #last: TryState | undefined
 
   constructor(scope: Scope, protocol: Protocol, request: DecodedRequest, url: string) {
-    const { attempt } = scope
+    const { attempt, actor } = scope
     const { requested_model, settings, temperature, max_tokens, seed, streamed } = request
     this.attempt = attempt
-    this.list = scope.judge === null ? 'llm_calls' : 'judge_calls'
+    this.actor = actor
+    this.list = actor.list
     this.index = attempt.add(
       this.list,
       blankLlmCall({
@@ -71,10 +93,10 @@ export class ModelCall {
         ...wholeRequest(attempt, protocol, request),
         started_at_ms: attempt.now(),
         thread_id: scope.thread,
-        judge: scope.judge,
+        judge: actor.name,
       }),
     )
-    if (scope.judge === null) noteSentResults(attempt, protocol, this.index)
+    if (this.list === 'llm_calls') noteSentResults(attempt, protocol, this.index)
   }
 
   /** The entry as it stands. */
@@ -95,7 +117,7 @@ export class ModelCall {
       started_at_ms: last.startedAt,
       duration_ms: rounded(last.endedAt - last.startedAt),
       http_status: last.status,
-      error: last.error ?? '',
+      error: last.failure?.message ?? '',
       inferred,
     }
     this.update({
@@ -104,6 +126,7 @@ export class ModelCall {
       retry_sleep_ms: rounded(retry_sleep_ms + this.attempt.now() - last.endedAt),
       duration_ms: null,
       error: null,
+      error_kind: null,
     })
     for (const at of this.#toolCalls.splice(0)) this.attempt.update('tool_calls', at, { withdrawn: true })
   }
@@ -117,7 +140,7 @@ export class ModelCall {
       model: reply?.model ?? null,
       response_id: reply?.response_id ?? null,
       response_blocks: reply?.blocks ?? [],
-      text: reply && (reply.blocks.length > 0 || state.error === null) ? reply.text : null,
+      text: reply && (reply.blocks.length > 0 || !state.failure) ? reply.text : null,
       stop_reason: reply?.stop_reason ?? null,
       input_tokens: reply?.input_tokens ?? null,
       output_tokens: reply?.output_tokens ?? null,
@@ -126,21 +149,20 @@ export class ModelCall {
       http_status: state.status,
       time_to_first_token_ms: firstContentAt === null ? null : rounded(firstContentAt - startedAt),
       duration_ms: endedAt === null ? null : rounded(earlier + endedAt - startedAt),
-      error: state.error,
+      error: state.failure?.message ?? null,
+      error_kind: state.failure?.kind ?? null,
       undecoded: state.undecoded,
     }
     const priced = { ...facts, url: entry.url, requested_model: entry.requested_model }
     this.#last = state
-    this.update({ ...facts, ...(overrides ?? { cost_usd: priceOf(priced, worker.session) }) })
+    this.update({ ...facts, ...(overrides ?? { cost_usd: priceOf(priced, this.attempt.plan) }) })
     if (!reply) return
     if (this.list === 'llm_calls') this.#noteToolCalls(reply)
     if (reply.response_id !== null && reply.history.length > 0) {
-      const known: Conversations = conversations.get(this.attempt) ?? new Map()
       const messages = [...(entry.request_messages ?? []), ...reply.history]
-      conversations.set(
-        this.attempt,
-        known.set(reply.response_id, { system: entry.system, tools: entry.tools, messages }),
-      )
+      this.attempt
+        .part(ServerHistories)
+        .byId.set(reply.response_id, { system: entry.system, tools: entry.tools, messages })
     }
   }
 

@@ -5,7 +5,6 @@ import { basename, dirname, resolve } from 'node:path'
 import { UserError } from '../errors/user-error.js'
 import type { RunRecord } from '../record/schema.js'
 import { readIfThere } from '../store/files.js'
-import { JOURNAL_FILE } from '../store/journal.js'
 import { IN_ATTEMPT } from '../store/layout.js'
 import { parseRecord, readRecord } from '../store/record-file.js'
 import { placeOf } from '../text/read-file.js'
@@ -38,6 +37,6 @@ export function storedRecordAt(given: string): RunRecord | undefined {
     )
   }
   if (!stats?.isFile()) return undefined
-  if ([`${IN_ATTEMPT.record}.gz`, JOURNAL_FILE].includes(basename(path))) return readRecord(dirname(path))
+  if ([`${IN_ATTEMPT.record}.gz`, IN_ATTEMPT.journal].includes(basename(path))) return readRecord(dirname(path))
   return startsAsRecord(path) ? parseRecord(readIfThere(path) ?? '', path) : undefined
 }

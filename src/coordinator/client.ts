@@ -1,7 +1,7 @@
 // A worker's line to the main process, for what must hold over all workers. It is a local socket of our own
 // because Vitest's channel is batched and one-way, and because its closing tells each side that the other died.
 import { connect, type Socket } from 'node:net'
-import { now } from '../host/node/clock.js'
+import { isoNow, now, sleep } from '../host/node/clock.js'
 
 /** How a file served an eval file. `dir` is a folder in which a new file would add a case. */
 export type UseKind = 'prompt' | 'rubric' | 'dataset' | 'dir' | 'read' | 'written'
@@ -69,15 +69,18 @@ export function acquireSlot(newCase: boolean): Promise<{ release: (spent: number
   })
 }
 
-/** Holds back every worker's new calls for as long as a 429 asks, or for a second if it does not say. */
+/** Holds back every worker's new cases for as long as a 429 asks, or for a second if it does not say. */
 export function noteRateLimit(header: (name: string) => string | null | undefined): void {
-  const asked = [Number(header('retry-after-ms') || Number.NaN), Number(header('retry-after') || Number.NaN) * 1000]
+  // Retry-After is a number of seconds or a date (RFC 9110, 10.2.3).
+  const after = header('retry-after') || ''
+  const untilDate = Math.max(0, Date.parse(after) - Date.parse(isoNow()))
+  const asked = [Number(header('retry-after-ms') || Number.NaN), Number(after || Number.NaN) * 1000, untilDate]
   const pause = Math.min(asked.find((ms) => ms >= 0) ?? 1000, LONGEST_PAUSE_MS)
   pausedUntil = Math.max(pausedUntil, now() + pause)
   tell({ pause })
 }
 
-/** Milliseconds until new calls may go out. */
-export function pauseLeft(): number {
-  return pausedUntil - now()
+/** Waits until a rate limit lets new cases start, or `signal` aborts. Calls in cases that have begun are never held. */
+export async function waitOutRateLimit(signal: AbortSignal): Promise<void> {
+  while (pausedUntil > now() && !signal.aborted) await sleep(pausedUntil - now(), signal)
 }

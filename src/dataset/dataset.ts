@@ -1,6 +1,6 @@
 import { dirname } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { currentFile, noteDataset, projectRoot } from '../attempt/scope.js'
+import { currentFile, noteDataset, projectRoot } from '../attempt/eval-file.js'
 import { UserError } from '../errors/user-error.js'
 import { sha256 } from '../json/hash.js'
 import type { Judge } from '../judge/types.js'

@@ -18,8 +18,7 @@ export interface ProbeJob {
 
 /** Call the agent for one attempt. `origin` is when the attempt began, by the wall clock. */
 export interface CallJob {
-  call: { agent: AgentRef; args: unknown; session: RunPlan; evalFile: string; origin: number }
-  folder: string
+  call: { agent: AgentRef; args: unknown; plan: RunPlan; evalFile: string; origin: number }
   fields: Partial<RunRecord>
 }
 
@@ -27,8 +26,7 @@ export interface CallJob {
 export type Ended = ({ output: unknown } | { error: StoredError }) & { fault?: string; at?: number }
 
 /** What the subprocess sends. */
-export type Message =
-  { change: DraftChange } | { reply: StoredReply } | { secret: string } | { waiting: boolean } | Ended
+export type Message = { change: DraftChange } | { reply: StoredReply } | { secret: string } | Ended
 
 /** A value's bytes, behind their length. */
 export function encode(value: ProbeJob | CallJob | Message): Buffer {

@@ -3,12 +3,14 @@
 import { writeFileSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { Attempt } from '../attempt/attempt.js'
-import { inScope, rootScope, worker } from '../attempt/scope.js'
+import { enterEvalFile } from '../attempt/eval-file.js'
+import { inScope, rootScope, setOnlyScope } from '../attempt/scope.js'
 import { openBridge } from '../boundary/marks.js'
 import { connectCoordinator } from '../coordinator/client.js'
 import { hookFrameworks, warnOfUnhookedVersions } from '../host/frameworks/install.js'
 import { toStorable, toStoredError } from '../record/storable.js'
 import { onSecret } from '../store/credentials.js'
+import type { RecordSink } from '../store/record-sink.js'
 import { hookFetch } from '../transports/fetch.js'
 import { hookFileReads } from '../transports/file-reads.js'
 import { importUserModule } from '../user-modules/import.js'
@@ -20,7 +22,7 @@ let attempt: Attempt | undefined
 
 function end(ended: Ended): void {
   for (const work of attempt?.open ?? []) work.stop()
-  send({ ...ended, fault: attempt?.fault?.message, at: attempt?.now() })
+  send({ ...ended, fault: attempt?.faults[0]?.error.message, at: attempt?.now() })
   // Output that is still queued would be lost.
   process.stdout.write('', () => process.stderr.write('', () => process.exit()))
 }
@@ -31,29 +33,29 @@ async function probe({ probe: { agent, graders, cwd } }: ProbeJob): Promise<unkn
   return { agents: [...agentsIn(await importUserModule(agent)).keys()], judges: judges.map(({ name }) => name) }
 }
 
-function call({ call: { agent, args, session, evalFile, origin }, folder, fields }: CallJob): Promise<unknown> {
-  const own = new Attempt(folder, fields, {
+function call({ call: { agent, args, plan, evalFile, origin }, fields }: CallJob): Promise<unknown> {
+  const sink: RecordSink = {
+    folder: '',
+    path: '',
     write(changes) {
       for (const change of changes) send({ change })
     },
     writeReply: (reply) => send({ reply }),
-  })
+    finish() {},
+  }
+  const own = new Attempt(fields, { plan, sink })
   attempt = own
   own.skipTo(Date.now() - origin)
-  own.onWait = (waiting) => send({ waiting })
   onSecret((secret) => send({ secret }))
-  worker.session = session
-  worker.file = { path: evalFile, prompts: new Map(), used: new Set() }
-  connectCoordinator(session.coordinator, () => {})
+  connectCoordinator(plan.coordinator, () => {})
+  openBridge(enterEvalFile(evalFile, plan))
   hookFileReads()
   hookFrameworks()
-  openBridge(session)
   hookFetch()
-  // The process has one case, so a callback that lost its context belongs to it too.
-  const [scope, getStore] = [rootScope(own), worker.storage.getStore.bind(worker.storage)]
-  worker.storage.getStore = () => getStore() ?? scope
+  const scope = rootScope(own)
+  setOnlyScope(scope)
   return inScope(scope, async () => {
-    const file = resolve(session.root, agent.file)
+    const file = resolve(plan.root, agent.file)
     const run = agentIn(await importUserModule(file), { ...agent, file })
     hookFetch()
     try {

@@ -3,9 +3,8 @@
 import { mkdirSync, realpathSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { Attempt } from '../attempt/attempt.js'
-import { currentFile } from '../attempt/scope.js'
+import { currentFile } from '../attempt/eval-file.js'
 import { UserError } from '../errors/user-error.js'
-import type { RunPlan } from '../plan/run-plan.js'
 import { copyFixture } from '../process/fixture-copy.js'
 import { LogFile } from '../process/log.js'
 import { fromStorable } from '../record/storable.js'
@@ -28,17 +27,13 @@ function openLog(attempt: Attempt, name: string): { write(chunk: Buffer): void; 
 }
 
 /** Copies the working folder for an attempt. It gives a function that calls the agent there, in a subprocess. */
-export function inWorkdir(
-  attempt: Attempt,
-  session: RunPlan,
-  agent: AgentRef,
-  workingDir: string,
-): (args: unknown) => Promise<unknown> {
+export function inWorkdir(attempt: Attempt, agent: AgentRef, workingDir: string): (args: unknown) => Promise<unknown> {
   const cwd = join(attempt.folder, IN_ATTEMPT.workdir)
   mkdirSync(cwd)
-  attempt.onWait?.(true)
-  copyFixture(attempt, realpathSync(resolve(session.root, workingDir)), cwd)
-  attempt.onWait?.(false)
+  const { plan } = attempt
+  const resume = attempt.deadline.pause()
+  copyFixture(attempt, realpathSync(resolve(plan.root, workingDir)), cwd)
+  resume()
 
   return async (args) => {
     attempt.signal.throwIfAborted()
@@ -46,8 +41,7 @@ export function inWorkdir(
     const logs = { stdout: openLog(attempt, IN_ATTEMPT.stdout), stderr: openLog(attempt, IN_ATTEMPT.stderr) }
     const { ended, stop } = startAgentProcess(
       {
-        call: { agent, args, session, evalFile: currentFile() ?? '', origin: Date.now() - attempt.now() },
-        folder: attempt.folder,
+        call: { agent, args, plan, evalFile: currentFile() ?? '', origin: Date.now() - attempt.now() },
         fields: { case_id, trial, attempt: attempt.draft.attempt, input, prompts },
       },
       {
@@ -56,8 +50,7 @@ export function inWorkdir(
         onMessage(message) {
           if ('change' in message) attempt.apply(message.change)
           else if ('reply' in message) attempt.keepReply(message.reply)
-          else if ('secret' in message) addSecret(message.secret)
-          else attempt.onWait?.(message.waiting)
+          else addSecret(message.secret)
         },
       },
     )
@@ -71,7 +64,7 @@ export function inWorkdir(
     const ending = await gone.then(() => ended)
     attempt.open.delete(work)
     if (ending.at !== undefined) attempt.skipTo(ending.at)
-    if (ending.fault !== undefined) attempt.fault ??= new UserError(ending.fault)
+    if (ending.fault !== undefined) attempt.addFault(new UserError(ending.fault))
     if ('output' in ending) return fromStorable(ending.output)
     const { name, message, stack } = ending.error
     throw Object.assign(new Error(message), { name, stack: stack ?? `${name}: ${message}` })

@@ -33,7 +33,7 @@ export interface SuiteOptions {
 
 /** A suite that has been checked, and can be run any number of times. */
 export interface PreparedSuite {
-  /** For `launchVitest`. Add to `order` for one run: `session.onlyCases`, `session.promptOverrides` and so on. */
+  /** For `launchVitest`. Add to `order` for one run: `plan.onlyCases`, `plan.promptOverrides` and so on. */
   launch: Required<Pick<Launch, 'order' | 'args'>>
   caseIds: string[]
 }

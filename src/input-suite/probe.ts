@@ -3,8 +3,8 @@
 import { cpSync, lstatSync, mkdtempSync, realpathSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
-import { standInKeys } from '../answers/stand-in-keys.js'
 import { didYouMean, UserError } from '../errors/user-error.js'
+import { planAnswers, standInsFor } from '../plan/answer-plan.js'
 import { oneLine } from '../text/format.js'
 import type { Inputs } from './inputs.js'
 import { startAgentProcess } from './subprocess.js'
@@ -14,7 +14,7 @@ const LOAD_LIMIT_MS = 120_000
 
 async function exportsOf(spec: SuiteSpec, cwd: string): Promise<{ agents: string[]; judges: string[] }> {
   const { RUNRECORD_MODE: mode, RUNRECORD_REPLAY_FROM: from } = process.env
-  const standIns = (mode ? mode === 'replay' : from) ? standInKeys(process.env) : {}
+  const standIns = (mode ? mode === 'replay' : from) ? standInsFor(planAnswers({ mode: 'replay' }), process.env) : {}
   const { ended, stop } = startAgentProcess(
     { probe: { agent: resolve(spec.agent.file), graders: spec.graders && resolve(spec.graders), cwd } },
     { cwd: process.cwd(), env: standIns },

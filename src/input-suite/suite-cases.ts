@@ -2,7 +2,8 @@
 import { resolve } from 'node:path'
 import { inject, type RunnerTestCase, TestRunner } from 'vitest'
 import type { Attempt } from '../attempt/attempt.js'
-import { currentScope, noteDataset, worker } from '../attempt/scope.js'
+import { evalFile, noteDataset } from '../attempt/eval-file.js'
+import { currentScope } from '../attempt/scope.js'
 import { test } from '../fixture/api.js'
 import { keepSettings } from '../fixture/settings.js'
 import { goalMet } from '../judge/built-in.js'
@@ -32,12 +33,12 @@ async function gradersOf(load: Load | null, file: string): Promise<(Judge | stri
 /** Declares a test for each input. */
 export async function declareInputs(modules: Modules): Promise<void> {
   const { spec, inputs } = inject(PROVIDED as never) as { spec: SuiteSpec; inputs: Inputs }
-  const { session } = worker
-  if (!session) return
+  const plan = evalFile()?.plan
+  if (!plan) return
   // Set here, so that it also holds when `resume` or `rescore` starts Vitest.
-  session.stem = ''
+  plan.stem = ''
   noteDataset(inputs.used)
-  const isLive = session.rescoreFrom === null
+  const isLive = plan.answers.storedRun === null
   const graders = await gradersOf(modules.graders, resolve(spec.graders ?? ''))
   const goalJudges = spec.model === null ? [] : [goalMet({ model: spec.model as JudgeModel })]
   const module = isLive && inputs.list.some((input) => input.working_dir === null) ? await modules.agent() : {}
@@ -62,7 +63,7 @@ export async function declareInputs(modules: Modules): Promise<void> {
         if (firstError() !== undefined) skip(`Not started: input ${errored} errored.`)
         unfinished.add(attempt)
       }
-      const inSubprocess = isLive && working_dir !== null && inWorkdir(attempt, session, agent, working_dir)
+      const inSubprocess = isLive && working_dir !== null && inWorkdir(attempt, agent, working_dir)
       // An agent may change what it is given, and a further trial must not see that.
       await run.agent(structuredClone(args), inSubprocess || ((given, more) => agentIn(module, agent)(given, more)))
     })

@@ -28,10 +28,10 @@ await declareInputs({ agent: ${loader(agent.file)}, graders: ${loader(graders)} 
 function filesReporter(spec: SuiteSpec, inputs: Inputs): Reporter {
   return {
     onTestModuleQueued({ project }) {
-      const { runrecord: session } = project.getProvidedContext() as { runrecord?: RunPlan }
+      const { runrecord: plan } = project.getProvidedContext() as { runrecord?: RunPlan }
       process.once('exit', () => {
         try {
-          if (session) writeSuiteFiles(new RunReader(session.runDir), labelOf(spec.agent), inputs.list)
+          if (plan) writeSuiteFiles(new RunReader(plan.runDir), labelOf(spec.agent), inputs.list)
         } catch (error) {
           console.error(`runrecord: ${printable(messageOf(error))}`)
         }

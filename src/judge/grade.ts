@@ -1,4 +1,4 @@
-import type { Attempt } from '../attempt/attempt.js'
+import { judgeActor } from '../attempt/actor.js'
 import { inScope, type Scope } from '../attempt/scope.js'
 import { clearRealTimeout, isoNow, realTimeout } from '../host/node/clock.js'
 import { hashValue } from '../json/hash.js'
@@ -65,7 +65,7 @@ function gradingOf(judge: Definition, samples: readonly Sample[]): Grading {
 export async function gradeRecord(scope: Scope | undefined, judge: Definition, record: RunRecord): Promise<Grading> {
   const take = (): Promise<Sample[]> =>
     Promise.all(Array.from({ length: judge.samples }, () => sampleOnce(judge, record)))
-  return gradingOf(judge, await (scope ? inScope({ ...scope, judge: judge.name }, take) : take()))
+  return gradingOf(judge, await (scope ? inScope({ ...scope, actor: judgeActor(judge.name) }, take) : take()))
 }
 
 async function gradeProbe(scope: Scope, judge: Definition, record: RunRecord, probe: Probe): Promise<Grading> {
@@ -92,8 +92,10 @@ export async function gradeInto(scope: Scope, judge: Definition, record: RunReco
   return grading
 }
 
-/** For each attempt and judge name, the last grading and what it was of. */
-const latest = new WeakMap<Attempt, Map<string, { judge: Definition; state: string; grading: Promise<Grading> }>>()
+/** For each judge name, an attempt's last grading and what it was of. */
+class LatestGradings {
+  readonly byName = new Map<string, { judge: Definition; state: string; grading: Promise<Grading> }>()
+}
 
 /** Changes whenever the agent has done more that a judge could see. */
 function stateOf(record: RunRecord): string {
@@ -111,14 +113,14 @@ export async function gradeLive(scope: Scope, given: Judge | string): Promise<Gr
   const { attempt } = scope
   const record = attempt.snapshot()
   const state = stateOf(record)
-  const byName = latest.get(attempt) ?? new Map()
+  const { byName } = attempt.part(LatestGradings)
   const last = byName.get(judge.name)
   if (last?.judge === judge && last.state === state) return last.grading
   if (last && last.judge.sha256 !== judge.sha256) {
     attempt.warn(`Two different judges are named "${judge.name}", and only the last gives an item. Rename one.`)
   }
   const grading = gradeInto(scope, judge, record)
-  latest.set(attempt, byName.set(judge.name, { judge, state, grading }))
+  byName.set(judge.name, { judge, state, grading })
   return grading
 }
 

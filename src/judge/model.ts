@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
-import { currentFile, currentScope, projectRoot } from '../attempt/scope.js'
+import { currentFile, projectRoot } from '../attempt/eval-file.js'
+import { currentScope } from '../attempt/scope.js'
 import { UserError } from '../errors/user-error.js'
 import { isObject } from '../json/raw.js'
 import { stopKindOfWord } from '../wire/stop-reason.js'
@@ -93,7 +94,7 @@ async function askFunction(ask: ModelFunction, prompt: string, signal: AbortSign
   const text: unknown = await ask(prompt, { signal })
   if (typeof text !== 'string')
     throw new UserError(`The model function must return text, not a value of type ${typeof text}.`)
-  const calls = scope?.attempt.draft.judge_calls.slice(before).filter((call) => call.judge === scope.judge) ?? []
+  const calls = scope?.attempt.draft.judge_calls.slice(before).filter((call) => call.judge === scope.actor.name) ?? []
   const call = calls.findLast((one) => one.text === text) ?? calls.findLast((one) => one.model !== null)
   return { text, model: call?.model ?? null, requested: call?.requested_model ?? null, stop: call?.stop_reason ?? null }
 }

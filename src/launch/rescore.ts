@@ -14,7 +14,7 @@ export async function rescoreThroughVitest(run: RunReader, { json }: { json: boo
     order: {
       into: join(run.dir, IN_RUN.rescores),
       config: { kind: 'rescore', parents: [run.id] },
-      session: { rescoreFrom: run.dir },
+      storedRun: run.dir,
       options: { mode: 'live', runId: null },
     },
     args: sameSelection(run),

@@ -76,7 +76,7 @@ export async function resume(run: RunReader, { force, json }: { force: boolean; 
     order: {
       resumeFrom: run.dir,
       config: { parents: [run.id] },
-      session: { exceptCases: settledCases(run, force) },
+      plan: { exceptCases: settledCases(run, force) },
       options: { runsDir, runId: null, trials, name },
     },
     args: [...sameSelection(run), ...(config.shard ? [`--shard=${config.shard.index}/${config.shard.count}`] : [])],

@@ -63,7 +63,7 @@ export async function runCandidate(
       bare: true,
       config: { kind: 'candidate' },
       options: { ...order.options, mode: 'auto', runId: null, ...(budgetUsd !== undefined && { budgetUsd }) },
-      session: { ...order.session, onlyCases: only ?? null, ...(overrides && { promptOverrides: overrides }) },
+      plan: { ...order.plan, onlyCases: only ?? null, ...(overrides && { promptOverrides: overrides }) },
     },
     args,
     output: 'none',

@@ -1,9 +1,10 @@
 import type { PriceOverrides } from '../prices/price.js'
+import { type AnswerPlan, planAnswers } from './answer-plan.js'
 
-/** Whether model calls go out: always, only when the cache has no answer, or never. */
-export type Mode = 'live' | 'auto' | 'replay'
-
-/** What the main process tells each worker about the run in progress. It crosses processes, so it is plain data. */
+/**
+ * What a run is, decided once by the main process and given to each worker. It crosses processes, so it is plain
+ * data. It names no mode: a replay, a re-score or a search differs only in its answers, its cases and its edits.
+ */
 export interface RunPlan {
   runId: string
   runDir: string
@@ -12,11 +13,7 @@ export interface RunPlan {
   root: string
   git: { sha: string | null; dirty: boolean | null }
   prices: PriceOverrides
-  mode: Mode
-  /** Where replayed answers come from: stored runs, newest first, and cache folders. */
-  replaySource: { runs: { dir: string; started_at: string }[]; caches: string[] }
-  /** Request fields (dotted paths) and text (patterns) that replay does not compare. */
-  replayIgnore: (string | RegExp)[]
+  answers: AnswerPlan
   trials: number
   minTrialPassRate: number
   /** Workspace paths whose files are collected as artifacts. */
@@ -33,8 +30,6 @@ export interface RunPlan {
   ambiguousFiles: string[]
   /** Eval files by absolute path: all shards share the concurrent cases of `spread`, and this one runs the rest of `home`. */
   shard: { index: number; count: number; home: string[]; spread: string[] } | null
-  /** For a re-score, the stored run that stands in for the agent. */
-  rescoreFrom: string | null
   /** Starts every case id in place of its file's path, for a suite that has no file of the user's. */
   stem?: string
   /** If set, only these cases run. */
@@ -43,4 +38,30 @@ export interface RunPlan {
   exceptCases: string[]
   /** Texts that stand in for prompts: files by absolute path, and `optimizable()` texts by name. */
   promptOverrides: { files: Record<string, string>; named: Record<string, string> }
+}
+
+/** A plan in which all but `fields` is as in a plain live run. Work outside Vitest, such as grading, needs no more. */
+export function runPlan(fields: Partial<RunPlan> = {}): RunPlan {
+  return {
+    runId: '',
+    runDir: '',
+    runsDir: '',
+    root: process.cwd(),
+    git: { sha: null, dirty: null },
+    prices: {},
+    answers: planAnswers({ mode: 'live' }),
+    trials: 1,
+    minTrialPassRate: 1,
+    outputs: [],
+    traces: { stdout: true, stderr: true, events: true, metrics: true },
+    coordinator: '',
+    metered: false,
+    linkRecords: false,
+    ambiguousFiles: [],
+    shard: null,
+    onlyCases: null,
+    exceptCases: [],
+    promptOverrides: { files: {}, named: {} },
+    ...fields,
+  }
 }

@@ -1,3 +1,4 @@
+import { removeJournals } from '../store/journal.js'
 import type { RunResult } from '../store/schema.js'
 import { oneLine, plural } from '../text/format.js'
 import { conclude } from './conclude.js'
@@ -28,9 +29,11 @@ export function finishRun(
   end: RunEnd,
   refused: number,
 ): Promise<RunResult> {
-  const { config, session, baseline } = run.started
-  const { unfinished, others } = problemsOf(end, project, session.root)
+  const { config, plan, baseline } = run.started
+  const { unfinished, others } = problemsOf(end, project, plan.root)
   run.close(unfinished.length + others.length + run.problems.size > 0)
+  // Vitest has ended its workers, which it has not where a run is abandoned.
+  if (run.problems.size === 0) removeJournals(plan.runDir)
   if (refused > 0) {
     unfinished.push(
       `The budget ran out, and ${plural(refused, 'case')} did not start. \`runrecord resume ${config.run_id}\` runs the rest.`,

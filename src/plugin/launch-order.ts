@@ -15,8 +15,10 @@ export interface LaunchOrder {
   /** Where to make the run, in place of the folder of runs. The replay cache stays where it is. */
   into?: string
   config?: Partial<Pick<RunConfig, 'kind' | 'name' | 'parents' | 'partial'>>
-  session?: Partial<Pick<RunPlan, 'rescoreFrom' | 'onlyCases' | 'exceptCases' | 'promptOverrides' | 'stem'>>
-  /** A run whose `session.exceptCases` are copied into the new one. */
+  /** For a re-score, the stored run that stands in for the agent. */
+  storedRun?: string
+  plan?: Partial<Pick<RunPlan, 'onlyCases' | 'exceptCases' | 'promptOverrides' | 'stem'>>
+  /** A run whose `plan.exceptCases` are copied into the new one. */
   resumeFrom?: string
   /** Whether to leave out the gates and the report, as for a candidate prompt. */
   bare?: boolean

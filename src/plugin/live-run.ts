@@ -20,7 +20,7 @@ import { RECORD_FILE } from '../store/record-file.js'
 import { addToCache } from '../store/replay-cache.js'
 import { REPLIES_FILE } from '../store/replies.js'
 import { Sources } from './sources.js'
-import { isOwnRecording, type Setup, type StartedRun } from './start-run.js'
+import type { Setup, StartedRun } from './start-run.js'
 
 /** Vitest's reporter API wraps the runner's tasks, and keeps them under `task`. */
 const taskOf = <Task>(reported: TestCase | TestModule): Task => (reported as unknown as { task: Task }).task
@@ -43,7 +43,7 @@ export class LiveRun {
     this.#setup = setup
     this.started = started
     this.writer = new RunWriter(started)
-    this.sources = new Sources(started.dir, started.session.root)
+    this.sources = new Sources(started.dir, started.plan.root)
   }
 
   /** Runs a step after those before it. Its failure fails the run, and does not stop it. */
@@ -76,9 +76,9 @@ export class LiveRun {
   }
 
   #cache(record: RunRecord, bytes?: Buffer): void {
-    const { dir, cacheDir, session } = this.started
+    const { dir, cacheDir } = this.started
     const answered = [...record.llm_calls, ...record.judge_calls].some((call) => !call.replayed && call.error === null)
-    if (!answered || session.rescoreFrom !== null || isOwnRecording(this.started.config)) return
+    if (!answered || cacheDir === null) return
     const folder = join(dir, attemptFolder(record))
     const [stored, replies] = [bytes ?? readIfThere(join(folder, RECORD_FILE)), readIfThere(join(folder, REPLIES_FILE))]
     if (stored && replies) addToCache(cacheDir, record, { record: stored, replies })
@@ -86,7 +86,7 @@ export class LiveRun {
 
   /** Adds a file's tests that were marked to be skipped. Those that a filter left out are not part of the run. */
   addSkipped(module: TestModule): void {
-    const { session, config } = this.started
+    const { plan, config } = this.started
     const file = taskOf<RunnerTestFile>(module)
     const pattern = config.name_pattern === null ? undefined : this.#setup.vitest.getGlobalTestNamePattern()
     const neverRan = [...module.children.allTests('skipped')]
@@ -96,22 +96,22 @@ export class LiveRun {
     if (config.shard) file.meta.runrecord_shard = { run_id: config.run_id, index: config.shard.index }
     this.narrowed ||= file.meta.runrecord_only === true
     if (neverRan.length === 0 || file.meta.runrecord_only || this.started.picksTests) return
-    const ids = caseIds(file, session.root, session.stem)
+    const ids = caseIds(file, plan.root, plan.stem)
     const known = new Set([...this.writer.tally.cases.map(({ id }) => id)])
     for (const test of neverRan) {
       const case_id = test.meta.runrecord?.case_id ?? ids.get(test) ?? test.name
       // A file whose tests are all skipped is never planned, so its home shard speaks for it.
-      const isOurs = test.meta.runrecord !== undefined || session.shard?.home.includes(file.filepath) !== false
+      const isOurs = test.meta.runrecord !== undefined || plan.shard?.home.includes(file.filepath) !== false
       const isMarked = isOurs && (test.mode === 'skip' || test.mode === 'todo')
       if (!isMarked || known.has(case_id) || (pattern && !pattern.test(test.fullTestName.replaceAll(' > ', ' '))))
         continue
       const skipped = {
         case_id,
-        file: fromRoot(session.root, file.filepath),
+        file: fromRoot(plan.root, file.filepath),
         status: 'skipped',
         tags: test.tags ?? [],
       } as const
-      this.writer.writeCase([blankRecord({ ...skipped, git_sha: session.git.sha, git_dirty: session.git.dirty })])
+      this.writer.writeCase([blankRecord({ ...skipped, git_sha: plan.git.sha, git_dirty: plan.git.dirty })])
     }
   }
 

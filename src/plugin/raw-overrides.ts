@@ -7,7 +7,7 @@ type DefineCacheKey = (generator: (module: { id: string }) => false | undefined)
 
 /** The plugin, with the hooks that a launch order's prompt files need; as it is if there are none. */
 export function withRawOverrides(order: LaunchOrder, plugin: Plugin): Plugin {
-  const texts = new Map(Object.entries(order.session?.promptOverrides?.files ?? {}))
+  const texts = new Map(Object.entries(order.plan?.promptOverrides?.files ?? {}))
   if (texts.size === 0) return plugin
   const textFor = (id: string): string | undefined => {
     const path = /^([^?]+)\?(?:.*&)?raw(?:[&=]|$)/.exec(id)?.[1]

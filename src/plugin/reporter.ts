@@ -69,10 +69,10 @@ export class EvalsReporter implements Reporter {
     const started = await startRun(this.#setup, specs, await this.#coordinator.open(), ++this.#runs)
     const run = new LiveRun(this.#setup, started)
     this.#run = run
-    project.provide('runrecord' as never, started.session as never)
+    project.provide('runrecord' as never, started.plan as never)
     if (order.resumeFrom) {
       const { carryOver } = await import('../../reporters/run-directory/carry-over.js')
-      carryOver(order.resumeFrom, run.writer, new Set(started.session.exceptCases))
+      carryOver(order.resumeFrom, run.writer, new Set(started.plan.exceptCases))
     }
   }
 

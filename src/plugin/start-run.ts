@@ -1,4 +1,4 @@
-// Makes the run's directory, and the session that workers are given.
+// Makes the run's directory, and the plan that workers are given.
 
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
@@ -6,7 +6,8 @@ import type { TestProject, TestSpecification, Vitest } from 'vitest/node'
 import { fileStem } from '../fixture/case-ids.js'
 import { tryParse } from '../json/raw.js'
 import { fromRoot } from '../paths/paths.js'
-import type { RunPlan } from '../plan/run-plan.js'
+import { planAnswers } from '../plan/answer-plan.js'
+import { type RunPlan, runPlan } from '../plan/run-plan.js'
 import { toStorable } from '../record/storable.js'
 import { createRun, ownVersion } from '../store/create-run.js'
 import { readIfThere } from '../store/files.js'
@@ -36,15 +37,16 @@ export interface Setup {
 export interface StartedRun {
   dir: string
   config: RunConfig
-  session: RunPlan
-  cacheDir: string
+  plan: RunPlan
+  /** The cache that keeps what this run records; null if it adds nothing to one. */
+  cacheDir: string | null
   baseline: RunReader | undefined
   /** Whether tests were chosen by tag or line, which leaves the others looking skipped. */
   picksTests: boolean
 }
 
 /** Replay reads a live run where it is. Other runs are dropped in time, or mostly replayed, so what they add is cached. */
-export function isOwnRecording({ kind, mode }: RunConfig): boolean {
+function isOwnRecording({ kind, mode }: RunConfig): boolean {
   return kind === 'run' && mode === 'live'
 }
 
@@ -90,7 +92,7 @@ export async function startRun(
     run_id: options.runId && (nth > 1 ? `${options.runId}-${nth}` : shardId(setup, options.runId)),
     name: order.into ? null : (options.name ?? null),
     kind: watch ? 'watch' : 'run',
-    partial: watch || filtered || !!order.session?.onlyCases,
+    partial: watch || filtered || !!order.plan?.onlyCases,
     mode,
     git,
     versions: { runrecord: ownVersion(), vitest: vitest.version, node: process.versions.node },
@@ -103,24 +105,28 @@ export async function startRun(
   })
   if (order.replyTo) writeFileSync(order.replyTo, dir)
   // A re-score calls no agent, so no worker reads the prompts that its records name.
-  if (order.session?.rescoreFrom) copyPromptTexts(order.session.rescoreFrom, dir)
+  const { storedRun } = order
+  if (storedRun) copyPromptTexts(storedRun, dir)
 
   const ownCache = join(runsDir, IN_RUNS.replay, options.name ?? '')
   // A search tries many prompts, whose recordings must not push out those of the user's own.
   const cacheDir = config.kind === 'candidate' ? join(ownCache, '.candidates') : ownCache
-  const session: RunPlan = {
+  const plan = runPlan({
     runId: config.run_id,
     runDir: dir,
     runsDir,
     root,
     git,
     prices: options.prices ?? {},
-    mode,
-    replaySource: {
-      runs: recorded.map((run) => ({ dir: run.dir, started_at: run.config.started_at })),
-      caches: from ? [] : [...new Set([ownCache, cacheDir])],
-    },
-    replayIgnore: options.replay?.ignore ?? [],
+    answers: planAnswers({
+      mode,
+      storedRun,
+      recordings: {
+        runs: recorded.map((run) => ({ dir: run.dir, started_at: run.config.started_at })),
+        caches: from ? [] : [...new Set([ownCache, cacheDir])],
+        ignore: options.replay?.ignore ?? [],
+      },
+    }),
     trials: options.trials ?? 1,
     minTrialPassRate: options.minTrialPassRate ?? 1,
     outputs: options.outputs ?? [],
@@ -131,13 +137,9 @@ export async function startRun(
       vitest.config.ui || vitest.config.reporters.some((reporter) => Array.isArray(reporter) && reporter[0] === 'html'),
     ambiguousFiles: ambiguousAmong(testFiles.map((file) => fromRoot(root, file))),
     shard: shard && { ...shard, ...dealOut(chosen, shard) },
-    rescoreFrom: null,
-    onlyCases: null,
-    exceptCases: [],
-    promptOverrides: { files: {}, named: {} },
-    ...order.session,
-  }
-  return { dir, config, session, cacheDir, baseline, picksTests }
+    ...order.plan,
+  })
+  return { dir, config, plan, cacheDir: storedRun || isOwnRecording(config) ? null : cacheDir, baseline, picksTests }
 }
 
 /** The shards of one run may all be given its id. In one folder, all but the first then need a name of their own. */

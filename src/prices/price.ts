@@ -25,7 +25,7 @@ type Priced = Pick<
 >
 
 /** A call's cost; null if its model or its token counts are unknown. */
-export function priceOf(call: Priced, session: { prices: PriceOverrides; runsDir: string } | undefined): number | null {
+export function priceOf(call: Priced, plan: { prices: PriceOverrides; runsDir: string } | undefined): number | null {
   // Bedrock's replies name no model.
   const model = call.model ?? call.requested_model
   const { input_tokens: input, output_tokens: output } = call
@@ -33,7 +33,7 @@ export function priceOf(call: Priced, session: { prices: PriceOverrides; runsDir
   const read = call.cache_read_input_tokens ?? 0
   const write = call.cache_write_input_tokens ?? 0
 
-  const overrides = session?.prices ?? {}
+  const overrides = plan?.prices ?? {}
   const names = Object.keys(overrides)
   const name = names.find((known) => known === model) ?? names.find((known) => isSameModel(known, model))
   const own = name === undefined ? undefined : overrides[name]
@@ -43,6 +43,6 @@ export function priceOf(call: Priced, session: { prices: PriceOverrides; runsDir
         read * (own.cacheRead ?? own.input) +
         write * (own.cacheWrite ?? own.input)) /
       1e6
-    : listedCost([input, output, read, write], model, call.url, session?.runsDir)
+    : listedCost([input, output, read, write], model, call.url, plan?.runsDir || undefined)
   return cost === null ? null : Number(cost.toPrecision(12))
 }

@@ -4,12 +4,11 @@
 import { cpSync, existsSync, mkdirSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Attempt } from '../attempt/attempt.js'
-import { worker } from '../attempt/scope.js'
 import type { RunRecord } from '../record/schema.js'
 import { codeOf, writeFailure } from '../store/files.js'
 import { COLLECTED, IN_RUN } from '../store/layout.js'
 import { type Share, shareFiles } from './batch-files.js'
-import { commandsOf } from './commands.js'
+import { Commands } from './commands.js'
 import { writeEvents } from './events-file.js'
 
 /** What a batch's invocation left. */
@@ -44,10 +43,10 @@ export async function invokeIn(
   ids: readonly string[],
   pattern: string | undefined,
 ): Promise<Invocation> {
-  const runDir = worker.session?.runDir ?? attempt.folder
+  const runDir = attempt.plan.runDir
   const { folder, isFirst } = claimFolder(runDir)
   const { input } = attempt.draft
-  const commands = commandsOf(attempt)
+  const commands = attempt.part(Commands)
   commands.home = isFirst ? runDir : folder
   attempt.set({ source: 'batch' })
   const stopped = new Promise((_, reject) => attempt.signal.addEventListener('abort', () => reject(attempt.stopped)))
@@ -64,7 +63,7 @@ export async function invokeIn(
   // A row that timed out is being graded by now, and keeps all the files.
   for (const kind of attempt.stopped ? [] : COLLECTED)
     if (existsSync(join(attempt.folder, kind))) renameSync(join(attempt.folder, kind), join(folder, kind))
-  failure ??= attempt.fault && { error: attempt.fault }
+  failure ??= attempt.faults[0]
   const files = attempt.stopped ? { artifacts: [], modified_files: [] } : record
   return { record, folder, failure, ...shareFiles(files, ids, pattern) }
 }
@@ -76,6 +75,7 @@ function copyFacts(attempt: Attempt, record: RunRecord): void {
   attempt.set({
     source: 'batch-row',
     ...{ tool_calls, threads, permission_denials, turns, final_message, output, evidence, agent, agent_version },
+    gaps: record.gaps,
     ...{ sources, prompts, prompt_version, tool_schema_hash, retrieved_doc_ids, eval_values, eval_outputs },
     steps: record.steps.map((step) => ({ ...step, reported: null })),
     llm_calls: record.llm_calls.map((call) => ({
@@ -108,6 +108,6 @@ export function takeShare(attempt: Attempt, invocation: Invocation, position: nu
   attempt.set({ artifacts, modified_files })
   for (const warning of warnings) attempt.warn(warning)
   const subagents = subagentsFor(record, id)
-  if (subagents.size > 0 && worker.session?.traces.events) writeEvents(attempt.folder, record, subagents)
+  if (subagents.size > 0 && attempt.plan.traces.events) writeEvents(attempt.folder, record, subagents)
   if (failure) throw failure.error
 }

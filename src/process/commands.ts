@@ -3,7 +3,7 @@
 import { copyFileSync, linkSync, rmSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { Attempt } from '../attempt/attempt.js'
-import { projectRoot, type Scope, worker } from '../attempt/scope.js'
+import type { Scope } from '../attempt/scope.js'
 import { UserError } from '../errors/user-error.js'
 import { IN_ATTEMPT } from '../store/layout.js'
 import { environmentFor } from './environment.js'
@@ -16,21 +16,12 @@ import { StepRecord } from './step-record.js'
 import type { Workspace, WorkspaceOptions } from './workspace.js'
 
 const STREAMS = ['stdout', 'stderr'] as const
-const attempts = new WeakMap<Attempt, Commands>()
-
-/** An attempt's commands. */
-export function commandsOf(attempt: Attempt): Commands {
-  const commands = attempts.get(attempt) ?? new Commands(attempt)
-  attempts.set(attempt, commands)
-  return commands
-}
 
 /** Runs an attempt's commands as its steps, and keeps their logs and files. */
 export class Commands {
   /** The folder of the logs. */
   home: string
   readonly #attempt: Attempt
-  readonly #traces = worker.session?.traces ?? { stdout: true, stderr: true, events: true, metrics: true }
   readonly #statements: Statement[] = []
   readonly #pending: Promise<unknown>[] = []
   #steps: StepRecord[] = []
@@ -68,7 +59,7 @@ export class Commands {
     await Promise.all(this.#pending.splice(0))
     await this.collect()
     this.#addUp()
-    if (this.#steps.length > 0 && this.#traces.events) writeEvents(this.home, this.#attempt.snapshot())
+    if (this.#steps.length > 0 && this.#attempt.plan.traces.events) writeEvents(this.home, this.#attempt.snapshot())
     this.home = this.#attempt.folder
     this.#steps = []
     this.#workspace = undefined
@@ -79,7 +70,7 @@ export class Commands {
     const { options } = command
     const workspace = await this.#workspace
     checkRunning(attempt, 'run.exec()')
-    const cwd = resolve(workspace?.dir ?? projectRoot(), options.cwd ?? '')
+    const cwd = resolve(workspace?.dir ?? attempt.plan.root, options.cwd ?? '')
     const env = environmentFor(options.env, cwd, workspace?.dir)
     const step = this.#addStep(scope, command)
     noteScripts(attempt, command, cwd, workspace)
@@ -113,7 +104,7 @@ export class Commands {
       rmSync(join(this.home, IN_ATTEMPT[name]), { force: true })
     }
     const logs = first ? join(this.home, IN_ATTEMPT.steps, id) : this.home
-    const place = { id, logs, subagents: join(this.home, IN_ATTEMPT.subagents), traces: this.#traces }
+    const place = { id, logs, subagents: join(this.home, IN_ATTEMPT.subagents), traces: this.#attempt.plan.traces }
     const step = new StepRecord(scope, command, place, () => this.#addUp())
     this.#steps.push(step)
     this.#statements.push(step)

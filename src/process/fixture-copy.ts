@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
 import type { Attempt } from '../attempt/attempt.js'
-import { noteUse, worker } from '../attempt/scope.js'
+import { noteUse } from '../attempt/eval-file.js'
 import { UserError } from '../errors/user-error.js'
 import { isInside } from '../paths/paths.js'
 import { messageOf } from '../record/storable.js'
@@ -26,7 +26,7 @@ export function copyFixture(attempt: Attempt, fixture: string, dir: string): Map
   const fail = (path: string, error: unknown): never => {
     throw new UserError(`Cannot copy ${join(fixture, path)} for the agent to work on: ${messageOf(error)}`)
   }
-  const isOurs = (path: string): boolean => [worker.session?.runsDir, dirname(dir)].includes(join(fixture, path))
+  const isOurs = (path: string): boolean => [attempt.plan.runsDir, dirname(dir)].includes(join(fixture, path))
   const originals = new Map<string, Original>()
   for (const [path, stats] of entriesUnder(fixture, fail, isOurs)) {
     const [from, to] = [join(fixture, path), join(dir, path)]

@@ -17,7 +17,7 @@ export class LogFile extends GrowingFile {
       if (!this.#failed) super.appendStored(bytes)
     } catch (error) {
       this.#failed = true
-      this.#attempt.fault ??= writeFailure(this.path, error)
+      this.#attempt.addFault(writeFailure(this.path, error))
     }
   }
 }

@@ -2,7 +2,7 @@
 // with the trace and not with the number of looks at it.
 import { isDeepStrictEqual } from 'node:util'
 import type { Attempt } from '../attempt/attempt.js'
-import { type Scope, worker } from '../attempt/scope.js'
+import type { Scope } from '../attempt/scope.js'
 import { rounded } from '../host/node/clock.js'
 import { priceOf } from '../prices/price.js'
 import type { Draft } from '../record/draft.js'
@@ -86,7 +86,7 @@ export class Mirror {
         if (twin !== undefined || !whole || call.error !== null) return twin
       }
       const counted = call.input_tokens !== null && call.output_tokens !== null
-      const cost_usd = call.cost_usd ?? (counted ? priceOf(call, worker.session) : null)
+      const cost_usd = call.cost_usd ?? (counted ? priceOf(call, this.#attempt.plan) : null)
       return this.#put('llm_calls', at, { ...call, thread_id, cost_usd })
     })
   }

@@ -1,8 +1,10 @@
 // Each upstream origin gets a port of its own and keeps its paths, so no request can choose where it goes.
+
 import type { IncomingMessage, ServerResponse } from 'node:http'
-import { type Scope, worker } from '../attempt/scope.js'
+import type { Scope } from '../attempt/scope.js'
 import { Exchange } from '../boundary/exchange.js'
 import { UserError } from '../errors/user-error.js'
+import { mayGoOut } from '../plan/answer-plan.js'
 import { addSecretOfHeader, withoutCredentials } from '../store/credentials.js'
 import { mayReachProvider } from '../wire/protocols.js'
 import { forward } from './forward.js'
@@ -58,8 +60,8 @@ export class RecordingProxy {
     if (!plain) {
       const problem = `A request to ${url.pathname} could not be decompressed, so it is not recorded.`
       attempt.warn(problem)
-      if (worker.session?.mode !== 'replay') return forward(request, response, url, body)
-      attempt.fault ??= new UserError(`${problem} It cannot be replayed either.`)
+      if (mayGoOut(attempt.plan.answers, 'agent')) return forward(request, response, url, body)
+      attempt.addFault(new UserError(`${problem} It cannot be replayed either.`))
       return refuse(response, 400, problem)
     }
     if (response.destroyed || attempt.stopped) return void response.destroy()
@@ -69,12 +71,10 @@ export class RecordingProxy {
     if (!exchange) return forward(request, response, url, body)
     if (attempt.draft.llm_calls.length > index) this.calls.push(index)
     this.#exchanges.push(exchange)
-    const gone = new AbortController()
-    response.on('close', () => gone.abort())
     exchange.onStop = () => response.destroy()
-    const local = await exchange.admit(gone.signal)
+    const local = await exchange.admit()
     if (local) response.writeHead(local.status, local.headers).end(local.body)
-    else if (gone.signal.aborted) exchange.cancel()
+    else if (response.destroyed) exchange.cancel()
     else forward(request, response, url, body, exchange)
   }
 }

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs'
 import { join, relative, resolve } from 'node:path'
 import type { Attempt } from '../attempt/attempt.js'
-import { noteUse, projectRoot } from '../attempt/scope.js'
+import { noteUse, projectRoot } from '../attempt/eval-file.js'
 import { sha256 } from '../json/hash.js'
 import { fromRoot, isInside } from '../paths/paths.js'
 import type { Command } from './options.js'

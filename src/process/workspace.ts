@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import { dirname, isAbsolute, join, posix, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { Attempt } from '../attempt/attempt.js'
-import { currentFile, projectRoot, worker } from '../attempt/scope.js'
+import { currentFile, projectRoot } from '../attempt/eval-file.js'
 import { UserError } from '../errors/user-error.js'
 import { checkOptions } from '../options/check.js'
 import { listOf, STRING } from '../options/rules.js'
@@ -38,9 +38,9 @@ function findFixture(given: string | URL): string {
   return fs.realpathSync(found)
 }
 
-function readOutputs(options: WorkspaceOptions): string[] {
+function readOutputs(options: WorkspaceOptions, usual: string[]): string[] {
   checkOptions('run.workspace()', options, { outputs: listOf(STRING, "an array, such as ['out']") })
-  return (options.outputs ?? worker.session?.outputs ?? []).map((given) => {
+  return (options.outputs ?? usual).map((given) => {
     const path = posix.normalize(given).replace(/(?<=.)\/$/, '')
     if (!isAbsolute(path) && !/^\.\.(?:\/|$)|\*/.test(path)) return path
     throw new UserError(
@@ -60,7 +60,7 @@ export class Workspace {
   #rules: string | undefined
 
   static async create(attempt: Attempt, fixture: string | URL, options: WorkspaceOptions = {}): Promise<Workspace> {
-    const workspace = new Workspace(attempt, findFixture(fixture), readOutputs(options))
+    const workspace = new Workspace(attempt, findFixture(fixture), readOutputs(options, attempt.plan.outputs))
     await Promise.all([commitFixture(workspace.dir), workspace.#rules && initRepository(workspace.#rules)])
     return workspace
   }

@@ -1,7 +1,7 @@
 import type { LlmCall, RunRecord, ToolCall } from './schema.js'
 
 /** The version of every stored format. Readers refuse a newer one. */
-export const FORMAT_VERSION = 1
+export const FORMAT_VERSION = 2
 
 /** A record in which everything but `fields` is unknown. */
 export function blankRecord(fields: Partial<RunRecord> = {}): RunRecord {
@@ -39,6 +39,7 @@ export function blankRecord(fields: Partial<RunRecord> = {}): RunRecord {
     agent: null,
     agent_version: null,
     evidence: [],
+    gaps: [],
     turns: [],
     llm_calls: [],
     tool_calls: [],
@@ -95,6 +96,7 @@ export function blankLlmCall(fields: Partial<LlmCall> = {}): LlmCall {
     queued_ms: 0,
     failed_tries: [],
     error: null,
+    error_kind: null,
     undecoded: false,
     replayed: false,
     thread_id: null,
@@ -124,6 +126,7 @@ export function blankToolCall(fields: Partial<ToolCall> & { name: string }): Too
     llm_call: null,
     result_seen_by: null,
     thread_id: null,
+    answered_by: null,
     ...rest,
   }
 }

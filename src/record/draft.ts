@@ -18,6 +18,17 @@ export type ListName = { [Key in keyof Draft]: Draft[Key] extends unknown[] ? Ke
 export type DraftChange =
   { set: Partial<RunRecord> } | { add: ListName; value: unknown } | { update: ListName; at: number; value: object }
 
+/** The lists of a record that hold model calls. */
+export const CALL_LISTS = ['llm_calls', 'judge_calls'] as const
+
+/** One of the lists that hold model calls. */
+export type CallList = (typeof CALL_LISTS)[number]
+
+/** Whether a change adds a model call. */
+export function addsCall(change: DraftChange): change is { add: CallList; value: unknown } {
+  return 'add' in change && CALL_LISTS.includes(change.add as CallList)
+}
+
 /** A draft with no facts yet. */
 export function blankDraft(): Draft {
   // It is no field of a record, so a spread must leave it out.

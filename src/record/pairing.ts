@@ -114,6 +114,7 @@ function withRun(call: ToolCall, run: Run): ToolCall {
     ...call,
     arguments_received: run.observed ? run.arguments : null,
     handler_observed: run.observed,
+    answered_by: 'handler',
     result_raw: ended ? run.result : call.result_raw,
     completed: ended || call.completed,
     error: run.error ?? call.error,

@@ -66,7 +66,7 @@ export const llmCallSchema = z.object({
   duration_ms: number,
   retries: z.number(),
   retry_sleep_ms: z.number(),
-  /** Time that a rate-limit pause held this call back. */
+  /** Time that a rate-limit pause held this call back. Only format version 1 has any. */
   queued_ms: z.number(),
   /** The tries before the last. `inferred` means that no SDK header confirmed the next try as a retry. */
   failed_tries: z.array(
@@ -79,6 +79,14 @@ export const llmCallSchema = z.object({
     }),
   ),
   error: text,
+  /**
+   * What ended the call: the `provider`'s error, a broken `connection`, a reply that was `cut_off`, the caller's own
+   * `timeout`, the caller who `cancelled` it, the case being `stopped`, or a `refusal` of ours, as in replay.
+   */
+  error_kind: z
+    .enum(['provider', 'connection', 'cut_off', 'timeout', 'cancelled', 'stopped', 'refusal'])
+    .nullable()
+    .default(null),
   /** The reply could not be decoded, so it may hold tool calls that the record lacks. */
   undecoded: z.boolean(),
   /** Answered from the replay cache. Cost and timings are those first recorded. */
@@ -117,6 +125,8 @@ export const toolCallSchema = z.object({
   /** Index in `llm_calls` of the first model call whose request held the result. */
   result_seen_by: number,
   thread_id: text,
+  /** Where the result came from; `provider` for a tool that the provider runs. Null if unknown. */
+  answered_by: z.enum(['handler', 'recording', 'mock', 'denial', 'provider']).nullable().default(null),
 })
 
 /** A sub-agent. */
@@ -252,6 +262,24 @@ export const evidenceSchema = z.enum([
 /** How an attempt ended. Only the record of a test still in progress says `running`. */
 export const statusSchema = z.enum(['passed', 'failed', 'errored', 'timed_out', 'killed', 'skipped', 'running'])
 
+/** A place where the agent may have done something that the record does not show. `detail` says how to close it. */
+export const gapSchema = z.object({ kind: z.string(), detail: z.string() })
+
+const indexes = z.array(z.number()).nullable().default(null)
+
+/** One user message and all that the agent did about it. `restorable` says whether the output survives storing. */
+export const turnSchema = z.object({
+  input: value,
+  output: value,
+  restorable: z.boolean(),
+  error: errorSchema.nullable(),
+  started_at_ms: z.number(),
+  duration_ms: number,
+  /** Where its calls stand in the record's lists; null if that is unknown. */
+  llm_calls: indexes,
+  tool_calls: indexes,
+})
+
 const stampedSchema = z.object({ value, thread_id: text, at_ms: number })
 
 /** The transcript of one attempt. */
@@ -300,17 +328,9 @@ export const recordSchema = z.object({
   agent: text,
   agent_version: text,
   evidence: z.array(evidenceSchema),
-  /** One entry for each `run.agent` call. `restorable` says whether the output survives storing. */
-  turns: z.array(
-    z.object({
-      input: value,
-      output: value,
-      restorable: z.boolean(),
-      error: errorSchema.nullable(),
-      started_at_ms: z.number(),
-      duration_ms: number,
-    }),
-  ),
+  gaps: z.array(gapSchema).default([]),
+  /** One entry for each `run.agent` call. */
+  turns: z.array(turnSchema),
   llm_calls: z.array(llmCallSchema),
   tool_calls: z.array(toolCallSchema),
   final_message: text,
@@ -343,6 +363,10 @@ export type Block = z.infer<typeof blockSchema>
 export type LlmCall = z.infer<typeof llmCallSchema>
 /** One call to a tool. */
 export type ToolCall = z.infer<typeof toolCallSchema>
+/** A place where the agent may have done something that the record does not show. */
+export type Gap = z.infer<typeof gapSchema>
+/** One user message and all that the agent did about it. */
+export type Turn = z.infer<typeof turnSchema>
 /** A sub-agent. */
 export type Thread = z.infer<typeof threadSchema>
 /** One matcher's verdict. */

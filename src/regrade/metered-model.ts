@@ -1,13 +1,14 @@
 // A model that a command asks itself, outside any case, with an account of what that costs.
-import { existsSync, mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+
+import { existsSync } from 'node:fs'
+import { judgeActor } from '../attempt/actor.js'
 import { Attempt } from '../attempt/attempt.js'
 import { inScope, rootScope } from '../attempt/scope.js'
 import { UserError } from '../errors/user-error.js'
 import { askModel, isModel, type JudgeAnswer, MODEL_FORMS } from '../judge/model.js'
 import type { JudgeModel } from '../judge/types.js'
-import { type PriceOverrides, priceOf } from '../prices/price.js'
+import { runPlan } from '../plan/run-plan.js'
+import type { PriceOverrides } from '../prices/price.js'
 import { isUnpriced, sumKnown } from '../record/metrics.js'
 import { duration, oneLine } from '../text/format.js'
 import { hookFetch } from '../transports/fetch.js'
@@ -53,13 +54,12 @@ export class MeteredModel {
   async ask(prompt: string): Promise<JudgeAnswer> {
     const { timeout, maxTokens, prices = {}, runsDir } = this.#options
     // The call is captured into a record that nobody keeps.
-    const scratch = mkdtempSync(join(tmpdir(), 'runrecord-ask-'))
-    const attempt = new Attempt(join(scratch, 'call'), {})
+    const attempt = new Attempt({}, { plan: runPlan({ prices, runsDir }) })
     const { signal } = attempt
     const timer = setTimeout(() => attempt.stop(new Error(`No answer within ${duration(timeout)}.`)), timeout)
     const late = new Promise<never>((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)))
     try {
-      const scope = { ...rootScope(attempt), judge: 'model' }
+      const scope = rootScope(attempt, judgeActor('model'))
       const answer = await Promise.race([
         late,
         inScope(scope, () => askModel(this.#model, prompt, { maxTokens, signal })),
@@ -69,15 +69,9 @@ export class MeteredModel {
       return answer
     } finally {
       clearTimeout(timer)
-      for (const work of attempt.open) work.stop()
-      const { judge_calls } = attempt.close({ status: 'passed', error: null })
-      const calls = judge_calls.map((call) => ({
-        ...call,
-        cost_usd: priceOf(call, { prices, runsDir }) ?? call.cost_usd,
-      }))
+      const calls = attempt.close({ status: 'passed', error: null }).judge_calls
       this.costUsd = sumKnown([this.costUsd, ...calls.map((call) => call.cost_usd)])
       this.unpriced += calls.filter(isUnpriced).length
-      rmSync(scratch, { recursive: true, force: true })
     }
   }
 }

@@ -7,15 +7,17 @@ import { failedStatus, invertedEnding } from '../attempt/status.js'
 import type { Definition } from '../judge/definition.js'
 import { storedPath } from '../judge/files.js'
 import { failureOf, gradeInto } from '../judge/grade.js'
+import { FORMAT_VERSION } from '../record/blank.js'
 import type { Grading, RunRecord } from '../record/schema.js'
 import { itemsByCase } from '../store/counts.js'
 import { createRun } from '../store/create-run.js'
 import { copyIfThere } from '../store/files.js'
-import { attemptFolder } from '../store/folders.js'
 import { itemsOf, judgeItem } from '../store/items.js'
+import { Journal, removeJournals } from '../store/journal.js'
 import { IN_RUN } from '../store/layout.js'
 import { RunReader } from '../store/open-run.js'
 import { copyPromptTexts } from '../store/prompt-texts.js'
+import { openRecordSink } from '../store/record-sink.js'
 import type { Item, RunConfig } from '../store/schema.js'
 import { loadJudges } from '../user-modules/judges.js'
 import { CONCURRENCY, inOrder } from './pool.js'
@@ -60,19 +62,23 @@ function linkFiles(record: RunRecord, folder: string): void {
 async function regrade(
   trial: StoredTrial,
   judges: readonly Definition[],
-  into: { dir: string; config: RunConfig },
+  into: { journal: Journal; config: RunConfig },
 ): Promise<{ record: RunRecord; items: Item[] }> {
   const { record: old, test, judged } = trial
   const { run_id } = into.config
   const names = new Set(judges.map((judge) => judge.name))
-  const attempt = new Attempt(join(into.dir, attemptFolder(old)), {
-    ...old,
-    suite_run_id: run_id,
-    // The agent's calls cost nothing now.
-    llm_calls: old.llm_calls.map((call) => ({ ...call, replayed: true })),
-    judge_calls: [],
-    gradings: old.gradings.filter((one) => !names.has(one.grader)),
-  })
+  const attempt = new Attempt(
+    {
+      ...old,
+      format_version: FORMAT_VERSION,
+      suite_run_id: run_id,
+      // The agent's calls cost nothing now.
+      llm_calls: old.llm_calls.map((call) => ({ ...call, replayed: true })),
+      judge_calls: [],
+      gradings: old.gradings.filter((one) => !names.has(one.grader)),
+    },
+    { sink: openRecordSink(into.journal, old) },
+  )
   linkFiles(old, attempt.folder)
   if (test.verdict !== 'SKIP') await Promise.all(judges.map((judge) => gradeInto(rootScope(attempt), judge, old)))
   attempt.stop(new Error('The judge has timed out.'))
@@ -109,9 +115,10 @@ export async function rescoreWithJudge(
   copyPromptTexts(run.dir, into.dir)
   copyIfThere(join(run.dir, IN_RUN.sources), join(into.dir, IN_RUN.sources))
   const writer = new RunWriter(into)
+  const journal = new Journal(into.dir)
   const cases = inOrder(itemsByCase(run), concurrency, async (items) => {
     const graded = []
-    for (const trial of trialsOf(run, items)) graded.push(await regrade(trial, judges, into))
+    for (const trial of trialsOf(run, items)) graded.push(await regrade(trial, judges, { ...into, journal }))
     return graded
   })
   for await (const trials of cases) {
@@ -122,6 +129,7 @@ export async function rescoreWithJudge(
         trials.flatMap((trial) => trial.items),
       )
   }
+  removeJournals(into.dir)
   writer.finish()
   return new RunReader(into.dir)
 }

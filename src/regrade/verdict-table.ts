@@ -1,7 +1,4 @@
 // Grades outputs with several judges, or one judge several times, and keeps only the verdicts.
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
 import { Attempt } from '../attempt/attempt.js'
 import { rootScope } from '../attempt/scope.js'
 import type { Definition } from '../judge/definition.js'
@@ -39,16 +36,14 @@ export async function gradeAll(
   concurrency: number,
 ): Promise<VerdictTable> {
   // The calls are captured, for the served model and the cost, into records that nobody keeps.
-  const scratch = mkdtempSync(join(tmpdir(), 'runrecord-grade-'))
   const [rows, warnings, models] = [[] as VerdictRow[], new Set<string>(), judges.map(() => new Set<string>())]
-  let [cost, count]: [number | null, number] = [null, 0]
+  let cost: number | null = null
   const graded = inOrder(outputs, concurrency, async ({ item_id, trial, probe, record }) => {
-    const attempt = new Attempt(join(scratch, String(count++)), { case_id: item_id, trial })
+    const attempt = new Attempt({ case_id: item_id, trial })
     const gradings = []
     for (const judge of judges) gradings.push(await gradeRecord(rootScope(attempt), judge, record))
     attempt.stop(new Error('The judge has timed out.'))
     const captured = attempt.close({ status: 'passed', error: null })
-    rmSync(attempt.folder, { recursive: true })
     cost = sumKnown([cost, ...captured.judge_calls.map((call) => call.cost_usd)])
     for (const warning of [...captured.warnings, ...(record.source === 'items' ? record.warnings : [])])
       warnings.add(warning)
@@ -57,14 +52,10 @@ export async function gradeAll(
     const agreed = new Set(verdicts).size === 1 && verdicts[0] !== 'ERROR'
     return { item_id, trial, probe, verdicts, evidence: agreed ? null : gradings.map(reasonOf) }
   })
-  try {
-    let original: VerdictRow | undefined
-    for await (const row of graded) {
-      if (row.probe === null) original = row
-      rows.push(row.probe === null ? row : againstOriginal(row, original))
-    }
-  } finally {
-    rmSync(scratch, { recursive: true, force: true })
+  let original: VerdictRow | undefined
+  for await (const row of graded) {
+    if (row.probe === null) original = row
+    rows.push(row.probe === null ? row : againstOriginal(row, original))
   }
   return { rows, models: models.map((served) => [...served].sort()), cost_usd: cost, warnings: [...warnings] }
 }

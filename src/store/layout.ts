@@ -34,6 +34,7 @@ export const IN_RUN = {
   report: 'report.html',
   review: 'review.yaml',
   cases: 'cases',
+  journals: 'journals',
   batches: 'batch',
   rescores: 'rescores',
   pairwise: 'pairwise',
@@ -44,6 +45,7 @@ export const IN_RUN = {
 /** In an attempt's folder. */
 export const IN_ATTEMPT = {
   record: 'record.json',
+  /** In format version 1 each attempt had a journal of its own. */
   journal: 'journal.jsonl',
   replies: 'replies.raw',
   error: 'error.txt',
@@ -95,5 +97,10 @@ export function comparisonReport(baselineId: string, nth: number): string {
 
 /** Whether a file or folder at a run's root holds transcripts, as its reports and its batches' logs do. */
 export function holdsTranscripts(name: string): boolean {
-  return /^report(?:-vs-.*)?\.html$/.test(name) || name === IN_RUN.batches || COMMAND_LOGS.includes(name)
+  return (
+    /^report(?:-vs-.*)?\.html$/.test(name) ||
+    name === IN_RUN.batches ||
+    name === IN_RUN.journals ||
+    COMMAND_LOGS.includes(name)
+  )
 }

@@ -4,8 +4,8 @@ import { locate } from '../record/location.js'
 import { type PackedRecord, packRecord, type SharedValues, unpackRecord } from '../record/pack.js'
 import type { RunRecord } from '../record/schema.js'
 import { redact } from './credentials.js'
-import { damaged, parseStored, readIfThere, readStored, writeFailure } from './files.js'
-import { JOURNAL_FILE, replayJournal } from './journal.js'
+import { damaged, parseStored, readStored, writeFailure } from './files.js'
+import { journalledRecord } from './recovery.js'
 import { validationError } from './shape.js'
 
 /** The file in an attempt's folder. */
@@ -43,13 +43,20 @@ export function parseRecord(bytes: Buffer | string, path: string): RunRecord {
   }
   const why = validationError('record', record)
   if (why) throw damaged(path, why)
+  // Version 1 had only the words for it.
+  for (const call of record.format_version === 1 ? record.llm_calls : [])
+    if (call.error?.startsWith('Cancelled by the caller')) call.error_kind = 'cancelled'
   return locate(record, path)
 }
 
+const KILLED = 'Killed'
+
 function asKilled(record: RunRecord): RunRecord {
   const message = 'The process ended before the case did.'
-  const llm_calls = record.llm_calls.map((call) => (call.duration_ms === null ? { ...call, error: message } : call))
-  return { ...record, llm_calls, status: 'killed', error: { name: 'Killed', message } }
+  const llm_calls = record.llm_calls.map((call) =>
+    call.duration_ms === null ? { ...call, error: message, error_kind: 'stopped' as const } : call,
+  )
+  return { ...record, llm_calls, status: 'killed', error: { name: KILLED, message } }
 }
 
 /**
@@ -61,14 +68,15 @@ export function readRecord(
   options: { running?: boolean; onDamage?: (error: Error) => void } = {},
 ): RunRecord | undefined {
   const path = join(folder, RECORD_FILE)
-  let bytes = readStored(path)
-  if (!bytes) {
-    const journalPath = join(folder, JOURNAL_FILE)
-    const journal = readIfThere(journalPath)
-    const record = journal && replayJournal(journal, journalPath, options.onDamage)
-    if (record) return locate(options.running || record.status !== 'running' ? record : asKilled(record), journalPath)
-    // The attempt may have finished between the two reads.
-    bytes = readStored(path)
+  const stored = (): RunRecord | undefined => {
+    const bytes = readStored(path)
+    return bytes && parseRecord(bytes, path)
   }
-  return bytes && parseRecord(bytes, path)
+  const finished = stored()
+  // A worker can outlive the main process that wrote its attempt off, and its journal then has more.
+  if (finished && !(finished.status === 'killed' && finished.error?.name === KILLED)) return finished
+  const record = journalledRecord(folder, options.onDamage)
+  // The attempt may have finished between the two reads.
+  if (!record) return finished ?? stored()
+  return locate(options.running || record.status !== 'running' ? record : asKilled(record), path)
 }

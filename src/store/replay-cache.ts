@@ -1,8 +1,11 @@
 // The replay cache keeps, for each attempt of each case, its last few distinct recordings: the record, which
 // holds the requests, and the replies. Nothing is keyed by request, so what replay ignores can change later.
+
 import { join } from 'node:path'
 import { sha256 } from '../json/hash.js'
 import { FORMAT_VERSION } from '../record/blank.js'
+import { CALL_LISTS } from '../record/draft.js'
+import { packCall, SharedValues } from '../record/pack.js'
 import type { RunRecord } from '../record/schema.js'
 import { checkVersion, damaged, readIfThere, writeAtomic } from './files.js'
 import { parseRecord } from './record-file.js'
@@ -23,8 +26,6 @@ export interface Recording {
 /** A recording that is not parsed yet. */
 export interface StoredRecording {
   startedAt: string
-  /** Its `record.json`, unless it has only a journal. */
-  bytes: Buffer | undefined
   open(): Recording | undefined
 }
 
@@ -53,7 +54,6 @@ export function* cachedRecordings(cache: string, key: AttemptKey): Generator<Sto
     const record = body.subarray(0, record_bytes)
     yield {
       startedAt: started_at ?? '',
-      bytes: record,
       open: () => ({ record: parseRecord(record, path), replies: parseReplies(body.subarray(record_bytes), path) }),
     }
   }
@@ -63,11 +63,16 @@ export function* cachedRecordings(cache: string, key: AttemptKey): Generator<Sto
 /** Adds a finished attempt's `record.json` and replies. Runs at once never see a half-written entry. */
 export function addToCache(cache: string, record: RunRecord, stored: { record: Buffer; replies: Buffer }): void {
   const path = entryPath(cache, record)
-  const calls = [...record.llm_calls, ...record.judge_calls]
-  const outline = calls.map((call) => [call.requested_model, call.settings, call.error === null])
-  // The shared list, which holds every message, system prompt and tool list, is the file's last field.
-  const messages = stored.record.subarray(Math.max(0, stored.record.lastIndexOf('\n\t"shared"')))
-  const requests = sha256(JSON.stringify(outline) + sha256(messages))
+  const calls = CALL_LISTS.flatMap((list) => record[list])
+  // The messages of a call are those of the one before and a few more, so each is hashed once.
+  const shared = new SharedValues()
+  const outline = calls.map((call) => [
+    call.requested_model,
+    call.settings,
+    call.error === null,
+    packCall(call, shared).shared,
+  ])
+  const requests = sha256(JSON.stringify([outline, shared.values]))
   const head: Entry = {
     format_version: FORMAT_VERSION,
     requests,

@@ -1,8 +1,10 @@
 // The provider's replies, byte for byte. Each is a line of JSON that states its length and checksum, then the
 // bytes, then a newline, so the file can be searched as text and still holds binary streams.
+
 import { join } from 'node:path'
 import { crc32 } from 'node:zlib'
 import { isObject, tryParse } from '../json/raw.js'
+import type { CallList } from '../record/draft.js'
 import { damaged, readStored } from './files.js'
 
 /** The file in an attempt's folder. */
@@ -11,7 +13,7 @@ export const REPLIES_FILE = 'replies.raw'
 /** One HTTP reply. A call that was retried has several; the last is its answer. */
 export interface StoredReply {
   /** The list that holds the call, and its index there. */
-  list: 'llm_calls' | 'judge_calls'
+  list: CallList
   call: number
   status: number
   content_type: string | null

@@ -1,6 +1,7 @@
 import { type Dirent, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { holdsAgentFiles, holdsRecord, IN_RUN, isLaterAttempt } from './layout.js'
+import { isJournalled } from './recovery.js'
 
 /** A folder's entries in a steady order, with `trial-2` before `trial-10`; none if it cannot be read. */
 export function entriesOf(folder: string): Dirent[] {
@@ -14,7 +15,7 @@ export function entriesOf(folder: string): Dirent[] {
 
 /** The folders of all attempts of the case in `folder`, in order. */
 export function attemptFoldersOf(folder: string, entries = entriesOf(folder)): string[] {
-  const own = entries.some((entry) => holdsRecord(entry.name)) ? [folder] : []
+  const own = entries.some((entry) => holdsRecord(entry.name)) || isJournalled(folder) ? [folder] : []
   const later = entries.filter((entry) => entry.isDirectory() && isLaterAttempt(entry.name))
   return [...own, ...later.flatMap((entry) => attemptFoldersOf(join(folder, entry.name)))]
 }

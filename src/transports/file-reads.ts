@@ -5,7 +5,7 @@ import { syncBuiltinESMExports } from 'node:module'
 import { extname, resolve } from 'node:path'
 import { Readable } from 'node:stream'
 import { fileURLToPath, URL } from 'node:url'
-import { noteUse, worker } from '../attempt/scope.js'
+import { evalFile, noteUse } from '../attempt/eval-file.js'
 import { isInside, OWN_FOLDER } from '../paths/paths.js'
 
 const NOT_THE_USERS = /[\\/](?:node_modules|\.git)[\\/]|^\/(?:proc|sys|dev|etc)\/|\.snap$|\.map$/
@@ -17,8 +17,9 @@ function pathOf(target: unknown): string | undefined {
 
 /** The absolute path that a read was given, if it may be a prompt or other data of the user's. */
 function usersFile(target: unknown): string | undefined {
-  if (!worker.session) return undefined
-  const { root, runsDir } = worker.session
+  const plan = evalFile()?.plan
+  if (!plan) return undefined
+  const { root, runsDir } = plan
   // Node's own loader comes through here for each module of each package.
   const given = target instanceof URL || typeof target === 'string' ? String(target) : ''
   if (/[\\/]node_modules[\\/]/.test(given)) return undefined
@@ -31,7 +32,7 @@ function usersFile(target: unknown): string | undefined {
 
 /** The text that stands in for a file, by whatever link it is reached. */
 function standIn(target: unknown): string | undefined {
-  const overrides = worker.session?.promptOverrides.files ?? {}
+  const overrides = evalFile()?.plan.promptOverrides.files ?? {}
   const path = Object.keys(overrides).length > 0 ? pathOf(target) : undefined
   if (path === undefined || !fs.existsSync(path)) return undefined
   const real = fs.realpathSync(path)

@@ -22,8 +22,7 @@ export async function sendRequest(
   request: WireRequest,
   theirs: AbortSignal | null | undefined,
 ): Promise<PendingRequest | LocalReply | undefined> {
-  // A judge still grades a case that timed out.
-  if (scope?.attempt.stopped && (scope.judge === null || scope.attempt.closed)) throw scope.attempt.stopped
+  if (scope?.attempt.stopped && (!scope.actor.outlastsDeadline || scope.attempt.closed)) throw scope.attempt.stopped
   if (!scope || scope.attempt.closed) return refuseOutsideCase(request)
   const exchange = Exchange.begin(scope, request)
   if (!exchange) return undefined
@@ -53,7 +52,7 @@ export async function sendRequest(
     }
   }
 
-  const local = signal.aborted ? undefined : await guarded(() => exchange.admit(signal))
+  const local = signal.aborted ? undefined : await guarded(() => exchange.admit())
   if (local) done()
   return local ?? { exchange, signal, done, send: (go) => guarded(() => inScope({ ...scope, inModelCall: true }, go)) }
 }

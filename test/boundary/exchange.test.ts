@@ -1,18 +1,17 @@
 // Real clients against a loopback model, recorded in this process.
-import { mkdtempSync } from 'node:fs'
+
 import { createServer } from 'node:net'
-import { join } from 'node:path'
 import { createAnthropic } from '@ai-sdk/anthropic'
 import Anthropic from '@anthropic-ai/sdk'
 import { GoogleGenAI } from '@google/genai'
 import { generateText } from 'ai'
 import OpenAI from 'openai'
-import { afterAll, expect, inject, onTestFinished, test } from 'vitest'
-import { Attempt } from '../../src/attempt/attempt.js'
+import { afterAll, expect, onTestFinished, test } from 'vitest'
 import { inScope, rootScope } from '../../src/attempt/scope.js'
 import { readRecord } from '../../src/store/record-file.js'
 import { scriptedProvider } from '../../src/testing.js'
 import { hookFetch } from '../../src/transports/fetch.js'
+import { storedAttempt } from '../support/attempt.js'
 import { until } from '../support/until.js'
 
 hookFetch()
@@ -27,7 +26,7 @@ const post = (url, content, signal?) =>
   fetch(`${url}/v1/messages`, { method: 'POST', body: JSON.stringify({ ...asking(content), stream: true }), signal })
 
 async function recorded(agent) {
-  const attempt = new Attempt(mkdtempSync(join(inject('scratch'), 'exchange-')), { case_id: 'a' })
+  const attempt = storedAttempt()
   await inScope(rootScope(attempt), agent)
   attempt.close({ status: 'passed', error: null })
   return readRecord(attempt.folder)

@@ -1,9 +1,7 @@
-import { mkdtempSync } from 'node:fs'
-import { join } from 'node:path'
-import { expect, inject, test } from 'vitest'
-import { Attempt } from '../../src/attempt/attempt.js'
+import { expect, test } from 'vitest'
 import { inScope, rootScope } from '../../src/attempt/scope.js'
 import { runHandler } from '../../src/boundary/handlers.js'
+import { storedAttempt } from '../support/attempt.js'
 
 /** Like the queries of Prisma, Knex and Drizzle: it holds its connection, and runs each time it is awaited. */
 class Query {
@@ -21,7 +19,7 @@ class Query {
 }
 
 test('a handler that returns a lazy query is recorded by what the query gave, and does not run it', async () => {
-  const attempt = new Attempt(mkdtempSync(join(inject('scratch'), 'handlers-')), { case_id: 'a' })
+  const attempt = storedAttempt()
   const handle = (query) =>
     inScope(rootScope(attempt), () => runHandler({ name: 'lookup', arguments: {}, by: 'tool' }, () => query))
   const queries = [

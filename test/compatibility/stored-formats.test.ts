@@ -167,7 +167,7 @@ describe('a newer version is refused', () => {
 
   test.for(Object.keys(READERS))('%s', async (file) => {
     const runs = scratchRuns()
-    cpSync(join(fixtures, `v${FORMAT_VERSION}/eval`), dirname(runs), { recursive: true })
+    cpSync(join(fixtures, 'v1/eval'), dirname(runs), { recursive: true })
     const [path] = fastGlob.sync(file, { cwd: dirname(runs), absolute: true })
     writeFileSync(path, raised(path))
     await expect(async () => READERS[file](runs)).rejects.toThrow(

@@ -147,7 +147,7 @@ const twoFiles = (body, count, options = '{}') =>
     ]),
   )
 
-test('concurrency holds over all workers, and a 429 holds everyone back without timing them out', async () => {
+test('concurrency holds over all workers, and a 429 holds back new cases without timing them out', async () => {
   const seen = { inFlight: 0, most: 0 }
   const provider = await scriptedProvider(async ({ index }) => {
     if (index === 8) return { status: 429, error: 'Slow down', headers: { 'retry-after': '4' } }
@@ -164,9 +164,10 @@ test('concurrency holds over all workers, and a 429 holds everyone back without 
   const { exitCode, all } = await project.evals()
   expect(exitCode, all).toBe(0)
   expect(seen.most).toBeLessThanOrEqual(7)
-  const held = Object.values(project.records()).filter(({ llm_calls }) => llm_calls[0].queued_ms > 0)
-  expect(held.length).toBeGreaterThan(1)
-  expect(Math.max(...held.map(({ llm_calls }) => llm_calls[0].queued_ms))).toBeGreaterThan(3000)
+  const records = Object.values(project.records())
+  const starts = records.map(({ started_at }) => Date.parse(started_at)).sort((a, b) => a - b)
+  expect(Math.max(...starts.slice(1).map((start, at) => start - starts[at]))).toBeGreaterThan(1500)
+  expect(records.map(({ llm_calls }) => llm_calls[0].queued_ms)).toEqual(Array(30).fill(0))
 })
 
 test('a spent budget skips the rest and fails the run', async () => {

@@ -1,5 +1,6 @@
 // Each stored file of a real run is damaged in each way, and every reader is then tried. DAMAGE_SEEDS adds rounds.
-import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+
+import { cpSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { gunzipSync, gzipSync } from 'node:zlib'
 import fastGlob from 'fast-glob'
@@ -13,6 +14,7 @@ import { openRun, RunReader } from '../../src/store/open-run.js'
 import { cachedRecordings } from '../../src/store/replay-cache.js'
 import { readReplies } from '../../src/store/replies.js'
 import { caseVerdict } from '../../src/store/verdicts.js'
+import { journalIn } from '../support/attempt.js'
 import { seeded } from '../support/random.js'
 import { DAMAGE } from './damage.js'
 import { CASES, startProvider, suiteProject, trialsIn } from './suite.js'
@@ -40,6 +42,7 @@ beforeAll(async () => {
     project.write({ [`eval/runs/${id}/config.json`]: JSON.stringify(config) })
   }
   copy('packed')
+  renameSync(journalIn(join(runsDir, 'killed')), join(runsDir, 'killed/journals/journal.jsonl'))
   const record = join(runsDir, 'packed/cases/b/fails/record.json')
   writeFileSync(`${record}.gz`, gzipSync(readFileSync(record)))
   rmSync(record)
@@ -101,7 +104,7 @@ const FILES = [
   'whole/cases/b/fails/record.json',
   'packed/cases/b/fails/record.json.gz',
   'killed/cases/b/plain/record.json',
-  'killed/cases/b/fails/journal.jsonl',
+  'killed/journals/journal.jsonl',
 ]
 
 describe.for(FILES)('%s', (file) => {
@@ -123,7 +126,7 @@ describe.for(FILES)('%s', (file) => {
       const figures = await attempt(() => figuresOf(join(runsDir, id)))
       const isSame = JSON.stringify(figures.value) === JSON.stringify(figuresOf(join(sound, id)))
       if (!isSame && isTelling) expect(opened.said).toContain(name.replace('.gz', ''))
-      if (kind === 'newer' && name !== 'sources.jsonl') expect(opened.said).toMatch(/format version 2.*Upgrade/)
+      if (kind === 'newer' && name !== 'sources.jsonl') expect(opened.said).toMatch(/format version 99.*Upgrade/)
       const passes = (verdicts = []) => verdicts.filter((one) => /^pass/i.test(one.at(-1))).length
       expect(passes(opened.value)).toBeLessThanOrEqual(passes(before))
 

@@ -50,5 +50,5 @@ export const DAMAGE = {
     return lines.toSpliced(random.int(lines.length - 1), 1).join('\n')
   },
   reshaped: (bytes, random) => inJson(bytes, random, (value) => reshape(value, random)),
-  newer: (bytes, random) => inJson(bytes, random, (value) => ({ ...value, format_version: 2 }), true),
+  newer: (bytes, random) => inJson(bytes, random, (value) => ({ ...value, format_version: 99 }), true),
 }

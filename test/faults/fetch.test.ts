@@ -1,9 +1,7 @@
 // Whatever is sent and whatever comes back, a recorded call is the same to both ends as one that is not recorded.
-import { mkdtempSync } from 'node:fs'
+
 import { createServer } from 'node:http'
-import { join } from 'node:path'
-import { afterAll, expect, inject, test } from 'vitest'
-import { Attempt } from '../../src/attempt/attempt.js'
+import { afterAll, expect, test } from 'vitest'
 import { inScope, rootScope } from '../../src/attempt/scope.js'
 import { recordSchema } from '../../src/record/schema.js'
 import { itemsOf } from '../../src/store/items.js'
@@ -12,6 +10,7 @@ import { validationError } from '../../src/store/shape.js'
 import { hookFetch } from '../../src/transports/fetch.js'
 import { readMessages, systemText } from '../../src/wire/messages.js'
 import { offeredTools } from '../../src/wire/tool-definitions.js'
+import { storedAttempt } from '../support/attempt.js'
 import { seeded } from '../support/random.js'
 import { replies } from '../wire/bodies.js'
 import { DAMAGE, reshape } from './damage.js'
@@ -136,7 +135,7 @@ test.for(replies('Hi', '{"cents": 42}').map((reply, seed) => ({ ...reply, seed }
   async ({ protocol, body, seed }) => {
     const random = seeded(seed)
     const [path, request] = REQUESTS[protocol]
-    const attempt = new Attempt(mkdtempSync(join(inject('scratch'), 'fetch-')), { case_id: 'a' })
+    const attempt = storedAttempt()
     for (let round = 0; round < ROUNDS; round++) {
       const sent = JSON.stringify(reshape(reshape(request, random), random))
       const init = { body: round % 5 ? sent : garble(Buffer.from(sent.padEnd(20)), random) }

@@ -1,9 +1,9 @@
 // Any bytes give a value or a UserError. The decoders of replies and traces have such tests beside their own.
+
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { afterEach, expect, inject, test } from 'vitest'
 import { keysOf, readPath, showPath, valueAt } from '../../matchers/shared/path.js'
-import { Attempt } from '../../src/attempt/attempt.js'
 import { readRows } from '../../src/dataset/rows.js'
 import { tryParse } from '../../src/json/raw.js'
 import { readVerdict } from '../../src/judge/reply.js'
@@ -13,11 +13,12 @@ import { packRecord } from '../../src/record/pack.js'
 import { recordSchema } from '../../src/record/schema.js'
 import { fromStorable, toStorable } from '../../src/record/storable.js'
 import { itemsOf } from '../../src/store/items.js'
-import { replayJournal } from '../../src/store/journal.js'
 import { readNoiseFloors } from '../../src/store/noise.js'
 import { readRationales } from '../../src/store/rationales.js'
 import { parseRecord } from '../../src/store/record-file.js'
+import { replayJournal } from '../../src/store/recovery.js'
 import { readReview, saveReview } from '../../src/store/review.js'
+import { journalIn, storedAttempt } from '../support/attempt.js'
 import { seeded } from '../support/random.js'
 import { DAMAGE } from './damage.js'
 
@@ -53,10 +54,10 @@ const record = blankRecord({
 })
 
 function journal() {
-  const attempt = new Attempt(join(dir, 'attempt'), { case_id: 'a', tags: ['t'] })
+  const attempt = storedAttempt({ tags: ['t'] }, join(dir, 'attempt'))
   attempt.update('llm_calls', attempt.add('llm_calls', record.llm_calls[0]), { text: 'Hello' })
   attempt.update('tool_calls', attempt.add('tool_calls', record.tool_calls[0]), { completed: true })
-  return readFileSync(join(attempt.folder, 'journal.jsonl'), 'utf8')
+  return readFileSync(journalIn(join(dir, 'attempt')), 'utf8')
 }
 
 function useRecord(read) {
@@ -79,7 +80,7 @@ const marked = toStorable([
 /** A file's name, its sound text, and its reader. */
 const PARSERS = [
   ['record.json', JSON.stringify(packRecord(record)), (path) => useRecord(parseRecord(readFileSync(path), path))],
-  ['journal.jsonl', journal(), (path) => useRecord(replayJournal(readFileSync(path), path))],
+  ['journal.jsonl', journal(), (path) => [...replayJournal(readFileSync(path), path).values()].map(useRecord)],
   [
     'review.yaml',
     'format_version: 1\nreviewer: &a me\nfeedback:\n  "a/b": Too long.\nlabels:\n  - { case_id: a/b, trial: 1, verdict: FAIL }\n',
@@ -145,6 +146,6 @@ test.for(PARSERS)('%s', ([name, sound, read]) => {
 })
 
 test('a journal cannot reach past its own lists', () => {
-  const text = line({ set: { case_id: 'a' } }) + line({ update: 'constructor', at: 0, value: { polluted: 1 } })
-  expect(replayJournal(Buffer.from(text), 'j').warnings).toEqual([expect.stringContaining('Line 2')])
+  const text = `${line({ set: { case_id: 'a' } })}{ "update": "constructor", "at": 0, "value": { "polluted": 1 } }\n`
+  expect(replayJournal(Buffer.from(text), 'j').get('').warnings).toEqual([expect.stringContaining('Line 2')])
 })

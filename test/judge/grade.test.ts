@@ -3,16 +3,16 @@ import { join } from 'node:path'
 import { createOpenAI } from '@ai-sdk/openai'
 import { Levenshtein } from 'autoevals'
 import { afterAll, beforeAll, describe, expect, inject, test, vi } from 'vitest'
-import { Attempt } from '../../src/attempt/attempt.js'
 import { rootScope } from '../../src/attempt/scope.js'
 import { gradeLive } from '../../src/judge/grade.js'
 import { faithful, goalMet, judge, matchesExpected } from '../../src/judge.js'
 import { blankLlmCall, blankToolCall } from '../../src/record/blank.js'
 import { scriptedProvider } from '../../src/testing.js'
 import { hookFetch } from '../../src/transports/fetch.js'
+import { storedAttempt } from '../support/attempt.js'
 
 const folder = () => mkdtempSync(join(inject('scratch'), 'judge-'))
-const openAttempt = (fields = {}) => new Attempt(folder(), { input: 'Refund?', output: 'Refunded $42.', ...fields })
+const openAttempt = (fields = {}) => storedAttempt({ input: 'Refund?', output: 'Refunded $42.', ...fields })
 const grade = (given, fields?) => gradeLive(rootScope(openAttempt(fields)), given)
 const code = (result, options = {}) => judge({ name: 'j', grade: () => result, ...options })
 const says = (verdict, score?) => JSON.stringify({ verdict, score, evidence: `Said ${verdict}.` })

@@ -1,6 +1,5 @@
 import { spawnSync } from 'node:child_process'
-import { existsSync, readFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { existsSync } from 'node:fs'
 import { test } from 'vitest'
 import { readRecord } from '../../src/store/record-file.js'
 import { projectWith } from './project.js'
@@ -38,7 +37,7 @@ test.concurrent.for([
   const project = projectWith(['killed'], { 'repo/a.txt': '' })
   const vitest = project.evals([], {}, { detached: true })
   const worker = () => JSON.parse(project.read('worker.json'))
-  await expect.poll(() => readFileSync(join(worker().folder, 'journal.jsonl'), 'utf8'), PATIENCE).toContain('working')
+  await expect.poll(() => readRecord(worker().folder).steps[0].stdout, PATIENCE).toContain('working')
   expect(survivors(project, 'hangs')).toHaveLength(5)
   end(vitest.pid, worker().pid)
   await vitest

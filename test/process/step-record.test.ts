@@ -1,13 +1,13 @@
 import { mkdtempSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, inject, test } from 'vitest'
-import { Attempt } from '../../src/attempt/attempt.js'
 import { rootScope } from '../../src/attempt/scope.js'
 import { StepRecord } from '../../src/process/step-record.js'
 import { addSecret } from '../../src/store/credentials.js'
 import { readRecord } from '../../src/store/record-file.js'
 import { CleanStream } from '../../src/store/write.js'
 import { readTrace } from '../../src/traces/read.js'
+import { journalIn, storedAttempt } from '../support/attempt.js'
 import { corpus, hasCorpus } from '../support/corpus.js'
 import { repo } from '../support/project.js'
 import { seeded } from '../support/random.js'
@@ -25,18 +25,14 @@ function* chunksOf(bytes, most, random = seeded(1)) {
 function printed(chunks, afterEach = (step) => step.arrived()) {
   const folder = mkdtempSync(join(inject('scratch'), 'step-'))
   const place = { id: 'a', logs: folder, subagents: folder, traces: { stdout: true, stderr: true } }
-  const step = new StepRecord(
-    rootScope(new Attempt(folder, { case_id: 'a' })),
-    { command: 'x', args: [], options: {} },
-    place,
-    () => {},
-  )
+  const attempt = storedAttempt({}, folder)
+  const step = new StepRecord(rootScope(attempt), { command: 'x', args: [], options: {} }, place, () => {})
   for (const chunk of chunks) {
     step.stdout.push(Buffer.from(chunk))
     afterEach(step)
   }
   step.flush(true)
-  return { record: readRecord(folder), journalBytes: statSync(join(folder, 'journal.jsonl')).size }
+  return { record: readRecord(attempt.folder), journalBytes: statSync(journalIn(folder)).size }
 }
 
 describe.skipIf(!hasCorpus)('a trace that arrives in pieces gives the calls that its file does', () => {

@@ -5,12 +5,11 @@ import { pathToFileURL } from 'node:url'
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { LIMITS } from '../../reporters/html/types.js'
 import { writeReport } from '../../reporters/html/write.js'
-import { blankRecord, blankToolCall } from '../../src/record/blank.js'
-import { SharedValues } from '../../src/record/pack.js'
+import { blankToolCall } from '../../src/record/blank.js'
 import { caseFolder } from '../../src/store/folders.js'
-import { Journal } from '../../src/store/journal.js'
 import { RunReader } from '../../src/store/open-run.js'
 import { pruneRuns } from '../../src/store/prune.js'
+import { storedAttempt } from '../support/attempt.js'
 import { configWith, makeProject } from '../support/project.js'
 import { lacksChromium, launchChromium } from './chromium.js'
 import { graded, newRunsDir, storeRun } from './stored.js'
@@ -237,9 +236,7 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
     const killed = storeRun(runsDir, [{ case_id: 'done' }], { finish: false })
     const config = join(killed.dir, 'config.json')
     writeFileSync(config, readFileSync(config, 'utf8').replace(/"pid": \d+/, '"pid": 0'))
-    const journal = new Journal(join(killed.dir, 'cases/cut'), new SharedValues())
-    journal.write([{ set: blankRecord({ case_id: 'cut', input: 'Half way' }) }])
-    journal.close()
+    storedAttempt({ case_id: 'cut', input: 'Half way' }, killed.dir)
     await load(await writeReport(new RunReader(killed.dir)))
     expect(await page.getByRole('note').textContent()).toContain('did not finish')
     await page.getByRole('link', { name: 'cut' }).click()

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, inject, test } from 'vitest'
 import { parse } from 'yaml'
@@ -12,9 +12,13 @@ import { packRecord, unpackRecord } from '../../src/record/pack.js'
 import { createRun } from '../../src/store/create-run.js'
 import { findRun, findRuns } from '../../src/store/find-runs.js'
 import { attemptFolder } from '../../src/store/folders.js'
-import { replayJournal } from '../../src/store/journal.js'
+import { Journal } from '../../src/store/journal.js'
 import { openRun, RunReader } from '../../src/store/open-run.js'
+import { readRecord } from '../../src/store/record-file.js'
+import { openRecordSink } from '../../src/store/record-sink.js'
+import { replayJournal } from '../../src/store/recovery.js'
 import { frame, readFrames } from '../../src/store/replies.js'
+import { journalIn, storedAttempt } from '../support/attempt.js'
 import { seeded } from '../support/random.js'
 
 const scratch = () => mkdtempSync(join(inject('scratch'), 'store-'))
@@ -52,18 +56,40 @@ test('a long answer is stored once, and a text that only resembles it is kept', 
 })
 
 test('a journal cut at any byte gives the lines that were whole, and a damaged one says so', () => {
-  const attempt = new Attempt(scratch(), { case_id: 'a' })
+  const dir = scratch()
+  const attempt = storedAttempt({}, dir)
   for (const text of ['é', '😀', 'c'])
     attempt.add('llm_calls', blankLlmCall({ text, request_messages: ['same', text] }))
-  const bytes = readFileSync(join(attempt.folder, 'journal.jsonl'))
+  const bytes = readFileSync(journalIn(dir))
   for (let end = 0; end <= bytes.length; end++) {
     const lines = bytes.subarray(0, end).filter((byte) => byte === 10).length
-    expect(replayJournal(bytes.subarray(0, end), 'j')?.llm_calls).toEqual(
+    expect(replayJournal(bytes.subarray(0, end), 'j').get('cases/a')?.llm_calls).toEqual(
       lines === 0 ? undefined : attempt.snapshot().llm_calls.slice(0, lines - 1),
     )
   }
-  const damaged = replayJournal(Buffer.from(bytes.toString().replace('"😀"', '😀')), 'j')
+  const damaged = replayJournal(Buffer.from(bytes.toString().replace('"😀"', '😀')), 'j').get('cases/a')
   expect([damaged.llm_calls.length, damaged.warnings]).toEqual([1, [expect.stringContaining('Line 3')]])
+})
+
+test('attempts that share a journal can each be read at any moment, and the journal does not outgrow them', () => {
+  const [random, dir] = [seeded(5), scratch()]
+  const journal = new Journal(dir)
+  const open = []
+  for (let step = 0; step < 400; step++) {
+    if (open.length < 5) {
+      const key = { case_id: `file/${step}`, trial: 1 + random.int(2), attempt: 1 }
+      open.push(new Attempt(key, { sink: openRecordSink(journal, key) }))
+    }
+    const attempt = random.pick(open)
+    attempt.add('llm_calls', blankLlmCall({ text: 'x'.repeat(random.int(30_000)), request_messages: ['same', step] }))
+    if (step % 20 === 0)
+      for (const one of open) expect(readRecord(one.folder, { running: true }).llm_calls).toEqual(one.draft.llm_calls)
+    if (random.int(4) === 0) open.splice(open.indexOf(attempt), 1)[0].close({ status: 'passed', error: null })
+    expect(readdirSync(join(dir, 'journals')).length).toBeLessThanOrEqual(3)
+  }
+  for (const attempt of open) attempt.close({ status: 'passed', error: null })
+  journal.close()
+  expect(readdirSync(join(dir, 'journals'))).toEqual([])
 })
 
 test('frames keep any bytes, and a cut file gives the whole ones', () => {
@@ -147,8 +173,8 @@ test('a damaged record or item is named, and the rest stays readable', () => {
 
 test('a newer format is refused, and other runs are still listed', async () => {
   const runsDir = scratch()
-  const [newer] = [makeRun(runsDir, { format_version: 2 }), makeRun(runsDir)]
-  await expect(openRun(newer)).rejects.toThrow(/format version 2, and this vitest-runrecord reads up to 1\. Upgrade/)
+  const [newer] = [makeRun(runsDir, { format_version: 99 }), makeRun(runsDir)]
+  await expect(openRun(newer)).rejects.toThrow(/format version 99, and this vitest-runrecord reads up to \d\. Upgrade/)
   expect(findRuns(runsDir, { onDamage() {} })).toHaveLength(1)
 })
 

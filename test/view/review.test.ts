@@ -25,7 +25,7 @@ test('the file has the fields of agent-eval-harness, where an empty comment mean
   run.save(label('undone', null))
   run.save({ case_id: '1.0', comment: 'no' })
   expect(run.text()).toMatchInlineSnapshot(`
-    "format_version: 1
+    "format_version: 2
     run_id: "007"
     reviewer: "tester"
     reviewed_cases: 3
@@ -62,7 +62,7 @@ test('a file as a person types it is read as typed, and a save keeps what they a
 })
 
 test.each([
-  ['format_version: 2\nlabels: {new: shape}', 'has format version 2'],
+  ['format_version: 99\nlabels: {new: shape}', 'has format version 99'],
   ['feedback:\n  a: one\n  a: two', 'review.yaml:3: invalid YAML'],
   ['feedback:\n  a: order #12 is wrong', 'review.yaml:2: " #" starts a comment'],
   ['```yaml\nreviewer: a\nlabels: []\n```', 'Remove the Markdown fence'],

@@ -1,7 +1,11 @@
+import { evalFile } from '../../attempt/eval-file.js'
 import { isObject } from '../../json/raw.js'
+import { mayGoOut } from '../../plan/answer-plan.js'
 import { recordRequestsOf } from '../../transports/aws.js'
 import { intercept } from '../../transports/intercept.js'
 import type { Hook } from './hook.js'
+
+const STAND_IN = { accessKeyId: 'replay', secretAccessKey: 'replay' }
 
 /** The AWS SDK does not use `fetch`. Each client sends through its `requestHandler`, HTTP/2 unless told otherwise. */
 export const bedrock: Hook = {
@@ -11,7 +15,11 @@ export const bedrock: Hook = {
   loses: 'its model calls are neither recorded nor replayed',
   wrap: (original) =>
     intercept(original, (call, args, client) => {
-      if (isObject(client) && isObject(client.config)) recordRequestsOf(client.config.requestHandler)
+      const config = isObject(client) && isObject(client.config) ? client.config : {}
+      const answers = evalFile()?.plan.answers
+      recordRequestsOf(config.requestHandler)
+      // Older releases know no API key, and would look for credentials that a replay does not need.
+      if (answers && !mayGoOut(answers, 'judge')) config.credentials = async () => STAND_IN
       return call(args)
     }),
 }

@@ -1,5 +1,5 @@
 // These queues start a waiting task from the one that just ended, which may be another case's.
-import { currentScope, inScope, worker } from '../../attempt/scope.js'
+import { currentScope, inScope } from '../../attempt/scope.js'
 import { type Foreign, intercept } from '../../transports/intercept.js'
 import type { Hook } from './hook.js'
 
@@ -9,9 +9,7 @@ const keepingCase = (enqueue: Foreign): Foreign =>
     const [task, ...rest] = args
     if (typeof task !== 'function') return add(args)
     const scope = currentScope()
-    const bound = intercept(task as Foreign, (run, given) =>
-      scope ? inScope(scope, () => run(given)) : worker.storage.exit(() => run(given)),
-    )
+    const bound = intercept(task as Foreign, (run, given) => inScope(scope, () => run(given)))
     return add([bound, ...rest])
   })
 

@@ -9,12 +9,10 @@ import { writeReport } from '../../../reporters/html/write.js'
 import { scrubRun } from '../../../reporters/scrub/run.js'
 import scrub from '../../../src/cli/commands/scrub.js'
 import { readRecordedFile } from '../../../src/judge/files.js'
-import { SharedValues } from '../../../src/record/pack.js'
 import { recordSchema } from '../../../src/record/schema.js'
 import { fromStorable, toStorable } from '../../../src/record/storable.js'
 import { caseFolder } from '../../../src/store/folders.js'
 import { openFrozenSet } from '../../../src/store/frozen.js'
-import { Journal } from '../../../src/store/journal.js'
 import { RunReader } from '../../../src/store/open-run.js'
 import { storePairwise } from '../../../src/store/pairwise.js'
 import { pruneRuns } from '../../../src/store/prune.js'
@@ -22,6 +20,7 @@ import { frame, readReplies } from '../../../src/store/replies.js'
 import { readReview, saveReview } from '../../../src/store/review.js'
 import { configSchema, itemSchema, resultSchema } from '../../../src/store/schema.js'
 import { call, grading, record, storeRun } from '../../analysis/suite.js'
+import { storedAttempt } from '../../support/attempt.js'
 import { makeProject } from '../../support/project.js'
 
 const [MAIL, KEY, PASSWORD] = ['zelda@example.com', `sk-${'Qq7'.repeat(10)}`, 'hunter2xyz']
@@ -142,9 +141,7 @@ test.each(['.', '\\w+', '\\d', '["{}\\[\\]:,/\\\\]'])('the pattern %s breaks no 
 
 test("a killed run's journal becomes a scrubbed record", async () => {
   const killed = storeRun(runs, 'killed', [], { ending: null })
-  const journal = new Journal(join(killed.dir, caseFolder(ID)), new SharedValues())
-  journal.write([{ set: { case_id: ID, input: KEY } }])
-  journal.close()
+  storedAttempt({ case_id: ID, input: KEY }, killed.dir)
   await scrubRun(killed, project.path('killed'), [])
   const saved = strict(project.path('killed'))
   expect(leaks(saved.dir)).toEqual([])

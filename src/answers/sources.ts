@@ -1,0 +1,17 @@
+import type { Answer, AnswerSource, ModelQuestion } from '../attempt/answer.js'
+import type { SourceSpec } from '../plan/answer-plan.js'
+import { recordingSource } from './recording.js'
+
+function sourceOf(spec: SourceSpec): AnswerSource {
+  if (spec.kind === 'recording') return recordingSource(spec)
+  return () => (spec.kind === 'live' ? { from: 'live' } : { from: 'refusal', reason: spec.reason })
+}
+
+/** The answer of the first of these sources that has one. If none has, the call is refused. */
+export function findAnswer(specs: readonly SourceSpec[], question: ModelQuestion): Answer {
+  for (const spec of specs) {
+    const answer = sourceOf(spec)(question)
+    if (answer) return answer
+  }
+  return { from: 'refusal', reason: 'This run has no source of answers for this call.' }
+}

@@ -1,0 +1,21 @@
+import type { AnswerPlan } from '../plan/answer-plan.js'
+import type { CallList } from '../record/draft.js'
+
+/** Who makes a call. Only the agent's tools, threads and prompts are part of a record. */
+export interface Actor {
+  kind: keyof AnswerPlan['models']
+  /** A judge's name. */
+  name: string | null
+  /** The list of the record that gets its model calls. */
+  list: CallList
+  /** Whether its calls still go out once the attempt has timed out. */
+  outlastsDeadline: boolean
+}
+
+/** The agent under test. */
+export const AGENT: Actor = { kind: 'agent', name: null, list: 'llm_calls', outlastsDeadline: false }
+
+/** A judge, which also grades a case that timed out. */
+export function judgeActor(name: string): Actor {
+  return { kind: 'judge', name, list: 'judge_calls', outlastsDeadline: true }
+}

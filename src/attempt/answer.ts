@@ -1,0 +1,27 @@
+import type { CallList } from '../record/draft.js'
+import type { LlmCall } from '../record/schema.js'
+import type { StoredReply } from '../store/replies.js'
+import type { Attempt } from './attempt.js'
+
+/** A model call that wants an answer: its entry, and where that stands in the attempt's record. */
+export interface ModelQuestion {
+  attempt: Attempt
+  list: CallList
+  index: number
+  entry: LlmCall
+}
+
+/** A stored reply, with the call as it was first recorded. */
+export interface RecordedReply {
+  call: LlmCall
+  reply: StoredReply
+}
+
+/** What happens to a call: it goes out, it gets a stored reply, or it is refused. */
+export type Answer<Stored = RecordedReply> =
+  { from: 'live' } | ({ from: 'recording' } & Stored) | { from: 'refusal'; reason: string }
+
+/** A place that answers come from. It gives undefined to leave the question to the next one. */
+export type AnswerSource<Question = ModelQuestion, Stored = RecordedReply> = (
+  question: Question,
+) => Answer<Stored> | undefined

@@ -1,0 +1,53 @@
+// The eval file that a worker is running. Code that runs outside any case, such as a module that reads its prompt
+// as it loads, has nothing else to go by.
+import { tell, type UseKind } from '../coordinator/client.js'
+import type { RunPlan } from '../plan/run-plan.js'
+
+/** An eval file in a run, and what it used besides the modules that it imports. */
+export interface EvalFile {
+  path: string
+  plan: RunPlan
+  /** Prompts read outside any case, which count for every case of the file. */
+  prompts: Map<string, { ref: string; sha256: string }>
+  /** What the main process has been told of already. */
+  used: Set<string>
+}
+
+// A worker can hold several copies of this module.
+const KEY = Symbol.for('vitest-runrecord.file')
+const holder = globalThis as { [KEY]?: EvalFile }
+
+/** Makes `path` the eval file that is running. */
+export function enterEvalFile(path: string, plan: RunPlan): EvalFile {
+  holder[KEY] = { path, plan, prompts: new Map(), used: new Set() }
+  return holder[KEY]
+}
+
+/** The eval file that is running; undefined outside a run. */
+export function evalFile(): EvalFile | undefined {
+  return holder[KEY]
+}
+
+/** The path of the eval file that is running. */
+export function currentFile(): string | undefined {
+  return holder[KEY]?.path
+}
+
+/** Vitest's root, or the working directory outside Vitest. */
+export function projectRoot(): string {
+  return holder[KEY]?.plan.root ?? process.cwd()
+}
+
+/** Tells the main process, once, that the eval file used `path`. Watch mode and provenance rest on it. */
+export function noteUse(path: string, as: UseKind): void {
+  const file = holder[KEY]
+  if (!file || file.used.has(`${as}:${path}`)) return
+  file.used.add(`${as}:${path}`)
+  tell({ used: path, as, by: file.path })
+}
+
+/** Notes a dataset's files, and the folders in which a new file would add a case. */
+export function noteDataset(used: { files: readonly string[]; dirs: readonly string[] }): void {
+  for (const file of used.files) noteUse(file, 'dataset')
+  for (const dir of used.dirs) noteUse(dir, 'dir')
+}

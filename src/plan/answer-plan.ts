@@ -1,0 +1,80 @@
+// The one place where a mode, or a re-score, is turned into where answers come from.
+
+/** Whether model calls go out: always, only when there is no recording, or never. */
+export type Mode = 'live' | 'auto' | 'replay'
+
+/** One answer source. A recording that is `required` refuses what it cannot answer. */
+export type SourceSpec =
+  { kind: 'live' } | { kind: 'recording'; required: boolean } | { kind: 'refusal'; reason: string }
+
+/** Where recordings are looked for, and how requests are compared with them. */
+export interface RecordingPlan {
+  /** Stored runs, newest first. */
+  runs: { dir: string; started_at: string }[]
+  caches: string[]
+  /** Request fields (dotted paths) and text (patterns) that are not compared. */
+  ignore: (string | RegExp)[]
+}
+
+/** Where a run's answers come from. */
+export interface AnswerPlan {
+  /** The sources of each actor's model calls, in the order in which they are asked. */
+  models: Record<'agent' | 'judge', SourceSpec[]>
+  /** Why a model call outside any case may not go out; null if it may. */
+  refusalOutsideCase: string | null
+  recordings: RecordingPlan
+  /** The stored run whose records answer `run.agent` and `run.exec`; null if the agent runs. */
+  storedRun: string | null
+  /** Variables that get a stand-in if they are unset, since SDKs refuse to start without a key. */
+  standInKeys: string[]
+}
+
+const LIVE: SourceSpec = { kind: 'live' }
+const BY_MODE: Record<Mode, SourceSpec[]> = {
+  live: [LIVE],
+  auto: [{ kind: 'recording', required: false }, LIVE],
+  replay: [{ kind: 'recording', required: true }],
+}
+const NO_AGENT: SourceSpec = {
+  kind: 'refusal',
+  reason:
+    "A re-score makes no model calls but a judge's. Move this call inside run.agent(), whose stored result is used.",
+}
+const KEYS = [
+  'ANTHROPIC_API_KEY',
+  'OPENAI_API_KEY',
+  'GEMINI_API_KEY',
+  'GOOGLE_GENERATIVE_AI_API_KEY',
+  'AI_GATEWAY_API_KEY',
+]
+/** Only Bedrock's clients read it. A stand-in for the access key would also replace that of a tool's AWS client. */
+const BEDROCK_KEY = 'AWS_BEARER_TOKEN_BEDROCK'
+const OUTSIDE_CASE =
+  'A model call was made outside a test, where nothing is recorded, so it cannot be replayed. Move it into a test.'
+
+/** The answers of a run in this mode. With a `storedRun`, it is a re-score of that run. */
+export function planAnswers({
+  mode,
+  storedRun = null,
+  recordings = { runs: [], caches: [], ignore: [] },
+}: { mode: Mode } & Partial<Pick<AnswerPlan, 'storedRun' | 'recordings'>>): AnswerPlan {
+  const isSealed = mode === 'replay' || storedRun !== null
+  return {
+    models: { agent: storedRun === null ? BY_MODE[mode] : [NO_AGENT], judge: BY_MODE[mode] },
+    refusalOutsideCase: isSealed ? OUTSIDE_CASE : null,
+    recordings,
+    storedRun,
+    // A re-score's judges are live, and Bedrock's may find their credentials in a profile.
+    standInKeys: mode === 'replay' ? [...KEYS, BEDROCK_KEY] : isSealed ? KEYS : [],
+  }
+}
+
+/** Whether a model call of this actor's can reach a provider. */
+export function mayGoOut({ models }: AnswerPlan, actor: keyof AnswerPlan['models']): boolean {
+  return models[actor].some(({ kind }) => kind === 'live')
+}
+
+/** The stand-ins for the keys that `env` lacks. */
+export function standInsFor({ standInKeys }: AnswerPlan, env: NodeJS.ProcessEnv): Record<string, string> {
+  return Object.fromEntries(standInKeys.filter((name) => !env[name]).map((name) => [name, 'replay']))
+}
