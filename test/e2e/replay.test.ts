@@ -170,8 +170,8 @@ test("a re-score tries today's assertions on stored records, with no agent, tool
   project.write({ 'a.eval.test.ts': cases("expect(run).toHaveReceivedRawArg('refund', 'cents', 42)") })
   await project.cli(['rescore', 'latest'])
 
-  const { Run } = await import('../../src/store/open-run.js')
-  const records = project.records(new Run(`${run.dir}/rescores/${readdirSync(`${run.dir}/rescores`)[0]}`))
+  const { RunReader } = await import('../../src/store/open-run.js')
+  const records = project.records(new RunReader(`${run.dir}/rescores/${readdirSync(`${run.dir}/rescores`)[0]}`))
   expect([provider.requests.length, project.read('refunds.txt'), project.runs().length]).toEqual([asked, 'xxx', 1])
   expect(records).toMatchObject({
     'a/turns': { status: 'failed', warnings: [], error: { message: expect.stringContaining('sent "42"') } },
