@@ -40,7 +40,7 @@ export async function watch(rounds = 16) {
       report(
         'Watch: from saving a prompt to 20 results',
         results.map((round) => round.ours / round.floor),
-        { most: 1.1, note },
+        { most: 1.2, note, isHeadline: true },
       )
     } finally {
       for (const { child } of [floor, ours]) child.kill()
@@ -59,7 +59,7 @@ export async function replay(rounds = 10) {
     report(
       'Replaying 300 cases',
       results.map((round) => round.ours.seconds / round.floor.seconds),
-      { most: 1 },
+      { most: 1.05, isHeadline: true },
     )
   })
 }

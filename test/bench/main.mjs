@@ -5,13 +5,14 @@ import { availableParallelism, cpus, loadavg } from 'node:os'
 import { join } from 'node:path'
 import { history } from './history.mjs'
 import { latency, replay, watch } from './loop.mjs'
+import { headlines } from './measure.mjs'
 import { install, many, one } from './peers.mjs'
 import { profile } from './profile.mjs'
 import { cases, outputs, turns } from './scale.mjs'
 
 const here = import.meta.dirname
 const report = () => execFileSync(process.execPath, [join(here, 'report-load.mjs')], { stdio: 'inherit' })
-const PARTS = { one, many, profile, install, watch, replay, latency, cases, turns, outputs, history, report }
+const PARTS = { one, many, watch, replay, profile, install, latency, cases, turns, outputs, history, report }
 const asked =
   process.argv.length > 2
     ? process.argv.slice(2).map((part) => part.split('='))
@@ -32,3 +33,4 @@ console.log(
 )
 console.log('Ratios are to bare Vitest unless said otherwise: the median of paired rounds, then the quartiles.\n')
 for (const [name, rounds] of asked) await PARTS[name](rounds && Number(rounds))
+if (asked.length > 1 && headlines.length > 0) console.log(`\nThe main figures:\n${headlines.join('\n')}`)

@@ -77,12 +77,17 @@ function quantile(values, rank) {
 export const median = (values) => quantile(values, 0.5)
 export const megabytesOn = (dir) => Number.parseInt(execFileSync('du', ['-s', '--apparent-size', '-B1', dir]), 10) / 1e6
 
+/** The lines of the main figures, which are printed again at the end. */
+export const headlines = []
+
 /** Prints a figure, the median and quartiles if it has several values, beside the most that it may be. */
-export function report(label, values, { most, unit = '×', note = '' } = {}) {
+export function report(label, values, { most, unit = '×', note = '', isHeadline = false } = {}) {
   const all = [values].flat()
   const spread = all.length > 1 ? ` (${quantile(all, 0.25).toFixed(2)}–${quantile(all, 0.75).toFixed(2)})` : ''
-  const target = most === undefined ? '' : `at most ${most}${unit}: ${median(all) <= most ? 'met' : 'MISSED'}`
-  console.log(
-    `  ${label.padEnd(50)} ${`${median(all).toFixed(2)}${unit}${spread}`.padEnd(21)} ${target.padEnd(22)} ${note}`.trimEnd(),
-  )
+  const target =
+    most === undefined ? '' : `at most ${Number(most.toFixed(2))}${unit}: ${median(all) <= most ? 'met' : 'MISSED'}`
+  const line =
+    `  ${label.padEnd(50)} ${`${median(all).toFixed(2)}${unit}${spread}`.padEnd(21)} ${target.padEnd(22)} ${note}`.trimEnd()
+  console.log(line)
+  if (isHeadline) headlines.push(line)
 }

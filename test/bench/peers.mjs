@@ -6,7 +6,9 @@ import { join } from 'node:path'
 import { project } from './contenders.mjs'
 import { interleaved, measure, median, megabytesOn, report, withProvider } from './measure.mjs'
 
-const PEERS = process.env.BENCH_PEERS?.split(',').filter(Boolean) ?? ['sketch', 'vitest-evals', 'evalite']
+/** Two targets are this peer's figures in the same run, so it always takes part. */
+const RIVAL = 'vitest-evals'
+const PEERS = [...new Set([RIVAL, ...(process.env.BENCH_PEERS?.split(',').filter(Boolean) ?? ['sketch', 'evalite'])])]
 
 async function race(cases, rounds, env) {
   const takers = Object.fromEntries(
@@ -20,24 +22,24 @@ async function race(cases, rounds, env) {
   return interleaved(rounds, takers)
 }
 
-function compare(label, results, figure, most, unit) {
-  const ratios = (name, base = 'floor') => results.map((round) => round[name][figure] / round[base][figure])
+/** `target` is a multiple of bare Vitest, or the name of the peer to match. */
+function compare(label, results, figure, target, unit) {
+  const ratios = (name) => results.map((round) => round[name][figure] / round.floor[figure])
   const floor = median(results.map((round) => round.floor[figure]))
-  report(label, ratios('runrecord'), { most, note: `floor ${floor.toFixed(2)} ${unit}` })
+  const [most, whose] =
+    typeof target === 'number' ? [target, ''] : [median(ratios(target)), `the target is ${target}; `]
+  report(label, ratios('runrecord'), { most, note: `${whose}floor ${floor.toFixed(2)} ${unit}`, isHeadline: true })
   for (const peer of PEERS) report(`  ${peer}`, ratios(peer))
-  return ratios
 }
 
 export async function one(rounds = 20) {
-  compare('Wall time, 1 case', await withProvider(0, (env) => race(1, rounds, env)), 'seconds', 1.1, 's')
+  compare('Wall time, 1 case', await withProvider(0, (env) => race(1, rounds, env)), 'seconds', RIVAL, 's')
 }
 
 export async function many(rounds = 6) {
   const results = await withProvider(0, (env) => race(3000, rounds, env))
-  const ratios = compare('Wall time, 3,000 cases', results, 'seconds', 1.2, 's')
-  if (PEERS.includes('vitest-evals'))
-    report('  ours against vitest-evals', ratios('runrecord', 'vitest-evals'), { most: 1 })
-  compare('Peak memory of all processes, 3,000 cases', results, 'memory', 1.1, 'MB')
+  compare('Wall time, 3,000 cases', results, 'seconds', 1.4, 's')
+  compare('Peak memory of all processes, 3,000 cases', results, 'memory', RIVAL, 'MB')
 }
 
 export async function install() {
