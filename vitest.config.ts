@@ -1,4 +1,15 @@
 import { defineConfig } from 'vitest/config'
+import { BaseSequencer } from 'vitest/node'
+import { isUnitTest } from './test/support/unit-files.js'
+
+/** Unit tests come last, so that no core stands idle while one long file finishes. */
+class SlowFirst extends BaseSequencer {
+  async sort(files) {
+    const sorted = await super.sort(files)
+    const quick = sorted.filter(({ moduleId }) => isUnitTest(moduleId))
+    return [...sorted.filter((file) => !quick.includes(file)), ...quick]
+  }
+}
 
 export default defineConfig({
   test: {
@@ -9,5 +20,6 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 120_000,
     maxWorkers: '100%',
+    sequence: { sequencer: SlowFirst },
   },
 })

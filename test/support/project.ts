@@ -1,5 +1,14 @@
 // Scratch projects that use the built package, and real Vitest and `runrecord` in subprocesses.
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs'
+import {
+  linkSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs'
 import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { execa } from 'execa'
@@ -30,6 +39,13 @@ export default defineConfig({ plugins: [evals(${options})], test: ${test} })
 /** Flags for Vitest's JSON report, which 4 prints and 5 writes to a file unless told where. */
 export const JSON_REPORT = ['--reporter=json', '--outputFile=report.json']
 
+/** Hard links cost far less than copies. All projects share their content, so a test must not write to one. */
+function linkFiles(from, to) {
+  mkdirSync(to, { recursive: true })
+  for (const entry of readdirSync(from, { withFileTypes: true }))
+    (entry.isDirectory() ? linkFiles : linkSync)(join(from, entry.name), join(to, entry.name))
+}
+
 /** A project with these files, and a default config unless they hold one (or `'vitest.config.ts': null`). */
 export function makeProject(files = {}, baseEnv = {}, folder = 'project') {
   const outer = realpathSync(mkdtempSync(join(inject('scratch'), 'p-')))
@@ -44,10 +60,7 @@ export function makeProject(files = {}, baseEnv = {}, folder = 'project') {
   }
   // The checkout's packages are found one folder up, and this package is installed as users have it.
   symlinkSync(realpathSync(join(repo, 'node_modules')), join(outer, 'node_modules'))
-  for (const part of ['package.json', 'dist']) {
-    const filter = (source) => !source.endsWith(join('dist', 'types'))
-    cpSync(join(repo, part), path(`node_modules/vitest-runrecord/${part}`), { recursive: true, filter })
-  }
+  linkFiles(join(inject('scratch'), 'package'), path('node_modules/vitest-runrecord'))
   write({ 'package.json': '{ "type": "module" }', 'vitest.config.ts': configWith(), ...files })
 
   const node = (args, env = {}, options = {}) =>
