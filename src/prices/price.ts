@@ -1,6 +1,7 @@
 import { isSameModel } from '../record/metrics.js'
 import type { LlmCall } from '../record/schema.js'
-import { listedCost } from './price-list.js'
+import { flatRates } from './flat-rates.js'
+import { askLibrary } from './library.js'
 
 /** US dollars for a million tokens. Cache prices default to the input price. */
 export interface Price {
@@ -37,12 +38,18 @@ export function priceOf(call: Priced, plan: { prices: PriceOverrides; runsDir: s
   const names = Object.keys(overrides)
   const name = names.find((known) => known === model) ?? names.find((known) => isSameModel(known, model))
   const own = name === undefined ? undefined : overrides[name]
-  const cost = own
-    ? (input * own.input +
-        output * own.output +
-        read * (own.cacheRead ?? own.input) +
-        write * (own.cacheWrite ?? own.input)) /
-      1e6
-    : listedCost([input, output, read, write], model, call.url, plan?.runsDir || undefined)
-  return cost === null ? null : Number(cost.toPrecision(12))
+  const url = call.url?.startsWith('https:') ? call.url : null
+  const rates = own ? { ...own, upTo: Number.POSITIVE_INFINITY } : flatRates(model, url, plan?.runsDir)
+  if (rates === 'unlisted') return null
+  const all = input + read + write
+  const usage = { input_tokens: all, output_tokens: output, cache_read_tokens: read, cache_write_tokens: write }
+  const cost =
+    rates === 'varies' || all > rates.upTo
+      ? askLibrary(usage, model, url)?.total_price
+      : (input * rates.input +
+          output * rates.output +
+          read * (rates.cacheRead ?? rates.input) +
+          write * (rates.cacheWrite ?? rates.input)) /
+        1e6
+  return cost === undefined ? null : Number(cost.toPrecision(12))
 }
