@@ -1,10 +1,12 @@
+import { appearsIn } from '../src/judge/find-value.js'
+import { StoredInstance } from '../src/record/storable.js'
 import { readNames } from './shared/arguments.js'
 import { callTable } from './shared/call-table.js'
 import { argumentsOf, judgeCalls, labelOf, readWhich, showWhich } from './shared/calls.js'
 import { type Check, cannotTell } from './shared/finding.js'
 import { keysOf, readPath, showPath, valueAt } from './shared/path.js'
 import { show } from './shared/show.js'
-import { appearsIn, sourcesOf } from './shared/sources.js'
+import { sourcesOf } from './shared/sources.js'
 
 /** The value had appeared in the input or an earlier tool result. Of a list or object, each value inside must have. */
 export const toHaveGroundedArg: Check = (record, tool, at, options) => {
@@ -31,6 +33,7 @@ export const toHaveGroundedArg: Check = (record, tool, at, options) => {
 function leavesOf(value: unknown): (string | number | bigint)[] {
   if (value === null || value === undefined) return []
   if (typeof value === 'number' || typeof value === 'bigint') return [value]
+  if (value instanceof StoredInstance) return leavesOf(value.json)
   if (typeof value === 'object') return Object.values(value).flatMap(leavesOf)
   return String(value).trim() === '' ? [] : [String(value)]
 }

@@ -1,4 +1,4 @@
-import { isObject, rawMembers, tryParse } from '../../src/json/raw.js'
+import { exactValue, tryParse } from '../../src/json/raw.js'
 import type { RunRecord, ToolCall } from '../../src/record/schema.js'
 import { fromStorable } from '../../src/record/storable.js'
 import { oneLine, plural } from '../../src/text/format.js'
@@ -23,16 +23,6 @@ export function labelOf(record: RunRecord, call: ToolCall): string {
 /** `call 2 (issue_refund)`. */
 export function titleOf(record: RunRecord, call: ToolCall): string {
   return `${labelOf(record, call)} (${oneLine(call.name, 80)})`
-}
-
-/** Valid JSON text as a value in which integers past 2^53 are bigints, and so keep their digits. */
-export function exactValue(json: string): unknown {
-  const text = json.trim()
-  const parsed: unknown = JSON.parse(text)
-  if (!/\d{16}/.test(text)) return parsed
-  if (/^-?\d+$/.test(text)) return Number.isSafeInteger(parsed) ? parsed : BigInt(text)
-  if (Array.isArray(parsed)) return rawMembers(text).map((member) => exactValue(member.text))
-  return isObject(parsed) ? Object.fromEntries(rawMembers(text).map((one) => [one.key, exactValue(one.text)])) : parsed
 }
 
 /** The arguments that the model sent, or failing that the handler saw. Text that is not JSON stays text. */

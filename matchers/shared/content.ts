@@ -1,9 +1,11 @@
 import { types } from 'node:util'
 import { UserError } from '../../src/errors/user-error.js'
-import { isObject, tryParse } from '../../src/json/raw.js'
+import { isObject } from '../../src/json/raw.js'
+import { jsonIn } from '../../src/record/answer.js'
+import { dataText } from '../../src/record/stored-data.js'
 import { oneLine } from '../../src/text/format.js'
+import { normalData, normalText } from '../../src/text/forms.js'
 import { refuse } from './arguments.js'
-import { exactValue } from './calls.js'
 import { equals, equalsAnyForm, isAsymmetric, isStandardSchema, type StandardSchema } from './equals.js'
 import type { Outcome } from './finding.js'
 import { list, show } from './show.js'
@@ -32,21 +34,22 @@ export function readContent(expected: unknown, what: string): Content {
 
 /** Undefined if the text fits; otherwise what there is to add to showing it. */
 function problemWith(text: string, expected: unknown): string | undefined {
-  if (typeof expected === 'string') return text.includes(expected) ? undefined : ''
-  if (types.isRegExp(expected)) return equals(text, expected) ? undefined : ''
-  // Models often put a Markdown fence around JSON that was asked for.
-  const json = /^```(?:json)?\n([\s\S]*)```$/.exec(text.trim())?.[1] ?? text
-  const parsed = tryParse(json)
+  if (typeof expected === 'string') return normalText(text).includes(normalText(expected)) ? undefined : ''
+  const texts = [text, normalText(text)]
+  if (types.isRegExp(expected)) return equalsAnyForm(texts, expected) ? undefined : ''
+  const parsed = jsonIn(text)
   if (isStandardSchema(expected)) {
-    const issues = issuesOf(expected, parsed === undefined ? text : parsed)
+    // A schema takes numbers as `JSON.parse` gives them.
+    const issues = issuesOf(expected, parsed === undefined ? text : JSON.parse(dataText([parsed]))[0])
     return issues && (parsed === undefined ? ', which is not JSON' : `, where ${issues}`)
   }
   if (isAsymmetric(expected)) {
-    const forms = parsed === undefined ? [text] : [text, exactValue(json)]
-    return equalsAnyForm(forms, expected) ? undefined : ''
+    return equalsAnyForm(parsed === undefined ? texts : [...texts, parsed, normalData(parsed)], expected)
+      ? undefined
+      : ''
   }
   if (parsed === undefined) return ', which is not JSON'
-  return equals(exactValue(json), expected) ? undefined : ''
+  return equals(parsed, expected) || equals(normalData(parsed), normalData(expected)) ? undefined : ''
 }
 
 function issuesOf(schema: StandardSchema, value: unknown): string | undefined {

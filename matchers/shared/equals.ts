@@ -1,5 +1,6 @@
 import { isDeepStrictEqual, types } from 'node:util'
 import { isObject } from '../../src/json/raw.js'
+import { StoredInstance } from '../../src/record/storable.js'
 
 /** The part of the Standard Schema interface (zod, Valibot, ArkType) that matchers use. */
 export interface StandardSchema {
@@ -32,6 +33,7 @@ export function definedKeys(value: Record<string, unknown>): string[] {
  */
 export function equals(actual: unknown, expected: unknown): boolean {
   if (actual === expected) return true
+  if (actual instanceof StoredInstance) return isInstance(actual, expected)
   if (typeof expected !== 'object' || expected === null) {
     if (typeof actual === 'bigint' && Number.isInteger(expected)) return actual === BigInt(expected as number)
     if (typeof expected === 'bigint' && Number.isInteger(actual)) return expected === BigInt(actual as number)
@@ -54,6 +56,15 @@ export function equals(actual: unknown, expected: unknown): boolean {
     keys.length === definedKeys(actual).length &&
     keys.every((key) => Object.hasOwn(actual, key) && equals(actual[key], expected[key]))
   )
+}
+
+/** All that is known of the instance is its class's name and its JSON, so those are what can be asked of it. */
+function isInstance({ className, json }: StoredInstance, expected: unknown): boolean {
+  if (isAsymmetric(expected) && 'sample' in expected && typeof expected.sample === 'function')
+    return expected.sample.name === className
+  if (!isObject(expected) || typeof expected.toJSON !== 'function' || isAsymmetric(expected))
+    return equals(json, expected)
+  return expected.constructor.name === className && equals(json, expected.toJSON())
 }
 
 /** Whether one of several readings of a value, such as JSON text and what it parses to, equals `expected`. */

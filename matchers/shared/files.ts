@@ -22,7 +22,9 @@ export function readPaths(given: unknown): Names {
       if (/^\{./.test(token)) return `(?:${token.slice(1, -1).split(',').map(translate).join('|')})`
       return WILDCARDS.get(token) ?? token.replace(/[$()+.[\\\]^{|}]/, '\\$&')
     })
-  return readNames(given, 'The path', (wanted, path) => {
+  return readNames(given, 'The path', (glob, name) => {
+    // macOS gives some file names with their accents apart.
+    const [wanted, path] = [glob.normalize('NFC'), name.normalize('NFC')]
     return wanted === path || new RegExp(`^${translate(wanted.replace(/^\.\//, ''))}$`, 's').test(path)
   })
 }

@@ -1,6 +1,8 @@
 import { types } from 'node:util'
 import { isObject } from '../../src/json/raw.js'
+import { StoredInstance } from '../../src/record/storable.js'
 import { oneLine } from '../../src/text/format.js'
+import { withHiddenShown } from '../../src/text/forms.js'
 import { isRaw } from '../raw.js'
 import { isAsymmetric, isStandardSchema } from './equals.js'
 
@@ -19,10 +21,12 @@ export function spell(value: unknown): string | undefined {
 function write(value: unknown, depth: number): string {
   const spelt = spell(value)
   if (spelt !== undefined) return spelt
-  if (typeof value === 'string') return JSON.stringify(value.slice(0, 2000))
+  if (typeof value === 'string') return withHiddenShown(JSON.stringify(value.slice(0, 2000)))
   if (typeof value === 'bigint') return `${value}n`
   if (typeof value !== 'object' || value === null) return String(value)
   if (types.isDate(value)) return `Date(${value.toJSON()})`
+  if (value instanceof StoredInstance) return `${value.className}(${write(value.json, depth)})`
+  if (value instanceof URL) return `URL(${JSON.stringify(value)})`
   if (depth === 0) return '…'
   if (types.isMap(value) || types.isSet(value)) return `${value.constructor.name}(${write([...value], depth)})`
   if (ArrayBuffer.isView(value)) return `${value.constructor.name}(${value.byteLength} bytes)`

@@ -1,6 +1,6 @@
 import { agentScope, inScope, type Scope } from '../attempt/scope.js'
 import { rounded } from '../host/node/clock.js'
-import { messageOf, toStorable } from '../record/storable.js'
+import { messageOf, toStorable, toStorableArguments } from '../record/storable.js'
 import { type CallOutcome, whenDone } from './when-done.js'
 
 /** A handler that is about to run. */
@@ -42,7 +42,7 @@ export function runHandler<Result>(start: HandlerStart, fn: () => Result): Resul
   if (outer && isSameCall(scope, start)) {
     // The wrapper nearest to the handler has the last word. A framework that only forwards to a server saw no handler.
     if (start.by !== 'client') {
-      attempt.update('handler_runs', outer.index, { arguments: toStorable(start.arguments), observed: true })
+      attempt.update('handler_runs', outer.index, { arguments: toStorableArguments(start.arguments), observed: true })
     } else if (outer.byFramework) attempt.update('handler_runs', outer.index, { observed: false })
     // The outer wrapper may turn a failure into an ordinary result.
     return inScope({ ...scope, handler: { ...outer, byFramework } }, () =>
@@ -57,7 +57,7 @@ export function runHandler<Result>(start: HandlerStart, fn: () => Result): Resul
   const index = attempt.add('handler_runs', {
     name: start.name,
     call_id: start.callId ?? null,
-    arguments: toStorable(start.arguments),
+    arguments: toStorableArguments(start.arguments),
     observed: start.by !== 'client',
     result: null,
     error: null,

@@ -107,6 +107,16 @@ export function tryParse(json: string): unknown {
   }
 }
 
+/** Valid JSON text as a value in which integers past 2^53 are bigints, and so keep their digits. */
+export function exactValue(json: string): unknown {
+  const text = json.trim()
+  const parsed: unknown = JSON.parse(text)
+  if (!/\d{16}/.test(text)) return parsed
+  if (/^-?\d+$/.test(text)) return Number.isSafeInteger(parsed) ? parsed : BigInt(text)
+  if (Array.isArray(parsed)) return rawMembers(text).map((member) => exactValue(member.text))
+  return isObject(parsed) ? Object.fromEntries(rawMembers(text).map((one) => [one.key, exactValue(one.text)])) : parsed
+}
+
 /** A tool call's `arguments_parsed`. Providers stream a call without arguments as empty text. */
 export function parseArguments(raw: string): unknown {
   return raw.trim() === '' ? {} : (tryParse(raw) ?? null)

@@ -1,12 +1,11 @@
 import { UserError } from '../errors/user-error.js'
-import { canonicalJson } from '../json/hash.js'
-import { tryParse } from '../json/raw.js'
 import { FUNCTION, oneOf } from '../options/rules.js'
 import type { RunRecord } from '../record/schema.js'
-import { asText, shorten } from '../text/format.js'
+import { asText } from '../text/format.js'
+import { MODES, matchExpected } from './expected.js'
 import { codeJudge, modelJudge } from './kinds.js'
 import { COMMON, checkJudgeOptions, MODEL } from './options.js'
-import { hasTrajectory, inputOf, returnedValue, SECTIONS, type Section, sourcesOf } from './sections.js'
+import { hasTrajectory, inputOf, SECTIONS, type Section, sourcesOf } from './sections.js'
 import type { Grade, Judge, JudgeOptions, ModelJudgeOptions } from './types.js'
 
 type BuiltInOptions = Omit<ModelJudgeOptions, 'name' | 'rubric'> & { name?: string }
@@ -53,40 +52,12 @@ export function faithful(options: BuiltInOptions & { sources?(record: RunRecord)
   )
 }
 
-const quoted = (value: unknown): string => shorten(JSON.stringify(value), 400)
-
-const MODES = {
-  exact(record: RunRecord): Grade {
-    const [output, expected] = [(record.final_message ?? '').trim(), asText(record.expected).trim()]
-    return output === expected || { pass: false, evidence: `Expected ${quoted(expected)}, got ${quoted(output)}.` }
-  },
-  contains(record: RunRecord): Grade {
-    const wanted = [record.expected].flat().map(asText)
-    if (wanted.length === 0 || wanted.includes(''))
-      throw new UserError('`expected` is empty, which any output contains.')
-    const missing = wanted.filter((part) => !record.final_message?.includes(part))
-    return missing.length === 0 || { pass: false, evidence: `The output lacks ${missing.map(quoted).join(', ')}.` }
-  },
-  json(record: RunRecord): Grade {
-    const text = (record.final_message ?? '').trim().replace(/^```(?:json)?\n([\s\S]*)```$/i, '$1')
-    const output = returnedValue(record) ?? tryParse(text)
-    if (output === undefined) return { pass: false, evidence: `The output is not JSON: ${quoted(text)}` }
-    // A table's cell holds its JSON as text.
-    const expected = (typeof record.expected === 'string' ? tryParse(record.expected) : undefined) ?? record.expected
-    const pass = canonicalJson(output) === canonicalJson(expected)
-    return pass || { pass, evidence: `Expected ${quoted(expected)}, got ${quoted(output)}.` }
-  },
-}
-
 /**
  * A code judge of the output against the case's `expected`: the same text (`exact`, for `expected` text by default),
  * text that `contains` it or each of a list, or the same `json` in any key order (by default for any other `expected`).
  */
 export function matchesExpected(options: Partial<JudgeOptions> & { mode?: 'exact' | 'contains' | 'json' } = {}): Judge {
   checkJudgeOptions('matchesExpected()', options, { ...COMMON, mode: oneOf(Object.keys(MODES)) })
-  const grade = (record: RunRecord): Grade => {
-    if (record.expected === null) throw new UserError('The case has no `expected` to match.')
-    return MODES[options.mode ?? (typeof record.expected === 'string' ? 'exact' : 'json')](record)
-  }
+  const grade = (record: RunRecord): Grade => matchExpected(record, options.mode)
   return codeJudge({ ...options, name: options.name ?? 'matches_expected', grade }, ['matchesExpected', options.mode])
 }

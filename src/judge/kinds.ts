@@ -10,6 +10,7 @@ import type { RunRecord } from '../record/schema.js'
 import { fromStorable, messageOf, toStorable } from '../record/storable.js'
 import { asText } from '../text/format.js'
 import type { Definition, Sample } from './definition.js'
+import { scorerOutput } from './expected.js'
 import { readRecordedFile } from './files.js'
 import { askModel, type JudgeAnswer } from './model.js'
 import { probesOf } from './probes.js'
@@ -73,7 +74,7 @@ export function codeJudge(options: CodeJudgeOptions, identity: unknown = sourceO
 export function scorerJudge({ scorer, ...options }: ScorerJudgeOptions): Definition {
   const grade = async (record: RunRecord): Promise<Grade> => {
     const expected = fromStorable(record.expected) ?? undefined
-    const args = { ...record.annotations, input: inputOf(record) ?? undefined, output: record.final_message, expected }
+    const args = { ...record.annotations, input: inputOf(record) ?? undefined, output: scorerOutput(record), expected }
     const result: unknown = await scorer(args as never)
     if (!isObject(result)) return result as Grade
     if (result.error) throw new UserError(`The scorer failed: ${messageOf(result.error)}`)

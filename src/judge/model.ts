@@ -57,10 +57,17 @@ async function askAnthropic(
   const { Anthropic } = sdk<typeof import('@anthropic-ai/sdk')>('@anthropic-ai/sdk')
   // Newer releases of the SDK have no type for `temperature`, but send it on.
   const sampling = { max_tokens: maxTokens ?? 4096, temperature }
-  const message = await new Anthropic().messages.create(
-    { model: id, ...sampling, messages: [{ role: 'user', content: prompt }] },
-    { signal },
-  )
+  const request = { model: id, ...sampling, messages: [{ role: 'user' as const, content: prompt }] }
+  const { messages } = new Anthropic()
+  const start = () => {
+    try {
+      return messages.create(request, { signal })
+    } catch {
+      // Before it sends anything, the SDK throws if the token limit is too high for this model without streaming.
+      return messages.stream(request, { signal }).finalMessage()
+    }
+  }
+  const message = await start()
   const text = message.content.map((block) => (block.type === 'text' ? block.text : '')).join('')
   return { text, model: message.model ?? null, requested: id, stop: message.stop_reason }
 }
@@ -72,8 +79,14 @@ async function askOpenAi(id: string, prompt: string, { temperature, maxTokens, s
     { model: id, max_completion_tokens: maxTokens, temperature, messages: [{ role: 'user', content: prompt }] },
     { signal },
   )
-  const text = choices[0]?.message.content ?? choices[0]?.message.refusal ?? ''
-  return { text, model: model ?? null, requested: id, stop: choices[0]?.finish_reason ?? null }
+  const { message, finish_reason } = choices?.[0] ?? {}
+  const text = textOfParts(message?.content ?? message?.refusal ?? '')
+  return { text, model: model ?? null, requested: id, stop: finish_reason ?? null }
+}
+
+/** Some servers, such as Mistral's, give content as a list in which the reasoning is a part of its own. */
+function textOfParts(content: string | { type?: string; text?: string }[]): string {
+  return Array.isArray(content) ? content.map((part) => (part.type === 'text' ? part.text : '')).join('') : content
 }
 
 async function askVercel(model: { modelId: string }, prompt: string, options: AskOptions): Promise<Reply> {

@@ -5,16 +5,32 @@ import type { Sample } from './definition.js'
 const MOST_STARTS = 50
 const squeezed = (text: string): string => text.replace(/\s+/g, '')
 
-/** The JSON object that ends a reply and starts a line, bare or in a code fence, with the text before it. */
+// Open models reason in the reply's own text. Where the server's template opens the block, only its end is there.
+const THINKING_START = /^(?:<(?:think|thinking|thought|reasoning)>|\[THINK\])/i
+const THINKING_END = /<\/(?:think|thinking|thought|reasoning)>|\[\/THINK\]/i
+const OBJECT_START = new RegExp(`(?:^|${THINKING_END.source})[ \\t]*(?:\`\`\`(?:json)?)?[ \\t]*(?=\\{)`, 'gim')
+
+/** A reply without the block of reasoning that it starts with. It is empty if that block never ends. */
+function withoutThinking(reply: string): string {
+  if (!THINKING_START.test(reply.trimStart())) return reply
+  const end = THINKING_END.exec(reply)
+  return end ? reply.slice(end.index + end[0].length).trimStart() : ''
+}
+
+/**
+ * The JSON object that ends a reply and starts a line, bare or in a code fence, with the text between it and any
+ * block of reasoning.
+ */
 export function closingObject(
   reply: string,
 ): { json: string; value: Record<string, unknown>; before: string } | undefined {
-  const trimmed = reply.trim()
+  const trimmed = withoutThinking(reply).trim()
   const text = trimmed.endsWith('```') ? trimmed.slice(0, -3).trimEnd() : trimmed
-  for (const start of [...text.matchAll(/^(?:```(?:json)?)?[ \t]*(?=\{)/gim)].slice(-MOST_STARTS)) {
+  for (const start of [...text.matchAll(OBJECT_START)].slice(-MOST_STARTS)) {
     const at = start.index + start[0].length
     const value = tryParse(text.slice(at))
-    if (isObject(value)) return { json: text.slice(at), value, before: text.slice(0, at) }
+    if (isObject(value))
+      return { json: text.slice(at), value, before: text.slice(0, at).split(THINKING_END).at(-1) ?? '' }
   }
   return undefined
 }

@@ -1,7 +1,9 @@
 // What a model judge is shown of a record. Nothing here may vary between runs, or replay would miss.
 import { isUtf8 } from 'node:buffer'
 import { UserError } from '../errors/user-error.js'
+import { answerOf } from '../record/answer.js'
 import type { RunRecord, ToolCall } from '../record/schema.js'
+import { isOpaque } from '../record/stored-data.js'
 import { asText } from '../text/format.js'
 import { readMessages, systemText } from '../wire/messages.js'
 import { readRecordedFile } from './files.js'
@@ -34,12 +36,14 @@ export function inputOf(record: RunRecord): string | null {
   return textOrNull(record.input ?? record.eval_values[0]?.value ?? asked())
 }
 
-/** What the agent returned, if that is plain data rather than text or a framework's result object. */
-export function returnedValue({ output, turns }: RunRecord): unknown {
-  const isVoid = (output as { $type?: string } | null)?.$type === 'undefined'
-  return output === null || typeof output === 'string' || isVoid || turns.at(-1)?.restorable === false
-    ? undefined
-    : output
+/** What the agent returned, if that is plain data, or overrules its model's text. */
+export function returnedValue(record: RunRecord): unknown {
+  const { output, turns } = record
+  if (output === null || typeof output === 'string' || isOpaque(output)) return undefined
+  if (turns.at(-1)?.restorable !== false) return output
+  // Most objects that do not survive storing are a framework's results, which would bury the answer.
+  const { overruled, text } = answerOf(record)
+  return overruled ? text : undefined
 }
 
 /** What every model judge sees. */

@@ -4,7 +4,8 @@ import { statSync } from 'node:fs'
 import { basename, join, resolve } from 'node:path'
 import { UserError } from '../errors/user-error.js'
 import { isObject, tryParse } from '../json/raw.js'
-import { inputOf, returnedValue } from '../judge/sections.js'
+import { inputOf } from '../judge/sections.js'
+import { answerOf } from '../record/answer.js'
 import { blankRecord } from '../record/blank.js'
 import type { RunRecord } from '../record/schema.js'
 import { itemsByCase } from '../store/counts.js'
@@ -39,8 +40,7 @@ export interface PairwiseSide {
 
 function entryOf(record: RunRecord): PairwiseEntry {
   const { trial, status, goal, expected, error } = record
-  const returned = returnedValue(record)
-  const output = record.final_message ?? (returned === undefined ? null : asText(returned))
+  const output = answerOf(record).text
   // A judge's outage leaves the agent's answer whole.
   const finished = status === 'passed' || status === 'failed' || error?.name === 'JudgeError'
   const ending = `${status === 'skipped' || status === 'killed' ? 'was ' : ''}${status.replace('_', ' ')}`

@@ -7,6 +7,7 @@ import { blankRecord } from './blank.js'
 import { costOf } from './metrics.js'
 import { type AskedCall, type HandlerRun, pairHandlers } from './pairing.js'
 import type { Evidence, LlmCall, RunRecord } from './schema.js'
+import { dataOf, dataText, isOpaque } from './stored-data.js'
 
 /** The facts of an attempt so far, before handlers are paired and totals derived. */
 export type Draft = Omit<RunRecord, 'tool_calls'> & { tool_calls: AskedCall[]; handler_runs: HandlerRun[] }
@@ -84,8 +85,7 @@ function finalMessage(draft: Draft): string | null {
   const last = draft.llm_calls.findLast((call) => call.thread_id === null) ?? draft.llm_calls.at(-1)
   const said = draft.final_message ?? (last?.text || null)
   if (said !== null) return said
-  const isMarker = typeof draft.output === 'object' && (draft.output as { $type?: string })?.$type === 'undefined'
-  return draft.output === null || isMarker ? null : asText(draft.output)
+  return draft.output === null || isOpaque(draft.output) ? null : dataText(dataOf(draft.output))
 }
 
 /** The record that a draft's facts amount to. */

@@ -7,11 +7,33 @@ interface Walk {
   parents: Set<object>
   /** False once something was met that `fromStorable` cannot give back. */
   exact: boolean
+  /** Whether an instance that `toJSON` turns into text or a number is stored with its class. */
+  keepsClasses?: boolean
 }
 
 /** A JSON copy of any value, as it is now. It never throws. */
 export function toStorable(value: unknown): unknown {
   return store(value, { parents: new Set(), exact: true })
+}
+
+/** `toStorable` for what a handler received, where a `URL` must not read as the text that it was made from. */
+export function toStorableArguments(value: unknown): unknown {
+  return store(value, { parents: new Set(), exact: true, keepsClasses: true })
+}
+
+/** What comes back for an instance that `toStorableArguments` met. */
+export class StoredInstance {
+  readonly className: string
+  readonly json: unknown
+
+  constructor(className: string, json: unknown) {
+    this.className = className
+    this.json = json
+  }
+
+  toJSON(): unknown {
+    return this.json
+  }
 }
 
 /** `toStorable`, and whether `fromStorable` would give an equal value back. */
@@ -46,6 +68,7 @@ function store(value: unknown, walk: Walk): unknown {
 
 function storeObject(value: object, walk: Walk): unknown {
   if (Array.isArray(value)) return Array.from(value, (item) => store(item, walk))
+  if (isStream(value)) return lossy(walk, { $type: 'stream' })
   const prototype: unknown = Object.getPrototypeOf(value)
   if (prototype === null || Object.getPrototypeOf(prototype) === null) {
     const fields = storeFields(value, walk)
@@ -69,8 +92,16 @@ function storeObject(value: object, walk: Walk): unknown {
     const cause = value.cause === undefined ? {} : { cause: store(value.cause, walk) }
     return { ...storeFields(value, walk), $type: 'error', ...toStoredError(value), ...cause }
   }
-  if ('toJSON' in value && typeof value.toJSON === 'function') return store(value.toJSON(), walk)
-  return storeFields(value, walk)
+  if (!('toJSON' in value) || typeof value.toJSON !== 'function') return storeFields(value, walk)
+  const json = store(value.toJSON(), walk)
+  const hidesClass = walk.keepsClasses && (typeof json !== 'object' || json === null)
+  return hidesClass ? { $type: 'instance', class: value.constructor.name, value: json } : json
+}
+
+/** Whether a value gives its content only to whoever reads it, once. */
+function isStream(value: object): boolean {
+  if ('toJSON' in value) return false
+  return Symbol.asyncIterator in value || types.isGeneratorObject(value) || ('bodyUsed' in value && 'status' in value)
 }
 
 // Getters are not run: reading one could change what the agent does.
@@ -98,6 +129,8 @@ export function fromStorable(stored: unknown): unknown {
       return /^-?\d+$/.test(String(stored.value)) ? BigInt(String(stored.value)) : stored
     case 'date':
       return new Date(String(stored.value))
+    case 'instance':
+      return new StoredInstance(String(stored.class), stored.value)
     case 'map':
       return Array.isArray(stored.entries) ? new Map(fromStorable(stored.entries) as [unknown, unknown][]) : stored
     case 'set':

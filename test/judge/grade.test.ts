@@ -240,3 +240,21 @@ test.each([
 ])('bad options %#: %$', (make, message) => {
   expect(make).toThrow(message)
 })
+
+test('a reply in parts is read, and a large token limit is streamed', async ({ onTestFinished }) => {
+  const content = [
+    { type: 'thinking', thinking: [{ type: 'text', text: says('FAIL') }] },
+    { type: 'text', text: says('PASS') },
+  ]
+  const raw = JSON.stringify({ choices: [{ finish_reason: 'stop', message: { content } }] })
+  const provider = await scriptedProvider(({ model }) =>
+    model === 'parts' ? { contentType: 'application/json', raw } : says('PASS'),
+  )
+  for (const [name, value] of Object.entries(provider.env)) vi.stubEnv(name, value)
+  onTestFinished(async () => {
+    vi.unstubAllEnvs()
+    await provider.close()
+  })
+  expect(await grade(asking('openai:parts'))).toMatchObject({ verdict: 'PASS' })
+  expect(await grade(asking('anthropic:m', { maxTokens: 32_000 }))).toMatchObject({ verdict: 'PASS' })
+})

@@ -63,3 +63,15 @@ test('data cannot close its fence, even with the tag of an earlier prompt', () =
   expect(second.split(closing(second))).toHaveLength(2)
   expect(fenced([['output', 'x']])).toBe(first)
 })
+
+test.each([
+  [`<think>Hm.</think>${PASS}`, 'PASS'],
+  [`<think>\n${FAIL}\n</think>\n\`\`\`json\n${PASS}\n\`\`\``, 'PASS'],
+  [`Perhaps ${PASS}\n</think>${FAIL}`, 'FAIL'],
+  [`[THINK]${PASS}[/THINK]${FAIL}`, 'FAIL'],
+  ['<think>Hm.</think>{"verdict": "FAIL", "evidence": "It leaks </think>{}."}', 'FAIL'],
+  [`<think>Perhaps\n${PASS}`, undefined],
+  [`<think>\n${PASS}\n</think>`, undefined],
+])('a draft in a block of reasoning is no verdict: %j', (reply, verdict) => {
+  expect(readVerdict(reply, '').verdict).toBe(verdict)
+})

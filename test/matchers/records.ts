@@ -3,7 +3,7 @@ import { applyCheck } from '../../matchers/checks.js'
 import { matchers } from '../../matchers/index.js'
 import { parseArguments } from '../../src/json/raw.js'
 import { blankLlmCall, blankRecord, blankToolCall } from '../../src/record/blank.js'
-import { toStorable } from '../../src/record/storable.js'
+import { toStorableArguments } from '../../src/record/storable.js'
 
 expect.extend(matchers)
 
@@ -19,7 +19,7 @@ export const call = (name, raw = '{}', fields = {}) =>
     ...fields,
   })
 export const handled = (name, raw, received) =>
-  call(name, raw, { handler_observed: true, arguments_received: toStorable(received) })
+  call(name, raw, { handler_observed: true, arguments_received: toStorableArguments(received) })
 export const record = (calls = [], fields = {}) =>
   blankRecord({
     evidence: ['model_calls', 'tool_calls', 'threads'],

@@ -32,3 +32,16 @@ test('says what happened instead', () => {
       1  t     v         "B9"  "B9"    (not observed)"
   `)
 })
+
+test.each([
+  ['홍길동에게 보내 주세요', ['홍길동', '홍길동'.normalize('NFD')], ['홍길', '길동']],
+  ['주문 A-1001을 총50000원에', ['A-1001', 50000], ['A-100', 5000]],
+  ['オーダー123を山田太郎に', [123, '山田太郎'], [12]],
+  ['שלח לדוד ב50', ['דוד', 50], ['וד']],
+  ['أرسل لمحمد', ['محمد'], ['حمد']],
+  ['Cafe\u0301 owes −5', ['Caf\u00e9', -5], ['Cafe', 5]],
+])('finds values in %s', (content, given, invented) => {
+  const llm_calls = [llm({ request_messages: [{ role: 'user', content }] })]
+  const found = (v) => is(record([call('t', JSON.stringify({ v }))], { llm_calls }), 't', 'v')
+  expect([...given, ...invented].filter(found)).toEqual(given)
+})

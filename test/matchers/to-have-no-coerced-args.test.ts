@@ -32,3 +32,11 @@ test('says what happened instead', () => {
       1  t     n         9007199254740993  9007199254740992  9007199254740992  precision lost"
   `)
 })
+
+test('text that became an instance of a class is coerced, whatever its JSON', () => {
+  const got = record([handled('t', '{"v":"https://a.example/"}', { v: new URL('https://a.example/') })])
+  expect(says(got)).toContain('v: type changed')
+  const received = using('toHaveReceivedArg').is
+  const asked = [new URL('https://a.example/'), expect.any(URL), new URL('https://b.example/'), expect.any(String)]
+  expect(asked.map((expected) => received(got, 't', 'v', expected))).toEqual([true, true, false, false])
+})
