@@ -39,6 +39,7 @@ export async function launchVitest({ order, args = [], env, output }: Launch): P
   const [orderFile, replyTo] = [join(folder, 'order.json'), join(folder, 'run')]
   try {
     writeFileSync(orderFile, JSON.stringify({ ...order, replyTo }))
+    // Not through `spawnTree`: Vitest has to stay in the terminal's process group, so that on Ctrl-C it finishes its run.
     const { all, exitCode } = await execa(process.execPath, [vitestProgram(), 'run', '--project', 'evals', ...args], {
       // A run id names one run, and the one that a command works on has it already.
       env: { RUNRECORD_RUN_ID: '', ...env, [LAUNCH_VARIABLE]: orderFile, [SUITE_VARIABLE]: SUITE_CONFIG },

@@ -2,7 +2,6 @@
 import { existsSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
-import { clearRealTimeout, realTimeout } from '../host/node/clock.js'
 import type { Reported, RunRecord } from '../record/schema.js'
 import type { Env } from './environment.js'
 import type { Command } from './options.js'
@@ -41,10 +40,7 @@ async function askVersion(command: string, args: string[], env: Env): Promise<st
   const stdout = (chunk: Buffer): void => {
     if (text.length < 1000) text += chunk
   }
-  const tree = spawnTree({ command, args, cwd, env, stdout, stderr() {} })
-  const timer = realTimeout(tree.kill, VERSION_TIMEOUT_MS)
-  await tree.ended.catch(() => {})
-  clearRealTimeout(timer)
+  await spawnTree({ command, args, cwd, env, stdout, stderr() {}, timeout: VERSION_TIMEOUT_MS }).ended.catch(() => {})
   rmSync(cwd, { recursive: true, force: true })
   return /^(?:[\w-]+ )?v?(\d+\.\d+\S*)/.exec(text)?.[1] ?? null
 }

@@ -3,7 +3,7 @@
 import type { Attempt, OpenWork } from '../attempt/attempt.js'
 import type { Scope } from '../attempt/scope.js'
 import { UserError } from '../errors/user-error.js'
-import { clearRealTimeout, realTimeout, rounded } from '../host/node/clock.js'
+import { rounded } from '../host/node/clock.js'
 import { argsBehindProxy, hiddenFailure, versionOf } from './agents.js'
 import { directToLoopback, type Env } from './environment.js'
 import { type Command, type ExecResult, resultOf } from './options.js'
@@ -37,7 +37,12 @@ async function supervise(
     step[name].push(chunk)
     step.arrived()
   }
-  const tree = spawnTree({ ...command, cwd, env, input, stdout: feed('stdout'), stderr: feed('stderr') })
+  const onTimeout = (): void => {
+    step.update({ timed_out: true })
+    attempt.warn(`Step "${step.entry.id}" was killed at its timeout of ${timeout} ms.`)
+  }
+  const output = { stdout: feed('stdout'), stderr: feed('stderr') }
+  const tree = spawnTree({ ...command, ...output, cwd, env, input, timeout, onTimeout })
   const elapsed = (): number => rounded(attempt.now() - (step.entry.started_at_ms ?? 0))
   const work: OpenWork = {
     flush: () => step.flush(false),
@@ -48,12 +53,6 @@ async function supervise(
     },
   }
   attempt.open.add(work)
-  const expire = (limit: number): void => {
-    if (!tree.kill()) return
-    step.update({ timed_out: true })
-    attempt.warn(`Step "${step.entry.id}" was killed at its timeout of ${limit} ms.`)
-  }
-  const timer = timeout === undefined ? undefined : realTimeout(expire, timeout, timeout)
   try {
     const ending = await tree.ended
     const duration_ms = elapsed()
@@ -68,7 +67,6 @@ async function supervise(
     step.update({ ...ending, ...(failure && { exit_code: 1 }), duration_ms })
     addEvidence(attempt, ['exit_code'])
   } finally {
-    clearRealTimeout(timer)
     attempt.open.delete(work)
   }
 }

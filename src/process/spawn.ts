@@ -1,14 +1,18 @@
+// The one supervisor of child processes: it starts one, and sees to it that nothing of it is left.
 import { randomBytes } from 'node:crypto'
 import { readlinkSync, statSync } from 'node:fs'
+import type { Readable } from 'node:stream'
 import { execa } from 'execa'
 import { UserError } from '../errors/user-error.js'
-import { nextTurn, sleep } from '../host/node/clock.js'
+import { clearRealTimeout, nextTurn, realTimeout, sleep } from '../host/node/clock.js'
 import { oneLine } from '../text/format.js'
 import { guard } from './guard.js'
 import { killTree } from './kill-tree.js'
 
 /** How long a command's children get to finish writing once it has exited. */
 const GRACE_MS = 250
+/** How long a command gets to end by itself once it is asked to. */
+const STOP_MS = 1000
 
 /** What to start, and where its output goes. */
 export interface SpawnOptions {
@@ -19,12 +23,19 @@ export interface SpawnOptions {
   input?: string | Uint8Array
   stdout(chunk: Buffer): void
   stderr(chunk: Buffer): void
+  /** Is given a further pipe from the command, which is its file descriptor 3. */
+  channel?(pipe: Readable): void
+  /** Milliseconds after which all of it is killed, and who is told if that ended the command. */
+  timeout?: number
+  onTimeout?(): void
 }
 
 /** A command and all that it starts. */
 export interface ProcessTree {
   /** Ends all of it before returning. It says whether the command itself was still running. */
   kill(): boolean
+  /** Sends the command a signal, if one is given, and ends all of it unless it soon ends by itself. */
+  stop(signal?: NodeJS.Signals): void
   /** Settles once none of it is left and its output is read. It rejects only if the command could not start. */
   ended: Promise<{ exit_code: number | null; signal: string | null }>
 }
@@ -60,10 +71,19 @@ export function spawnTree(launch: SpawnOptions): ProcessTree {
   const watcher = guard(killTree, mark)
   let [exited, killed] = [false, false]
   let started: string | undefined
+  let send: ((signal: NodeJS.Signals) => void) | undefined
+  const timers: NodeJS.Timeout[] = []
   const kill = (): boolean => {
     if (started && !killed) killTree(mark, started)
     killed = true
     return started !== undefined && !exited
+  }
+  const stop = (signal?: NodeJS.Signals): void => {
+    if (!started || exited) return
+    // Windows has no signals: there, one would end the command at once and leave its children.
+    if (signal && process.platform === 'win32') return void kill()
+    if (signal) send?.(signal)
+    timers.push(realTimeout(kill, STOP_MS))
   }
 
   async function run(): ProcessTree['ended'] {
@@ -75,12 +95,20 @@ export function spawnTree(launch: SpawnOptions): ProcessTree {
       cleanup: false,
       buffer: false,
       reject: false,
-      ...(launch.input === undefined ? { stdin: 'ignore' } : { input: launch.input }),
+      input: launch.input,
+      stdio: [launch.input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe', launch.channel ? 'pipe' : 'ignore'],
     })
     if (child.pid === undefined) throw cannotStart(launch, await child)
     started = [child.pid, ...outputsOf(child.pid)].join(' ')
     watcher.tell(started)
+    send = (signal) => child.kill(signal)
+    if (launch.timeout !== undefined) timers.push(realTimeout(() => kill() && launch.onTimeout?.(), launch.timeout))
     const pipes = [child.stdout.on('data', launch.stdout), child.stderr.on('data', launch.stderr)]
+    const channel = child.stdio[3] as Readable | null
+    if (channel) {
+      launch.channel?.(channel)
+      pipes.push(channel)
+    }
     const drained = new AbortController()
     void Promise.all(pipes.map((pipe) => new Promise((resolve) => pipe.once('close', resolve)))).then(() =>
       drained.abort(),
@@ -89,6 +117,7 @@ export function spawnTree(launch: SpawnOptions): ProcessTree {
       child.once('exit', (exit_code, signal) => resolve({ exit_code, signal })),
     )
     exited = true
+    for (const timer of timers) clearRealTimeout(timer)
     await sleep(GRACE_MS, drained.signal)
     kill()
     // A process that could not be found may hold the pipes open for ever.
@@ -97,5 +126,5 @@ export function spawnTree(launch: SpawnOptions): ProcessTree {
     for (const pipe of [...pipes, child.stdin]) pipe?.destroy()
     return ending
   }
-  return { kill, ended: run().finally(watcher.dismiss) }
+  return { kill, stop, ended: run().finally(watcher.dismiss) }
 }
