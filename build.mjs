@@ -1,6 +1,6 @@
 // Bundles the entry points into dist/. Every output sits in that one folder, so `new URL('./setup.js',
 // import.meta.url)` holds in any chunk.
-import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import * as esbuild from 'esbuild'
 import * as rolldown from 'rolldown'
 
@@ -44,6 +44,8 @@ const bundle = (input, external, output) =>
     external,
     plugins: input.worker || input.plugin ? [lateShape] : [],
     platform: 'node',
+    // The `main` of jsonc-parser is UMD, whose imports a bundler cannot follow.
+    resolve: { alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' } },
     preserveEntrySignatures: 'allow-extension',
     output: { dir: 'dist', comments: false, chunkFileNames: `${Object.keys(input)[0]}-[name]-[hash].js`, ...output },
   })
@@ -69,7 +71,7 @@ chmodSync('dist/cli.js', 0o755)
 
 const modules = built.flatMap(({ output = [] }) => output.flatMap((chunk) => chunk.moduleIds))
 const bundled = new Set(modules.flatMap((id) => /.*node_modules[\\/]([^\\/]+)/.exec(id)?.[1] ?? []))
-const notices = [...bundled]
-  .sort()
-  .map((name) => `# ${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, 'utf8')}`)
+const licenceOf = (folder) =>
+  readFileSync(`${folder}/${readdirSync(folder).find((file) => /^licen[cs]e/i.test(file))}`, 'utf8')
+const notices = [...bundled].sort().map((name) => `# ${name}\n\n${licenceOf(`node_modules/${name}`)}`)
 writeFileSync('dist/LICENSES.md', `Parts of these packages are bundled here.\n\n${notices.join('\n')}`)

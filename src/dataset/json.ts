@@ -1,4 +1,5 @@
 // `JSON.parse` rounds big integers, drops the first of a doubled key and does not always say where it failed.
+import { printParseErrorCode, visit } from 'jsonc-parser'
 import { oneLine } from '../text/format.js'
 import {
   type DatasetFile,
@@ -11,148 +12,108 @@ import {
   TOO_MANY,
 } from './source.js'
 
-const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?(?![\w.])/y
-const WORD = /(?:true|false|null)\b/y
-// biome-ignore lint/suspicious/noControlCharactersInRegex: JSON forbids these inside a string
-const PLAIN_STRING = /"[^"\\\x00-\x1f]*"/y
-const COMMENT = /\/\/.*|\/\*[\s\S]*?\*\//y
+/** Pasted text has no-break spaces between values, and joined files have a BOM there. The parser takes neither. */
+const STRING_OR_ODD_SPACE = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"|[\xa0\ufeff]/g
+const BAD_STRING = /^(?:UnexpectedEndOfString|Invalid(?:Unicode|EscapeCharacter|Character))$/
 
-type Refuse = (line: number, problem: string) => Error
+type Container = { value: unknown[] | Record<string, unknown>; start: number; key?: string }
 
-/** The JSON values in `text`, one after another. Comments and trailing commas are allowed. */
-export function parseJson(text: string, refuse: Refuse): DatasetFile[] {
-  const reader = new Reader(text, refuse)
-  const sources: DatasetFile[] = []
-  while (reader.peek() !== undefined) {
-    const start = reader.at
-    if (sources.length === MAX_CASES) throw refuse(reader.lineAt(start), TOO_MANY)
-    sources.push({
-      value: reader.value(0),
-      lineOf: (path) => reader.lineAt(reader.locate(start, path).offset),
-      spellingOf(path) {
-        const { offset, found } = reader.locate(start, path)
-        reader.at = offset
-        return found ? reader.match(NUMBER) : undefined
-      },
-    })
-    if (reader.peek() === ',') reader.at++
-  }
-  return sources
-}
-
-class Reader {
-  at = 0
-  readonly lineAt: (offset: number) => number
-  private readonly members = new Map<number, Map<string, number>>()
-
-  constructor(
-    private readonly text: string,
-    private readonly refuse: Refuse,
-  ) {
-    this.lineAt = lineFinder(text)
-  }
-
-  /** The next character that is neither space nor comment. Joined files leave a BOM between values. */
-  peek(): string | undefined {
-    for (;;) {
-      const char = this.text[this.at]
-      if (char === ' ' || char === '\n' || char === '\t' || char === '\xa0' || char === '\ufeff') this.at++
-      else if (char !== '/' || !this.match(COMMENT)) return char
-    }
-  }
-
-  match(pattern: RegExp): string | undefined {
-    pattern.lastIndex = this.at
-    if (!pattern.test(this.text)) return undefined
-    const start = this.at
-    this.at = pattern.lastIndex
-    return this.text.slice(start, this.at)
-  }
-
-  /** Reads a value. `offsets` is given where each of its members starts. */
-  value(depth: number, offsets?: Map<string, number>): unknown {
-    const char = this.peek()
-    if (char === '"') return this.string()
-    if (char === '[' || char === '{') return this.container(char === '[' ? [] : {}, depth, offsets)
-    const number = this.match(NUMBER)
-    if (number) return numberOrText(number)
-    const word = this.match(WORD)
-    if (!word) throw this.expected('a value')
-    return word === 'null' ? null : word === 'true'
-  }
-
-  /** Where the value at `path` starts. Found on demand, since most values are never asked for. */
-  locate(start: number, path: Path): { offset: number; found: boolean } {
-    let offset = start
-    for (const key of path) {
-      let offsets = this.members.get(offset)
-      if (!offsets) {
-        offsets = new Map()
-        this.at = offset
-        this.value(0, offsets)
-        this.members.set(offset, offsets)
-      }
-      const next = offsets.get(String(key))
-      if (next === undefined) return { offset, found: false }
-      offset = next
-    }
-    return { offset, found: true }
-  }
-
-  private container(into: unknown[] | Record<string, unknown>, depth: number, offsets?: Map<string, number>): unknown {
-    if (depth >= MAX_DEPTH) throw this.error(`values nest more than ${MAX_DEPTH} deep. Flatten them.`)
-    const close = Array.isArray(into) ? ']' : '}'
-    const opened = this.at++
-    while (this.peek() !== close) {
-      const key = Array.isArray(into) ? String(into.length) : this.key(into, opened)
-      this.peek()
-      offsets?.set(key, this.at)
-      if (Array.isArray(into)) into.push(this.value(depth + 1))
-      else setOwn(into, key, this.value(depth + 1))
-      if (this.peek() === ',') this.at++
-      else if (this.peek() !== close) throw this.expected(`"," or "${close}"`, opened)
-    }
-    this.at++
-    return into
-  }
-
-  private key(object: object, opened: number): string {
-    if (this.peek() !== '"') throw this.expected('a key in double quotes', opened)
-    const key = this.string()
-    if (Object.hasOwn(object, key)) throw this.error(`the key "${oneLine(key)}" appears twice. Remove one.`)
-    if (this.peek() !== ':') throw this.expected('":"', opened)
-    this.at++
-    return key
-  }
-
-  private string(): string {
-    const plain = this.match(PLAIN_STRING)
-    if (plain) return plain.slice(1, -1)
-    let end = this.at + 1
-    while (end < this.text.length && this.text[end] !== '"') end += this.text[end] === '\\' ? 2 : 1
-    try {
-      const value: string = JSON.parse(this.text.slice(this.at, end + 1))
-      this.at = end + 1
-      return value
-    } catch {
-      throw this.error(
-        'invalid JSON: a string is not closed, or holds a line break, tab or lone backslash. Write \\n, \\t or \\\\.',
-      )
-    }
-  }
+/** The JSON values in `written`, one after another. Comments and trailing commas are allowed. */
+export function parseJson(written: string, refuse: (line: number, problem: string) => Error): DatasetFile[] {
+  const text = /[\xa0\ufeff]/.test(written)
+    ? written.replace(STRING_OR_ODD_SPACE, (found) => found.trim() || ' ')
+    : written
+  const lineAt = lineFinder(text)
 
   /** A missing bracket shows only later, so the message also says where it opened. */
-  private expected(what: string, opened = this.at): Error {
-    const rest = this.text.slice(this.at, this.at + 30).split('\n')[0]
-    const line = this.lineAt(Math.min(this.at, this.text.trimEnd().length))
-    const first = this.lineAt(opened)
-    const inside = first < line ? ` (inside the "${this.text[opened]}" of line ${first})` : ''
+  function invalid(code: string, at: number, inside: Container | undefined): Error {
+    const line = lineAt(Math.min(at, text.trimEnd().length))
+    if (BAD_STRING.test(code))
+      return refuse(
+        line,
+        'invalid JSON: a string is not closed, or holds a line break, tab or lone backslash. Write \\n, \\t or \\\\.',
+      )
+    const opened = inside?.start ?? at
+    let wanted =
+      inside && !Array.isArray(inside.value) && inside.key === undefined ? 'a key in double quotes' : 'a value'
+    if (code === 'ColonExpected') wanted = '":"'
+    if (/^(?:Comma|Close)/.test(code)) wanted = `"," or "${text[opened] === '[' ? ']' : '}'}"`
+    const rest = text.slice(at, at + 30).split('\n')[0] ?? ''
     const found = rest ? `\`${oneLine(rest)}\`` : 'the end of the text'
-    const hint = /^-?(?:NaN|Infinity|None|undefined)/.test(rest ?? '') ? ' Write null for a missing value.' : ''
-    return this.refuse(line, `invalid JSON: expected ${what} but found ${found}${inside}.${hint}`)
+    const place = lineAt(opened) < line ? ` (inside the "${text[opened]}" of line ${lineAt(opened)})` : ''
+    const hint = /^-?(?:NaN|Infinity|None|undefined)/.test(rest) ? ' Write null for a missing value.' : ''
+    return refuse(line, `invalid JSON: expected ${wanted} but found ${found}${place}.${hint}`)
   }
 
-  private error(problem: string): Error {
-    return this.refuse(this.lineAt(this.at), problem)
+  /** The first value from an offset on, where it starts and what follows does. `members` is given their offsets. */
+  function read(from: number, members?: Map<string, number>): { value: unknown; start?: number; next: number } {
+    const result: ReturnType<typeof read> = { value: null, next: text.length }
+    const open: Container[] = []
+    const add = (value: unknown, at: number): void => {
+      const parent = open.at(-1)
+      if (!parent) return void Object.assign(result, { value, start: from + at })
+      if (open.length === 1) members?.set(parent.key ?? String(parent.value.length), from + at)
+      if (Array.isArray(parent.value)) parent.value.push(value)
+      else setOwn(parent.value, parent.key ?? '', value)
+      parent.key = undefined
+    }
+    const begin = (value: Container['value'], at: number): void => {
+      if (open.length >= MAX_DEPTH)
+        throw refuse(lineAt(from + at), `values nest more than ${MAX_DEPTH} deep. Flatten them.`)
+      add(value, at)
+      open.push({ value, start: from + at })
+    }
+    // The parser says that a container has ended before it checks the bracket.
+    const end = (at: number): void =>
+      void (text[from + at] === (Array.isArray(open.at(-1)?.value) ? ']' : '}') && open.pop())
+    visit(
+      text.slice(from),
+      {
+        onObjectBegin: (at) => begin({}, at),
+        onArrayBegin: (at) => begin([], at),
+        onObjectEnd: end,
+        onArrayEnd: end,
+        onObjectProperty(key, at) {
+          const parent = open.at(-1) as Container
+          if (Object.hasOwn(parent.value, key))
+            throw refuse(lineAt(from + at), `the key "${oneLine(key)}" appears twice. Remove one.`)
+          parent.key = key
+        },
+        onLiteralValue: (value, at, length) =>
+          add(typeof value === 'number' ? numberOrText(text.slice(from + at, from + at + length)) : value, at),
+        onError(error, at) {
+          const code = printParseErrorCode(error)
+          if (code !== 'EndOfFileExpected') throw invalid(code, from + at, open.at(-1))
+          result.next = from + at + (text[from + at] === ',' ? 1 : 0)
+        },
+      },
+      { allowTrailingComma: true, allowEmptyContent: true },
+    )
+    return result
+  }
+
+  // Offsets are found on demand, since most values are never asked for. A whole syntax tree takes far more memory.
+  const membersAt = new Map<number, Map<string, number>>()
+  function locate(start: number, [key, ...deeper]: Path): { at: number; found: boolean } {
+    if (key === undefined) return { at: start, found: true }
+    if (!membersAt.has(start)) read(start, membersAt.set(start, new Map()).get(start))
+    const at = membersAt.get(start)?.get(String(key))
+    return at === undefined ? { at: start, found: false } : locate(at, deeper)
+  }
+
+  const sources: DatasetFile[] = []
+  for (let from = 0; ; ) {
+    const { value, start, next } = read(from)
+    if (start === undefined) return sources
+    if (sources.length === MAX_CASES) throw refuse(lineAt(start), TOO_MANY)
+    sources.push({
+      value,
+      lineOf: (path) => lineAt(locate(start, path).at),
+      spellingOf(path) {
+        const { at, found } = locate(start, path)
+        return found ? /^-?\d[\d.eE+-]*/.exec(text.slice(at))?.[0] : undefined
+      },
+    })
+    from = next
   }
 }

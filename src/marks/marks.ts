@@ -1,4 +1,5 @@
-// What an agent's own code can say about itself. This file ships in production, so it imports only the bridge.
+// What an agent's own code can say about itself. This file ships in production, so what it imports is small and needs no Node.
+import { decodeText } from '../text/decode.js'
 import { bridge, type DescribedCall, type WireCall } from './bridge.js'
 
 /**
@@ -46,9 +47,11 @@ function findPrompt(path: string | URL): string {
  */
 export function prompt(path: string | URL): string {
   const file = findPrompt(path)
-  // TextDecoder drops the byte-order mark that Windows editors write.
   const bytes = process.getBuiltinModule('node:fs').readFileSync(file)
-  const text = new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes)
+  const text = decodeText(
+    bytes,
+    (problem, line) => new Error(`The prompt ${file}${line ? `:${line}:` : ''} ${problem}`),
+  )
   return bridge()?.promptFile(file, text) ?? text
 }
 

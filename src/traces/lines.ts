@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs'
 import { UserError } from '../errors/user-error.js'
-import { byteSize, placeOf } from '../text/read-file.js'
+import { decoderFor, firstBadLine } from '../text/decode.js'
+import { byteSize, placeOf, refuserOf } from '../text/read-file.js'
 
 /** The most characters in one line of a trace, or in one JSON value that spans lines. */
 export const MAX_TRACE_LINE = 128 * 2 ** 20
@@ -11,17 +12,6 @@ export function tooLong(file: string, line: number): UserError {
     `${placeOf(file, line)}: one event is over the limit of ${byteSize(MAX_TRACE_LINE)}. ` +
       'Write the trace as JSON Lines, with one event or one small export a line.',
   )
-}
-
-/** JSON begins with ASCII, so even without a BOM the place of the zero byte tells UTF-16's byte order. */
-function encodingOf(file: string, head: Buffer): string {
-  const start = head.toString('hex', 0, 4)
-  if (start.startsWith('1f8b')) throw new UserError(`${placeOf(file)} is compressed with gzip. Unpack it first.`)
-  if (/^(?:fffe0000|0000feff|..000000|000000..)/.test(start)) {
-    throw new UserError(`${placeOf(file)} is UTF-32, or not text. Save the trace as UTF-8.`)
-  }
-  if (/^(?:fffe|..00)/.test(start)) return 'utf-16le'
-  return /^(?:feff|00)/.test(start) ? 'utf-16be' : 'utf-8'
 }
 
 async function* chunksOf(file: string): AsyncGenerator<Buffer> {
@@ -42,13 +32,12 @@ export async function* linesOf(file: string): AsyncGenerator<string[]> {
   let count = 0
   let afterReturn = false
   for await (const chunk of chunksOf(file)) {
-    decoder ??= new TextDecoder(encodingOf(file, chunk), { fatal: true })
+    decoder ??= decoderFor(chunk, refuserOf(file))
     let text: string
     try {
       text = decoder.decode(chunk, { stream: true })
     } catch {
-      const lenient = new TextDecoder(decoder.encoding).decode(chunk).replace(/^\ufffd+/, '')
-      const line = count + lenient.slice(0, lenient.indexOf('\ufffd') + 1).split(/\r\n|\r|\n/).length
+      const line = count + firstBadLine(chunk, decoder.encoding)
       throw new UserError(`${placeOf(file, line)}: the text is not UTF-8 or UTF-16. Save the trace as UTF-8 JSON.`)
     }
     const lines = (afterReturn ? text.replace(/^\n/, '') : text).split(text.includes('\r') ? /\r\n|\r|\n/ : '\n')

@@ -15,6 +15,10 @@ test('gives the line of a value, or of the nearest one around it', () => {
   expect([[], ['a', 0], ['a', 1, 'b'], ['a', 1, 'c']].map(yaml.lineOf)).toEqual([2, 3, 5, 4])
 })
 
+test('a no-break space may stand between values, and stays in a string', () => {
+  expect(read('a.json', '{"a":\xa0"\\"\xa0"}').value).toEqual({ a: '"\xa0' })
+})
+
 test('keeps as text what a number would change', () => {
   expect(read('a.json', '[9007199254740993, 9007199254740991, 1e999]').value).toEqual([
     '9007199254740993',

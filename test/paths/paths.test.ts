@@ -57,5 +57,5 @@ test('a run in a folder whose name has a space notes what the user wrote, and no
     ]),
   )
   expect(used.join()).not.toContain('dist')
-  expect(project.records().one.output).toBe('Be brief.A note.')
+  expect(Object.values(project.records())[0].output).toBe('Be brief.A note.')
 })
