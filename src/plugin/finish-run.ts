@@ -34,6 +34,9 @@ export function finishRun(
   run.close(unfinished.length + others.length + run.problems.size > 0)
   // Vitest has ended its workers, which it has not where a run is abandoned.
   if (run.problems.size === 0) removeJournals(plan.runDir)
+  // Vitest never ends a file whose worker died, and its other cases would be missing from the counts.
+  for (const module of end.modules)
+    if (module.project === project && module.state() === 'pending') run.addSkipped(module)
   if (refused > 0) {
     unfinished.push(
       `The budget ran out, and ${plural(refused, 'case')} did not start. \`runrecord resume ${config.run_id}\` runs the rest.`,

@@ -84,12 +84,15 @@ export class LiveRun {
     if (stored && replies) addToCache(cacheDir, record, { record: stored, replies })
   }
 
-  /** Adds a file's tests that were marked to be skipped. Those that a filter left out are not part of the run. */
+  /**
+   * Adds a file's tests that were marked to be skipped, or that a dead worker never started. Those that a filter left
+   * out are not part of the run.
+   */
   addSkipped(module: TestModule): void {
     const { plan, config } = this.started
     const file = taskOf<RunnerTestFile>(module)
     const pattern = config.name_pattern === null ? undefined : this.#setup.vitest.getGlobalTestNamePattern()
-    const neverRan = [...module.children.allTests('skipped')]
+    const neverRan = [...module.children.allTests('skipped'), ...module.children.allTests('pending')]
       .map(taskOf<RunnerTestCase>)
       .filter(({ meta }) => !meta.runrecord?.attempts.length && !meta.runrecord?.left_out)
     this.progress.total -= neverRan.length
@@ -103,12 +106,19 @@ export class LiveRun {
       // A file whose tests are all skipped is never planned, so its home shard speaks for it.
       const isOurs = test.meta.runrecord !== undefined || plan.shard?.home.includes(file.filepath) !== false
       const isMarked = isOurs && (test.mode === 'skip' || test.mode === 'todo')
-      if (!isMarked || known.has(case_id) || (pattern && !pattern.test(test.fullTestName.replaceAll(' > ', ' '))))
+      // Only the worker knew which tests were another shard's, or not among the chosen cases.
+      const isCutOff = test.mode === 'run' && !test.result && !plan.shard && !plan.onlyCases
+      if (
+        !(isMarked || isCutOff) ||
+        known.has(case_id) ||
+        (pattern && !pattern.test(test.fullTestName.replaceAll(' > ', ' ')))
+      )
         continue
       const skipped = {
         case_id,
         file: fromRoot(plan.root, file.filepath),
         status: 'skipped',
+        skip_reason: isCutOff ? 'Not started: the run ended first.' : null,
         tags: test.tags ?? [],
       } as const
       this.writer.writeCase([blankRecord({ ...skipped, git_sha: plan.git.sha, git_dirty: plan.git.dirty })])
