@@ -16,9 +16,21 @@ function excerptOf(text: string, whole = text): string {
 function gradedOf(name: string, items: readonly Item[]): Graded {
   const own = items.filter((item) => item.grader === name && !item.injection_probe)
   const { verdict, passes, scored, score } = caseVerdict(own)
-  const evidence = own.find((item) => item.verdict !== 'PASS')?.evidence
+  const against = own.filter((item) => item.verdict !== 'PASS')
+  const shown = against.find((item) => item.verdict === verdict) ?? against[0]
+  const evidence = shown?.evidence
   const reason = evidence ? excerptOf(evidence.split('\n\n', 1)[0] || evidence, evidence) : null
-  return { name, verdict, passes, scored, score, reason, trials: own.map((item) => [item.trial, item.verdict]) }
+  return {
+    name,
+    verdict,
+    passes,
+    scored,
+    score,
+    advisory: own.some((item) => item.advisory),
+    trial: (shown ?? own[0])?.trial ?? 1,
+    reason,
+    trials: own.map((item) => [item.trial, item.verdict]),
+  }
 }
 
 /** A case's row in the index, from its items. */
@@ -40,7 +52,7 @@ export function rowOf(items: readonly Item[]): Row {
     tags: deciding.tags,
     tools: [...tools],
     output: deciding.output_text ? excerptOf(deciding.output_text) : null,
-    latency_ms: mean(trials.map((item) => item.latency_ms).filter((ms) => ms !== null)),
+    latencies: trials.flatMap(({ latency_ms, replayed }) => (latency_ms === null ? [] : [[latency_ms, replayed]])),
     cost_usd: mean(trials.map((item) => item.cost_usd).filter((cost) => cost !== null)),
   }
 }

@@ -8,9 +8,13 @@ import type { PairwiseResult } from '../../src/store/pairwise.js'
 import type { RunConfig, RunResult } from '../../src/store/schema.js'
 import type { CaseVerdict } from '../../src/store/verdicts.js'
 
-/** What one grader made of one case. `reason` is the start of its evidence, unless it passed. */
+/** What one grader made of one case. `reason` is the start of the evidence in `trial`, unless that passed. */
 export interface Graded extends CaseVerdict {
   name: string
+  /** Whether its verdict is only advice, which fails no case. */
+  advisory: boolean
+  /** The trial that best explains the verdict, and on which the case opens. */
+  trial: number
   reason: string | null
   trials: [trial: number, verdict: Verdict][]
 }
@@ -26,8 +30,9 @@ export interface Row {
   tools: string[]
   /** The start of the final message. */
   output: string | null
-  /** Means over the trials. */
-  latency_ms: number | null
+  /** The latency of each trial that was timed. A replayed one has that of its recording. */
+  latencies: [ms: number, replayed: boolean][]
+  /** The mean over the trials. */
   cost_usd: number | null
 }
 
@@ -83,6 +88,8 @@ export interface RunEntry {
   key: string
   /** It changes whenever the run has more to show. */
   revision: string
+  /** It changes with the run's `review.yaml`. */
+  review_revision: string
   status: StoredRun['status']
   config: Pick<RunConfig, 'run_id' | 'name' | 'kind' | 'partial' | 'started_at' | 'git'>
   result: Pick<RunResult, 'cases' | 'cost_usd' | 'model' | 'partial'> | null

@@ -13,7 +13,9 @@ import { oneLine } from '../text/format.js'
 import { placeOf, readTextFile } from '../text/read-file.js'
 import { checkVersion } from './files.js'
 import { TEST_GRADER } from './items.js'
+import { isConflict, itemKey } from './labels.js'
 import { IN_RUN } from './layout.js'
+import { withLock } from './lock.js'
 import { writeText } from './write.js'
 
 /** A person's verdict on one item. On the `test` item it is their verdict on the trial as a whole. */
@@ -37,16 +39,15 @@ export interface Review {
   labels: Label[]
 }
 
-/** One edit: a label set, or with a null verdict removed; or a case's comment. */
+/** One edit: a label set, or with a null verdict removed; or a case's comment, which was `base` when the edit began. */
 export type ReviewChange =
-  (Omit<Label, 'verdict'> & { verdict: Label['verdict'] | null }) | { case_id: string; comment: string }
+  (Omit<Label, 'verdict'> & { verdict: Label['verdict'] | null }) | { case_id: string; comment: string; base?: string }
 
 /** People may add fields of their own, but a near miss of one of these would lose what it holds. */
 const FIELDS = ['format_version', 'feedback', 'labels']
 const LABEL_FIELDS = ['case_id', 'trial', 'grader', 'verdict']
 const yaml = () => createRequire(import.meta.url)('yaml') as typeof Yaml
 const reviewPath = (runDir: string): string => join(runDir, IN_RUN.review)
-const itemKey = ({ case_id, trial, grader }: Omit<Label, 'verdict'>): string => JSON.stringify([case_id, trial, grader])
 
 /** The library's messages name a rule of its grammar, which is seldom what the writer did wrong. */
 function hintFor(text: string): string {
@@ -146,11 +147,20 @@ export function readReview(runDir: string): Review | undefined {
   return existsSync(path) ? parse(textOf(path), path).review : undefined
 }
 
-/** Applies one edit to a run's review, atomically, and gives the result. A file that cannot be read is left alone. */
+/**
+ * Applies one edit to a run's review, atomically, and gives the result. A file that cannot be read is left alone, and
+ * so is a comment that someone else changed meanwhile.
+ */
 export function saveReview(run: { id: string; dir: string }, change: ReviewChange, reviewer: string): Review {
+  return withLock(reviewPath(run.dir), () => editReview(run, change, reviewer))
+}
+
+function editReview(run: { id: string; dir: string }, change: ReviewChange, reviewer: string): Review {
   const { Scalar, isMap, isSeq, YAMLMap, YAMLSeq } = yaml()
   const path = reviewPath(run.dir)
   const { document, review } = parse(existsSync(path) ? textOf(path) : '', path)
+  if (isConflict(review, change))
+    throw new UserError(`The comment on "${oneLine(change.case_id)}" was changed elsewhere, and was left as it is.`)
   // Quoted, or another reader would take the id `007` for a number and the comment `no` for false.
   const quoted = (text: string) => Object.assign(new Scalar(text), { type: Scalar.QUOTE_DOUBLE })
   const labelNode = ({ case_id, trial, grader, verdict }: Label) =>

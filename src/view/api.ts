@@ -7,6 +7,7 @@ import { compare } from '../../reporters/html/compared.js'
 import { framesOf } from '../../reporters/html/frames.js'
 import { headOf, orNotice } from '../../reporters/html/head.js'
 import { rowOf } from '../../reporters/html/rows.js'
+import { searchTextOf } from '../../reporters/html/search-text.js'
 import { UserError } from '../errors/user-error.js'
 import { tryParse } from '../json/raw.js'
 import { isReallyInside } from '../paths/paths.js'
@@ -18,7 +19,7 @@ import { rationalesPath } from '../store/rationales.js'
 import { type Review, readReview, saveReview } from '../store/review.js'
 import { attemptFoldersOf } from '../store/walk.js'
 import { oneLine } from '../text/format.js'
-import { linkOut, linkRefusal, openByKey, refuseLinksIn, runLister } from './runs.js'
+import { linkOut, linkRefusal, openByKey, refuseLinksIn, refuseLinksInCases, runLister } from './runs.js'
 
 /** Answers one request with JSON, or with bytes. It throws a `UserError` for one that it cannot answer. */
 export type RouteHandler = (query: URLSearchParams, body: string) => object | Promise<object>
@@ -26,7 +27,7 @@ export type RouteHandler = (query: URLSearchParams, body: string) => object | Pr
 const MOST_NOTICES = 5
 
 const changeSchema = z.union([
-  z.strictObject({ case_id: z.string(), comment: z.string() }),
+  z.strictObject({ case_id: z.string(), comment: z.string(), base: z.string().optional() }),
   z.strictObject({
     case_id: z.string(),
     trial: z.int(),
@@ -76,11 +77,18 @@ export function apiFor(runsDir: string, reviewer: string): Map<string, RouteHand
     for (const attempt of attempts) refuseLinksIn(runsDir, attempt)
     return Buffer.concat(framesOf(run, attempts, { side: 'run', id }))
   }
+  const searchTexts: RouteHandler = (query) => {
+    const run = open(query.get('run'))
+    refuseLinksInCases(runsDir, run.dir)
+    return Array.from(run.cases(), (attempts) => [attempts[0]?.case_id, searchTextOf(attempts)])
+  }
   return new Map<string, RouteHandler>([
     ['GET /api/runs', runLister(runsDir)],
     ['GET /api/run', showRun],
     ['GET /api/case', showCase],
     ['GET /api/compared', (query) => compare(open(query.get('baseline')), open(query.get('run')))],
+    ['GET /api/search', searchTexts],
+    ['GET /api/review', (query) => ({ review: readReview(open(query.get('run')).dir) })],
     ['POST /api/review', (query, body) => applyChange(open(query.get('run')), body, reviewer)],
   ])
 }

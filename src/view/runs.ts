@@ -38,6 +38,11 @@ export function refuseLinksIn(runsDir: string, folder: string, enters?: Enters):
   if (link !== undefined) throw linkRefusal(runsDir, link)
 }
 
+/** Refuses a run whose records cannot all be read without following a link. */
+export function refuseLinksInCases(runsDir: string, runDir: string): void {
+  refuseLinksIn(runsDir, join(runDir, IN_RUN.cases), (name) => !holdsAgentFiles(name))
+}
+
 /** The folders of all runs, by key. Links to folders are not followed. */
 function runKeys(runsDir: string, parent = ''): string[] {
   return entriesOf(join(runsDir, parent))
@@ -53,17 +58,25 @@ export function openByKey(runsDir: string, key: string, onDamage: (error: Error)
   refuseLinksIn(runsDir, dir, (name) => name === IN_RUN.prompts)
   const run = new RunReader(dir, { onDamage })
   // Without a result, the items are read off every record.
-  if (!run.result) refuseLinksIn(runsDir, join(dir, IN_RUN.cases), (name) => !holdsAgentFiles(name))
+  if (!run.result) refuseLinksInCases(runsDir, dir)
   return run
 }
 
-function entryOf(key: string, stamp: string, { status, config, result }: RunReader): RunEntry {
+/** A text that changes whenever one of a folder's files does. */
+const stampOf = (folder: string, names: string[]): string =>
+  names
+    .map((name) => lstatSync(join(folder, name), { throwIfNoEntry: false }))
+    .map((stats) => `${stats?.size}@${stats?.mtimeMs}`)
+    .join()
+
+function entryOf(key: string, stamp: string, { dir, status, config, result }: RunReader): RunEntry {
   const { run_id, name, kind, started_at, git } = config
   // A shard too has only some of the suite's cases, and so is nobody's baseline.
   const partial = config.partial || config.shard !== null
   return {
     key,
     revision: `${status} ${stamp}`,
+    review_revision: stampOf(dir, [IN_RUN.review]),
     status,
     config: { run_id, name, kind, partial, started_at, git },
     result: result && { cases: result.cases, cost_usd: result.cost_usd, model: result.model, partial: result.partial },
@@ -73,11 +86,6 @@ function entryOf(key: string, stamp: string, { status, config, result }: RunRead
 /** Lists the runs, newest first. The page asks every second, so a finished run is opened only once. */
 export function runLister(runsDir: string): () => { runs: RunEntry[]; notices: string[] } {
   let known = new Map<string, { stamp: string; run: RunReader }>()
-  const stampOf = (key: string): string =>
-    [IN_RUN.items, IN_RUN.result, IN_RUN.pairwise]
-      .map((name) => lstatSync(join(runsDir, key, name), { throwIfNoEntry: false }))
-      .map((stats) => `${stats?.size}@${stats?.mtimeMs}`)
-      .join()
   const open = (key: string): RunReader => {
     refuseLinksIn(runsDir, join(runsDir, key))
     return new RunReader(join(runsDir, key), { onDamage() {} })
@@ -86,7 +94,8 @@ export function runLister(runsDir: string): () => { runs: RunEntry[]; notices: s
     const [before, notices] = [known, [] as string[]]
     known = new Map()
     for (const key of runKeys(runsDir)) {
-      const [stamp, old] = [stampOf(key), before.get(key)]
+      const stamp = stampOf(join(runsDir, key), [IN_RUN.items, IN_RUN.result, IN_RUN.pairwise])
+      const old = before.get(key)
       try {
         known.set(key, old?.stamp === stamp && old.run.result ? old : { stamp, run: open(key) })
       } catch (error) {

@@ -259,7 +259,10 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
     rmSync(join(run.dir, 'cases'), { recursive: true })
     await load(await writeReport(run), 'case=old')
     expect(await page.locator('.empty').textContent()).toContain('pruned')
-    expect(await page.locator('.checks li').allTextContents()).toEqual(['Passedtest', 'Failedtone'])
+    expect(await page.locator('.checks li').allTextContents()).toEqual([
+      'Passedtest',
+      'Advice, which does not fail the casetone',
+    ])
   })
 
   test('a review saved in `runrecord view` changes the kappa and survives a restart, and new runs appear', async () => {

@@ -28,11 +28,12 @@ export const graded = (grader, verdict) => ({
 
 let made = 0
 
-/** A run with one passed record for each set of fields. With `finish: false` it is left as a killed one is. */
+/** A run with a case for each set of fields, or list of them. With `finish: false` it is left as a killed one is. */
 export function storeRun(runsDir, records, { finish = true, ...config } = {}) {
   const started_at = new Date(Date.UTC(2026, 2, 1, ++made)).toISOString()
   const writer = new RunWriter(createRun(runsDir, { started_at, ...config }))
-  for (const fields of records) writer.writeCase([blankRecord({ status: 'passed', ...fields })])
+  for (const fields of records)
+    writer.writeCase([fields].flat().map((one) => blankRecord({ status: 'passed', ...one })))
   if (finish) writer.finish()
   return new RunReader(writer.dir)
 }

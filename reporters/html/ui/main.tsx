@@ -4,11 +4,13 @@ import type { ReportData } from './data/source.js'
 import { useRoute } from './route.js'
 import { RunPage } from './run-page.js'
 import { Served } from './served.js'
+import { restoreTheme } from './theme.js'
 import './styles/index.css'
 
 function Report({ source }: { source: ReportData }): JSX.Element {
   return <RunPage source={source} route={useRoute()} />
 }
 
+restoreTheme()
 const page = 'served' in document.body.dataset ? <Served /> : <Report source={embeddedSource()} />
 render(page, document.getElementById('app') as HTMLElement)

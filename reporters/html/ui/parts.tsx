@@ -15,12 +15,19 @@ const MARKS: Record<Verdict, [word: string, path: string]> = {
   SKIP: ['Skipped', 'M4 8h8'],
 }
 
+const ADVICE = ['Advice, which does not fail the case', 'M8 1.7a6.3 6.3 0 100 12.6A6.3 6.3 0 008 1.7zM8 7.4v3.6M8 5v.1']
+
 /** A verdict as a shape, so that colour is never the only signal, with an optional label. */
-export function Mark({ verdict, children }: { verdict: Verdict } & Children): JSX.Element {
-  const [word, path] = MARKS[verdict] ?? MARKS.ERROR
+export function Mark({
+  verdict,
+  advisory,
+  children,
+}: { verdict: Verdict; advisory?: boolean } & Children): JSX.Element {
+  const isAdvice = advisory && verdict === 'FAIL'
+  const [word, path] = isAdvice ? ADVICE : (MARKS[verdict] ?? MARKS.ERROR)
   return (
     <span class="mark">
-      <svg class={verdict} viewBox="0 0 16 16" role="img">
+      <svg class={isAdvice ? 'advice' : verdict} viewBox="0 0 16 16" role="img">
         <title>{word}</title>
         <path d={path} />
       </svg>
@@ -67,6 +74,11 @@ export function Notice({ text, bad }: { text: string; bad?: boolean }): JSX.Elem
       </p>
     </div>
   )
+}
+
+/** Errors that float over the page, so that nothing moves under the pointer when one appears. */
+export function Toasts({ texts }: { texts: (string | undefined)[] }): JSX.Element {
+  return <div class="toasts">{texts.map((text) => (text ? <Notice key={text} bad text={text} /> : null))}</div>
 }
 
 /** One damaged record or result must not blank the page. */

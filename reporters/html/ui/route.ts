@@ -24,6 +24,15 @@ export function linkTo(route: Route): string {
   return hashOf({ run, baseline, ...route })
 }
 
+/** The fields that filter the list of cases. They stay in the hash while another tab is on show. */
+export const filtersOf = ({ q, status, tag, tool, judge }: Route): Route => ({ q, status, tag, tool, judge })
+
+/** Follows a link at once, where `location.assign` would tell the page only later. */
+export function goTo(link: string): void {
+  history.pushState(null, '', link)
+  dispatchEvent(new Event('hashchange'))
+}
+
 /** Follows a link without adding to the history, as for typing in the search box. */
 export function replaceWith(link: string): void {
   history.replaceState(null, '', link)

@@ -1,16 +1,17 @@
 // The page under `runrecord view`: any run, against any other, kept up to date.
 import type { JSX } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
-import { isSameSuite } from '../../../src/store/same-suite.js'
 import { dollars, oneLine, percent, plural } from '../../../src/text/format.js'
 import type { RunEntry } from '../types.js'
 import { servedRuns, servedSource } from './data/served.js'
 import { useLoad } from './data/use-load.js'
 import { count, dotted, known, when } from './format.js'
 import { RateBar } from './overview/rates.js'
-import { Empty, Notice, Pending, Section, Table, useFirst } from './parts.js'
-import { linkTo, linkWith, replaceWith, useRoute } from './route.js'
+import { Empty, Notice, Pending, Section, Table, Toasts, useFirst } from './parts.js'
+import { linkTo, linkWith, useRoute } from './route.js'
 import { RunPage } from './run-page.js'
+import { Scroller } from './scroller.js'
+import { isPartial, useShownRuns } from './shown-runs.js'
 import { TopBar } from './top-bar.js'
 
 const REFRESH_MS = 1000
@@ -36,7 +37,6 @@ function useRuns(): Listing {
   return listing
 }
 
-const isPartial = ({ config, result }: RunEntry): boolean => config.partial || result?.partial === true
 const stateOf = (run: RunEntry): string =>
   dotted(
     run.status !== 'complete' && run.status,
@@ -45,21 +45,20 @@ const stateOf = (run: RunEntry): string =>
   )
 
 function Picker({
-  field,
   label,
   none,
   runs,
   value,
+  choose,
 }: {
-  field: 'run' | 'baseline'
   label: string
   none: string
   runs: RunEntry[]
   value: string
+  choose: (key?: string) => void
 }): JSX.Element {
-  const choose = (key: string) => location.assign(linkWith({ [field]: key, flip: undefined, attempt: undefined }))
   return (
-    <select aria-label={label} value={value} onChange={(event) => choose(event.currentTarget.value)}>
+    <select aria-label={label} value={value} onChange={(event) => choose(event.currentTarget.value || undefined)}>
       <option value="">{none}</option>
       {runs.map((run) => (
         <option key={run.key} value={run.key}>
@@ -118,62 +117,57 @@ function RunList({ runs, notices, shown }: { runs: RunEntry[]; notices: string[]
 export function Served(): JSX.Element {
   const route = useRoute()
   const { runs = [], notices = [], ...listing } = useRuns()
-  const newest = runs.find((one) => one.status !== 'running') ?? runs[0]
-  const run = route.run ? runs.find((one) => one.key === route.run) : newest
-  const earlier = runs
-    .slice(run ? runs.indexOf(run) + 1 : 0)
-    .find((one) => one.status === 'complete' && !isPartial(one) && run && isSameSuite(one.config, run.config))
-  const baseline = route.baseline ?? earlier?.key
+  const { run, baseline, newest, previous, following, pin, linkToRun } = useShownRuns(runs, route)
   const source = useLoad(async () => run && servedSource(run.key, baseline), `${run?.key} ${baseline}`, run?.revision)
   const runList = <RunList runs={runs} notices={notices} shown={run?.key} />
   const runPicker = (
-    <Picker field="run" label="Run" none={dotted('Latest', newest?.key)} runs={runs} value={route.run ?? ''} />
-  )
-  const offline = listing.error && (
-    <div class="toast">
-      <Notice bad text={listing.error} />
-    </div>
+    <Picker
+      label="Run"
+      none={dotted('Latest', newest?.key)}
+      runs={runs}
+      value={following ? '' : (route.run ?? '')}
+      choose={(key) => {
+        pin()
+        location.assign(linkToRun(key))
+      }}
+    />
   )
   if (run && source.value) {
     const others = runs.filter((one) => one !== run)
+    const baselinePicker = others.length > 0 && (
+      <Picker
+        label="Baseline"
+        none={previous ? `Previous · ${previous}` : 'Choose a run'}
+        runs={others}
+        value={baseline === previous ? '' : (baseline ?? '')}
+        choose={(key) => location.assign(linkWith({ baseline: key, flip: undefined }))}
+      />
+    )
     const served = {
       runList,
       runPicker,
-      baselinePicker: others.length > 0 && (
-        <Picker
-          field="baseline"
-          label="Baseline"
-          none={earlier ? `Previous · ${earlier.key}` : 'Choose a run'}
-          runs={others}
-          value={route.baseline ?? ''}
-        />
-      ),
-      pin: () => replaceWith(linkWith({ run: run.key })),
+      baselinePicker,
+      pin,
+      reviewRevision: run.review_revision,
+      error: listing.error,
     }
-    return (
-      <>
-        <RunPage key={run.key} source={source.value} route={route} served={served} />
-        {offline}
-      </>
-    )
+    return <RunPage key={run.key} source={source.value} route={route} served={served} />
   }
   const isListed = Object.keys(listing).length > 0
   return (
     <>
       <TopBar tabs={[]}>{runs.length > 0 && runPicker}</TopBar>
-      <main class="scroller">
-        <div class="page">
-          {run || !isListed ? (
-            <Pending of={source} />
-          ) : runs.length > 0 ? (
-            <Notice text={`There is no run ${route.run}. It may have been pruned.`} />
-          ) : (
-            <Empty title="No runs yet" text="Run `vitest --project evals`, and it will appear here." />
-          )}
-          {(!run || source.error) && runs.length + notices.length > 0 && runList}
-        </div>
-      </main>
-      {offline}
+      <Scroller as="main">
+        {run || !isListed ? (
+          <Pending of={source} />
+        ) : runs.length > 0 ? (
+          <Notice text={`There is no run ${route.run}. It may have been pruned.`} />
+        ) : (
+          <Empty title="No runs yet" text="Run `vitest --project evals`, and it will appear here." />
+        )}
+        {(!run || source.error) && runs.length + notices.length > 0 && runList}
+      </Scroller>
+      <Toasts texts={[listing.error]} />
     </>
   )
 }

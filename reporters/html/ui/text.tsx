@@ -49,17 +49,36 @@ export function Text({
   )
 }
 
+/** A line with a run of spaces inside it is a row of a table. */
+const TABLE_ROW = /^ .*\S {2,}\S/m
+
+/** A failure's message. Its sentences wrap, and its tables keep their columns and scroll sideways. */
+export function Message({ text }: { text: string }): JSX.Element {
+  const table = text.search(TABLE_ROW)
+  if (table === -1) return <Text code text={text} />
+  const end = `${text}\n\n`.indexOf('\n\n', table)
+  return (
+    <div>
+      <Text code text={text.slice(0, table)} />
+      <div class="columns scrolls">
+        <Text code limit={8000} text={text.slice(table, end)} />
+      </div>
+      {end < text.length && <Text code text={text.slice(end + 1)} />}
+    </div>
+  )
+}
+
 const LINE_KINDS = new Map([
   ['+', 'added'],
   ['-', 'removed'],
   ['@', 'hunk'],
 ])
 
-/** A unified diff, from its first hunk. */
-export function Patch({ patch }: { patch: string }): JSX.Element {
+/** A diff: from its first hunk, or `whole`. */
+export function Patch({ patch, whole }: { patch: string; whole?: boolean }): JSX.Element {
   const [lines, more] = useFirst(
     patch
-      .slice(Math.max(0, patch.search(/^@@/m)))
+      .slice(whole ? 0 : Math.max(0, patch.search(/^@@/m)))
       .trimEnd()
       .split('\n'),
     200,

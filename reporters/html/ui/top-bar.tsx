@@ -1,5 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact'
 import { useKeys } from './keys.js'
+import { switchTheme } from './theme.js'
 
 /** A tab of the top bar. */
 export interface Tab {
@@ -16,12 +17,6 @@ const KEYS = [
   ['Esc', 'Close the case'],
   ['?', 'Show these keys'],
 ]
-
-function switchTheme(): void {
-  const { style } = document.documentElement
-  const isDark = style.colorScheme ? style.colorScheme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches
-  style.colorScheme = isDark ? 'light' : 'dark'
-}
 
 /** The run's name, the tabs, and the keys that reach them. */
 export function TopBar({ tabs, children }: { tabs: Tab[]; children?: ComponentChildren }): JSX.Element {

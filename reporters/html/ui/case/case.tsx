@@ -1,8 +1,9 @@
 import type { JSX } from 'preact'
-import { usageOf } from '../../../../src/record/metrics.js'
-import type { RunRecord, StoredError } from '../../../../src/record/schema.js'
+import { latencyOf, usageOf } from '../../../../src/record/metrics.js'
+import type { RunRecord } from '../../../../src/record/schema.js'
 import { asText, dollars, duration, oneLine, plural } from '../../../../src/text/format.js'
 import type { Row } from '../../types.js'
+import { gradedOf } from '../cases/filter.js'
 import type { Attempt, ReportData } from '../data/source.js'
 import { useLoad } from '../data/use-load.js'
 import { count, dotted, pretty, sentence, shortHash, verdictOf, when } from '../format.js'
@@ -14,6 +15,7 @@ import { Absent } from './absent.js'
 import { Assertions, Judges } from './checks.js'
 import { Conversation } from './conversation.js'
 import { Files } from './files.js'
+import { Outcome } from './outcome.js'
 import { Trajectories } from './trajectories.js'
 import { Waterfall } from './waterfall.js'
 
@@ -36,6 +38,7 @@ function Provenance({ record }: { record: RunRecord }): JSX.Element {
         pairs={[
           ['File', record.file],
           ['Started', record.started_at && when(record.started_at)],
+          ['Whole test took', record.wall_clock_ms !== null && duration(record.wall_clock_ms)],
           ['Goal', value(record.goal)],
           ['Expected', value(record.expected)],
           ['Annotations', value(record.annotations)],
@@ -64,21 +67,11 @@ function Provenance({ record }: { record: RunRecord }): JSX.Element {
   )
 }
 
-/** A matcher's message ends with the path of the record, which is what this page shows. */
-const errorText = ({ name, message }: StoredError): string =>
-  `${name === 'Error' ? '' : `${name}: `}${message.replace(/\n\nRecord: .*$/, '')}`
-
 function Transcript({ attempt }: { attempt: Attempt }): JSX.Element {
   const { record } = attempt
-  const { error } = record
   return (
     <>
-      {error && (
-        <div class={`box outcome ${verdictOf(record.status)}`}>
-          <Text code text={errorText(error)} />
-          {error.stack && <Fold title="Stack">{() => <Text code text={error.stack ?? ''} />}</Fold>}
-        </div>
-      )}
+      <Outcome record={record} />
       {record.skip_reason && <Notice text={`Skipped: ${record.skip_reason}`} />}
       {record.warnings.map((warning) => (
         <Notice key={warning} text={warning} />
@@ -99,11 +92,12 @@ function Transcript({ attempt }: { attempt: Attempt }): JSX.Element {
 
 function summaryOf(record: RunRecord): string {
   const used = record.reported?.token_usage ?? usageOf(record.llm_calls)
+  const latency = latencyOf(record)
   return dotted(
     record.llm_calls.length > 0 && plural(record.llm_calls.length, 'model call'),
     record.tool_calls.length > 0 && plural(record.tool_calls.length, 'tool call'),
     used.output !== null && `${count(used.input)} tokens in, ${count(used.output)} out`,
-    record.wall_clock_ms !== null && duration(record.wall_clock_ms),
+    latency !== null && `${duration(latency)} latency`,
     record.cost_usd !== null && dollars(record.cost_usd),
   )
 }
@@ -122,8 +116,8 @@ export function Case({
 }): JSX.Element {
   const records = useLoad(() => source.records(row.id, 'run'), row.id, source)
   const attempts = records.value?.attempts ?? []
-  const { verdict, passes, scored, trials } = row.test
-  const trial = Number.parseInt(route.attempt ?? '', 10) || (trials.find((one) => one[1] === verdict)?.[0] ?? 1)
+  const { verdict, passes, scored } = row.test
+  const trial = Number.parseInt(route.attempt ?? '', 10) || gradedOf(row, route.judge).trial
   const shown =
     attempts.find(({ record }) => keyOf(record) === route.attempt) ??
     attempts.findLast(({ record }) => record.trial === trial) ??
@@ -173,9 +167,11 @@ export function Case({
       {records.value && !shown && (
         <>
           <ul class="box checks">
-            {[row.test, ...row.judges].map(({ name, verdict, reason }) => (
+            {[row.test, ...row.judges].map(({ name, verdict, reason, advisory }) => (
               <li key={name}>
-                <Mark verdict={verdict}>{oneLine(name)}</Mark>
+                <Mark verdict={verdict} advisory={advisory}>
+                  {oneLine(name)}
+                </Mark>
                 {reason && <Text text={reason} />}
               </li>
             ))}

@@ -3,10 +3,11 @@ import type { Grading, RunRecord } from '../../../../src/record/schema.js'
 import { oneLine } from '../../../../src/text/format.js'
 import { dotted } from '../format.js'
 import { Fold, Mark, Section, useFirst } from '../parts.js'
-import { Text } from '../text.js'
+import { Message, Text } from '../text.js'
 import { ModelCall } from './conversation.js'
+import { failuresOf } from './outcome.js'
 
-/** Each matcher's verdict, with the message of a failure that the error above does not already give. */
+/** Each matcher's verdict, with the message of a failure that the errors above do not already give. */
 export function Assertions({ record }: { record: RunRecord }): JSX.Element | null {
   const [shown, more] = useFirst(record.assertions, 30)
   if (shown.length === 0) return null
@@ -27,7 +28,9 @@ export function Assertions({ record }: { record: RunRecord }): JSX.Element | nul
               </span>{' '}
               {soft && <span class="chip">soft</span>}
             </Mark>
-            {!pass && message && !record.error?.message.includes(message) && <Text code text={message} />}
+            {!pass && message && !failuresOf(record).some((one) => one.message.includes(message)) && (
+              <Message text={message} />
+            )}
           </li>
         ))}
       </ul>
@@ -54,7 +57,7 @@ function factsOf({
     stability && `${stability.samples} samples, ${stability.stable ? 'stable' : 'unstable'}`,
     weight !== 1 && `weight ${weight}`,
     must_pass && 'must pass',
-    advisory && 'advisory',
+    advisory && 'advice only',
     held_out && 'held out',
   )
 }
@@ -77,7 +80,7 @@ export function Judges({ record }: { record: RunRecord }): JSX.Element | null {
           })
           return (
             <li key={at}>
-              <Mark verdict={grading.verdict}>
+              <Mark verdict={grading.verdict} advisory={grading.advisory}>
                 <b>{oneLine(grading.grader)}</b> <span class="note">{factsOf(grading)}</span>
               </Mark>
               {grading.evidence && <Text text={grading.evidence} />}

@@ -1,10 +1,11 @@
 import type { ComponentChildren, JSX } from 'preact'
-import { isObject } from '../../../../src/json/raw.js'
+import { isObject, rawMembers, tryParse } from '../../../../src/json/raw.js'
 import type { RunRecord, ToolCall } from '../../../../src/record/schema.js'
 import { asText, oneLine } from '../../../../src/text/format.js'
 import { sentence, verdictOf } from '../format.js'
 import { Mark, useFirst } from '../parts.js'
 import { Text, type TextSpan } from '../text.js'
+import { failureText } from './outcome.js'
 import { spansAt } from './spans.js'
 
 /** One attempt among those shown side by side. */
@@ -15,24 +16,35 @@ export interface Trajectory {
 }
 
 const outcomeOf = (call: ToolCall): string | null => call.error ?? (call.completed ? asText(call.result_raw) : null)
+
+/** JSON without its spacing and its choice of escapes. Numbers stay as written, so `4200` is not `4200.0`. */
+function compact(json: string): string {
+  if (tryParse(json) === undefined) return json
+  return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|\s+/g, (token) =>
+    token.startsWith('"') ? JSON.stringify(JSON.parse(token)) : '',
+  )
+}
+
+const argumentsOf = (call: ToolCall): string => call.arguments_raw ?? asText(call.arguments_received)
 const sameness = (call: ToolCall | undefined): string =>
-  call ? JSON.stringify([call.name, call.arguments_parsed ?? call.arguments_raw, outcomeOf(call)]) : ''
+  call ? JSON.stringify([call.name, compact(argumentsOf(call)), outcomeOf(call)]) : ''
+
+/** Each argument's text, as a list, since a key may be sent twice. */
+function membersOf(call: ToolCall): Map<string, string> {
+  const members = new Map<string, string>()
+  const json = argumentsOf(call)
+  if (!isObject(tryParse(json))) return members
+  for (const { key, text } of rawMembers(json)) members.set(key, `${members.get(key) ?? ''},${compact(text)}`)
+  return members
+}
 
 /** Where a call's arguments are not those of another attempt's call to the same tool. */
-function differingSpans(
-  { name, arguments_raw: raw, arguments_parsed: own }: ToolCall,
-  beside: (ToolCall | undefined)[],
-): TextSpan[] {
-  if (raw === null || !isObject(own)) return []
-  const others = beside.flatMap((call) =>
-    call?.name === name && isObject(call.arguments_parsed) ? [call.arguments_parsed] : [],
-  )
-  const keys = Object.keys(own).filter((key) =>
-    others.some((other) => JSON.stringify(other[key]) !== JSON.stringify(own[key])),
-  )
+function differingSpans(call: ToolCall, beside: (ToolCall | undefined)[]): TextSpan[] {
+  const others = beside.flatMap((other) => (other?.name === call.name ? [membersOf(other)] : []))
+  const differing = [...membersOf(call)].filter(([key, text]) => others.some((other) => other.get(key) !== text))
   return spansAt(
-    raw,
-    keys.map((key) => [key]),
+    argumentsOf(call),
+    differing.map(([key]) => [key]),
   )
 }
 
@@ -42,12 +54,7 @@ function Step({ call, beside }: { call: ToolCall | undefined; beside: (ToolCall 
   return (
     <>
       <b class="mono">{oneLine(call.name)}</b>
-      <Text
-        code
-        limit={300}
-        marks={differingSpans(call, beside)}
-        text={call.arguments_raw ?? asText(call.arguments_received)}
-      />
+      <Text code limit={300} marks={differingSpans(call, beside)} text={argumentsOf(call)} />
       {outcome !== null && (
         <div class="note">
           <Text code limit={160} text={`→\u00a0${call.error === null ? '' : 'error: '}${outcome}`} />
@@ -104,6 +111,14 @@ export function Trajectories({ columns }: { columns: Trajectory[] }): JSX.Elemen
               differs((record) => record.final_message),
               answer,
             )}
+            {columns.some(({ record }) => record.error) &&
+              line('Failure', false, ({ error }) =>
+                error ? (
+                  <Text limit={240} text={failureText(error).split('\n\n', 1)[0] ?? ''} />
+                ) : (
+                  <span class="note">None</span>
+                ),
+              )}
           </tbody>
         </table>
       </div>

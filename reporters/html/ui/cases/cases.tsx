@@ -3,12 +3,14 @@ import { useMemo, useRef } from 'preact/hooks'
 import { oneLine, plural } from '../../../../src/text/format.js'
 import { Case } from '../case/case.js'
 import type { ReportData } from '../data/source.js'
+import { useLoad } from '../data/use-load.js'
 import { count, sentence } from '../format.js'
-import { useKeys } from '../keys.js'
-import { Empty, Guard } from '../parts.js'
+import { isComposing, useKeys } from '../keys.js'
+import { Empty, Guard, Notice } from '../parts.js'
 import type { Reviewing } from '../review/labels.js'
 import { linkTo, linkWith, type Route, replaceWith } from '../route.js'
-import { filtered, STATUSES } from './filter.js'
+import { Scroller } from '../scroller.js'
+import { filtered, rowText, STATUSES } from './filter.js'
 import { CaseList } from './list.js'
 
 const distinct = (names: string[]): string[] => [...new Set(names)].sort()
@@ -41,6 +43,25 @@ function Filter({
   )
 }
 
+/** Each case's text for the search, once there is one: first from the index alone, then with the records. */
+function useSearchTexts(source: ReportData, wanted: boolean) {
+  const { value, error } = useLoad(async () => (wanted ? source.searchTexts() : undefined), String(wanted), source)
+  const texts = useMemo(
+    () =>
+      wanted ? new Map(source.rows.map((row) => [row.id, `${rowText(row)}\n${value?.get(row.id) ?? ''}`])) : undefined,
+    [source, wanted, value],
+  )
+  const unread = value ? source.rows.filter((row) => !value.has(row.id)).length : 0
+  return {
+    texts,
+    searching: wanted && !value && !error,
+    problem:
+      error ??
+      (unread > 0 &&
+        `${plural(unread, 'case')} without a transcript here: only names and the start of answers and errors were searched.`),
+  }
+}
+
 /** The list of cases with its filters, and beside it the open case. */
 export function Cases({
   source,
@@ -53,9 +74,10 @@ export function Cases({
 }): JSX.Element {
   const all = source.rows
   const search = useRef<HTMLInputElement>(null)
+  const { texts, searching, problem } = useSearchTexts(source, !!route.q)
   const rows = useMemo(
-    () => filtered(all, route, new Set(source.result?.flaky)),
-    [all, route.q, route.status, route.tag, route.tool, route.judge],
+    () => filtered(all, route, new Set(source.result?.flaky), texts),
+    [all, texts, route.q, route.status, route.tag, route.tool, route.judge],
   )
   const choices = useMemo(
     () => ({
@@ -86,11 +108,11 @@ export function Cases({
             ref={search}
             type="search"
             aria-label="Search"
-            placeholder="Search names, errors and answers"
+            placeholder="Search names, inputs, arguments and errors"
             value={route.q ?? ''}
             onInput={(event) => replaceWith(linkWith({ q: event.currentTarget.value }))}
             onKeyDown={(event) => {
-              if (event.key !== 'Enter') return
+              if (event.key !== 'Enter' || isComposing(event)) return
               event.currentTarget.blur()
               move(1)
             }}
@@ -99,34 +121,35 @@ export function Cases({
             <Filter key={field} field={field} choices={choices[field]} route={route} />
           ))}
           <output class="note">
-            {rows.length < all.length
-              ? `${count(rows.length)} of ${plural(all.length, 'case')}`
-              : plural(all.length, 'case')}
+            {searching
+              ? 'Searching…'
+              : rows.length < all.length
+                ? `${count(rows.length)} of ${plural(all.length, 'case')}`
+                : plural(all.length, 'case')}
           </output>
         </search>
+        {problem && <Notice text={problem} />}
         {rows.length > 0 ? (
           <CaseList rows={rows} route={route} />
-        ) : (
+        ) : searching ? null : (
           <Empty title={all.length > 0 ? 'No case matches' : 'No cases'}>
             {all.length > 0 && <a href={linkTo({ view: 'cases', case: route.case })}>Clear the filters</a>}
           </Empty>
         )}
       </div>
       {route.case && (
-        <article class="scroller" key={route.case}>
-          <div class="page">
-            <a class="back" href={closed}>
-              ← All cases
-            </a>
-            <Guard>
-              {open ? (
-                <Case source={source} row={open} route={route} reviewing={reviewing} />
-              ) : (
-                <Empty title="No such case" text={`This run has no case "${oneLine(route.case)}".`} />
-              )}
-            </Guard>
-          </div>
-        </article>
+        <Scroller as="article" key={route.case}>
+          <a class="back" href={closed}>
+            ← All cases
+          </a>
+          <Guard>
+            {open ? (
+              <Case source={source} row={open} route={route} reviewing={reviewing} />
+            ) : (
+              <Empty title="No such case" text={`This run has no case "${oneLine(route.case)}".`} />
+            )}
+          </Guard>
+        </Scroller>
       )}
     </main>
   )

@@ -1,4 +1,5 @@
 import type { Verdict } from '../../../../src/record/schema.js'
+import { folded } from '../../search-text.js'
 import type { Row } from '../../types.js'
 import type { Route } from '../route.js'
 
@@ -10,24 +11,22 @@ export const STATUSES = new Map<string, Verdict>([
   ['skipped', 'SKIP'],
 ])
 
-const searchable = new WeakMap<Row, string>()
-
-function textOf(row: Row): string {
-  const { id, tags, tools, output, test, judges } = row
-  const text =
-    searchable.get(row) ??
-    [id, ...tags, ...tools, output, test.reason, ...judges.map((judge) => judge.reason)].join('\n').toLowerCase()
-  searchable.set(row, text)
-  return text
-}
+/** What a search finds a case by, even if its records are gone. */
+export const rowText = ({ id, tags, tools, output, test, judges }: Row): string =>
+  folded([id, ...tags, ...tools, output, test.reason, ...judges.map((judge) => judge.reason)].join('\n'))
 
 /** The verdict that the list shows: the chosen judge's, or else the test's own. */
 export const gradedOf = (row: Row, judge: string | undefined) =>
   (judge && row.judges.find(({ name }) => name === judge)) || row.test
 
 /** The rows that the hash's filters leave. With a judge chosen, the status and the order go by that judge's verdict. */
-export function filtered(rows: Row[], { q = '', status, tag, tool, judge }: Route, flaky: Set<string>): Row[] {
-  const words = q.toLowerCase().split(/\s+/).filter(Boolean)
+export function filtered(
+  rows: Row[],
+  { q = '', status, tag, tool, judge }: Route,
+  flaky: Set<string>,
+  texts: ReadonlyMap<string, string> | undefined,
+): Row[] {
+  const words = folded(q).split(/\s+/).filter(Boolean)
   const hasStatus = (row: Row): boolean => {
     const { verdict, passes, scored } = gradedOf(row, judge)
     if (status === 'flaky')
@@ -40,7 +39,7 @@ export function filtered(rows: Row[], { q = '', status, tag, tool, judge }: Rout
       (!tool || row.tools.includes(tool)) &&
       (!judge || row.judges.some(({ name }) => name === judge)) &&
       hasStatus(row) &&
-      words.every((word) => textOf(row).includes(word)),
+      words.every((word) => texts?.get(row.id)?.includes(word)),
   )
   const order = [...STATUSES.values()]
   return judge

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact'
-import type { ComparedRun } from '../../../../src/analysis/diff/types.js'
+import type { ComparedRun, GraderDiff } from '../../../../src/analysis/diff/types.js'
 import { points, pValue } from '../../../../src/analysis/diff/wording.js'
 import { dollars, oneLine, percent, plural } from '../../../../src/text/format.js'
 import type { Compared } from '../../types.js'
@@ -15,6 +15,19 @@ import { HeadToHead } from './pairwise.js'
 const described = ({ run_id, started_at, git_sha, cost_usd }: ComparedRun): string =>
   dotted(run_id, when(started_at), git_sha?.slice(0, 7), cost_usd !== null && dollars(cost_usd))
 
+/** The difference of the two pass rates that are shown. */
+const shownChange = ({ before, after }: GraderDiff): number | null =>
+  before.pass_rate === null || after.pass_rate === null ? null : after.pass_rate - before.pass_rate
+
+/** What the tested change is, where it is not the difference of the rates. */
+function pairedChangeNote(graders: GraderDiff[]): string | undefined {
+  if (graders.every((one) => points(shownChange(one)) === points(one.change))) return undefined
+  const what = graders.some((one) => one.test === 'paired_means')
+    ? "the mean change in each case's share of passing trials"
+    : 'the change in the pass rate'
+  return `The pass rates count all cases of each run. The paired change is ${what}, over the cases that both runs scored. The interval, the significance and the conclusion above are about the paired change.`
+}
+
 function Comparison({
   compared: { diff, pairwise },
   source,
@@ -27,6 +40,7 @@ function Comparison({
   const chosen =
     diff.graders.find(({ grader }) => grader === (route.grader ?? diff.conclusion.grader)) ?? diff.graders[0]
   const comparing = { source, diff, route }
+  const pairedNote = pairedChangeNote(diff.graders)
   return (
     <>
       <Facts
@@ -41,13 +55,14 @@ function Comparison({
       <p class="box conclusion">
         <Prose text={route.grader && chosen ? chosen.conclusion.summary : diff.conclusion.summary} />
       </p>
-      <Section title="Pass rates" note="Changes are in points, over the cases that both runs scored">
+      <Section title="Pass rates" note="Changes are in points">
         <Table
           head={[
             'Grader',
             '#Baseline',
             '#This run',
             '#Change',
+            ...(pairedNote ? ['#Paired change'] : []),
             '#95% interval',
             '#Significance',
             '#Cases',
@@ -63,6 +78,7 @@ function Comparison({
               </td>
               <td class="number">{known(one.before.pass_rate, percent)}</td>
               <td class="number">{known(one.after.pass_rate, percent)}</td>
+              {pairedNote && <td class="number">{known(shownChange(one), points)}</td>}
               <td class={`number strong ${one.significant ? ((one.change ?? 0) > 0 ? 'PASS' : 'FAIL') : ''}`}>
                 {known(one.change, points)}
               </td>
@@ -76,6 +92,7 @@ function Comparison({
             </tr>
           ))}
         </Table>
+        {pairedNote && <p class="note">{pairedNote}</p>}
       </Section>
       {chosen && (
         <Section
@@ -110,7 +127,7 @@ export function Compare({
   if (!source.compared) {
     const how = picker
       ? 'Choose the run to compare this one with.'
-      : source.save
+      : source.editor
         ? 'A comparison needs a second run.'
         : `Write a report with one: \`runrecord report ${source.config.run_id} --baseline <run>\`.`
     return (

@@ -1,7 +1,8 @@
 // Reads the parts of a report file. The index stands before the page's script, and the records after it.
 import type { Review } from '../../../../src/store/review.js'
+import { searchTextOf } from '../../search-text.js'
 import type { Compared, ReportHead, Row } from '../../types.js'
-import { inOrder, type ReportData, readCase } from './source.js'
+import { inOrder, type ReportData, readCase, readCases } from './source.js'
 
 /** A part that something follows has been parsed to its end. */
 const partsNamed = (name: string): HTMLElement[] =>
@@ -34,11 +35,27 @@ async function omitted(): Promise<number> {
   return end.omitted
 }
 
+async function readSearchTexts(): Promise<Map<string, string>> {
+  await omitted()
+  const texts = new Map<string, string>()
+  for (const block of partsNamed('records')) {
+    for (const [id, { attempts }] of readCases(await bytesOf(block), ({ side }) => side === 'run')) {
+      try {
+        texts.set(id, searchTextOf(attempts.map(({ record }) => record)))
+      } catch {
+        // A damaged record is reported on its own page, and its case is still found by its row.
+      }
+    }
+  }
+  return texts
+}
+
 /** The run that this file holds. */
 export function embeddedSource(): ReportData {
   const [{ head, review }] = valuesOf('head') as [{ head: ReportHead; review?: Review }]
   const blocks = new Map<string, HTMLElement>()
   let indexed = 0
+  let texts: Promise<Map<string, string>> | undefined
   const blockOf = (key: string): HTMLElement | undefined => {
     for (const part of partsNamed('records').slice(indexed)) {
       for (const held of JSON.parse(new TextDecoder().decode(fromBase64(part.dataset.keys)))) blocks.set(held, part)
@@ -51,6 +68,7 @@ export function embeddedSource(): ReportData {
     review,
     rows: inOrder(valuesOf<Row[]>('rows').flat()),
     omitted,
+    searchTexts: () => (texts ??= readSearchTexts()),
     compared: partsNamed('compared').length > 0 ? async () => valuesOf('compared')[0] as Compared : undefined,
     async records(id, side) {
       const block = await whenParsed(() => blockOf(`${side}:${id}`))

@@ -1,6 +1,7 @@
 // Talks to `runrecord view`.
 import type { Review } from '../../../../src/store/review.js'
 import type { ReportHead, Row, RunEntry } from '../../types.js'
+import { ReviewEditor } from '../review/editor.js'
 import { inOrder, type ReportData, readCase } from './source.js'
 
 async function ask(path: string, query: Record<string, string> = {}, body?: object): Promise<Response> {
@@ -17,12 +18,26 @@ export async function servedRuns(): Promise<{ runs: RunEntry[]; notices: string[
   return (await ask('runs')).json()
 }
 
+/** An editor outlives its run's page, so that it can still save what is left. */
+const editors = new Map<string, ReviewEditor>()
+
+function editorOf(run: string, review: Review | undefined): ReviewEditor {
+  const editor =
+    editors.get(run) ??
+    new ReviewEditor(review, {
+      read: async () => (await (await ask('review', { run })).json()).review,
+      save: async (change) => (await ask('review', { run }, change)).json(),
+    })
+  editors.set(run, editor)
+  return editor
+}
+
 /** One run, by its key. */
 export async function servedSource(run: string, baseline: string | undefined): Promise<ReportData> {
   const { head, rows, review }: { head: ReportHead; rows: Row[]; review?: Review } = await (
     await ask('run', { run })
   ).json()
-  let saving: Promise<unknown> = Promise.resolve()
+  let texts: Map<string, string> | undefined
   return {
     ...head,
     review,
@@ -33,11 +48,10 @@ export async function servedSource(run: string, baseline: string | undefined): P
       const response = await ask('case', { run: side === 'run' ? run : (baseline ?? ''), id })
       return readCase(new Uint8Array(await response.arrayBuffer()), id, 'run')
     },
-    save(change) {
-      // One at a time, so that the last answer is the newest review.
-      const saved = saving.then(async (): Promise<Review> => (await ask('review', { run }, change)).json())
-      saving = saved.catch(() => {})
-      return saved
+    async searchTexts() {
+      texts ??= new Map(await (await ask('search', { run })).json())
+      return texts
     },
+    editor: editorOf(run, review),
   }
 }

@@ -29,7 +29,7 @@ export function Figures({
   const used = result?.token_usage
   const cached = sumKnown([used?.cache_read ?? null, used?.cache_create ?? null])
   const tokens = sumKnown([used?.input ?? null, used?.output ?? null, cached])
-  const latency = result?.latency_ms ?? { p50: quantile(latencies, 0.5), p95: quantile(latencies, 0.95) }
+  const latency = { p50: quantile(latencies, 0.5), p95: quantile(latencies, 0.95) }
   return (
     <div class="box">
       <dl class="figures">

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact'
 import { duration, percent, plural } from '../../../../src/text/format.js'
-import { count } from '../format.js'
+import type { Row } from '../../types.js'
+import { count, dotted } from '../format.js'
 import { Empty } from '../parts.js'
 
 /** A round step that covers `span` in at most `steps` steps. */
@@ -10,8 +11,20 @@ function roundStep(span: number, steps: number): number {
   return ([1, 2, 5].find((factor) => factor * power >= least) ?? 10) * power
 }
 
-/** How long the cases took, as a histogram. */
-export function Latency({ values }: { values: number[] }): JSX.Element {
+/** The one basis of a run's latency figures: each trial that ran live or, if none did, each that was replayed. */
+export function latenciesOf(rows: readonly Row[]): { values: number[]; unit: 'case' | 'trial'; note: string } {
+  const all = rows.flatMap((row) => row.latencies)
+  const live = all.filter(([, replayed]) => !replayed)
+  const replays = live.length > 0 ? 'replays are left out' : 'as first recorded'
+  return {
+    values: (live.length > 0 ? live : all).map(([ms]) => ms),
+    unit: rows.some(({ test }) => test.trials.length > 1) ? 'trial' : 'case',
+    note: dotted('Without retry sleep', live.length < all.length && replays),
+  }
+}
+
+/** How long the cases or trials took, as a histogram. */
+export function Latency({ values, unit }: { values: number[]; unit: string }): JSX.Element {
   if (values.length === 0)
     return <Empty title="Nothing was timed" text="No case made a model call, used a tool or ran a command." />
   const longest = values.reduce((most, value) => Math.max(most, value), 0)
@@ -21,11 +34,13 @@ export function Latency({ values }: { values: number[] }): JSX.Element {
   const tallest = 2 * roundStep(Math.max(...bins), 2)
   return (
     <div class="box chart">
-      <span class="note">Cases by latency; the slowest took {duration(longest)}</span>
+      <span class="note">
+        {plural(values.length, unit)} by latency; the slowest took {duration(longest)}
+      </span>
       <div
         class="histogram"
         role="img"
-        aria-label={`Latency of ${plural(values.length, 'case')}, up to ${duration(longest)}`}
+        aria-label={`Latency of ${plural(values.length, unit)}, up to ${duration(longest)}`}
       >
         {[1, 0.5].map((share) => (
           <span key={share} class="grid" style={{ bottom: percent(share) }}>
@@ -33,7 +48,7 @@ export function Latency({ values }: { values: number[] }): JSX.Element {
           </span>
         ))}
         {bins.map((cases, at) => (
-          <div key={at} title={`${duration(at * step)} to ${duration((at + 1) * step)}: ${plural(cases, 'case')}`}>
+          <div key={at} title={`${duration(at * step)} to ${duration((at + 1) * step)}: ${plural(cases, unit)}`}>
             {cases > 0 && <i style={{ height: percent(cases / tallest) }} />}
           </div>
         ))}

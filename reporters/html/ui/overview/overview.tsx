@@ -11,7 +11,7 @@ import { count, dotted, known, when } from '../format.js'
 import { Empty, Facts, Mark, Notice, Prose, Section, Table } from '../parts.js'
 import { linkTo } from '../route.js'
 import { Figures } from './figures.js'
-import { Latency } from './latency.js'
+import { Latency, latenciesOf } from './latency.js'
 import { type Rate, Rates } from './rates.js'
 import { Trend } from './trend.js'
 
@@ -28,6 +28,7 @@ function ratesOf(rows: Row[], field: 'tag' | 'judge'): Rate[] {
   return Array.from(groups, ([name, graded]) => ({
     name,
     link: linkTo({ view: 'cases', [field]: name }),
+    advisory: graded.every((one) => one.advisory),
     counts: countVerdicts(graded.map((one) => one.verdict)),
     mean: field === 'judge' ? mean(graded.flatMap((one) => one.score ?? [])) : undefined,
   }))
@@ -111,7 +112,7 @@ export function Overview({ source }: { source: ReportData }): JSX.Element {
   const [tags, judges] = useMemo(() => [ratesOf(rows, 'tag'), ratesOf(rows, 'judge')], [rows])
   const omitted = useLoad(source.omitted, 'omitted')
   const failures = rows.filter(({ test }) => test.verdict === 'FAIL' || test.verdict === 'ERROR')
-  const latencies = rows.flatMap((row) => row.latency_ms ?? [])
+  const latencies = useMemo(() => latenciesOf(rows), [rows])
   const notices = [
     status === 'running' && 'This run is still going. Its figures cover the cases that have finished.',
     status === 'incomplete' && 'This run did not finish, so its figures may cover only part of the suite.',
@@ -145,7 +146,7 @@ export function Overview({ source }: { source: ReportData }): JSX.Element {
       <Figures
         counts={result?.cases ?? countVerdicts(rows.map((row) => row.test.verdict))}
         result={result}
-        latencies={latencies}
+        latencies={latencies.values}
       />
       {rows.length === 0 && <Empty title="No cases" text="No case of this run has finished." />}
       {!!result?.gates.length && (
@@ -167,8 +168,8 @@ export function Overview({ source }: { source: ReportData }): JSX.Element {
         <Section title="Trend" note="Pass rate with its 95% interval">
           <Trend points={source.trend} />
         </Section>
-        <Section title="Latency" note="Without retry sleep">
-          <Latency values={latencies} />
+        <Section title="Latency" note={latencies.note}>
+          <Latency values={latencies.values} unit={latencies.unit} />
         </Section>
       </div>
       {judges.length > 0 && (

@@ -20,6 +20,7 @@ export function RateBar({ counts: { pass_rate, interval } }: { counts: Counts })
 export interface Rate {
   name: string
   link: string
+  advisory: boolean
   counts: Counts
   mean?: number | null
 }
@@ -44,10 +45,11 @@ export function Rates({ of, rates }: { of: 'Tag' | 'Judge'; rates: Rate[] }): JS
           of === 'Judge' ? '#Mean score' : '',
         ]}
       >
-        {shown.map(({ name, link, counts, mean }) => (
+        {shown.map(({ name, link, advisory, counts, mean }) => (
           <tr key={name}>
             <td class="name">
               <a href={link}>{oneLine(name, 80)}</a>
+              {advisory && <span class="chip">advice</span>}
             </td>
             <td class="number strong">{known(counts.pass_rate, percent)}</td>
             <td>

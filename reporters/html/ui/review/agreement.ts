@@ -1,4 +1,5 @@
 import { cohenKappa } from '../../../../src/stats/kappa.js'
+import { labelFinder } from '../../../../src/store/labels.js'
 import type { Label } from '../../../../src/store/review.js'
 import type { Row } from '../../types.js'
 
@@ -16,14 +17,12 @@ export interface Agreement {
 
 /** Each judge's agreement. An item without a label of its own takes the label of its trial as a whole. */
 export function agreementOf(rows: readonly Row[], labels: readonly Label[]): Agreement[] {
-  const byItem = new Map(labels.map((label) => [JSON.stringify([label.case_id, label.trial, label.grader]), label]))
-  const labelled = new Set(labels.map((label) => label.case_id))
+  const labelOf = labelFinder(labels)
   const found = new Map<string, Agreement>()
-  for (const { id, test, judges } of rows.filter((row) => labelled.has(row.id))) {
+  for (const { id, judges } of rows) {
     for (const { name, trials } of judges) {
       for (const [trial, verdict] of trials) {
-        const label =
-          byItem.get(JSON.stringify([id, trial, name])) ?? byItem.get(JSON.stringify([id, trial, test.name]))
+        const label = labelOf({ case_id: id, trial, grader: name })
         if (!label) continue
         const agreement = found.get(name) ?? {
           judge: name,

@@ -1,81 +1,80 @@
 import type { JSX } from 'preact'
-import { useEffect, useRef, useState } from 'preact/hooks'
+import { commentOn, isConflict } from '../../../../src/store/labels.js'
 import type { Review, ReviewChange } from '../../../../src/store/review.js'
-import { oneLine } from '../../../../src/text/format.js'
+import { oneLine, plural } from '../../../../src/text/format.js'
 import type { Row } from '../../types.js'
 import { sentence } from '../format.js'
-import { Mark, Notice, Section } from '../parts.js'
+import { Mark, Section } from '../parts.js'
 import { Text } from '../text.js'
+import { Comment } from './comment.js'
+import type { ReviewEditor } from './editor.js'
 
 /** A run's review, and under `runrecord view` the means to change it. */
 export interface Reviewing {
   review: Review | undefined
-  save?: (change: ReviewChange) => Promise<void>
+  editor?: ReviewEditor
   pin?: () => void
 }
 
-const SAVE_AFTER_MS = 600
+/** What has gone wrong in saving or reading a review. It is shown in every view until it is put right. */
+export function troubleOf({ review, unsaved, readError }: ReviewEditor): string[] {
+  const conflicts = unsaved.filter(({ change }) => isConflict(review, change))
+  const failed = unsaved.filter((one) => one.error && !conflicts.includes(one))
+  const error = failed[0] && `Still trying to save ${plural(failed.length, 'change')}. ${failed[0].error}`
+  return [
+    ...conflicts.map(({ change }) => `Your comment on "${oneLine(change.case_id)}" is in conflict with another.`),
+    ...[error ?? readError ?? []].flat(),
+  ]
+}
 
-/** A case's comment; empty if it has none. */
-export const commentOn = (review: Review | undefined, id: string): string =>
-  review && Object.hasOwn(review.feedback, id) ? (review.feedback[id] ?? '') : ''
+function stateOf({ review, unsaved, savedCases }: ReviewEditor, id: string): string {
+  if (unsaved.some(({ change, error }) => error || isConflict(review, change))) return 'Not saved'
+  return unsaved.length > 0 ? 'Saving…' : savedCases.has(id) ? 'Saved' : 'Kept in review.yaml'
+}
 
 /** A person's labels on one trial's items, and their comment on the case. */
-export function Labels({ row, trial, review, save, pin }: { row: Row; trial: number } & Reviewing): JSX.Element | null {
-  const [state, setState] = useState<{ note: string; error?: string }>({ note: 'Kept in review.yaml' })
-  const [draft, setDraft] = useState<string>()
-  const unsaved = useRef<{ comment: string; timer: ReturnType<typeof setTimeout> } | null>(null)
-  const labels = review?.labels.filter((label) => label.case_id === row.id && label.trial === trial) ?? []
+export function Labels({
+  row,
+  trial,
+  review,
+  editor,
+  pin,
+}: { row: Row; trial: number } & Reviewing): JSX.Element | null {
+  const isHere = (one: ReviewChange) => one.case_id === row.id && 'trial' in one && one.trial === trial
+  const labels = review?.labels.filter(isHere) ?? []
+  const unsaved = editor?.unsaved.flatMap(({ change }) => ('verdict' in change && isHere(change) ? change : [])) ?? []
   const comment = commentOn(review, row.id)
-  const apply = (change: ReviewChange): void => {
-    setState({ note: 'Saving…' })
-    save?.(change).then(
-      () => setState({ note: 'Saved' }),
-      (error: Error) => setState({ note: 'Not saved', error: error.message }),
-    )
-  }
-  const flush = (): void => {
-    if (!unsaved.current) return
-    clearTimeout(unsaved.current.timer)
-    apply({ case_id: row.id, comment: unsaved.current.comment })
-    unsaved.current = null
-  }
-  useEffect(() => {
-    addEventListener('beforeunload', flush)
-    return () => {
-      removeEventListener('beforeunload', flush)
-      flush()
-    }
-  }, [save === undefined])
-  if (!save && labels.length === 0 && comment === '') return null
+  if (!editor && labels.length === 0 && comment === '') return null
   return (
-    <Section title="Review" note={save && <output>{state.note}</output>}>
-      {state.error && <Notice bad text={state.error} />}
+    <Section title="Review" note={editor && <output>{stateOf(editor, row.id)}</output>}>
       <div class="box labels" onFocusIn={pin} onPointerDown={pin}>
-        {[row.test, ...row.judges].map(({ name, trials }) => {
+        {[row.test, ...row.judges].map(({ name, trials, advisory }) => {
           const verdict = trials.find((one) => one[0] === trial)?.[1]
           const given = labels.find((label) => label.grader === name)?.verdict
+          const waiting = unsaved.find((label) => label.grader === name)
           const title =
             name === row.test.name ? (row.test.trials.length > 1 ? `Trial ${trial} overall` : 'Overall') : oneLine(name)
           return (
             verdict && (
-              <fieldset key={name} aria-label={title} disabled={!save}>
+              <fieldset key={name} aria-label={title} disabled={!editor}>
                 <span>{title}</span>
                 <span class="note">
-                  <Mark
-                    verdict={verdict}
-                  >{`${name === row.test.name ? 'test' : 'judge'}: ${verdict.toLowerCase()}`}</Mark>
+                  <Mark verdict={verdict} advisory={advisory}>
+                    {`${name === row.test.name ? 'test' : 'judge'}: ${verdict.toLowerCase()}`}
+                  </Mark>
                 </span>
                 <span class="segments">
                   {(['PASS', 'FAIL'] as const).map((choice) => (
                     <button
                       type="button"
                       key={choice}
-                      class={choice}
+                      class={waiting && (waiting.verdict ?? given) === choice ? `${choice} unsaved` : choice}
                       aria-pressed={given === choice}
-                      onClick={() =>
-                        apply({ case_id: row.id, trial, grader: name, verdict: given === choice ? null : choice })
-                      }
+                      onClick={() => {
+                        // Only a saved label is taken away, so a second click on one that failed tries it again.
+                        const removes = given === choice && !waiting?.verdict
+                        editor?.put({ case_id: row.id, trial, grader: name, verdict: removes ? null : choice })
+                      }}
                     >
                       {sentence(choice.toLowerCase())}
                     </button>
@@ -85,23 +84,7 @@ export function Labels({ row, trial, review, save, pin }: { row: Row; trial: num
             )
           )
         })}
-        {save ? (
-          <textarea
-            aria-label="Comment"
-            placeholder="Comment on this case"
-            rows={2}
-            value={draft ?? comment}
-            onBlur={flush}
-            onInput={({ currentTarget: { value } }) => {
-              clearTimeout(unsaved.current?.timer)
-              unsaved.current = { comment: value, timer: setTimeout(flush, SAVE_AFTER_MS) }
-              setDraft(value)
-              setState({ note: 'Saving…' })
-            }}
-          />
-        ) : (
-          comment !== '' && <Text text={comment} />
-        )}
+        {editor ? <Comment id={row.id} editor={editor} /> : comment !== '' && <Text text={comment} />}
       </div>
     </Section>
   )

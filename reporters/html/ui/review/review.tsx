@@ -1,4 +1,5 @@
 import type { JSX } from 'preact'
+import { commentOn } from '../../../../src/store/labels.js'
 import type { Review } from '../../../../src/store/review.js'
 import { oneLine, percent, plural } from '../../../../src/text/format.js'
 import type { ReportData } from '../data/source.js'
@@ -6,7 +7,6 @@ import { count, dotted, known } from '../format.js'
 import { Empty, Figure, Mark, Notice, Section, useFirst } from '../parts.js'
 import { linkTo } from '../route.js'
 import { type Agreement, agreementOf } from './agreement.js'
-import { commentOn } from './labels.js'
 
 function Judge({
   agreement: { judge, table, kappa, unscored, disagreements },
@@ -78,7 +78,7 @@ export function ReviewPage({ source, review }: { source: ReportData; review: Rev
   const ids = new Set([...(review?.labels.map((label) => label.case_id) ?? []), ...Object.keys(review?.feedback ?? {})])
   const reviewed = source.rows.filter((row) => ids.has(row.id))
   const [shown, more] = useFirst(reviewed, 50)
-  const next = source.save && source.rows.find((row) => !ids.has(row.id))
+  const next = source.editor && source.rows.find((row) => !ids.has(row.id))
   const notices = source.notices.map((notice) => <Notice key={notice} text={notice} />)
   if (!review || ids.size === 0) {
     return (
@@ -108,9 +108,6 @@ export function ReviewPage({ source, review }: { source: ReportData; review: Rev
           {next && <a href={linkTo({ case: next.id })}>Next unreviewed case</a>}
         </p>
       </header>
-      {ids.size > reviewed.length && (
-        <Notice text={`review.yaml names ${plural(ids.size - reviewed.length, 'case')} that this run does not have.`} />
-      )}
       {agreements.map((agreement) => (
         <Judge key={agreement.judge} agreement={agreement} review={review} />
       ))}
