@@ -245,7 +245,7 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
     const run = storeRun(runsDir, [{ case_id: 'bad' }, { case_id: 'good', final_message: 'Fine' }])
     writeFileSync(join(run.dir, 'cases/bad/record.json'), '{"case_id": ')
     await load(await writeReport(run), 'case=bad')
-    expect(await page.getByRole('alert').textContent()).toContain('record.json is damaged')
+    expect(await page.getByRole('alert').textContent()).toMatch(/record.json .*is damaged/)
     await follow('case=good')
     expect(await page.locator('.output .text').textContent()).toBe('Fine')
   })
