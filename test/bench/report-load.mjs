@@ -68,7 +68,7 @@ function timeWriting(dir) {
   const script = `const { writeReport, Run } = await import(${JSON.stringify(pathToFileURL(bundle))})
     const [start, before] = [performance.now(), process.resourceUsage().maxRSS]
     const usage = process.cpuUsage()
-    await writeReport(new Run(${JSON.stringify(dir)}), { runsDir: ${JSON.stringify(join(dir, '..'))} })
+    await writeReport(new RunReader(${JSON.stringify(dir)}), { runsDir: ${JSON.stringify(join(dir, '..'))} })
     const { user, system } = process.cpuUsage(usage)
     console.log(JSON.stringify([performance.now() - start, (process.resourceUsage().maxRSS - before) / 1024, (user + system) / 1000]))`
   return JSON.parse(execFileSync(process.execPath, ['--input-type=module', '-e', script]))

@@ -152,7 +152,7 @@ describe.for(FILES)('%s', (file) => {
       launchVitest.mockClear()
       await command('resume', [id])
       // A case that is carried over has all that it had.
-      for (const kept of launchVitest.mock.calls[0]?.[0].order.session.exceptCases ?? []) {
+      for (const kept of launchVitest.mock.calls[0]?.[0].order.plan.exceptCases ?? []) {
         const own = (verdicts) => verdicts.filter(([of]) => of === kept)
         expect(own(opened.value)).toEqual(own(before))
       }
@@ -194,7 +194,7 @@ test("a judge's lost verdict is told of once, and neither resume, merge nor prun
   expect(said).toMatch(
     /^runrecord: \S+items.jsonl is damaged \("brief" has 5 passed, 0 failed.* says 5 passed, 1 failed.*$/,
   )
-  expect(launchVitest.mock.lastCall[0].order.session.exceptCases.sort()).toEqual(
+  expect(launchVitest.mock.lastCall[0].order.plan.exceptCases.sort()).toEqual(
     Object.keys(CASES).filter((id) => id !== 'a/two'),
   )
   for (const reader of [['trend'], ['trend'], ['sql', ['select count(*) from items']]])
@@ -215,7 +215,7 @@ test('resume does not vouch for sources that it cannot check', async () => {
   expect((await command('resume', ['whole'])).said).toContain('a change to one could go unseen')
   damage('whole/sources.jsonl', without(/^.*"file":"a\.eval.*\n/gm))
   await command('resume', ['whole'])
-  expect(launchVitest.mock.lastCall[0].order.session.exceptCases.sort()).toEqual(['b/fails', 'b/plain', 'b/twice'])
+  expect(launchVitest.mock.lastCall[0].order.plan.exceptCases.sort()).toEqual(['b/fails', 'b/plain', 'b/twice'])
 })
 
 test('a pruned run whose result is damaged still has its verdicts', () => {
