@@ -9,12 +9,12 @@ const ROWS = [
   ['src/errors', 'src/text', 'src/json', 'src/paths', 'src/options', 'src/marks', 'src/host/node'],
   ['src/record'],
   ['src/wire', 'src/traces', 'src/store', 'src/stats'],
-  ['src/attempt', 'src/plan', 'src/prices', 'src/coordinator', 'src/analysis', 'src/testing'],
+  ['src/edits', 'src/attempt', 'src/plan', 'src/prices', 'src/coordinator', 'src/analysis', 'src/testing'],
   ['src/answers', 'src/boundary', 'src/transports', 'src/host/frameworks'],
   ['src/judge', 'src/user-modules', 'src/dataset', 'src/process'],
   ['matchers', 'reporters'],
   ['src/host/vitest', 'src/fixture', 'src/plugin'],
-  ['src/launch', 'src/input-suite', 'src/regrade', 'src/pairwise', 'src/optimize', 'src/view'],
+  ['src/launch', 'src/input-suite', 'src/regrade', 'src/pairwise', 'src/optimize', 'src/why', 'src/view'],
   ['src/cli', 'entry points'],
 ]
 

@@ -4,6 +4,7 @@ import type { OpenWork } from '../attempt/attempt.js'
 import { evalFile } from '../attempt/eval-file.js'
 import type { Scope } from '../attempt/scope.js'
 import { noteRateLimit } from '../coordinator/client.js'
+import { applyEdits, type EditedRequest } from '../edits/apply.js'
 import { UserError } from '../errors/user-error.js'
 import { nextTurn, rounded } from '../host/node/clock.js'
 import type { LlmCall } from '../record/schema.js'
@@ -65,6 +66,8 @@ export class Exchange implements OpenWork {
   oversized = false
   /** Set by the transport, if the caller's abort came from a timer. */
   timedOut = false
+  /** If the plan's edits changed the request, the transport must send this in its place, with a new content length. */
+  edited: EditedRequest | undefined
 
   readonly #call: ModelCall
   readonly #protocol: Protocol
@@ -77,7 +80,9 @@ export class Exchange implements OpenWork {
   #ended = false
 
   /** Starts recording a request; undefined if it is not a model call. */
-  static begin(scope: Scope, sent: WireRequest): Exchange | undefined {
+  static begin(scope: Scope, given: WireRequest): Exchange | undefined {
+    const edited = scope.actor.kind === 'agent' ? applyEdits(given, scope.attempt.plan.requestEdits) : undefined
+    const sent = { ...given, ...edited }
     const known = recognise(sent)
     if (!known) return undefined
     const { url, headers } = sent
@@ -96,7 +101,7 @@ export class Exchange implements OpenWork {
     retried?.retry(!confirmed)
     const call =
       retried ?? scope.attempt.together(() => new ModelCall(scope, known.protocol, known.request, request.url))
-    return new Exchange(call, known.protocol, request, retried !== undefined)
+    return Object.assign(new Exchange(call, known.protocol, request, retried !== undefined), { edited })
   }
 
   private constructor(call: ModelCall, protocol: Protocol, request: { url: string; body: string }, isRetry: boolean) {

@@ -5,7 +5,10 @@ export type Mode = 'live' | 'auto' | 'replay'
 
 /** One answer source. A recording that is `required` refuses what it cannot answer. */
 export type SourceSpec =
-  { kind: 'live' } | { kind: 'recording'; required: boolean } | { kind: 'refusal'; reason: string }
+  | { kind: 'live' }
+  | { kind: 'recording'; required: boolean }
+  | { kind: 'start'; folder: string }
+  | { kind: 'refusal'; reason: string }
 
 /** Where recordings are looked for, and how requests are compared with them. */
 export interface RecordingPlan {

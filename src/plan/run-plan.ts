@@ -1,5 +1,7 @@
+import type { RequestEdit } from '../edits/types.js'
 import type { PriceOverrides } from '../prices/price.js'
 import { type AnswerPlan, planAnswers } from './answer-plan.js'
+import type { TrialPlan } from './trial-plan.js'
 
 /**
  * What a run is, decided once by the main process and given to each worker. It crosses processes, so it is plain
@@ -38,6 +40,10 @@ export interface RunPlan {
   exceptCases: string[]
   /** Texts that stand in for prompts: files by absolute path, and `optimizable()` texts by name. */
   promptOverrides: { files: Record<string, string>; named: Record<string, string> }
+  /** Changes to each of the agent's requests, made before it is recorded and sent. */
+  requestEdits: RequestEdit[]
+  /** For an experiment, each case's trials by its id. */
+  experiment: Record<string, TrialPlan[]> | null
 }
 
 /** A plan in which all but `fields` is as in a plain live run. Work outside Vitest, such as grading, needs no more. */
@@ -62,6 +68,8 @@ export function runPlan(fields: Partial<RunPlan> = {}): RunPlan {
     onlyCases: null,
     exceptCases: [],
     promptOverrides: { files: {}, named: {} },
+    requestEdits: [],
+    experiment: null,
     ...fields,
   }
 }

@@ -17,7 +17,9 @@ export interface LaunchOrder {
   config?: Partial<Pick<RunConfig, 'kind' | 'name' | 'parents' | 'partial'>>
   /** For a re-score, the stored run that stands in for the agent. */
   storedRun?: string
-  plan?: Partial<Pick<RunPlan, 'onlyCases' | 'exceptCases' | 'promptOverrides' | 'stem'>>
+  plan?: Partial<
+    Pick<RunPlan, 'onlyCases' | 'exceptCases' | 'promptOverrides' | 'requestEdits' | 'experiment' | 'stem'>
+  >
   /** A run whose `plan.exceptCases` are copied into the new one. */
   resumeFrom?: string
   /** Whether to leave out the gates and the report, as for a candidate prompt. */

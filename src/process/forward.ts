@@ -33,11 +33,14 @@ function relay(reply: IncomingMessage, response: ServerResponse, exchange: Excha
 export function forward(
   request: IncomingMessage,
   response: ServerResponse,
-  url: URL,
-  body: Buffer | undefined,
+  givenUrl: URL,
+  givenBody: Buffer | undefined,
   exchange?: Exchange,
 ): void {
+  const edited = exchange?.edited
+  const [url, body] = edited ? [edited.url, Buffer.from(edited.body)] : [givenUrl, givenBody]
   const headers = endToEnd(request.headers)
+  if (edited) delete headers['content-encoding']
   if (body) headers['content-length'] = String(body.length)
   // The client may accept an encoding that cannot be read here.
   if (exchange) headers['accept-encoding'] = 'identity'

@@ -1,6 +1,7 @@
 // Records what passes through one of the AWS SDK's request handlers: HTTP/2, Node's `http` or `fetch`.
 import { finished, Readable } from 'node:stream'
 import { currentScope } from '../attempt/scope.js'
+import type { EditedRequest } from '../edits/apply.js'
 import { nextTurn } from '../host/node/clock.js'
 import { isObject } from '../json/raw.js'
 import { mayReachProvider } from '../wire/protocols.js'
@@ -59,7 +60,20 @@ function relayStream(source: Readable, { exchange, signal, done }: PendingReques
 const urlOf = ({ protocol, hostname, port, path }: HttpRequest): URL =>
   new URL(`${protocol}//${hostname}${port ? `:${port}` : ''}${path}`)
 
-async function capture(next: Handle, request: HttpRequest, options: Options): ReturnType<Handle> {
+/** Signs a request as its client does. */
+export type Sign = (request: HttpRequest) => Promise<HttpRequest>
+
+/** A signature covers the path and the body, so an edited request needs a new one. An API key does not. */
+async function editedRequest(request: HttpRequest, { url, body }: EditedRequest, sign: Sign): Promise<HttpRequest> {
+  const kept = Object.entries(request.headers).filter(
+    ([name]) => !/^(?:content-length|x-amz-content-sha256)$/i.test(name),
+  )
+  const headers = { ...Object.fromEntries(kept), 'content-length': String(Buffer.byteLength(body)) }
+  const edited = { ...request, path: url.pathname, headers, body }
+  return request.headers.authorization?.startsWith('AWS4-') ? sign(edited) : edited
+}
+
+async function capture(next: Handle, sign: Sign, request: HttpRequest, options: Options): ReturnType<Handle> {
   const { method, headers } = request
   const named = Object.entries(headers).map(([name, value]): [string, string] => [name.toLowerCase(), value])
   const outgoing = { method, url: urlOf(request), headers: named, body: asBytes(request.body) ?? '' }
@@ -71,7 +85,12 @@ async function capture(next: Handle, request: HttpRequest, options: Options): Re
   }
 
   const { exchange, signal } = going
-  const output = await going.send(() => next(request, { ...options, abortSignal: signal }))
+  const output = await going.send(async () =>
+    next(exchange.edited ? await editedRequest(request, exchange.edited, sign) : request, {
+      ...options,
+      abortSignal: signal,
+    }),
+  )
   const { response } = output
   exchange.respond(response.statusCode, (name) => response.headers?.[name])
   if (response.body instanceof Readable) response.body = relayStream(response.body, going)
@@ -88,13 +107,13 @@ async function capture(next: Handle, request: HttpRequest, options: Options): Re
 const recording = new WeakSet<object>()
 
 /** Makes a client's `requestHandler` record the model calls that it sends. */
-export function recordRequestsOf(handler: unknown): void {
+export function recordRequestsOf(handler: unknown, sign: Sign): void {
   if (!isObject(handler) || typeof handler.handle !== 'function' || recording.has(handler.handle)) return
   const handle = new Proxy(handler.handle as Handle, {
     apply(target, self, args: Parameters<Handle>) {
       const [request, options] = args
       const ours = mayReachProvider(request.method, urlOf(request)) && !currentScope()?.inModelCall
-      return ours ? capture(target.bind(self), request, options) : Reflect.apply(target, self, args)
+      return ours ? capture(target.bind(self), sign, request, options) : Reflect.apply(target, self, args)
     },
   })
   recording.add(handle)

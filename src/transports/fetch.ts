@@ -1,5 +1,6 @@
 import { currentScope, type Scope } from '../attempt/scope.js'
 import type { LocalReply } from '../boundary/exchange.js'
+import type { EditedRequest } from '../edits/apply.js'
 import { mayReachProvider } from '../wire/protocols.js'
 import { relay } from './relay.js'
 import { sendRequest } from './send-request.js'
@@ -37,6 +38,12 @@ function headersOf(input: Input, init: RequestInit | undefined): Iterable<[strin
   return headers instanceof Headers ? headers : new Headers(headers)
 }
 
+function editedCall(input: Input, init: RequestInit, { url, body }: EditedRequest): Parameters<Fetch> {
+  const headers = new Headers([...headersOf(input, init)])
+  for (const name of ['content-length', 'content-encoding']) headers.delete(name)
+  return [url.href, { ...init, method: 'POST', headers, body }]
+}
+
 function toResponse({ status, headers, body }: LocalReply, url: URL): Response {
   return Object.defineProperty(new Response(body as BodyInit, { status, headers }), 'url', { value: url.href })
 }
@@ -56,8 +63,13 @@ async function capture(
   if ('status' in going) return toResponse(going, url)
 
   const { exchange, signal, done } = going
-  // A test may assert on what its mock was called with, so a mock gets no signal of ours.
-  const response = await going.send('_isMockFunction' in next ? asGiven : () => next(input, { ...init, signal }))
+  const { edited } = exchange
+  const go = (): Promise<Response> => {
+    if (edited) return next(...editedCall(input, { ...init, signal }, edited))
+    // A test may assert on what its mock was called with, so a mock gets no signal of ours.
+    return '_isMockFunction' in next ? asGiven() : next(input, { ...init, signal })
+  }
+  const response = await going.send(go)
   // A stub may return any object, and the constructor refuses statuses that a server can send.
   const status = response?.status ?? 200
   exchange.respond(status, (name) => response?.headers?.get?.(name))

@@ -1,7 +1,7 @@
 import { evalFile } from '../../attempt/eval-file.js'
 import { isObject } from '../../json/raw.js'
 import { mayGoOut } from '../../plan/answer-plan.js'
-import { recordRequestsOf } from '../../transports/aws.js'
+import { recordRequestsOf, type Sign } from '../../transports/aws.js'
 import { intercept } from '../../transports/intercept.js'
 import type { Hook } from './hook.js'
 
@@ -17,7 +17,8 @@ export const bedrock: Hook = {
     intercept(original, (call, args, client) => {
       const config = isObject(client) && isObject(client.config) ? client.config : {}
       const answers = evalFile()?.plan.answers
-      recordRequestsOf(config.requestHandler)
+      const signer = config.signer as () => Promise<{ sign: Sign }>
+      recordRequestsOf(config.requestHandler, async (request) => (await signer()).sign(request))
       // Older releases know no API key, and would look for credentials that a replay does not need.
       if (answers && !mayGoOut(answers, 'judge')) config.credentials = async () => STAND_IN
       return call(args)

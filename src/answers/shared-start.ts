@@ -1,0 +1,36 @@
+// Lets an attempt begin as a stored one did. From the first request that differs, nothing more is replayed.
+import type { AnswerSource, RecordedReply } from '../attempt/answer.js'
+import { canonicalJson } from '../json/hash.js'
+import type { LlmCall } from '../record/schema.js'
+import { readRecord } from '../store/record-file.js'
+import { readReplies } from '../store/replies.js'
+import { requestText } from './request-view.js'
+
+/** The stored answers that an attempt has not used yet. */
+class UnusedAnswers {
+  list: { request: string; answer: RecordedReply }[] | undefined
+}
+
+function answersIn(folder: string): RecordedReply[] {
+  const replies = readReplies(folder)
+  return (readRecord(folder)?.llm_calls ?? []).flatMap((call, index) => {
+    const reply = replies.findLast((one) => one.list === 'llm_calls' && one.call === index)
+    return reply && call.error === null && !call.undecoded ? { call, reply } : []
+  })
+}
+
+/** The answers of the attempt that is stored in `folder`, as a source. */
+export function startSource({ folder }: { folder: string }): AnswerSource {
+  return ({ attempt, entry }) => {
+    // An edit that puts a field back puts it last, so the order of keys must not count.
+    const textOf = (call: LlmCall): string =>
+      canonicalJson(JSON.parse(requestText(call, attempt.plan.answers.recordings.ignore)))
+    const unused = attempt.part(UnusedAnswers)
+    unused.list ??= answersIn(folder).map((answer) => ({ request: textOf(answer.call), answer }))
+    const sent = unused.list.length > 0 && textOf(entry)
+    const at = unused.list.findIndex(({ request }) => request === sent)
+    const [found] = at === -1 ? [] : unused.list.splice(at, 1)
+    if (!found) unused.list = []
+    return found && { from: 'recording', ...found.answer }
+  }
+}
