@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import type { EarlierLabels } from '../../src/analysis/calibration/types.js'
 import type { TrendPoint } from '../../src/analysis/trend/types.js'
 import { isUserError } from '../../src/errors/user-error.js'
 import { isComparable } from '../../src/store/find-runs.js'
@@ -68,7 +69,17 @@ async function trendUpTo(run: RunReader, runsDir: string, mayRead?: (dir: string
   return trendOf([...earlier, run], runsDir, mayRead && [])
 }
 
-/** A run as the page shows it. Without `runsDir` there is no trend, and `mayRead` can keep runs off it. */
+async function labelsBefore(
+  run: RunReader,
+  notices: string[],
+  mayRead?: (dir: string) => boolean,
+): Promise<EarlierLabels[]> {
+  if (run.result && Object.keys(run.result.judges).length === 0) return []
+  const { earlierLabelsOf } = await import('../../src/analysis/calibration/stored-labels.js')
+  return earlierLabelsOf(run, { mayRead, onProblem: (message) => notices.push(message) })
+}
+
+/** A run as the page shows it. Without `runsDir` no other run is read, and `mayRead` can keep some from being read. */
 export async function headOf(
   run: RunReader,
   runsDir?: string,
@@ -77,5 +88,6 @@ export async function headOf(
   const { process, vitest_args, ...config } = run.config
   const notices: string[] = []
   const trend = runsDir === undefined ? [] : await orNotice(notices, () => trendUpTo(run, runsDir, mayRead))
-  return { status: run.status, config, result: run.result, trend: trend ?? [], notices }
+  const earlier_labels = runsDir === undefined ? [] : await labelsBefore(run, notices, mayRead)
+  return { status: run.status, config, result: run.result, trend: trend ?? [], earlier_labels, notices }
 }

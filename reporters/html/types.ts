@@ -1,5 +1,6 @@
 // What the page is given, by a report file or by `runrecord view`.
 
+import type { EarlierLabels } from '../../src/analysis/calibration/types.js'
 import type { RunDiff } from '../../src/analysis/diff/types.js'
 import type { TrendPoint } from '../../src/analysis/trend/types.js'
 import type { Status, Verdict } from '../../src/record/schema.js'
@@ -42,6 +43,8 @@ export interface ReportHead {
   config: Omit<RunConfig, 'process' | 'vitest_args'>
   result: RunResult | null
   trend: TrendPoint[]
+  /** The labels that this run's judges got in earlier runs. */
+  earlier_labels: EarlierLabels[]
   /** What could not be read. */
   notices: string[]
 }

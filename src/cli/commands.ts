@@ -10,6 +10,7 @@ const LOADERS = {
   rescore: () => import('./commands/rescore.js'),
   freeze: () => import('./commands/freeze.js'),
   noise: () => import('./commands/noise.js'),
+  calibrate: () => import('./commands/calibrate.js'),
   trend: () => import('./commands/trend.js'),
   sql: () => import('./commands/sql.js'),
   prune: () => import('./commands/prune.js'),

@@ -100,6 +100,7 @@ export function judgeSample(runs: readonly Strata[], times = 1): JudgeSample {
     sum(weighted.map((run) => run.weight ** power * part(run)))
   const within = (verdict: keyof Strata): Estimate => {
     const size = over((run) => run[verdict].size)
+    if (size === 0) return { value: 0.5, ...ANY }
     const passes = over(({ [verdict]: one }) => (one.size === 0 ? 0 : (one.size * one.passes) / one.labelled))
     return share(clamped(passes / size), (times * size ** 2) / over((run) => squares(run[verdict]), 2))
   }

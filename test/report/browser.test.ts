@@ -289,7 +289,7 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
     const polite = page.getByRole('region', { name: 'polite' })
     const kappa = async (url) => {
       await page.goto(`${url}#view=review`)
-      return polite.locator('.figure strong').first().textContent()
+      return polite.locator('.agreement .figure strong').first().textContent()
     }
     await serving(async (url) => {
       await label(url, 'wrong_colour', 'Overall', 'Pass')
@@ -303,7 +303,7 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
     await serving(async (url) => {
       expect(await kappa(url)).toBe('0.40')
       expect(await polite.locator('tbody td').allTextContents()).toEqual(['1', '1', '0', '1'])
-      expect(await polite.getByRole('link').textContent()).toContain(
+      expect(await polite.locator('.lines a').textContent()).toContain(
         'dented_panLabelled fail, judged pass · It refunded 42 cents.',
       )
 

@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { writeReport } from '../../reporters/html/write.js'
+import { rangeText } from '../../src/analysis/calibration/wording.js'
 import { blankLlmCall, blankToolCall } from '../../src/record/blank.js'
 import { readReview } from '../../src/store/review.js'
 import { startView } from '../../src/view/server.js'
@@ -193,6 +194,33 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
       'review.yaml labels trial 1 of "advised" under "tome", but this run has no such verdict. Did you mean "tone"?',
       'review.yaml labels trial 2 of "bowl" under "test", but this run has no such verdict.',
     ])
+  })
+
+  test('the review offers cases until a judge can be corrected, and agrees with the command', async () => {
+    const judged = (verdict) => ({ gradings: [{ ...graded('tone', verdict), grader_sha256: 'v1' }] })
+    const cases = (fails) => plain.map(({ case_id }, at) => ({ case_id, ...judged(at < fails ? 'FAIL' : 'PASS') }))
+    const first = storeRun(runsDir, cases(40), { run_id: 'first', name: 'judged' })
+    onTestFinished(() => rmSync(join(runsDir, 'judged'), { recursive: true }))
+    const calibrated = async (id) =>
+      JSON.parse((await project.cli(['calibrate', id, '--json', '--runs-dir', runsDir])).stdout).judges[0]
+    const figures = () => section('tone').locator('.calibration strong').allTextContents()
+    await serve('run=judged/first&view=review')
+    expect(await page.getByRole('note').textContent()).toContain('Label 10 more in this run.')
+    await page.getByRole('navigation', { name: 'Label next' }).getByRole('link').first().click()
+    for (let labelled = 1; labelled <= 10; labelled++) {
+      await page.getByRole('heading', { name: inHash().case, exact: true }).waitFor()
+      await button('tone', Number(inHash().case.slice(6)) < 40 ? 'Fail' : 'Pass').click()
+      await page.locator('.top a', { hasText: `Review${labelled}` }).waitFor()
+      await page.getByRole('link', { name: labelled < 10 ? 'Next case for tone' : 'Back to the review' }).click()
+    }
+    await settled(figures).toEqual(['50.0%', '50.0%', '100.0%', '100.0%'])
+    const { interval, next } = await calibrated(first.id)
+    expect(await section('tone').textContent()).toContain(rangeText(interval))
+    expect(await section('tone').locator('nav a').allTextContents()).toEqual(next.map((item) => item.case_id))
+
+    await load('view=review', await writeReport(storeRun(runsDir, cases(20), { name: 'judged' }), { runsDir }))
+    expect(await figures()).toEqual(['75.0%', '75.0%', '100.0%', '100.0%'])
+    expect(await section('tone').textContent()).toContain('10 labels in run first')
   })
 
   test('links and the history keep their run and baseline when a newer run finishes', async () => {

@@ -4,7 +4,19 @@ import { useLayoutEffect, useState } from 'preact/hooks'
 /** The hash's fields. */
 export type Route = Partial<
   Record<
-    'run' | 'baseline' | 'view' | 'case' | 'attempt' | 'q' | 'status' | 'tag' | 'tool' | 'judge' | 'grader' | 'flip',
+    | 'run'
+    | 'baseline'
+    | 'view'
+    | 'case'
+    | 'attempt'
+    | 'q'
+    | 'status'
+    | 'tag'
+    | 'tool'
+    | 'judge'
+    | 'grader'
+    | 'flip'
+    | 'labelling',
     string
   >
 >

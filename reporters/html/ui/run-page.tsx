@@ -1,5 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact'
 import { useEffect, useLayoutEffect, useMemo, useState } from 'preact/hooks'
+import { calibrate } from '../../../src/analysis/calibration.js'
 import { strayLabels } from '../../../src/store/labels.js'
 import { Cases } from './cases/cases.js'
 import { Compare } from './compare/compare.js'
@@ -36,9 +37,21 @@ export function RunPage({ source, route, served }: { source: ReportData; route: 
   }, [editor])
   useEffect(() => editor?.refresh(), [editor, served?.reviewRevision])
   const review = editor ? editor.review : source.review
-  const strays = useMemo(() => (review ? strayLabels(review, itemsIn(source.rows)) : []), [review, source])
+  const items = useMemo(() => itemsIn(source.rows), [source])
+  const strays = useMemo(() => strayLabels(review, items), [review, items])
+  const isReviewing = route.view === 'review' || !!route.labelling
+  const judges = useMemo(
+    () => (isReviewing ? calibrate(config.run_id, items, review?.labels ?? [], source.earlier_labels) : []),
+    [review, items, isReviewing],
+  )
   const name = config.name ? `${config.name}/${config.run_id}` : config.run_id
-  const views = ['overview', 'cases', 'compare', ...(served || review ? ['review'] : []), ...(served ? ['runs'] : [])]
+  const views = [
+    'overview',
+    'cases',
+    'compare',
+    ...(served || review || source.earlier_labels.length > 0 ? ['review'] : []),
+    ...(served ? ['runs'] : []),
+  ]
   const view = route.case ? 'cases' : (views.find((one) => one === route.view) ?? 'overview')
   const counts = new Map([
     ['cases', source.rows.length],
@@ -57,7 +70,7 @@ export function RunPage({ source, route, served }: { source: ReportData; route: 
   useEffect(() => {
     document.title = `${route.case ?? name} · runrecord`
   }, [route.case, name])
-  const reviewing = { review, editor, pin: served?.pin }
+  const reviewing = { review, editor, pin: served?.pin, labelling: judges.find(({ name }) => name === route.labelling) }
   const trouble = editor ? troubleOf(editor) : []
   return (
     <>
@@ -70,7 +83,7 @@ export function RunPage({ source, route, served }: { source: ReportData; route: 
           <Guard>
             {view === 'overview' && <Overview source={source} />}
             {view === 'compare' && <Compare source={source} route={route} picker={served?.baselinePicker} />}
-            {view === 'review' && <ReviewPage source={source} review={review} />}
+            {view === 'review' && <ReviewPage source={source} review={review} judges={judges} />}
             {view === 'runs' && served?.runList}
           </Guard>
         </Scroller>

@@ -1,19 +1,24 @@
 import type { JSX } from 'preact'
+import type { Calibration } from '../../../../src/analysis/calibration/types.js'
 import { commentOn, isConflict } from '../../../../src/store/labels.js'
 import type { Review, ReviewChange } from '../../../../src/store/review.js'
 import { oneLine, plural } from '../../../../src/text/format.js'
 import type { Row } from '../../types.js'
 import { sentence } from '../format.js'
 import { Mark, Section } from '../parts.js'
+import { linkTo } from '../route.js'
 import { Text } from '../text.js'
 import { Comment } from './comment.js'
 import type { ReviewEditor } from './editor.js'
+import { linkToLabel } from './judge.js'
 
 /** A run's review, and under `runrecord view` the means to change it. */
 export interface Reviewing {
   review: Review | undefined
   editor?: ReviewEditor
   pin?: () => void
+  /** The judge whose offered cases are being worked through. */
+  labelling?: Calibration
 }
 
 /** What has gone wrong in saving or reading a review. It is shown in every view until it is put right. */
@@ -39,11 +44,13 @@ export function Labels({
   review,
   editor,
   pin,
+  labelling,
 }: { row: Row; trial: number } & Reviewing): JSX.Element | null {
   const isHere = (one: ReviewChange) => one.case_id === row.id && 'trial' in one && one.trial === trial
   const labels = review?.labels.filter(isHere) ?? []
   const unsaved = editor?.unsaved.flatMap(({ change }) => ('verdict' in change && isHere(change) ? change : [])) ?? []
   const comment = commentOn(review, row.id)
+  const next = labelling?.next.find((item) => item.case_id !== row.id || item.trial !== trial)
   if (!editor && labels.length === 0 && comment === '') return null
   return (
     <Section title="Review" note={editor && <output>{stateOf(editor, row.id)}</output>}>
@@ -86,6 +93,12 @@ export function Labels({
         })}
         {editor ? <Comment id={row.id} editor={editor} /> : comment !== '' && <Text text={comment} />}
       </div>
+      {editor && labelling && (
+        <p class="byline">
+          {next && <a href={linkToLabel(labelling.name, next)}>Next case for {oneLine(labelling.name)} →</a>}
+          <a href={linkTo({ view: 'review' })}>Back to the review</a>
+        </p>
+      )}
     </Section>
   )
 }
