@@ -110,7 +110,9 @@ test('a judge that earlier labels do not show to beat chance is refused, but a r
   }
   expect(refusalWith(5, 5).kind).toBe('no_better_than_chance')
   expect(refusalWith(2, 9).kind).toBe('no_better_than_chance')
-  expect(refusalWith(7, 4).message).toMatchInlineSnapshot(`"The earlier labels cannot tell this judge from chance, which needs about 24 more there. Label 10 more in this run."`)
+  expect(refusalWith(7, 4).message).toMatchInlineSnapshot(
+    `"The earlier labels cannot tell this judge from chance, which needs about 24 more there. Label 10 more in this run."`,
+  )
   expect(refusalWith(9, 1)).toBeNull()
   expect(calibrate('run', itemsOf(30, 30), [...labelsOf('p', 10, 2), ...labelsOf('f', 10, 9)])[0]).toMatchObject({
     corrected_rate: expect.closeTo(0.55),
