@@ -8,6 +8,7 @@ test.for([
   // It makes its project through a helper.
   ['process/batch', false],
   ['stats/corpus', false],
+  ['traces/fuzz', false],
 ])('%s is a unit test: %s', ([name, expected]) => {
   expect(isUnitTest(join(import.meta.dirname, `../${name}.test.ts`))).toBe(expected)
 })
