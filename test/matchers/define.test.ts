@@ -13,7 +13,7 @@ test('stores every verdict, and tracks those still to come', async () => {
   const [stored, tracked] = [[], []]
   const attempt = {
     add: (_, assertion) => stored.push(assertion),
-    track: (promise) => tracked[tracked.push(promise) - 1],
+    assertions: { follow: (promise) => tracked[tracked.push(promise) - 1] },
   }
   const run = { record: locate(record(['a']), 'cases/a/record.json') }
   await inScope(rootScope(attempt), async () => {
