@@ -2,6 +2,7 @@ import { isTooDeep, tryParse } from '../json/raw.js'
 import type { RunRecord } from '../record/schema.js'
 import type { FormatName, TraceReader } from '../traces/format.js'
 import { formatOf, traceReader } from '../traces/formats.js'
+import { incomplete } from '../traces/gaps.js'
 
 const MIB = 2 ** 20
 /** The most of one line, and of one trace, that is read into a record. */
@@ -25,6 +26,7 @@ export class LiveTrace {
   #seen = 0
   #read = 0
   #incomplete = false
+  #damaged = false
 
   constructor(format: LiveTrace['format'], onEvent?: (event: unknown, line: string) => void) {
     this.format = format
@@ -50,7 +52,12 @@ export class LiveTrace {
     this.#lineBytes = 0
     if (line.startsWith('{')) {
       if (bytes > MAX_EVENT_BYTES || isTooDeep(line)) this.lose()
-      else this.push(tryParse(line), line, bytes)
+      else {
+        const event = tryParse(line)
+        this.#damaged ||= event === undefined && line.startsWith('{"')
+        this.changed ||= this.#damaged
+        this.push(event, line, bytes)
+      }
     }
     this.#seen += bytes
     if (this.#seen > DETECT_BYTES) this.format ??= 'text'
@@ -72,6 +79,11 @@ export class LiveTrace {
     this.#onEvent?.(event, line)
   }
 
+  /** The id of the session or conversation that the events belong to. */
+  get conversationId(): string | null {
+    return this.#reader?.conversationId?.() ?? null
+  }
+
   /** Notes that an event could not be read. */
   lose(): void {
     this.#incomplete = this.changed = true
@@ -81,6 +93,8 @@ export class LiveTrace {
   record(): RunRecord | undefined {
     this.changed = false
     const record = this.#reader?.record()
+    if (this.#damaged)
+      record?.gaps.push(incomplete("A line of the command's trace is not whole JSON, so calls may be missing."))
     if (!record || !this.#incomplete) return record
     // A trace with a hole cannot show that a tool was not called.
     return {

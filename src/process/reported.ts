@@ -1,25 +1,44 @@
 import { costOf, sumKnown, usageOf } from '../record/metrics.js'
 import type { LlmCall, Reported, Usage } from '../record/schema.js'
+import { sumUsage } from '../traces/totals.js'
 
 /** What one step stated, and the indexes of the model calls that this covers. */
 export interface Statement {
   reported: Reported | null
   calls: readonly number[]
+  /** The id of the session whose running totals these are. */
+  session?: string | null
+  /** Whether the command asked to go on with an earlier session. */
+  resumes?: boolean
 }
 
-function sumUsage(parts: readonly (Usage | null)[]): Usage {
-  const total = (kind: keyof Usage): number | null => sumKnown(parts.map((part) => part?.[kind] ?? null))
-  return {
-    input: total('input'),
-    output: total('output'),
-    cache_read: total('cache_read'),
-    cache_create: total('cache_create'),
-  }
+const UNKNOWN = { cost_usd: null, token_usage: null, per_model_usage: null }
+const INCLUDED = { cost_usd: 0, token_usage: sumUsage([]), per_model_usage: {} }
+
+/** Whether the totals of a later step include an earlier one's, as they do when it resumes that step's session. */
+function includes(later: Statement, earlier: Statement): boolean {
+  const size = ({ reported }: Statement): number => reported?.cost_usd ?? reported?.token_usage?.output ?? 0
+  return !!later.session && later.session === earlier.session && size(later) > size(earlier)
+}
+
+/** The statements, with what a resumed session states again counted only in its last step. */
+function countedOnce(statements: readonly Statement[]): Statement[] {
+  return statements.map((statement, at) => {
+    const { reported, calls, session } = statement
+    const isSame = (other: Statement): boolean => !!other.reported && other.session === session
+    // Totals that go on from a session outside this attempt hold an unknown share of other work.
+    const first = statements.find(isSame)
+    if (session && (first ?? statement).resumes)
+      return { calls, reported: reported && { ...UNKNOWN, num_turns: reported.num_turns } }
+    const next = statements.slice(at + 1).find(isSame)
+    if (!reported || !next || !includes(next, statement)) return statement
+    return { calls, reported: { ...INCLUDED, num_turns: reported.num_turns } }
+  })
 }
 
 /** The totals of an attempt whose steps state their own. Calls that no statement covers are added. */
 export function totalReported(statements: readonly Statement[], calls: readonly LlmCall[]): Reported | null {
-  const stated = statements.filter((statement) => statement.reported)
+  const stated = countedOnce(statements).filter((statement) => statement.reported)
   if (stated.length === 0) return null
   const covered = new Set(stated.flatMap((statement) => statement.calls))
   const others = calls.flatMap((_, at): Statement[] => (covered.has(at) ? [] : [{ reported: null, calls: [at] }]))

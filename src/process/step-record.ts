@@ -10,6 +10,7 @@ import type { RunPlan } from '../plan/run-plan.js'
 import type { Evidence, Reported, RunRecord, Step } from '../record/schema.js'
 import { isSafeName } from '../store/folders.js'
 import { IN_ATTEMPT } from '../store/layout.js'
+import { keepsTotals } from '../traces/claude-code/result.js'
 import { subagentOf } from '../traces/claude-code/transcript.js'
 import { reportedOf } from './agents.js'
 import { LiveTrace } from './live-trace.js'
@@ -45,6 +46,7 @@ export class StepRecord implements Statement {
   reported: Reported | null = null
   /** What its stdout amounts to, or else its spans. */
   trace: RunRecord | undefined
+  readonly resumes: boolean
   readonly #attempt: Attempt
   readonly #place: StepPlace
   readonly #at: number
@@ -63,6 +65,9 @@ export class StepRecord implements Statement {
     const step = { id, started_at_ms, epoch: Date.parse(isoNow()) }
     this.#attempt = attempt
     this.#place = place
+    this.resumes = args.some(
+      (arg) => /^(?:--resume(?:=.*)?|--continue|-r|resume)$/.test(arg) || (arg === '-c' && command.endsWith('claude')),
+    )
     this.#onReported = onReported
     this.printed = new LiveTrace(options.format, (event, line) => this.#keepSubagentLine(event, line))
     this.stdout = new CommandOutput(logOf('stdout'), (clean) => this.printed.write(clean))
@@ -84,6 +89,11 @@ export class StepRecord implements Statement {
       reported: null,
       permission_denials: [],
     })
+  }
+
+  get session(): string | null {
+    const isPerProcess = this.trace?.source === 'claude-code' && !keepsTotals(this.trace.agent_version)
+    return isPerProcess || this.printed.format === 'otlp' ? null : this.printed.conversationId
   }
 
   get entry(): Step {
@@ -153,6 +163,8 @@ export class StepRecord implements Statement {
       addEvidence(attempt, record.evidence)
       // A warning about a trace that is still coming may not hold for the whole.
       if (whole) for (const warning of record.warnings) attempt.warn(warning)
+      // The proxy sees the calls that a trace leaves out.
+      if (whole && this.wire.length === 0) for (const gap of record.gaps) attempt.addGap(gap)
     }
     this.calls = [...calls]
     const before = this.trace

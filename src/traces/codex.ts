@@ -1,10 +1,11 @@
 import { rawSlice } from '../json/raw.js'
-import { blankRecord, blankToolCall } from '../record/blank.js'
-import { sumKnown } from '../record/metrics.js'
-import type { RunRecord, Thread, ToolCall, Usage } from '../record/schema.js'
+import { blankLlmCall, blankRecord, blankToolCall } from '../record/blank.js'
+import { usageOf } from '../record/metrics.js'
+import type { RunRecord, Thread, ToolCall } from '../record/schema.js'
 import { asFields, asList, type Fields } from '../wire/fields.js'
-import { argumentsFrom, id, num, str } from './fields.js'
+import { argumentsFrom, id, num, str, tokensWithin } from './fields.js'
 import type { TraceFormat, TraceReader } from './format.js'
+import { incomplete, unseenSubagent } from './gaps.js'
 
 /** The name, arguments and result of an item that is a tool call. The names are those of Claude Code's tools. */
 function toolOf(item: Fields, line: string): [name: string, raw: string | null, result: unknown] | undefined {
@@ -35,23 +36,32 @@ function failureOf(item: Fields): string | null {
   return item.status === 'failed' ? 'The call failed.' : null
 }
 
-/** Codex counts cached tokens in `input_tokens`. */
-function totalOf(turns: readonly Fields[]): Usage {
-  const total = (key: string): number | null => sumKnown(turns.map((usage) => num(usage[key])))
-  const [input, cached] = [total('input_tokens'), total('cached_input_tokens')]
-  return {
-    input: input === null ? null : Math.max(0, input - (cached ?? 0)),
-    output: total('output_tokens'),
-    cache_read: cached,
-    cache_create: null,
-  }
+function answererOf({ type, status }: Fields, completed: boolean): ToolCall['answered_by'] {
+  if (type === 'web_search') return 'provider'
+  if (status === 'declined') return 'denial'
+  return completed ? 'handler' : null
 }
+
+/** The token fields of a Codex `usage`, whose `input_tokens` includes cache reads and writes. */
+export const codexTokens = (usage: Fields): ReturnType<typeof tokensWithin> =>
+  tokensWithin(
+    num(usage.input_tokens),
+    num(usage.output_tokens),
+    num(usage.cached_input_tokens),
+    num(usage.cache_write_input_tokens),
+  )
+
+const NO_TOOLS: unknown[] = ['agent_message', 'reasoning', 'todo_list', 'plan', 'error']
 
 function reader(): TraceReader {
   const calls = new Map<unknown, ToolCall>()
   const declined = new Set<ToolCall>()
   const threads = new Map<string, Thread>()
-  const usages: Fields[] = []
+  /** The last totals of each thread, and of each time that a thread began to count from zero again. */
+  const totals: { thread: string | null; usage: Fields }[] = []
+  const unknownItems = new Set<string>()
+  let thread: string | null = null
+  let turns = 0
   const warnings = new Set<string>()
   let finalMessage: string | null = null
   let status: 'passed' | 'errored' | 'killed' = 'killed'
@@ -66,6 +76,7 @@ function reader(): TraceReader {
       threads.set(receiver, { id: receiver, label: null, parent_id: null, started_at_ms: null, duration_ms: null })
     }
     const tool = toolOf(item, line)
+    if (!tool && !NO_TOOLS.includes(item.type)) unknownItems.add(str(item.type) ?? 'unknown')
     if (!tool) return
     const [name, raw, result] = tool
     const call = blankToolCall({
@@ -75,20 +86,30 @@ function reader(): TraceReader {
       result_raw: completed ? (result ?? null) : null,
       completed,
       error: failureOf(item),
+      answered_by: answererOf(item, completed),
     })
     calls.set(call.call_id === null ? call : `${invocation}/${call.call_id}`, call)
     if (item.status === 'declined') declined.add(call)
   }
 
+  /** A turn's usage is the thread's total so far, also after `codex exec resume`. */
+  const takeTotals = (usage: Fields): void => {
+    turns++
+    if (!num(usage.input_tokens) && totals.length > 0) return
+    const last = totals.findLast((one) => one.thread === thread)
+    if (last && (num(usage.input_tokens) ?? 0) >= (num(last.usage.input_tokens) ?? 0)) last.usage = usage
+    else totals.push({ thread, usage })
+  }
+
   const push = (value: unknown, line: string): void => {
     const event = asFields(value)
     if (str(event.type)?.startsWith('item.')) takeItem(asFields(event.item), event.type === 'item.completed', line)
-    else if (event.type === 'thread.started') invocation++
+    else if (event.type === 'thread.started') [invocation, thread] = [invocation + 1, id(event.thread_id)]
     else if (event.type === 'turn.started') [status, failure] = ['killed', null]
     else if (event.type === 'turn.failed') [status, failure] = ['errored', str(asFields(event.error).message)]
     else if (event.type === 'turn.completed') {
       status = 'passed'
-      usages.push(asFields(event.usage))
+      takeTotals(asFields(event.usage))
     } else if (event.type === 'error' && status === 'killed') {
       // Codex also reports reconnections this way, so it is the ending only if the turn gets no other.
       failure = str(event.message)
@@ -99,6 +120,7 @@ function reader(): TraceReader {
 
   const record = (): RunRecord => {
     const failed = status === 'errored' || (status === 'killed' && failure !== null)
+    const used = usageOf(totals.map(({ usage }) => blankLlmCall(codexTokens(usage))))
     return blankRecord({
       source: 'codex',
       agent: 'codex',
@@ -109,23 +131,24 @@ function reader(): TraceReader {
       threads: [...threads.values()],
       output: finalMessage,
       final_message: finalMessage,
-      reported:
-        usages.length > 0
-          ? { cost_usd: null, num_turns: usages.length, token_usage: totalOf(usages), per_model_usage: null }
-          : null,
+      reported: turns > 0 ? { cost_usd: null, num_turns: turns, token_usage: used, per_model_usage: null } : null,
       permission_denials: [...declined].map((call) => ({
         tool_name: call.name,
         tool_use_id: call.call_id,
         tool_input: call.arguments_parsed,
       })),
+      gaps: [
+        ...[...threads.keys()].map(unseenSubagent),
+        ...[...unknownItems].map((type) => incomplete(`Codex's items of the type "${type}" cannot be read.`)),
+      ],
       warnings: [...warnings],
     })
   }
-  return { push, record }
+  return { push, record, conversationId: () => thread }
 }
 
 /** `codex exec --json`. It names no model, cost or time, and does not mark model calls. */
-export const codex: TraceFormat = {
+export const codex: TraceFormat<'codex'> = {
   name: 'codex',
   recognises: ({ type }) => /^(?:thread|turn|item)\.(?:started|updated|completed|failed)$/.test(str(type) ?? ''),
   types: {

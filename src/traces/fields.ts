@@ -1,6 +1,6 @@
 // A trace is someone else's JSON, so any field may be absent or of another type. These read one as what it should be.
-import { isObject, parseArguments } from '../json/raw.js'
-import type { Block, ToolCall } from '../record/schema.js'
+import { isObject, parseArguments, rawSlice } from '../json/raw.js'
+import type { Block, LlmCall, ToolCall } from '../record/schema.js'
 import { asList, type Fields } from '../wire/fields.js'
 
 /** The string, or null. */
@@ -34,6 +34,27 @@ export const argumentsFrom = (raw: string | null): Pick<ToolCall, 'arguments_raw
   arguments_raw: raw,
   arguments_parsed: raw === null ? null : parseArguments(raw),
 })
+
+/** A value as JSON, cut from the `source` that holds it at `path`, since parsing rounds a long number. */
+export const jsonAt = (value: unknown, source: string, ...path: (string | number)[]): string =>
+  (/\d{16}/.test(JSON.stringify(value) ?? '') && rawSlice(source, path)?.text) || JSON.stringify(value ?? {})
+
+/** A call's token fields, from an input count that includes the cached tokens. */
+export function tokensWithin(
+  input: number | null,
+  output: number | null,
+  read: number | null,
+  written: number | null,
+): Pick<LlmCall, 'input_tokens' | 'output_tokens' | 'cache_read_input_tokens' | 'cache_write_input_tokens'> {
+  const cached = (read ?? 0) + (written ?? 0)
+  return {
+    // A smaller input shows a writer that leaves them out after all.
+    input_tokens: input !== null && input >= cached ? input - cached : input,
+    output_tokens: output,
+    cache_read_input_tokens: read,
+    cache_write_input_tokens: written,
+  }
+}
 
 /** The text blocks of a reply, joined. */
 export const textOfBlocks = (blocks: readonly Block[]): string =>

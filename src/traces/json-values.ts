@@ -1,5 +1,5 @@
 import { UserError } from '../errors/user-error.js'
-import { isTooDeep, MAX_JSON_DEPTH, rawMembers } from '../json/raw.js'
+import { isTooDeep, MAX_JSON_DEPTH, stringEnd } from '../json/raw.js'
 import { messageOf } from '../record/storable.js'
 import { oneLine } from '../text/format.js'
 import { placeOf } from '../text/read-file.js'
@@ -19,14 +19,29 @@ function opened(line: string): number {
   return quoted ? Number.NaN : depth
 }
 
+/** JSON as Python writes it, with null in place of each `NaN` and `Infinity`. */
+export function withoutNaN(json: string): string {
+  if (!/NaN|Infinity/.test(json)) return json
+  const token = /"|NaN|-?Infinity/g
+  let [clean, from] = ['', 0]
+  for (let found = token.exec(json); found; found = token.exec(json)) {
+    if (found[0] === '"') token.lastIndex = stringEnd(json, found.index)
+    else [clean, from] = [`${clean}${json.slice(from, found.index)}null`, token.lastIndex]
+  }
+  return clean + json.slice(from)
+}
+
+/** Inspect's logs begin so, and have NaN for a metric or a score that is missing. */
+const INSPECT_LOG = /^\{[^{]{0,200}"eval"\s*:\s*\{/
+
 /**
- * Streams the events of a file to `take`: JSON Lines, indented JSON values, or an array of events.
- * Gives a warning if the last event was cut off; any other bad JSON is a `UserError`.
+ * Streams the values of a file to `take`: JSON Lines, or indented JSON values.
+ * If the last one was cut off it gives the line and the error; any other bad JSON is thrown as a `UserError`.
  */
 export async function readJsonValues(
   file: string,
   take: (event: unknown, text: string, line: number) => void,
-): Promise<string[]> {
+): Promise<{ line: number; error: UserError } | undefined> {
   let number = 0
   let taken = false
   // Once a value has fitted on one line the file is JSON Lines, where an open bracket is damage.
@@ -36,7 +51,8 @@ export async function readJsonValues(
   let bad: { line: number; error: UserError } | undefined
 
   const parse = (): void => {
-    const text = held.join('\n')
+    const written = held.join('\n')
+    const text = INSPECT_LOG.test(written) ? withoutNaN(written) : written
     const isOneLine = held.length === 1
     held = []
     if (isTooDeep(text)) {
@@ -46,7 +62,8 @@ export async function readJsonValues(
     try {
       value = JSON.parse(text)
     } catch (error) {
-      const position = Number(/at position (\d+)/.exec(messageOf(error))?.[1] ?? 0)
+      const atEnd = messageOf(error).includes('end of JSON') ? text.trimEnd().length : 0
+      const position = Number(/at position (\d+)/.exec(messageOf(error))?.[1] ?? atEnd)
       const line = start + text.slice(0, position).split('\n').length - 1
       const reason = oneLine(messageOf(error).replace(/(?: in JSON)? at position.*/, ''))
       const advice = isOneLine ? 'Repair or remove that line.' : `Repair the value that starts at line ${start}.`
@@ -60,8 +77,7 @@ export async function readJsonValues(
     }
     taken = true
     isJsonLines ||= isOneLine
-    if (!Array.isArray(value)) take(value, text, start)
-    else for (const [at, member] of rawMembers(text).entries()) take(value[at], member.text, start)
+    take(value, text, start)
   }
 
   for await (const lines of linesOf(file)) {
@@ -82,5 +98,5 @@ export async function readJsonValues(
   }
   if (held.length > 0) parse()
   if (bad && !taken) throw bad.error
-  return bad ? [`The trace is cut off: its last event, at line ${bad.line}, is not whole and was left out.`] : []
+  return bad
 }

@@ -1,93 +1,95 @@
-import { basename } from 'node:path'
+import { statSync } from 'node:fs'
+import { basename, resolve } from 'node:path'
 import { UserError } from '../errors/user-error.js'
 import { hashValue } from '../json/hash.js'
 import { isObject } from '../json/raw.js'
-import type { RunRecord } from '../record/schema.js'
+import { priceOf } from '../prices/price.js'
+import { costOf } from '../record/metrics.js'
+import type { LlmCall, RunRecord } from '../record/schema.js'
 import { oneLine, plural } from '../text/format.js'
 import { placeOf } from '../text/read-file.js'
-import type { TraceFormat, TraceReader } from './format.js'
-import { formatOf } from './formats.js'
+import type { TraceEvent } from './format.js'
+import { incomplete } from './gaps.js'
+import { gather } from './gather.js'
+import { joinConversations, type Trace } from './join.js'
 import { readJsonValues } from './json-values.js'
 
 const LISTED = 20
-/** How many events are kept for checking while the format is still unknown. */
-const LOOK_BACK = 20
+const NO_ENDING = 'The trace stops before the agent ended, so later calls may be missing.'
 
-/** One trace of a file, with whatever its events were pushed to. */
-export interface Gathered<Sink> {
-  /** Empty if the trace names no id. */
-  traceId: string
-  /** The file's name, followed by the trace id where the file holds several. */
-  caseId: string
-  sink: Sink
-  warnings: string[]
+/** The traces of one file, before any are joined. */
+export interface TraceFile {
+  traces: Trace[]
+  /** The ids of all its traces, also of those that were left out. */
+  ids: string[]
+  /** The full paths of the other files that were read as part of them, such as those of sub-agents. */
+  related: Set<string>
 }
 
-type Pushable = Pick<TraceReader, 'push'>
-
-/** Unknown events are skipped, which would silently lose one whose type was only misspelt by an edit. */
-function misspelling({ types }: TraceFormat, event: Record<string, unknown>): string | undefined {
-  const type = types?.of(event)
-  if (!types || typeof type !== 'string' || types.known.includes(type)) return undefined
-  const bare = type.normalize('NFKC').trim().replace(/\.$/, '').toLowerCase()
-  const meant = types.known.find((known) => known.toLowerCase() === bare)
-  return meant && `"${oneLine(type)}" is not an event type. Write "${meant}".`
+async function eventsOfFile(path: string): Promise<TraceEvent[]> {
+  const events: TraceEvent[] = []
+  const cut = await readJsonValues(path, (event, line) => void (isObject(event) && events.push({ event, line })))
+  if (cut) throw cut.error
+  return events
 }
 
-async function gather<Sink extends Pushable>(
-  file: string,
-  open: (format: TraceFormat) => Sink,
-  wanted: (traceId: string, index: number) => boolean,
-): Promise<{ ids: string[]; traces: Gathered<Sink>[] }> {
-  const sinks = new Map<string, Sink | null>()
-  let format: TraceFormat | undefined
-  let current = ''
-  const unchecked: [event: Record<string, unknown>, line: number][] = []
-  const warnings = await readJsonValues(file, (event, text, line) => {
-    const own = formatOf(event)
-    format ??= own
-    if (isObject(event) && unchecked.length < LOOK_BACK) unchecked.push([event, line])
-    if (!format || !isObject(event)) return
-    if (own && own !== format) {
-      throw new UserError(
-        `${placeOf(file, line)}: an event of the ${own.name} format follows ${format.name} events. Keep one format a file.`,
-      )
-    }
-    for (const [one, at] of unchecked.splice(0)) {
-      const problem = misspelling(format, one)
-      if (problem) throw new UserError(`${placeOf(file, at)}: ${problem}`)
-    }
-    for (const part of format.split(event, text)) {
-      current = part.traceId ?? current
-      if (!sinks.has(current)) sinks.set(current, wanted(current, sinks.size) ? open(format) : null)
-      sinks.get(current)?.push(part.event, part.line)
-    }
-  })
-  if (!format) {
-    throw new UserError(
-      `${placeOf(file)} holds no trace that can be read. ` +
-        'Expected Claude Code stream-json, Codex exec --json, OTLP/JSON or an Agency statelog.',
-    )
+const priced = (call: LlmCall): LlmCall => ({ ...call, cost_usd: call.cost_usd ?? priceOf(call, undefined) })
+
+function finished(record: RunRecord, caseId: string, cutAt: number | undefined): RunRecord {
+  const cut =
+    cutAt === undefined
+      ? []
+      : [`The trace is cut off: its last event, at line ${cutAt}, is not whole and was left out.`]
+  const missing = cut.length === 0 && record.status === 'killed' ? [NO_ENDING] : cut
+  const llm_calls = record.llm_calls.map(priced)
+  const gaps = [...record.gaps, ...missing.map(incomplete)]
+  return {
+    ...record,
+    case_id: record.case_id || caseId,
+    input_sha256: record.input === null ? null : hashValue(record.input),
+    llm_calls,
+    judge_calls: record.judge_calls.map(priced),
+    // The calls that are missing cost something too.
+    cost_usd: record.cost_usd ?? (gaps.length > 0 ? null : costOf(llm_calls)),
+    gaps: [...new Map(gaps.map((gap) => [gap.detail, gap])).values()],
+    warnings: [...record.warnings, ...cut],
   }
-  if (sinks.size === 0) throw new UserError(`${placeOf(file)} holds no spans. Check that the exporter was flushed.`)
-  const name = basename(file).replace(/(?<=.)(?:\.statelog)?\.[^.]*$/, '')
-  const traces = [...sinks].flatMap(([traceId, sink]) =>
-    sink ? [{ traceId, caseId: sinks.size > 1 && traceId ? `${name}/${traceId}` : name, sink, warnings }] : [],
-  )
-  return { ids: [...sinks.keys()], traces }
 }
 
-/** Streams a file's only trace, or the one that `selector` begins the id of, into a sink. */
-export async function gatherOne<Sink extends Pushable>(
+/** Reads the traces of a file whose ids are `wanted`. */
+export async function readTraceFile(
   file: string,
-  selector: string | undefined,
-  open: (format: TraceFormat) => Sink,
-): Promise<Gathered<Sink>> {
-  const { ids, traces } = await gather(file, open, (id, index) => (selector ? id.startsWith(selector) : index === 0))
-  const fitting = selector ? traces.map((trace) => trace.traceId) : ids
-  const chosen = fitting.length === 1 ? traces[0] : traces.find((trace) => selector && trace.traceId === selector)
+  wanted: (traceId: string) => boolean = () => true,
+): Promise<TraceFile> {
+  const gathered = await gather(file, (format, traceId) => (wanted(traceId) ? format.reader() : undefined))
+  const name = basename(file).replace(/(?<=.)(?:\.statelog)?\.[^.]*$/, '')
+  const ids = [...gathered.traces.keys()]
+  const [traces, related] = [[] as Trace[], new Set<string>()]
+  for (const [traceId, { caseName, sink }] of gathered.traces) {
+    if (!sink) continue
+    await sink.readRelated?.(file, async (path) => {
+      if (resolve(path) === resolve(file) || !statSync(path, { throwIfNoEntry: false })?.isFile()) return undefined
+      related.add(resolve(path))
+      return eventsOfFile(path)
+    })
+    const record = finished(sink.record(), ids.length > 1 && caseName ? `${name}/${caseName}` : name, gathered.cutAt)
+    traces.push({ file, traceId, conversationId: sink.conversationId?.() ?? null, record })
+    gathered.traces.delete(traceId)
+  }
+  return { traces, ids, related }
+}
+
+/** A file's only conversation, or else the trace or conversation that `selector` begins the id of. */
+export async function selectTrace(file: string, selector: string | undefined): Promise<Trace> {
+  const own = await readTraceFile(file, (id) => id.startsWith(selector ?? ''))
+  const all = own.traces.length > 0 ? own : await readTraceFile(file)
+  const fitting =
+    selector && all === own
+      ? own.traces
+      : joinConversations(all.traces).filter(({ traceId }) => traceId.startsWith(selector ?? ''))
+  const chosen = fitting.length === 1 ? fitting[0] : fitting.find(({ traceId }) => selector && traceId === selector)
   if (chosen) return chosen
-  const shown = fitting.length > 0 ? fitting : ids
+  const shown = fitting.length > 0 ? fitting.map(({ traceId }) => traceId) : all.ids
   const found = fitting.length > 0 ? plural(fitting.length, 'trace') : 'no trace'
   throw new UserError(
     [
@@ -99,32 +101,16 @@ export async function gatherOne<Sink extends Pushable>(
   )
 }
 
-/** The record of a gathered trace. */
-export function recordOf({ sink, caseId, warnings }: Gathered<TraceReader>): RunRecord {
-  const record = sink.record()
-  return {
-    ...record,
-    case_id: record.case_id || caseId,
-    input_sha256: record.input === null ? null : hashValue(record.input),
-    warnings: [...record.warnings, ...warnings],
-  }
-}
-
 /**
- * Reads Claude Code stream-json, Codex `exec --json`, OTLP/JSON or an Agency statelog as a record.
- * A file with several traces needs `traceId`, of which a unique prefix is enough.
+ * Reads another tool's trace, session file, list of chat messages or log as a record. The format is detected.
+ * A file with several conversations needs `traceId`, of which a unique prefix is enough.
  */
 export async function readTrace(file: string, options: { traceId?: string } = {}): Promise<RunRecord> {
-  return recordOf(await gatherOne(file, options.traceId, (format) => format.reader()))
+  return (await selectTrace(file, options.traceId)).record
 }
 
-/** Reads every trace of a file, in the order in which they first appear, or only the one that `traceId` picks. */
+/** Reads every conversation of a file, in the order in which they first appear, or only the one that `traceId` picks. */
 export async function readTraces(file: string, traceId?: string): Promise<RunRecord[]> {
   if (traceId !== undefined) return [await readTrace(file, { traceId })]
-  const { traces } = await gather(
-    file,
-    (format) => format.reader(),
-    () => true,
-  )
-  return traces.map(recordOf)
+  return joinConversations((await readTraceFile(file)).traces).map(({ record }) => record)
 }

@@ -1,6 +1,6 @@
 import { canonicalJson } from '../json/hash.js'
 import { parseArguments } from '../json/raw.js'
-import type { Block, LlmCall } from '../record/schema.js'
+import type { Block, LlmCall, ToolCall } from '../record/schema.js'
 
 /** A tool call as a reply asked for it. */
 export type TracedRequest = Extract<Block, { type: 'tool_call' }> & { llm_call: number; thread_id: string | null }
@@ -25,9 +25,21 @@ export function claimRequest(
     )
     // A request left over from an earlier reply was refused, or never ran.
     const latest = named.filter((one) => one.llm_call === named.at(-1)?.llm_call)
-    const wanted = latest.length > 1 && ran.raw !== null && canonical(ran.raw)
-    found = (wanted && latest.find((one) => canonical(one.arguments_raw) === wanted)) || latest[0]
+    const wanted = named.length > 1 && ran.raw !== null && canonical(ran.raw)
+    const isSame = (one: TracedRequest): boolean => canonical(one.arguments_raw) === wanted
+    found = (wanted && (latest.find(isSame) ?? named.findLast(isSame))) || latest[0]
   }
   if (found) open.splice(open.indexOf(found), 1)
   return found
+}
+
+/** `calls` with `others`, which have no time, put in by the order of the replies that asked for them. */
+export function interleaved(calls: readonly ToolCall[], others: readonly ToolCall[]): ToolCall[] {
+  let next = 0
+  const merged = calls.flatMap((call) => {
+    const from = next
+    while ((others[next]?.llm_call ?? Number.POSITIVE_INFINITY) <= (call.llm_call ?? -1)) next++
+    return [...others.slice(from, next), call]
+  })
+  return [...merged, ...others.slice(next)]
 }

@@ -4,6 +4,7 @@ import { cpSync, existsSync, rmSync } from 'node:fs'
 import { availableParallelism, cpus, loadavg } from 'node:os'
 import { join } from 'node:path'
 import { history } from './history.mjs'
+import { traces } from './import.mjs'
 import { latency, replay, watch } from './loop.mjs'
 import { headlines } from './measure.mjs'
 import { install, many, one } from './peers.mjs'
@@ -12,7 +13,7 @@ import { cases, outputs, turns } from './scale.mjs'
 
 const here = import.meta.dirname
 const report = () => execFileSync(process.execPath, [join(here, 'report-load.mjs')], { stdio: 'inherit' })
-const PARTS = { one, many, watch, replay, profile, install, latency, cases, turns, outputs, history, report }
+const PARTS = { one, many, watch, replay, profile, install, latency, cases, turns, outputs, history, traces, report }
 const asked =
   process.argv.length > 2
     ? process.argv.slice(2).map((part) => part.split('='))

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest'
 import { billedCost } from '../../src/traces/claude-code/result.js'
 import { subagentOf } from '../../src/traces/claude-code/transcript.js'
 import { traceReader } from '../../src/traces/formats.js'
-import { claude, feed, says } from './samples.js'
+import { claude, feed, returns, says } from './samples.js'
 
 test('joins split messages, sub-agents, results and denials', () => {
   expect(feed('claude-code', claude)).toMatchObject({
@@ -66,4 +66,26 @@ test.each([
   [undefined, undefined, null],
 ])('the billed cost of %s stated and %s by model is %s', (stated, costUSD, billed) => {
   expect(billedCost({ total_cost_usd: stated, modelUsage: { a: { costUSD } } })).toBe(billed)
+})
+
+test('a message that was taken back is left out, and is a gap if its tool may have run', () => {
+  const refused = { ...says('m1', { type: 'tool_use', id: 't1', name: 'Write', input: {} }), uuid: 'u1' }
+  const retried = says('m2', { type: 'tool_use', id: 't2', name: 'Read', input: {} })
+  const notice = { type: 'system', subtype: 'model_refusal_fallback', retracted_message_uuids: ['u1'] }
+  const standing = { llm_calls: [{ response_id: 'm2' }], tool_calls: [{ name: 'Read', llm_call: 0 }] }
+  expect(feed('claude-code', [refused, { ...retried, supersedes: ['u1'] }, notice])).toMatchObject({
+    ...standing,
+    gaps: [],
+  })
+  expect(feed('claude-code', [refused, returns('t1', 'ok'), retried, notice])).toMatchObject({
+    ...standing,
+    gaps: [{}],
+  })
+})
+
+test('running totals count once, and add up only where they began anew', () => {
+  const result = (total_cost_usd) => ({ type: 'result', subtype: 'success', num_turns: 1, total_cost_usd })
+  expect(feed('claude-code', [1, 2, 3].map(result)).reported).toMatchObject({ cost_usd: 3, num_turns: 3 })
+  expect(feed('claude-code', [2, 0].map(result)).cost_usd).toBe(2)
+  expect(feed('claude-code', [result(1), { type: 'conversation_reset' }, result(2)]).cost_usd).toBe(3)
 })

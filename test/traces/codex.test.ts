@@ -29,3 +29,32 @@ test('a declined command is a denial', () => {
     { tool_name: 'Bash', tool_use_id: 'rm', tool_input: { command: 'rm' } },
   ])
 })
+
+test("a resumed thread's totals count once, with cache writes apart from the input", () => {
+  const turn = (thread_id, times) => [
+    { type: 'thread.started', thread_id },
+    {
+      type: 'turn.completed',
+      usage: {
+        input_tokens: 100 * times,
+        cached_input_tokens: 40 * times,
+        cache_write_input_tokens: 50 * times,
+        output_tokens: times,
+      },
+    },
+  ]
+  expect(feed('codex', [...turn('a', 1), ...turn('b', 4), ...turn('a', 3)]).reported).toMatchObject({
+    num_turns: 3,
+    token_usage: { input: 70, cache_read: 280, cache_create: 350, output: 7 },
+  })
+})
+
+test('a sub-agent and an item of an unknown type are gaps', () => {
+  const items = [{ type: 'collab_tool_call', tool: 'spawn_agent', receiver_thread_ids: ['t'] }, { type: 'new_call' }]
+  expect(
+    feed(
+      'codex',
+      items.map((item) => ({ type: 'item.completed', item })),
+    ).gaps,
+  ).toHaveLength(2)
+})

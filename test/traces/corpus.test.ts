@@ -31,7 +31,10 @@ describe.skipIf(!hasCorpus)('the corpus', () => {
     expect([...new Set(record.llm_calls.map((call) => call.model))].sort()).toEqual(expected.models)
     expect(record.tool_calls.map((call) => call.name)).toEqual(expected.tool_calls)
     expect(record.final_message).toBe(expected.final_message)
-    expect(record.cost_usd).toEqual(expected.cost_usd === null ? null : expect.closeTo(expected.cost_usd, 9))
+    // The corpus has the cost that a trace states. These spans state none, and are priced by their models and tokens.
+    if (record.source === 'otlp') expect(record.cost_usd).toBeGreaterThan(0)
+    else expect(record.cost_usd).toEqual(expected.cost_usd === null ? null : expect.closeTo(expected.cost_usd, 9))
+    expect(record.gaps).toHaveLength(record.source === 'codex' ? record.threads.length : 0)
     expect(record.permission_denials).toHaveLength(expected.permission_denials ?? 0)
     expect(record.llm_calls.filter((call) => call.error)).toHaveLength(expected.llm_calls_failed ?? 0)
     const failed = expected.failed ?? (expected.llm_calls_failed > 0 && expected.final_message === null)

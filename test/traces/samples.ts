@@ -1,6 +1,6 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { onTestFinished } from 'vitest'
 import { traceReader } from '../../src/traces/formats.js'
 
@@ -165,3 +165,19 @@ export const essence = (record) => ({
       .map((key) => [key, record[key]]),
   ),
 })
+
+/** Saves files by their paths in one folder, and gives the first one's. Anything but text is written as JSON. */
+export function saveAll(files) {
+  const dir = dirname(save('', 'empty'))
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(dir, path)), { recursive: true })
+    const isText = typeof content === 'string'
+    writeFileSync(
+      join(dir, path),
+      isText ? content : path.endsWith('.jsonl') ? jsonl(content) : JSON.stringify(content),
+    )
+  }
+  return join(dir, Object.keys(files)[0])
+}
+
+export const namesOf = (record) => record.tool_calls.map((call) => call.name)

@@ -32,7 +32,7 @@ function* recordsOfRun(dir: string): Generator<RunRecord> {
 
 async function recordsAt(ref: string, runsDir: string, traceId: string | undefined): Promise<Iterable<RunRecord>> {
   const stats = statSync(ref, { throwIfNoEntry: false })
-  const isFile = stats ? !stats.isDirectory() : /\.(?:jsonl?|ndjson)$/i.test(ref)
+  const isFile = stats ? !stats.isDirectory() : /\.(?:jsonl?|ndjson|eval)$/i.test(ref)
   const stored = isFile ? storedRecordAt(ref) : undefined
   if (isFile && !stored) return readTraces(ref, traceId)
   if (traceId !== undefined) throw new UserError('--trace-id works only with a trace file.')

@@ -51,6 +51,18 @@ export function reportedBy(result: Fields): Reported {
   }
 }
 
+/** Whether this Claude Code starts a resumed session from its saved totals, as it has since 2.1.277. */
+export const keepsTotals = (version: string | null): boolean =>
+  version === null || version.localeCompare('2.1.277', 'en', { numeric: true }) >= 0
+
+/** Whether a result's totals include those of the result before. A crash or a `/clear` starts them anew. */
+export function continues(before: Fields, result: Fields, version: string | null): boolean {
+  if ((billedCost(result) ?? 0) < (billedCost(before) ?? 0)) return false
+  // An older version counted for each process, and then the tokens do not add up.
+  const output = (one: Fields): number => reportedBy(one).token_usage?.output ?? 0
+  return keepsTotals(version) || output(result) >= output(before) + (anthropicUsage(result.usage).output ?? 0)
+}
+
 /** Why the run failed. An API error comes with `subtype: "success"`, and some error subtypes without `is_error`. */
 export function errorOf(result: Fields): StoredError | null {
   const subtype = str(result.subtype)?.startsWith('error') ? str(result.subtype) : null

@@ -1,4 +1,5 @@
-import { gatherOne, recordOf } from '../read.js'
+import { gather } from '../gather.js'
+import { selectTrace } from '../read.js'
 import { Statelog } from '../statelog/log.js'
 import { evalRecordOf } from './from-record.js'
 import { evalRecordOfLog } from './from-statelog.js'
@@ -11,13 +12,13 @@ export async function extractEvalRecord(
   options: { traceId?: string } & EvalLimits = {},
 ): Promise<EvalRecord> {
   const settings = { source: file, previewChars: options.previewChars }
+  const trace = await selectTrace(file, options.traceId)
+  const { record } = trace
+  const traceId = trace.traceId || record.case_id
+  if (record.source !== 'statelog') return { ...evalRecordOf(record, settings), traceId }
   // A statelog holds more than a record does: interrupts, span ids and hidden threads.
-  const trace = await gatherOne(file, options.traceId, (format) =>
-    format.name === 'statelog' ? new Statelog() : format.reader(),
-  )
-  const { sink } = trace
-  const traceId = trace.traceId || trace.caseId
-  if (!(sink instanceof Statelog)) return { ...evalRecordOf(recordOf({ ...trace, sink }), settings), traceId }
-  const extracted = evalRecordOfLog(sink, { traceId, ...settings })
-  return { ...extracted, warnings: [...extracted.warnings, ...trace.warnings] }
+  const log = new Statelog()
+  await gather(file, (_, id) => (id === trace.traceId ? log : undefined))
+  const extracted = evalRecordOfLog(log, { traceId, ...settings })
+  return { ...extracted, warnings: [...new Set([...extracted.warnings, ...record.warnings])] }
 }

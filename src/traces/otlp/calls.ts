@@ -3,7 +3,7 @@ import { blankLlmCall, blankToolCall } from '../../record/blank.js'
 import type { LlmCall, ToolCall } from '../../record/schema.js'
 import { asText } from '../../text/format.js'
 import { asFields, asList } from '../../wire/fields.js'
-import { argumentsFrom, num, objects, str, textOfBlocks } from '../fields.js'
+import { argumentsFrom, num, objects, str, textOfBlocks, tokensWithin } from '../fields.js'
 import { claimRequest, requestsOf, type TracedRequest } from '../requests.js'
 import { decoded, messagesOf, replyOf, toolsOf } from './content.js'
 import { attribute, elapsed, type Span } from './spans.js'
@@ -29,29 +29,37 @@ function tokensOf(span: Span): Partial<LlmCall> {
     'ai.usage.inputTokens',
     'ai.usage.promptTokens',
   )
+  const output = count(
+    ['output_tokens', 'completion_tokens'],
+    'llm.token_count.completion',
+    'ai.usage.outputTokens',
+    'ai.usage.completionTokens',
+  )
   const read = count(
-    ['cache_read.input_tokens', 'cache_read_input_tokens'],
+    [
+      'cache_read.input_tokens',
+      'cache_read_input_tokens',
+      'cached_input_tokens',
+      'input_tokens.cached',
+      'details.cache_read_tokens',
+    ],
     'llm.token_count.prompt_details.cache_read',
+    'ai.usage.inputTokenDetails.cacheReadTokens',
     'ai.usage.cachedInputTokens',
   )
   const written = count(
-    ['cache_creation.input_tokens', 'cache_creation_input_tokens'],
+    [
+      'cache_write.input_tokens',
+      'cache_creation.input_tokens',
+      'cache_write_input_tokens',
+      'cache_creation_input_tokens',
+      'input_tokens.cache_write',
+      'details.cache_write_tokens',
+    ],
     'llm.token_count.prompt_details.cache_write',
+    'ai.usage.inputTokenDetails.cacheWriteTokens',
   )
-  const cached = (read ?? 0) + (written ?? 0)
-  return {
-    // The conventions count cached tokens in the input. A smaller input shows a writer that does not.
-    input_tokens: input !== null && input >= cached ? input - cached : input,
-    output_tokens: count(
-      ['output_tokens', 'completion_tokens'],
-      'llm.token_count.completion',
-      'ai.usage.outputTokens',
-      'ai.usage.completionTokens',
-    ),
-    cache_read_input_tokens: read,
-    cache_write_input_tokens: written,
-    cost_usd: count(['cost'], 'llm.cost.total'),
-  }
+  return { ...tokensWithin(input, output, read, written), cost_usd: count(['cost'], 'llm.cost.total') }
 }
 
 /** A model span as a call. Its `text` is null if the span carries no reply. */
@@ -105,11 +113,18 @@ export function toolName(span: Span): string {
   return str(named) ?? span.name.replace(/^execute_tool /, '')
 }
 
-/** The calls of tool spans, each joined to the reply that asked for it. Both lists are in start order. */
-export function executedCalls(tools: readonly Node[], llmCalls: readonly LlmCall[], origin: bigint | null): ToolCall[] {
+/**
+ * The calls of tool spans, each joined to the reply that asked for it, and the calls that were `requested` and have
+ * no span, as when a tool was refused or ran in the client. Both arguments are in start order.
+ */
+export function toolCallsOf(
+  tools: readonly Node[],
+  llmCalls: readonly LlmCall[],
+  origin: bigint | null,
+): { executed: ToolCall[]; requested: ToolCall[] } {
   const open: TracedRequest[] = []
   let next = 0
-  return tools.map((node) => {
+  const executed = tools.map((node) => {
     const span = filled(node)
     const startedAt = elapsed(origin, span.start)
     for (let call = llmCalls[next]; call && (call.started_at_ms ?? 0) <= (startedAt ?? 0); call = llmCalls[++next]) {
@@ -145,19 +160,16 @@ export function executedCalls(tools: readonly Node[], llmCalls: readonly LlmCall
       ...argumentsFrom(request?.arguments_raw || (raw ?? request?.arguments_raw ?? null)),
       result_raw: attribute(span, 'output.mime_type') === 'text/plain' ? result : decoded(result),
       completed: span.end !== null,
+      answered_by: 'handler',
       error: span.error?.message ?? null,
       started_at_ms: startedAt,
       duration_ms: elapsed(span.start, span.end),
       llm_call: request?.llm_call ?? null,
     })
   })
-}
-
-/** The calls that the replies asked for, for a trace without tool spans. */
-export function requestedCalls(llmCalls: readonly LlmCall[]): ToolCall[] {
-  return llmCalls
-    .flatMap(requestsOf)
-    .map(({ call_id, name, arguments_raw, llm_call, thread_id }) =>
+  const requested = [...open, ...llmCalls.slice(next).flatMap((call, at) => requestsOf(call, next + at))].map(
+    ({ call_id, name, arguments_raw, llm_call, thread_id }) =>
       blankToolCall({ call_id, name, ...argumentsFrom(arguments_raw), llm_call, thread_id }),
-    )
+  )
+  return { executed, requested }
 }

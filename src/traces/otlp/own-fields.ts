@@ -75,6 +75,7 @@ export const RECORD_FIELDS: Checks<RunRecord> = {
   eval_values: stamped,
   eval_outputs: stamped,
   permission_denials: arrayOf(shape({ tool_name: string, tool_use_id: text, tool_input: any })),
+  gaps: arrayOf(shape({ kind: string, detail: string })),
   warnings: arrayOf(string),
 }
 
@@ -99,6 +100,7 @@ export const TOOL_FIELDS: Checks<ToolCall> = {
   arguments_verbatim: boolean,
   arguments_received: any,
   handler_observed: boolean,
+  answered_by: oneOf('handler', 'recording', 'mock', 'denial', 'provider', null),
   result_raw: any,
   result_sent: any,
   completed: boolean,

@@ -2,10 +2,13 @@ import { blankRecord } from '../../record/blank.js'
 import { costOf } from '../../record/metrics.js'
 import type { Evidence, LlmCall, RunRecord, Thread } from '../../record/schema.js'
 import type { Fields } from '../../wire/fields.js'
-import { argumentsFrom, num, str } from '../fields.js'
+import { argumentsFrom, id, num, str } from '../fields.js'
 import type { TraceFormat, TraceReader } from '../format.js'
 import { lastUserText, linkResults } from '../history.js'
-import { executedCalls, llmCallOf, requestedCalls, toolName } from './calls.js'
+import { withHostedCalls } from '../hosted.js'
+import { interleaved } from '../requests.js'
+import { startsInRequests, turnsOf } from '../turns.js'
+import { llmCallOf, toolCallsOf, toolName } from './calls.js'
 import {
   LLM_FIELDS,
   OWN_FIELDS,
@@ -21,6 +24,13 @@ import { agentName, isWrapper, type Node, treeOf } from './tree.js'
 const NO_CONTENT =
   'Model spans carry no content and there are no tool spans, so tool calls are unknown. Turn on content capture in the instrumentation.'
 const NO_SPANS = 'The trace has no model or tool spans in a convention that can be read.'
+const CONVERSATION_IDS = [
+  'gen_ai.conversation.id',
+  'session.id',
+  'langfuse.session.id',
+  'ai.telemetry.metadata.sessionId',
+  'traceloop.association.properties.session_id',
+]
 
 function lastToEnd(nodes: readonly Node[]): Node | undefined {
   return nodes.reduce((last, node) => (last && (last.span.end ?? 0n) > (node.span.end ?? 0n) ? last : node), nodes[0])
@@ -47,7 +57,8 @@ function endingOf(tops: readonly Node[], last: LlmCall | undefined): Pick<RunRec
   return { status: hasRoot || answered ? 'passed' : 'killed', error: null }
 }
 
-function recordOf(spans: readonly Span[]): RunRecord {
+/** The record of one trace's spans. */
+export function recordOfSpans(spans: readonly Span[]): RunRecord {
   const nodes = treeOf(spans)
   const tops = nodes.filter(({ parent }) => parent === null)
   // Own fields count calls within one record, so they hold only for the export of a single one.
@@ -65,7 +76,8 @@ function recordOf(spans: readonly Span[]): RunRecord {
   const origin = nodes.find(({ span }) => span.start !== null)?.span.start ?? null
 
   const llmCalls = models.map((node) => ({ ...llmCallOf(node, origin), ...pickFields(own(node), LLM_FIELDS) }))
-  const toolCalls = tools.length > 0 || isOwn ? executedCalls(tools, llmCalls, origin) : requestedCalls(llmCalls)
+  const { executed, requested } = toolCallsOf(tools, llmCalls, origin)
+  const toolCalls = isOwn ? executed : withHostedCalls(llmCalls, interleaved(executed, requested))
   linkResults(llmCalls, toolCalls)
   for (const [at, call] of isOwn ? toolCalls.entries() : []) {
     Object.assign(call, pickFields(own(tools[at]), TOOL_FIELDS))
@@ -83,6 +95,9 @@ function recordOf(spans: readonly Span[]): RunRecord {
     ['tool_calls', knowsTools],
     ['threads', !isEmpty],
   ]
+  const input = lastUserText(llmCalls[0]?.request_messages) ?? (agent && attribute(agent, 'input.value')) ?? null
+  const asked = startsInRequests(llmCalls)
+  const starts = asked.length === 0 && input !== null ? [{ input, at: 0, llmCall: 0 }] : asked
   return blankRecord({
     source: 'otlp',
     agent: (agent && agentName(agent)) ?? str(resource?.get('service.name')),
@@ -90,7 +105,8 @@ function recordOf(spans: readonly Span[]): RunRecord {
     ...endingOf(tops, last),
     started_at: origin === null ? null : new Date(Number(origin / 1_000_000n)).toISOString(),
     evidence: evidence.flatMap(([kind, has]) => (has ? [kind] : [])),
-    input: lastUserText(llmCalls[0]?.request_messages) ?? (agent && attribute(agent, 'input.value')) ?? null,
+    input,
+    turns: turnsOf(starts, { llm_calls: llmCalls, tool_calls: toolCalls }),
     output: last?.text || null,
     temperature: llmCalls[0]?.temperature ?? null,
     llm_calls: llmCalls,
@@ -116,12 +132,14 @@ function reader(): TraceReader {
         spans.set(span.spanId ? `${span.traceId}/${span.spanId}` : span, span)
       }
     },
-    record: () => recordOf([...spans.values()]),
+    record: () => recordOfSpans([...spans.values()]),
+    conversationId: () =>
+      [...spans.values()].map((span) => id(attribute(span, ...CONVERSATION_IDS))).find(Boolean) ?? null,
   }
 }
 
 /** OpenTelemetry spans as OTLP/JSON: the GenAI conventions old and new, the AI SDK's and OpenInference. */
-export const otlp: TraceFormat = {
+export const otlp: TraceFormat<'otlp'> = {
   name: 'otlp',
   recognises: (event) => batchesOf(event) !== undefined,
   split: (event, line) =>

@@ -5,6 +5,7 @@ import { asText } from '../../text/format.js'
 import { asFields } from '../../wire/fields.js'
 import { id, str } from '../fields.js'
 import type { TraceFormat } from '../format.js'
+import { startsInRequests, turnsOf } from '../turns.js'
 import { callsOf } from './calls.js'
 import { Statelog, type StatelogEntry } from './log.js'
 
@@ -59,6 +60,7 @@ function recordOf(log: Statelog): RunRecord {
     output: outputs.length > 0 ? answer : (log.all('agentEnd').at(-1)?.data.result ?? answer),
     llm_calls: llmCalls,
     tool_calls: toolCalls,
+    turns: turnsOf(startsInRequests(llmCalls), { llm_calls: llmCalls, tool_calls: toolCalls }),
     threads: [...new Map(threads.map((thread) => [thread.id, thread])).values()],
     eval_values: values,
     eval_outputs: outputs,
@@ -71,7 +73,7 @@ function recordOf(log: Statelog): RunRecord {
 }
 
 /** The Agency language's statelog. */
-export const statelog: TraceFormat = {
+export const statelog: TraceFormat<'statelog'> = {
   name: 'statelog',
   recognises: (event) => 'trace_id' in event && typeof asFields(event.data).type === 'string',
   types: {
