@@ -102,12 +102,12 @@ export async function writeReport(run: RunReader, { baseline, runsDir, out }: Re
   const paired = pairedCases(compared)
   const file = new PartsFile(path)
   try {
-    file.appendStored(Buffer.from(markup))
+    file.appendStored(markup)
     const plan = writeIndex(file, run, paired)
     if (compared) file.addJson('compared', compared)
     file.addJson('head', { head, review })
     // The page is drawn from the index while the browser still reads the records behind it.
-    file.appendStored(Buffer.from(script))
+    file.appendStored(script)
     file.addJson('end', { omitted: await writeRecords(file, run, plan, baseline, paired) })
     file.finish()
   } catch (error) {

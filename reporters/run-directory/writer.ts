@@ -1,5 +1,6 @@
 // Writes a run's items and totals from its records. Whatever makes a run goes through here, and all of it is
 // synchronous so that it can also run while the process exits.
+
 import { existsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { FORMAT_VERSION } from '../../src/record/blank.js'
@@ -12,11 +13,11 @@ import { attemptFolder, caseFolder } from '../../src/store/folders.js'
 import { finalAttempts, itemsOf } from '../../src/store/items.js'
 import { IN_ATTEMPT, IN_RUN } from '../../src/store/layout.js'
 import { keepPromptText } from '../../src/store/prompt-texts.js'
-import { RECORD_FILE, readRecord, writeRecord } from '../../src/store/record-file.js'
+import { readRecord, writeRecord } from '../../src/store/record-file.js'
 import type { Item, RunConfig, RunResult } from '../../src/store/schema.js'
 import { countVerdicts } from '../../src/store/verdicts.js'
 import { walkCases } from '../../src/store/walk.js'
-import { appendRows, Spool, writeJson } from '../../src/store/write.js'
+import { appendRows, asStored, GrowingFile, Spool, writeJson } from '../../src/store/write.js'
 import { systemText } from '../../src/wire/messages.js'
 import { collectionEntry, resultEntry, summaryEntry } from './per-case.js'
 import { type CaseOutcome, Tally, type Totals } from './tally.js'
@@ -36,6 +37,7 @@ export class RunWriter {
   readonly config: RunConfig
   readonly tally = new Tally()
   readonly #added = new Set<string>()
+  readonly #items: GrowingFile
   readonly #result: Spool
   readonly #summary: Spool
   readonly #collection: Spool
@@ -43,6 +45,7 @@ export class RunWriter {
   constructor(run: { dir: string; config: RunConfig }) {
     this.dir = run.dir
     this.config = run.config
+    this.#items = new GrowingFile(join(run.dir, IN_RUN.items))
     this.#result = new Spool(join(run.dir, IN_RUN.result))
     this.#summary = new Spool(join(run.dir, IN_RUN.summary))
     this.#collection = new Spool(join(run.dir, IN_RUN.collection))
@@ -51,7 +54,7 @@ export class RunWriter {
   /** Stores the records of one case that no worker wrote, as this run's, and adds the case. */
   writeCase(attempts: readonly RunRecord[], codeSha256: string | null = null): CaseOutcome {
     const own = attempts.map((record) => ({ ...record, suite_run_id: this.config.run_id }))
-    for (const record of own) writeRecord(join(this.dir, attemptFolder(record)), record, { create: true })
+    for (const record of own) writeRecord(join(this.dir, attemptFolder(record)), record)
     return this.addCase(own, codeSha256)
   }
 
@@ -66,7 +69,7 @@ export class RunWriter {
       spool.add(`${indent}${spool.isEmpty ? ' ' : ','} ${JSON.stringify(outcome.id)}: ${JSON.stringify(value)}\n`)
     this.#added.add(join(this.dir, caseFolder(outcome.id)))
     try {
-      appendRows(join(this.dir, IN_RUN.items), items)
+      this.#items.append(items.map((item) => `${JSON.stringify(item)}\n`).join(''))
       const result = resultEntry(attempts, last, outcome)
       member(this.#result, '  ', result)
       if (last.steps.length > 0) this.#keepMetrics(outcome.id, result)
@@ -106,7 +109,7 @@ export class RunWriter {
       try {
         const attempts = folders.flatMap((folder) => {
           const record = readRecord(folder)
-          if (record && !existsSync(join(folder, RECORD_FILE))) writeRecord(folder, record)
+          if (record && !existsSync(join(folder, IN_ATTEMPT.record))) writeRecord(folder, record)
           return record ?? []
         })
         if (attempts[0]) this.addCase(attempts, codeOf(attempts[0].file))
@@ -121,8 +124,8 @@ export class RunWriter {
   /** Writes the summary files. `run_result.json` comes last, as the sign that the run is over. */
   finish(ending: RunEnding = {}, totals: Totals = this.tally.totals()): RunResult {
     const { run_id, started_at, partial, options } = this.config
-    const items = join(this.dir, IN_RUN.items)
-    appendRows(items, [])
+    this.#items.close()
+    appendRows(this.#items.path, [])
     const result: RunResult = {
       format_version: FORMAT_VERSION,
       run_id,
@@ -137,12 +140,13 @@ export class RunWriter {
       problems: [],
       ...ending,
       ...totals,
-      items_bytes: statSync(items).size,
+      items_bytes: statSync(this.#items.path).size,
     }
     if (!this.#collection.isEmpty) this.#collection.finish('{\n', '}\n')
     this.#summary.finish(`${yamlFields(this.#summaryHead(result))}per_case:${this.#summary.isEmpty ? ' {}' : ''}\n`)
     this.#result.finish(`${JSON.stringify(result, null, 2).slice(0, -2)},\n  "per_case": {\n`, '  }\n}\n')
-    return result
+    // The result is also printed, and its problems may quote any error.
+    return JSON.parse(asStored(JSON.stringify(result)))
   }
 
   #summaryHead({ run_id, status, cases, tags, cost_usd, num_turns, token_usage: used }: RunResult): object {

@@ -143,7 +143,7 @@ export class RunCopy {
     const to = join(run, attemptFolder(clean))
     if (existsSync(join(this.#out, to, IN_ATTEMPT.record)))
       throw new UserError(`Two attempts would both be stored in ${to}. Scrub the original run, not a scrubbed copy.`)
-    writeRecord(join(this.#out, to), clean, { create: true })
+    writeRecord(join(this.#out, to), clean)
 
     for (const entry of entries) {
       const { name } = entry

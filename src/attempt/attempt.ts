@@ -2,8 +2,8 @@ import { now, rounded } from '../host/node/clock.js'
 import { type RunPlan, runPlan } from '../plan/run-plan.js'
 import { applyChange, assemble, blankDraft, type Draft, type DraftChange, type ListName } from '../record/draft.js'
 import { locate } from '../record/location.js'
-import { SharedValues } from '../record/pack.js'
 import type { Gap, RunRecord } from '../record/schema.js'
+import { SharedValues } from '../record/shared-values.js'
 import type { RecordSink } from '../store/record-sink.js'
 import type { StoredReply } from '../store/replies.js'
 import { type Actor, AGENT } from './actor.js'
@@ -30,7 +30,7 @@ const NOWHERE: RecordSink = { folder: '', path: '', write() {}, writeReply() {},
 export class Attempt {
   /** The facts so far. Change them only through `set`, `add` and `update`. */
   readonly draft: Draft = blankDraft()
-  readonly shared = new SharedValues()
+  readonly shared = new SharedValues((gap) => this.addGap(gap))
   readonly plan: RunPlan
   /** Where its files go, and the file of its finished record. */
   readonly folder: string

@@ -1,3 +1,4 @@
+import { addSecretsOfEnvFiles } from '../store/credentials.js'
 import { removeJournals } from '../store/journal.js'
 import type { RunResult } from '../store/schema.js'
 import { oneLine, plural } from '../text/format.js'
@@ -31,6 +32,7 @@ export function finishRun(
 ): Promise<RunResult> {
   const { config, plan, baseline } = run.started
   const { unfinished, others } = problemsOf(end, project, plan.root)
+  if (unfinished.length + others.length > 0) addSecretsOfEnvFiles(plan.root)
   run.close(unfinished.length + others.length + run.problems.size > 0)
   // Vitest has ended its workers, which it has not where a run is abandoned.
   if (run.problems.size === 0) removeJournals(plan.runDir)

@@ -7,7 +7,6 @@ import type { TestCase, TestModule } from 'vitest/node'
 import { RunWriter } from '../../reporters/run-directory/writer.js'
 import { Progress } from '../../reporters/terminal/progress.js'
 import { caseIds } from '../fixture/case-ids.js'
-import { CLAIMS_FOLDER } from '../fixture/planned-cases.js'
 import { fromRoot } from '../paths/paths.js'
 import { blankRecord } from '../record/blank.js'
 import { spendOf } from '../record/metrics.js'
@@ -16,9 +15,8 @@ import type { RunRecord } from '../record/schema.js'
 import { messageOf } from '../record/storable.js'
 import { parseStored, readIfThere, writeFailure } from '../store/files.js'
 import { attemptFolder } from '../store/folders.js'
-import { RECORD_FILE } from '../store/record-file.js'
+import { IN_ATTEMPT, IN_RUN } from '../store/layout.js'
 import { addToCache } from '../store/replay-cache.js'
-import { REPLIES_FILE } from '../store/replies.js'
 import { Sources } from './sources.js'
 import type { Setup, StartedRun } from './start-run.js'
 
@@ -60,12 +58,12 @@ export class LiveRun {
     if (pointer?.write_failure) this.problems.add(pointer.write_failure)
     if (pointer?.left_out) this.progress.total--
     const attempts = (pointer?.attempts ?? []).map((folder) => join(this.started.dir, folder))
-    const stored = attempts.map((folder) => readIfThere(join(folder, RECORD_FILE)))
+    const stored = attempts.map((folder) => readIfThere(join(folder, IN_ATTEMPT.record)))
     // An attempt that was cut short has only its journal, and is recovered when the run ends.
     if (stored.length === 0 || stored.includes(undefined)) return
     // A worker has just written these, so their shape is not checked.
     const records = stored.map((bytes, at) =>
-      unpackRecord(parseStored<PackedRecord>(bytes as Buffer, join(attempts[at] as string, RECORD_FILE))),
+      unpackRecord(parseStored<PackedRecord>(bytes as Buffer, join(attempts[at] as string, IN_ATTEMPT.record))),
     )
     const { verdict } = this.writer.addCase(records, this.sources.codeOf(records[0]?.file ?? null))
     this.progress.add(
@@ -80,7 +78,10 @@ export class LiveRun {
     const answered = [...record.llm_calls, ...record.judge_calls].some((call) => !call.replayed && call.error === null)
     if (!answered || cacheDir === null) return
     const folder = join(dir, attemptFolder(record))
-    const [stored, replies] = [bytes ?? readIfThere(join(folder, RECORD_FILE)), readIfThere(join(folder, REPLIES_FILE))]
+    const [stored, replies] = [
+      bytes ?? readIfThere(join(folder, IN_ATTEMPT.record)),
+      readIfThere(join(folder, IN_ATTEMPT.replies)),
+    ]
     if (stored && replies) addToCache(cacheDir, record, { record: stored, replies })
   }
 
@@ -128,7 +129,7 @@ export class LiveRun {
   /** Takes no more cases from Vitest, and adds those that only the disk knows of. */
   close(recover: boolean): void {
     this.#closed = true
-    rmSync(join(this.started.dir, CLAIMS_FOLDER), { recursive: true, force: true })
+    rmSync(join(this.started.dir, IN_RUN.claims), { recursive: true, force: true })
     if (!recover) return
     const problems = this.writer.recover(
       (file) => this.sources.codeOf(file),

@@ -1,11 +1,9 @@
 import { dirname } from 'node:path'
-import { addSecret, addSecretsOfEnv } from '../store/credentials.js'
+import { addSecretsOfEnv } from '../store/credentials.js'
 
 /** Environment variables. */
 export type Env = Record<string, string | undefined>
 
-/** A command can print any variable, not only those that a model's SDK reads. */
-const CREDENTIAL = /(?:^|_)(?:TOKEN|SECRET|PASSWORD|(?:API|SECRET|PRIVATE|ACCESS)_?KEY)$/i
 /** Git sets these for its hooks. They would aim the agent's git at the user's repository. */
 const REPOSITORY = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|(?:ALTERNATE_)?OBJECT_DIRECTOR\w+)$/
 
@@ -19,10 +17,6 @@ export function environmentFor(given: Env | undefined, cwd: string, workspace: s
     ...given,
   }
   addSecretsOfEnv(env)
-  for (const [name, value] of Object.entries(env)) {
-    // Logs are cleaned a line at a time.
-    if (value && CREDENTIAL.test(name)) for (const line of value.split(/\r?\n/)) addSecret(line)
-  }
   return env
 }
 

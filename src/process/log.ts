@@ -12,9 +12,9 @@ export class LogFile extends GrowingFile {
     this.#attempt = attempt
   }
 
-  override appendStored(bytes: Uint8Array): void {
+  override appendStored(data: string | Uint8Array): void {
     try {
-      if (!this.#failed) super.appendStored(bytes)
+      if (!this.#failed) super.appendStored(data)
     } catch (error) {
       this.#failed = true
       this.#attempt.addFault(writeFailure(this.path, error))

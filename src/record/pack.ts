@@ -1,7 +1,10 @@
 // Each request repeats the history, so a record that stored requests whole would grow with the square of its
 // turns. Stored calls point into one list of shared values instead.
+
+import { FORMAT_VERSION } from './blank.js'
 import { foldAnswer, unfoldAnswer } from './long-answer.js'
 import type { LlmCall, RunRecord } from './schema.js'
+import { LARGE, SharedReader, SharedValues, TOO_LARGE } from './shared-values.js'
 
 type Range = [first: number, last: number]
 
@@ -22,33 +25,6 @@ export type PackedRecord = Omit<RunRecord, 'llm_calls' | 'judge_calls'> & {
   shared: unknown[]
 }
 
-/** The distinct messages, system prompts and tool lists of one record. */
-export class SharedValues {
-  readonly values: unknown[] = []
-  readonly #byJson = new Map<string, number>()
-  readonly #byIdentity = new Map<unknown, number>()
-
-  /** The value's place in the list, which it joins if it is new. */
-  indexOf(value: unknown): number {
-    const known = this.#byIdentity.get(value)
-    if (known !== undefined) return known
-    // A text is its own identity, so one that was not found is new.
-    const json = typeof value === 'string' ? undefined : JSON.stringify(value)
-    let index = json === undefined ? undefined : this.#byJson.get(json)
-    if (index === undefined) {
-      index = this.values.push(value) - 1
-      if (json !== undefined) this.#byJson.set(json, index)
-      this.#byIdentity.set(value, index)
-    }
-    return index
-  }
-
-  /** The list's own copy of a value. Equal values come back identical. */
-  intern(value: unknown): unknown {
-    return value === null || value === undefined ? null : this.values[this.indexOf(value)]
-  }
-}
-
 /** A call with its request replaced by references. */
 export function packCall(call: LlmCall, shared: SharedValues): PackedCall {
   const { system, tools, request_messages } = call
@@ -65,37 +41,55 @@ export function packCall(call: LlmCall, shared: SharedValues): PackedCall {
 }
 
 /** Turns a parsed call into the one that `packCall` was given. It throws if a reference leads nowhere. */
-export function unpackCall(packed: PackedCall, values: readonly unknown[]): LlmCall {
-  const within = (index: number): number => {
-    if (Number.isInteger(index) && index in values) return index
-    throw new RangeError(`There is no shared value ${index}.`)
-  }
+export function unpackCall(packed: PackedCall, shared: SharedReader): LlmCall {
   const refs = packed.shared
   // In place, since a copy without one key takes longer than parsing the call did.
   Reflect.deleteProperty(packed, 'shared')
   return Object.assign(packed, {
-    system: refs.system === null ? null : values[within(refs.system)],
-    tools: refs.tools === null ? null : values[within(refs.tools)],
-    request_messages:
-      refs.request_messages?.flatMap(([first, last]) => values.slice(within(first), within(last) + 1)) ?? null,
+    system: refs.system === null ? null : shared.at(refs.system),
+    tools: refs.tools === null ? null : shared.at(refs.tools),
+    request_messages: refs.request_messages?.flatMap(([first, last]) => shared.between(first, last)) ?? null,
   })
+}
+
+/** The record with `swap` applied where it repeats a part of a request: a tool's result, or a history given as input. */
+function withRepeats(record: RunRecord, swap: (value: unknown) => unknown): Pick<RunRecord, 'tool_calls' | 'turns'> {
+  function each<Entry>(entries: Entry[], key: keyof Entry): Entry[] {
+    return entries.map((entry) => {
+      const value = swap(entry[key])
+      return value === entry[key] ? entry : { ...entry, [key]: value }
+    })
+  }
+  return { tool_calls: each(record.tool_calls, 'result_raw'), turns: each(record.turns, 'input') }
 }
 
 /** A record in its stored form. */
 export function packRecord(record: RunRecord, shared = new SharedValues()): PackedRecord {
   const folded = foldAnswer(record)
-  return {
+  const packed = {
     ...folded,
     llm_calls: folded.llm_calls.map((call) => packCall(call, shared)),
     judge_calls: folded.judge_calls.map((call) => packCall(call, shared)),
+    ...withRepeats(folded, (value) => shared.refer(value)),
     shared: shared.values,
   }
+  // A release that knows no markers must refuse the copy of an older record too.
+  if (shared.size >= LARGE) packed.format_version = FORMAT_VERSION
+  if (shared.isFull && !packed.gaps.some(({ kind }) => kind === TOO_LARGE.kind))
+    packed.gaps = [...packed.gaps, TOO_LARGE]
+  return packed
 }
 
 /** Turns a parsed record into the one that `packRecord` was given. */
 export function unpackRecord(packed: PackedRecord): RunRecord {
-  const { shared, llm_calls, judge_calls } = packed
+  const shared = new SharedReader(packed.shared)
   Reflect.deleteProperty(packed, 'shared')
-  const unpack = (call: PackedCall): LlmCall => unpackCall(call, shared)
-  return unfoldAnswer(Object.assign(packed, { llm_calls: llm_calls.map(unpack), judge_calls: judge_calls.map(unpack) }))
+  const unpack = (calls: PackedCall[]): LlmCall[] => calls.map((call) => unpackCall(call, shared))
+  const record = Object.assign(packed, { llm_calls: unpack(packed.llm_calls), judge_calls: unpack(packed.judge_calls) })
+  return unfoldAnswer(
+    Object.assign(
+      record,
+      withRepeats(record, (value) => shared.resolve(value)),
+    ),
+  )
 }

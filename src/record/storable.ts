@@ -1,24 +1,38 @@
 // Turns any value into JSON and back. What JSON cannot hold becomes a `{ $type }` marker.
+import { EventEmitter } from 'node:events'
+import { Stream } from 'node:stream'
 import { types } from 'node:util'
 import { isObject, MAX_JSON_DEPTH } from '../json/raw.js'
 import type { StoredError } from './schema.js'
 
-interface Walk {
-  parents: Set<object>
+/** An object that is reached twice is copied twice, until such copies outweigh the rest this many times. */
+const MOST_REPEATED = 16
+/** What may be repeated besides, in values. Among objects that point at each other there are endless paths to copy. */
+const SPARE = { plain: 100_000, cyclic: 200 }
+/** The length of an array can be far more than what it holds. */
+const MOST_HOLES = 100_000
+
+class Walk {
+  readonly parents = new Set<object>()
+  readonly seen = new Set<object>()
   /** False once something was met that `fromStorable` cannot give back. */
-  exact: boolean
+  exact = true
   /** Whether an instance that `toJSON` turns into text or a number is stored with its class. */
-  keepsClasses?: boolean
+  keepsClasses = false
+  /** How much has been stored for the first time, and how much again. */
+  readonly size = { first: 0, again: 0 }
+  visit: keyof Walk['size'] = 'first'
+  spare = SPARE.plain
 }
 
 /** A JSON copy of any value, as it is now. It never throws. */
 export function toStorable(value: unknown): unknown {
-  return store(value, { parents: new Set(), exact: true })
+  return store(value, new Walk())
 }
 
 /** `toStorable` for what a handler received, where a `URL` must not read as the text that it was made from. */
 export function toStorableArguments(value: unknown): unknown {
-  return store(value, { parents: new Set(), exact: true, keepsClasses: true })
+  return store(value, Object.assign(new Walk(), { keepsClasses: true }))
 }
 
 /** What comes back for an instance that `toStorableArguments` met. */
@@ -38,7 +52,7 @@ export class StoredInstance {
 
 /** `toStorable`, and whether `fromStorable` would give an equal value back. */
 export function toRestorable(value: unknown): { value: unknown; restorable: boolean } {
-  const walk = { parents: new Set<object>(), exact: true }
+  const walk = new Walk()
   return { value: store(value, walk), restorable: walk.exact }
 }
 
@@ -48,14 +62,24 @@ function lossy<T>(walk: Walk, stored: T): T {
 }
 
 function store(value: unknown, walk: Walk): unknown {
+  walk.size[walk.visit] += typeof value === 'string' ? 1 + value.length / 64 : 1
   if (value === null || typeof value === 'string' || typeof value === 'boolean') return value
   if (typeof value === 'number') return Number.isFinite(value) ? value : { $type: 'number', value: String(value) }
   if (typeof value === 'undefined') return { $type: 'undefined' }
   if (typeof value === 'bigint') return { $type: 'bigint', value: String(value) }
   if (typeof value === 'function') return lossy(walk, { $type: 'function', name: value.name })
   if (typeof value !== 'object') return lossy(walk, { $type: 'symbol', value: String(value) })
-  if (walk.parents.has(value)) return lossy(walk, { $type: 'cycle' })
+  if (walk.parents.has(value)) {
+    walk.spare = SPARE.cyclic
+    return lossy(walk, { $type: 'cycle' })
+  }
   if (walk.parents.size >= MAX_JSON_DEPTH) return lossy(walk, { $type: 'too_deep' })
+  const { visit, size } = walk
+  if (walk.seen.has(value)) {
+    if (size.again > walk.spare + MOST_REPEATED * size.first) return lossy(walk, { $type: 'repeat' })
+    walk.visit = 'again'
+  }
+  walk.seen.add(value)
   walk.parents.add(value)
   try {
     return storeObject(value, walk)
@@ -63,11 +87,15 @@ function store(value: unknown, walk: Walk): unknown {
     return lossy(walk, { $type: 'unreadable', message: messageOf(error) })
   } finally {
     walk.parents.delete(value)
+    walk.visit = visit
   }
 }
 
 function storeObject(value: object, walk: Walk): unknown {
-  if (Array.isArray(value)) return Array.from(value, (item) => store(item, walk))
+  if (Array.isArray(value)) {
+    const isSparse = value.length > MOST_HOLES && !(Math.floor(value.length / 3) in value)
+    return isSparse ? lossy(walk, storeFields(value, walk)) : Array.from(value, (item) => store(item, walk))
+  }
   if (isStream(value)) return lossy(walk, { $type: 'stream' })
   const prototype: unknown = Object.getPrototypeOf(value)
   if (prototype === null || Object.getPrototypeOf(prototype) === null) {
@@ -82,12 +110,15 @@ function storeObject(value: object, walk: Walk): unknown {
       ? Buffer.from(value.buffer, value.byteOffset, value.byteLength)
       : Buffer.from(value)
     const kind = value.constructor.name
+    walk.size[walk.visit] += bytes.length / 64
     walk.exact &&= kind === 'Buffer' || kind === 'Uint8Array'
     return { $type: 'binary', kind, base64: bytes.toString('base64') }
   }
   walk.exact = false
   if (types.isRegExp(value)) return { $type: 'regexp', value: String(value) }
   if (types.isPromise(value)) return { $type: 'promise' }
+  // A socket, a request or an HTTP agent leads to every other connection, with the credentials that were sent on it.
+  if (value instanceof Stream || (value instanceof EventEmitter && 'freeSockets' in value)) return { $type: 'stream' }
   if (isError(value)) {
     const cause = value.cause === undefined ? {} : { cause: store(value.cause, walk) }
     return { ...storeFields(value, walk), $type: 'error', ...toStoredError(value), ...cause }

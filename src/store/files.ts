@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync, writeSync } from 'node:fs'
+import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { threadId } from 'node:worker_threads'
 import { gunzipSync } from 'node:zlib'
@@ -26,12 +26,15 @@ export function writeFailure(path: string, error: unknown): UserError {
   )
 }
 
-/** Writes all of `data` to an open file. One `write` may take only a part. */
-export function writeAll(fd: number, data: string | Uint8Array): void {
-  let done = typeof data === 'string' ? writeSync(fd, data) : 0
-  if (typeof data === 'string' && done === Buffer.byteLength(data)) return
-  const bytes = typeof data === 'string' ? Buffer.from(data) : data
-  while (done < bytes.length) done += writeSync(fd, bytes, done)
+/** Makes a file at `path`, and its folder if that turns out to be missing, which is rare. */
+export function inFolder<Result>(path: string, make: () => Result): Result {
+  try {
+    return make()
+  } catch (error) {
+    if (codeOf(error) !== 'ENOENT') throw error
+    mkdirSync(dirname(path), { recursive: true })
+    return make()
+  }
 }
 
 /** Where a file is written before it takes its name. */
@@ -41,9 +44,7 @@ export const temporaryName = (path: string): string => `${path}.${process.pid}-$
 export function writeAtomic(path: string, data: string | Uint8Array | ((temporary: string) => void)): void {
   const temporary = temporaryName(path)
   try {
-    mkdirSync(dirname(path), { recursive: true })
-    if (typeof data === 'function') data(temporary)
-    else writeFileSync(temporary, data)
+    inFolder(path, () => (typeof data === 'function' ? data(temporary) : writeFileSync(temporary, data)))
     renameSync(temporary, path)
   } catch (error) {
     if (codeOf(error) !== 'ENOTDIR' && codeOf(error) !== 'EEXIST') rmSync(temporary, { force: true })

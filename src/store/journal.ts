@@ -1,15 +1,17 @@
 // The changes of a worker's attempts, one JSON line each, written before the agent goes on. All attempts share one
 // file, since making and removing a file costs more than all of an attempt's lines. A file that has grown large takes
 // no new attempts, and is removed once each attempt in it has its record.json.
+
 import { randomBytes } from 'node:crypto'
-import { closeSync, mkdirSync, openSync, rmSync, writeFileSync } from 'node:fs'
+import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { FORMAT_VERSION } from '../record/blank.js'
 import { addsCall, type DraftChange } from '../record/draft.js'
-import { packCall, type SharedValues } from '../record/pack.js'
+import { packCall } from '../record/pack.js'
 import type { LlmCall } from '../record/schema.js'
-import { redact } from './credentials.js'
+import type { SharedValues } from '../record/shared-values.js'
 import { IN_RUN } from './layout.js'
+import { GrowingFile } from './write.js'
 
 const FULL_CHARACTERS = 2 ** 20
 
@@ -25,9 +27,7 @@ export interface JournalEntry {
 }
 
 interface JournalFile {
-  path: string
-  fd: number
-  size: number
+  log: GrowingFile
   unfinished: number
 }
 
@@ -61,9 +61,8 @@ export class Journal {
           text += `${JSON.stringify(line)}\n`
           head = { of }
         }
-        file.size += text.length
-        if (this.#current === file && file.size >= FULL_CHARACTERS) this.#current = undefined
-        writeFileSync(file.fd, redact(text))
+        file.log.append(text)
+        if (this.#current === file && file.log.size >= FULL_CHARACTERS) this.#current = undefined
       },
       end: () => {
         file.unfinished--
@@ -80,15 +79,12 @@ export class Journal {
 
   #newFile(): JournalFile {
     const path = join(this.runDir, IN_RUN.journals, `${randomBytes(6).toString('hex')}.jsonl`)
-    mkdirSync(join(this.runDir, IN_RUN.journals), { recursive: true })
-    return { path, fd: openSync(path, 'ax'), size: 0, unfinished: 0 }
+    return { log: new GrowingFile(path), unfinished: 0 }
   }
 }
 
-function removeIfDone({ path, fd, unfinished }: JournalFile): void {
-  if (unfinished > 0) return
-  closeSync(fd)
-  rmSync(path, { force: true })
+function removeIfDone({ log, unfinished }: JournalFile): void {
+  if (unfinished === 0) log.remove()
 }
 
 /** Removes a run's journals. Call it when no worker is left and each attempt has its record. */

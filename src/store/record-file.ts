@@ -1,35 +1,32 @@
-import { mkdirSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { locate } from '../record/location.js'
-import { type PackedRecord, packRecord, type SharedValues, unpackRecord } from '../record/pack.js'
+import { type PackedRecord, packRecord, unpackRecord } from '../record/pack.js'
 import type { RunRecord } from '../record/schema.js'
-import { redact } from './credentials.js'
-import { damaged, parseStored, readStored, writeFailure } from './files.js'
+import { SharedValues } from '../record/shared-values.js'
+import { damaged, parseStored, readStored } from './files.js'
+import { IN_ATTEMPT } from './layout.js'
 import { journalledRecord } from './recovery.js'
 import { validationError } from './shape.js'
+import { writeJson, writeParts, writeText } from './write.js'
 
-/** The file in an attempt's folder. */
-export const RECORD_FILE = 'record.json'
+const WRITTEN_WHOLE = 2 ** 22
 
-/** Writes `record.json`, and `error.txt` if there was an error, into a folder that exists unless `create` is set. */
-export function writeRecord(
-  folder: string,
-  record: RunRecord,
-  options: { shared?: SharedValues; create?: boolean } = {},
-): void {
-  const path = join(folder, RECORD_FILE)
-  try {
-    if (options.create) mkdirSync(folder, { recursive: true })
-    writeFileSync(`${path}.tmp`, `${redact(JSON.stringify(packRecord(record, options.shared), null, '\t'))}\n`)
-    renameSync(`${path}.tmp`, path)
-    if (record.error) {
-      const { name, message, stack } = record.error
-      const text = stack?.includes(message) ? stack : `${name}: ${message}${stack ? `\n${stack}` : ''}`
-      writeFileSync(join(folder, 'error.txt'), `${redact(text)}\n`)
-    }
-  } catch (error) {
-    throw writeFailure(path, error)
-  }
+/** A large record's JSON, a shared value at a time, since the whole would be in memory several times over. */
+function* inParts({ shared, ...rest }: PackedRecord): Generator<string> {
+  yield `${JSON.stringify(rest, null, '\t').slice(0, -2)},\n\t"shared": [`
+  for (const [at, value] of shared.entries()) yield `${at === 0 ? '' : ','}\n\t\t${JSON.stringify(value)}`
+  yield '\n\t]\n}\n'
+}
+
+/** Writes `record.json`, and `error.txt` if there was an error. */
+export function writeRecord(folder: string, record: RunRecord, { shared = new SharedValues() } = {}): void {
+  const [path, packed] = [join(folder, IN_ATTEMPT.record), packRecord(record, shared)]
+  if (shared.size < WRITTEN_WHOLE) writeJson(path, packed, '\t')
+  else writeParts(path, inParts(packed))
+  if (!record.error) return
+  const { name, message, stack } = record.error
+  const text = stack?.includes(message) ? stack : `${name}: ${message}${stack ? `\n${stack}` : ''}`
+  writeText(join(folder, IN_ATTEMPT.error), `${text}\n`)
 }
 
 /** The record in the bytes of a `record.json`. */
@@ -67,7 +64,7 @@ export function readRecord(
   folder: string,
   options: { running?: boolean; onDamage?: (error: Error) => void } = {},
 ): RunRecord | undefined {
-  const path = join(folder, RECORD_FILE)
+  const path = join(folder, IN_ATTEMPT.record)
   const stored = (): RunRecord | undefined => {
     const bytes = readStored(path)
     return bytes && parseRecord(bytes, path)

@@ -1,16 +1,17 @@
-import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs'
+import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import type { DraftChange } from '../record/draft.js'
-import type { SharedValues } from '../record/pack.js'
 import type { RunRecord } from '../record/schema.js'
-import { redactBytes } from './credentials.js'
+import type { SharedValues } from '../record/shared-values.js'
 import { writeFailure } from './files.js'
 import { attemptFolder } from './folders.js'
 import type { Journal } from './journal.js'
 import { IN_ATTEMPT } from './layout.js'
 import { writeRecord } from './record-file.js'
+import { redactReply } from './redact-reply.js'
 import type { AttemptKey } from './replay-cache.js'
 import { frame, type StoredReply } from './replies.js'
+import { GrowingFile } from './write.js'
 
 /** Where an attempt's changes and replies go as they happen. `shared` holds the values that its calls repeat. */
 export interface RecordSink {
@@ -27,7 +28,7 @@ export interface RecordSink {
 export function openRecordSink(journal: Journal, key: AttemptKey): RecordSink {
   const folder = join(journal.runDir, attemptFolder(key))
   let failure: Error | undefined
-  let replies: number | undefined
+  const replies = new GrowingFile(join(folder, IN_ATTEMPT.replies))
   // A full disk must not change what the agent does, so the failure waits for `finish`.
   function write<Result>(step: () => Result): Result | undefined {
     try {
@@ -47,12 +48,9 @@ export function openRecordSink(journal: Journal, key: AttemptKey): RecordSink {
     path: join(folder, IN_ATTEMPT.record),
     write: (changes, shared) => write(() => entry.write(changes, shared)),
     writeReply: ({ body, ...head }) =>
-      write(() => {
-        replies ??= openSync(join(folder, IN_ATTEMPT.replies), 'a')
-        writeFileSync(replies, frame(head, redactBytes(body)))
-      }),
+      write(() => replies.appendStored(frame(head, redactReply(body, head.content_type)))),
     finish(record, shared) {
-      if (replies !== undefined) closeSync(replies)
+      replies.close()
       writeRecord(folder, record, { shared })
       write(entry.end)
       if (failure) throw failure

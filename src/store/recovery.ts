@@ -6,6 +6,7 @@ import { isObject } from '../json/raw.js'
 import { addsCall, applyChange, assemble, blankDraft, type Draft } from '../record/draft.js'
 import { type PackedCall, unpackCall } from '../record/pack.js'
 import type { RunRecord } from '../record/schema.js'
+import { SharedReader } from '../record/shared-values.js'
 import { checkVersion, damaged, readIfThere } from './files.js'
 import type { JournalLine } from './journal.js'
 import { IN_ATTEMPT, IN_RUN } from './layout.js'
@@ -49,10 +50,10 @@ function parsed(text: string): JournalLine | undefined {
 }
 
 /** Applies a line; false if it is no change that fits the draft, which would be lost without a word. */
-function applyLine(draft: Draft, shared: unknown[], text: string): boolean {
+function applyLine(draft: Draft, values: unknown[], shared: SharedReader, text: string): boolean {
   try {
     const line = JSON.parse(text) as JournalLine
-    for (const value of line.shared ?? []) shared.push(value)
+    for (const value of line.shared ?? []) values.push(value)
     if (addsCall(line)) line.value = unpackCall(line.value as PackedCall, shared)
     if ('update' in line ? !(line.at in draft[line.update]) : !('set' in line || 'add' in line)) return false
     applyChange(draft, line)
@@ -63,8 +64,9 @@ function applyLine(draft: Draft, shared: unknown[], text: string): boolean {
 }
 
 function recordOf({ path, lines, unreadable }: Lines, onDamage?: (error: Error) => void): RunRecord {
-  const [draft, shared] = [blankDraft(), []]
-  const broken = lines.find(({ text }) => !applyLine(draft, shared, text))?.number ?? unreadable
+  const [draft, values] = [blankDraft(), []]
+  const shared = new SharedReader(values)
+  const broken = lines.find(({ text }) => !applyLine(draft, values, shared, text))?.number ?? unreadable
   let record: RunRecord
   try {
     record = assemble(draft)

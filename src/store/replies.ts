@@ -6,9 +6,7 @@ import { crc32 } from 'node:zlib'
 import { isObject, tryParse } from '../json/raw.js'
 import type { CallList } from '../record/draft.js'
 import { damaged, readStored } from './files.js'
-
-/** The file in an attempt's folder. */
-export const REPLIES_FILE = 'replies.raw'
+import { IN_ATTEMPT } from './layout.js'
 
 /** One HTTP reply. A call that was retried has several; the last is its answer. */
 export interface StoredReply {
@@ -58,7 +56,7 @@ export function parseReplies(bytes: Buffer, path: string): StoredReply[] {
 
 /** The replies kept in an attempt's folder. */
 export function readReplies(folder: string): StoredReply[] {
-  const path = join(folder, REPLIES_FILE)
+  const path = join(folder, IN_ATTEMPT.replies)
   const bytes = readStored(path)
   return bytes ? parseReplies(bytes, path) : []
 }

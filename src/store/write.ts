@@ -1,9 +1,9 @@
 // The ways to write a stored file: whole, appended to, in pieces, as a stream, or as a copy. Each takes credentials out.
-import { appendFileSync, closeSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs'
-import { dirname } from 'node:path'
-import { redact, redactBytes } from './credentials.js'
-import { temporaryName, writeAtomic, writeFailure } from './files.js'
+
+import { appendFileSync, closeSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { inFolder, temporaryName, writeAtomic, writeFailure } from './files.js'
 import { chunksOf } from './lines.js'
+import { findSecrets, lookForSecrets, redact, withoutSecrets } from './redact.js'
 
 const HELD_CHARACTERS = 1 << 17
 /** Longer than any credential. */
@@ -11,7 +11,7 @@ const HELD_BYTES = 8192
 
 /** A text as a stored file would hold it, to compare it with one that was stored, or to print it. */
 export function asStored(text: string): string {
-  return redact(text)
+  return withoutSecrets(text)
 }
 
 /** Writes a whole file. Readers, and a kill at any moment, find the old content or the new, never a part. */
@@ -36,7 +36,7 @@ export function appendRows(path: string, rows: readonly object[]): void {
 /** A file that grows. It appears with its first byte, and stays open until `close`. */
 export class GrowingFile {
   path: string
-  /** Bytes written so far. */
+  /** Bytes and characters written so far. */
   size = 0
   #fd: number | undefined
 
@@ -46,17 +46,16 @@ export class GrowingFile {
 
   /** Adds text that ends where no credential can go on, such as whole lines. */
   append(text: string): void {
-    this.appendStored(Buffer.from(redact(text)))
+    this.appendStored(redact(text))
   }
 
-  /** Adds bytes that need no cleaning: they were read from the store, or are this package's own. */
-  appendStored(bytes: Uint8Array): void {
-    if (bytes.length === 0) return
+  /** Adds data that needs no cleaning: it was read from the store, or is this package's own. */
+  appendStored(data: string | Uint8Array): void {
+    if (data.length === 0) return
     try {
-      if (this.size === 0) mkdirSync(dirname(this.path), { recursive: true })
-      this.#fd ??= openSync(this.path, 'a')
-      this.size += bytes.length
-      writeFileSync(this.#fd, bytes)
+      this.#fd ??= inFolder(this.path, () => openSync(this.path, 'a'))
+      this.size += data.length
+      writeFileSync(this.#fd, data)
     } catch (error) {
       throw writeFailure(this.path, error)
     }
@@ -66,8 +65,7 @@ export class GrowingFile {
   moveTo(path: string): void {
     this.close()
     try {
-      if (this.size > 0) mkdirSync(dirname(path), { recursive: true })
-      if (this.size > 0) renameSync(this.path, path)
+      if (this.size > 0) inFolder(path, () => renameSync(this.path, path))
     } catch (error) {
       throw writeFailure(path, error)
     }
@@ -83,6 +81,18 @@ export class GrowingFile {
   remove(): void {
     this.close()
     if (this.size > 0) rmSync(this.path, { force: true })
+  }
+}
+
+/** `writeText` for a text that comes in parts, each ending where no credential can go on, or as stored bytes. */
+export function writeParts(path: string, parts: Iterable<string | Uint8Array>): void {
+  const file = new GrowingFile(temporaryName(path))
+  try {
+    for (const part of parts) typeof part === 'string' ? file.append(part) : file.appendStored(part)
+    file.moveTo(path)
+  } catch (error) {
+    file.remove()
+    throw error
   }
 }
 
@@ -109,44 +119,43 @@ export class Spool {
 
   /** Writes the file, whole or not at all: `head`, all that was added, then `tail`. */
   finish(head: string, tail = ''): void {
-    const file = new GrowingFile(temporaryName(this.#path))
-    try {
-      file.append(head)
-      if (this.#waiting.size > 0) for (const chunk of chunksOf(this.#waiting.path)) file.appendStored(chunk)
-      file.append(this.#held + tail)
-      file.moveTo(this.#path)
-    } catch (error) {
-      file.remove()
-      throw error
-    }
+    writeParts(this.#path, this.#parts(head, tail))
     this.#waiting.remove()
+  }
+
+  *#parts(head: string, tail: string): Generator<string | Buffer> {
+    yield head
+    if (this.#waiting.size > 0) yield* chunksOf(this.#waiting.path)
+    yield this.#held + tail
   }
 }
 
-/** Where a stream's bytes go once they are clean. */
-type Sink = (clean: Buffer) => void
-
 /** Output that is cut anywhere. The end of an unfinished line is held back, since a credential may go on in the next chunk. */
 export class CleanStream {
-  readonly #sink: Sink
-  #held: Buffer = Buffer.alloc(0)
+  readonly #sink: (clean: Buffer) => void
+  /** One character a byte. */
+  #held = ''
 
-  constructor(sink: Sink) {
+  constructor(sink: (clean: Buffer) => void) {
     this.#sink = sink
   }
 
   write(chunk: Buffer): void {
-    const clean = redactBytes(Buffer.concat([this.#held, chunk]))
-    const end = Math.max(clean.lastIndexOf(0x0a) + 1, clean.length - HELD_BYTES)
-    this.#held = clean.subarray(end)
-    if (end > 0) this.#sink(clean.subarray(0, end))
+    const text = this.#held + chunk.toString('latin1')
+    lookForSecrets(text)
+    const end = Math.max(text.lastIndexOf('\n') + 1, text.length - HELD_BYTES)
+    const across = text[end - 1] === '\n' ? undefined : findSecrets(text).find((found) => found.end > end)
+    this.#letOut(text, Math.min(end, across?.start ?? end))
   }
 
   /** Lets out what was held back. */
   end(): void {
-    const rest = redactBytes(this.#held)
-    this.#held = Buffer.alloc(0)
-    if (rest.length > 0) this.#sink(rest)
+    this.#letOut(this.#held, this.#held.length)
+  }
+
+  #letOut(text: string, end: number): void {
+    this.#held = text.slice(end)
+    if (end > 0) this.#sink(Buffer.from(withoutSecrets(text.slice(0, end)), 'latin1'))
   }
 }
 

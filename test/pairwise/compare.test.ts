@@ -27,7 +27,7 @@ function storeRun(run_id, outputs) {
       ? { status: 'passed' }
       : { status: 'errored', error: { name: 'Error', message: 'boom' } }
     const record = blankRecord({ case_id, final_message, goal: `Goal of ${case_id}`, ...ending })
-    writeRecord(`${dir}/${attemptFolder(record)}`, record, { create: true })
+    writeRecord(`${dir}/${attemptFolder(record)}`, record)
   }
 }
 beforeAll(async () => {
