@@ -4,19 +4,36 @@ import { existsSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { isUserError } from '../../src/errors/user-error.js'
 import { isReallyInside } from '../../src/paths/paths.js'
-import { packRecord } from '../../src/record/pack.js'
-import { readStored } from '../../src/store/files.js'
+import { type PackedRecord, packRecord } from '../../src/record/pack.js'
+import { LARGE } from '../../src/record/shared-values.js'
+import { parseStored, readStored } from '../../src/store/files.js'
 import { IN_ATTEMPT } from '../../src/store/layout.js'
 import type { RunReader } from '../../src/store/open-run.js'
 import { parseRecord, readRecord } from '../../src/store/record-file.js'
 import { type FrameHead, LIMITS } from './types.js'
 
 const ARTIFACT_BYTES_AN_ATTEMPT = 4 * LIMITS.artifactBytes
+const MOST_RECORD_BYTES = LIMITS.fileBytes / 3
 
 function recordBytes(run: RunReader, folder: string): Buffer | undefined {
   const stored = readStored(join(folder, IN_ATTEMPT.record))
   const journalled = stored ? undefined : readRecord(folder, { running: run.status === 'running' })
-  return journalled ? Buffer.from(JSON.stringify(packRecord(journalled))) : stored
+  return journalled
+    ? shortened(Buffer.from(JSON.stringify(packRecord(journalled))), folder)
+    : stored && shortened(stored, join(folder, IN_ATTEMPT.record))
+}
+
+/** A record without the long texts and images that do not fit. The last are kept, since they show how the case ended. */
+function shortened(bytes: Buffer, path: string): Buffer {
+  if (bytes.length <= MOST_RECORD_BYTES) return bytes
+  const { shared, ...rest } = parseStored<PackedRecord>(bytes, path)
+  let room = MOST_RECORD_BYTES
+  const fitting = (value: unknown): unknown => {
+    if (typeof value !== 'string' || value.length < LARGE) return value
+    room -= value.length
+    return room >= 0 ? value : `[${value.length} characters are only in ${IN_ATTEMPT.record}]`
+  }
+  return Buffer.from(JSON.stringify({ ...rest, shared: shared?.toReversed().map(fitting).reverse() }))
 }
 
 function* artifactsOf(folder: string, record: Buffer): Generator<[path: string, bytes: Buffer]> {

@@ -5,6 +5,7 @@ import type { TrendPoint } from '../../src/analysis/trend/types.js'
 import { isUserError } from '../../src/errors/user-error.js'
 import { isComparable } from '../../src/store/find-runs.js'
 import { RunReader } from '../../src/store/open-run.js'
+import { openIndexed } from '../../src/store/run-index.js'
 import { isSameSuite } from '../../src/store/same-suite.js'
 import type { ReportHead } from './types.js'
 
@@ -15,14 +16,14 @@ const TIMED_ID = /^\d{8}-\d{6}-/
 
 const standsOnTrend = (run: RunReader): boolean => isComparable(run) && run.config.kind !== 'candidate'
 
-/** Which runs may be opened, and where their totals are indexed. */
-type Access = { mayRead: (dir: string) => boolean; indexIn?: string }
+/** Opens another run; undefined if it may not be read. */
+type Open = (dir: string) => RunReader | undefined
 
-function* earlierRuns(run: RunReader, names: string[], { mayRead, indexIn }: Access): Generator<RunReader> {
+function* earlierRuns(run: RunReader, names: string[], open: Open): Generator<RunReader> {
   for (const name of names.slice(0, MOST_OPENED)) {
     const dir = join(dirname(run.dir), name)
     try {
-      const other = dir !== run.dir && mayRead(dir) && new RunReader(dir, { onDamage() {}, indexIn })
+      const other = dir !== run.dir && open(dir)
       if (!other || !isSameSuite(other.config, run.config)) continue
       if (standsOnTrend(other) && other.config.started_at < run.config.started_at) yield other
     } catch (error) {
@@ -32,7 +33,7 @@ function* earlierRuns(run: RunReader, names: string[], { mayRead, indexIn }: Acc
 }
 
 /** The newest complete, unfiltered runs beside `run` that started before it. */
-function recentRuns(run: RunReader, access: Access): RunReader[] {
+function recentRuns(run: RunReader, open: Open): RunReader[] {
   const names = readdirSync(dirname(run.dir), { withFileTypes: true })
     .filter((entry) => entry.isDirectory() && !entry.name.startsWith('.'))
     .map((entry) => entry.name)
@@ -41,10 +42,10 @@ function recentRuns(run: RunReader, access: Access): RunReader[] {
   )
   const found: RunReader[] = []
   // Our own ids sort by time. Chosen ones need not, so more of them are opened.
-  for (const other of earlierRuns(run, timed.sort().reverse(), access)) if (found.push(other) === TREND_RUNS - 1) break
+  for (const other of earlierRuns(run, timed.sort().reverse(), open)) if (found.push(other) === TREND_RUNS - 1) break
   const padded = (name: string): string => name.replace(/\d+/g, (digits) => digits.padStart(12, '0'))
   const chosen = names.filter((name) => !TIMED_ID.test(name)).sort((a, b) => (padded(a) < padded(b) ? 1 : -1))
-  found.push(...earlierRuns(run, chosen, access))
+  found.push(...earlierRuns(run, chosen, open))
   return found.sort((a, b) => (a.config.started_at < b.config.started_at ? 1 : -1)).slice(0, TREND_RUNS - 1)
 }
 
@@ -60,9 +61,10 @@ export async function orNotice<Value>(notices: string[], read: () => Promise<Val
 }
 
 async function trendUpTo(run: RunReader, runsDir: string, mayRead?: (dir: string) => boolean): Promise<TrendPoint[]> {
-  const earlier = standsOnTrend(run)
-    ? recentRuns(run, mayRead ? { mayRead } : { mayRead: () => true, indexIn: runsDir })
-    : []
+  const quiet = { onDamage() {} }
+  const open: Open = (dir) =>
+    mayRead ? (mayRead(dir) ? new RunReader(dir, quiet) : undefined) : openIndexed(dir, runsDir, quiet)
+  const earlier = standsOnTrend(run) ? recentRuns(run, open) : []
   if (earlier.length === 0) return []
   const { trendOf } = await import('../../src/analysis/trend.js')
   // Rationales are kept outside the folder of runs, where a confined reader may not go.

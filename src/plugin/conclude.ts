@@ -1,4 +1,5 @@
 // The last steps of any run that has gates: a live one, or one merged from shards.
+
 import { appendFileSync } from 'node:fs'
 import { writeReport } from '../../reporters/html/write.js'
 import type { RunWriter } from '../../reporters/run-directory/writer.js'
@@ -6,6 +7,7 @@ import { checkGates, decide, type Gate } from '../analysis/gates.js'
 import { messageOf } from '../record/storable.js'
 import { findRun, findRuns, isComparable } from '../store/find-runs.js'
 import { RunReader } from '../store/open-run.js'
+import { openWritten } from '../store/run-index.js'
 import { isSameSuite } from '../store/same-suite.js'
 import type { GateResult, RunResult } from '../store/schema.js'
 
@@ -89,7 +91,7 @@ function lastComparable(run: RunReader, runsDir: string): RunReader | undefined 
 export async function conclude(writer: RunWriter, conclusion: RunEndState): Promise<RunResult> {
   const result = await applyGates(writer, conclusion)
   const { baseline, report, runsDir } = conclusion
-  const run = new RunReader(writer.dir, { result })
+  const run = openWritten(writer.dir, runsDir, { config: writer.config, result })
   if (process.env.GITHUB_STEP_SUMMARY && run.config.kind === 'run' && !run.config.shard) {
     const { jobSummary } = await import('../../reporters/markdown/job-summary.js')
     appendFileSync(process.env.GITHUB_STEP_SUMMARY, `${jobSummary(run, baseline ?? lastComparable(run, runsDir))}\n`)

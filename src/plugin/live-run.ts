@@ -10,13 +10,11 @@ import { caseIds } from '../fixture/case-ids.js'
 import { fromRoot } from '../paths/paths.js'
 import { blankRecord } from '../record/blank.js'
 import { spendOf } from '../record/metrics.js'
-import { type PackedRecord, unpackRecord } from '../record/pack.js'
-import type { RunRecord } from '../record/schema.js'
 import { messageOf } from '../record/storable.js'
-import { parseStored, readIfThere, writeFailure } from '../store/files.js'
+import { writeFailure } from '../store/files.js'
 import { attemptFolder } from '../store/folders.js'
-import { IN_ATTEMPT, IN_RUN } from '../store/layout.js'
-import { addToCache } from '../store/replay-cache.js'
+import { IN_RUN } from '../store/layout.js'
+import { addToCache, type FreshRecord, readFreshRecord } from '../store/replay-cache.js'
 import { Sources } from './sources.js'
 import type { Setup, StartedRun } from './start-run.js'
 
@@ -57,32 +55,20 @@ export class LiveRun {
     const pointer = test.meta().runrecord
     if (pointer?.write_failure) this.problems.add(pointer.write_failure)
     if (pointer?.left_out) this.progress.total--
-    const attempts = (pointer?.attempts ?? []).map((folder) => join(this.started.dir, folder))
-    const stored = attempts.map((folder) => readIfThere(join(folder, IN_ATTEMPT.record)))
+    const stored = (pointer?.attempts ?? []).map((folder) => readFreshRecord(join(this.started.dir, folder)))
     // An attempt that was cut short has only its journal, and is recovered when the run ends.
-    if (stored.length === 0 || stored.includes(undefined)) return
-    // A worker has just written these, so their shape is not checked.
-    const records = stored.map((bytes, at) =>
-      unpackRecord(parseStored<PackedRecord>(bytes as Buffer, join(attempts[at] as string, IN_ATTEMPT.record))),
-    )
+    if (stored.length === 0 || !stored.every((one) => one !== undefined)) return
+    const records = stored.map(({ record }) => record)
     const { verdict } = this.writer.addCase(records, this.sources.codeOf(records[0]?.file ?? null))
     this.progress.add(
       verdict === 'PASS',
       records.reduce((total, record) => total + spendOf(record), 0),
     )
-    for (const [at, record] of records.entries()) this.#cache(record, stored[at])
+    for (const one of stored) this.#cache(one)
   }
 
-  #cache(record: RunRecord, bytes?: Buffer): void {
-    const { dir, cacheDir } = this.started
-    const answered = [...record.llm_calls, ...record.judge_calls].some((call) => !call.replayed && call.error === null)
-    if (!answered || cacheDir === null) return
-    const folder = join(dir, attemptFolder(record))
-    const [stored, replies] = [
-      bytes ?? readIfThere(join(folder, IN_ATTEMPT.record)),
-      readIfThere(join(folder, IN_ATTEMPT.replies)),
-    ]
-    if (stored && replies) addToCache(cacheDir, record, { record: stored, replies })
+  #cache(stored: FreshRecord | undefined): void {
+    if (stored && this.started.cacheDir !== null) addToCache(this.started.cacheDir, stored)
   }
 
   /**
@@ -133,7 +119,7 @@ export class LiveRun {
     if (!recover) return
     const problems = this.writer.recover(
       (file) => this.sources.codeOf(file),
-      (record) => this.#cache(record),
+      (record) => this.#cache(readFreshRecord(join(this.started.dir, attemptFolder(record)))),
     )
     for (const problem of problems) this.problems.add(problem)
   }

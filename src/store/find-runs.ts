@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path'
 import { didYouMean, isUserError, UserError } from '../errors/user-error.js'
 import { IN_EVAL, IN_RUN } from './layout.js'
 import { type OpenOptions, RunReader, type StoredRun, warnOfDamage } from './open-run.js'
+import { openIndexed } from './run-index.js'
 import { isSameSuite, type SuiteKey } from './same-suite.js'
 import { entriesOf } from './walk.js'
 
@@ -39,10 +40,10 @@ export function byAge(a: StoredRun, b: StoredRun): number {
 export function findRuns(runsDir: string, options: OpenOptions = {}): RunReader[] {
   const { onDamage = warnOfDamage } = options
   // Nothing may be added to a run for the sake of its re-scores.
-  const indexIn = basename(runsDir) === IN_RUN.rescores ? undefined : runsDir
+  const isIndexed = basename(runsDir) !== IN_RUN.rescores
   const runs = runFolders(runsDir).flatMap((dir) => {
     try {
-      return [new RunReader(dir, { ...options, indexIn })]
+      return [isIndexed ? openIndexed(dir, runsDir, options) : new RunReader(dir, options)]
     } catch (error) {
       if (!isUserError(error)) throw error
       onDamage(error)

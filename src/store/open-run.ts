@@ -1,15 +1,13 @@
 import { statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { isUserError, UserError } from '../errors/user-error.js'
-import { FORMAT_VERSION } from '../record/blank.js'
 import type { RunRecord } from '../record/schema.js'
 import { printable } from '../text/format.js'
-import { cached } from './cache.js'
 import { damaged, parseStored, readIfThere } from './files.js'
 import { caseFolder } from './folders.js'
 import { ItemCensus } from './item-census.js'
 import { finalAttempts, itemsOf, TEST_GRADER } from './items.js'
-import { IN_RUN, IN_RUNS } from './layout.js'
+import { IN_RUN } from './layout.js'
 import { rowsOf } from './lines.js'
 import { readRecord } from './record-file.js'
 import type { Item, RunConfig, RunResult, SourceFile } from './schema.js'
@@ -43,29 +41,27 @@ export interface OpenOptions {
 /** What is done about damage unless `onDamage` is given. */
 export const warnOfDamage = (error: Error): void => console.warn(`runrecord: ${printable(error.message)}`)
 
-/** Past this size, parsing a result for its totals takes longer than reading an index of them. */
-const INDEXED_BYTES = 1 << 16
-
-/** What this package's own code may tell a reader, to spare it work. */
-interface ReaderOptions extends OpenOptions {
-  /** The folder of runs whose cache may keep the run's totals. */
-  indexIn?: string
-  /** The result, from the one who has just written it. */
-  result?: RunResult
+/** A finished run, apart from its cases. */
+export interface RunHead {
+  config: RunConfig
+  result: RunResult
 }
 
-/** A result without its `per_case`, which grows with the run. */
-function readResult(path: string, indexIn: string | undefined): RunResult | null {
-  const stats = statSync(path, { throwIfNoEntry: false })
-  if (!stats) return null
-  const parse = (): RunResult => {
-    const { per_case, ...result } = parseStored<RunResult & { per_case?: unknown }>(readIfThere(path) ?? '', path)
-    const why = validationError('result', result)
-    if (why) throw damaged(path, why)
-    return result
-  }
-  if (indexIn === undefined || stats.size < INDEXED_BYTES) return parse()
-  return cached(join(indexIn, IN_RUNS.totals), [FORMAT_VERSION, path, stats.size, stats.ctimeMs], parse)
+/** What this package's own code may know of a run already, which spares the reader that work. */
+interface ReaderOptions extends OpenOptions {
+  head?: RunHead
+  trustsItems?: boolean
+}
+
+/** One of a run's JSON files, without the `per_case` of its result; undefined if it is not there. */
+function readChecked<Shape>(dir: string, kind: 'config' | 'result'): Shape | undefined {
+  const path = join(dir, IN_RUN[kind])
+  const bytes = readIfThere(path)
+  if (!bytes) return undefined
+  const { per_case, ...value } = parseStored<{ per_case?: unknown }>(bytes, path)
+  const why = validationError(kind, value)
+  if (why) throw damaged(path, why)
+  return value as Shape
 }
 
 /** The same reader as `StoredRun`, with synchronous twins for this package's own loops. */
@@ -78,26 +74,25 @@ export class RunReader implements StoredRun {
   /** The damage that reading has met so far. */
   readonly damage = new Set<string>()
   readonly #onDamage: (error: Error) => void
+  readonly #trustsItems: boolean
   #damagedRows = 0
 
-  constructor(dir: string, { onDamage = warnOfDamage, indexIn, result }: ReaderOptions = {}) {
+  constructor(dir: string, { onDamage = warnOfDamage, head, trustsItems = false }: ReaderOptions = {}) {
     this.dir = resolve(dir)
     this.#onDamage = (error) => {
       if (this.damage.has(error.message)) return
       this.damage.add(error.message)
       onDamage(error)
     }
-    const path = join(this.dir, IN_RUN.config)
-    const bytes = readIfThere(path)
-    if (!bytes) throw new UserError(`${dir} is not a run: it has no config.json. \`runrecord list\` shows the runs.`)
-    this.config = parseStored<RunConfig>(bytes, path)
-    const why = validationError('config', this.config)
-    if (why) throw damaged(path, why)
+    this.#trustsItems = trustsItems
+    const config = head?.config ?? readChecked<RunConfig>(this.dir, 'config')
+    if (!config) throw new UserError(`${dir} is not a run: it has no config.json. \`runrecord list\` shows the runs.`)
+    this.config = config
     this.id = this.config.run_id
     // Asked first: a writer that ends between the two looks has left its result.
-    const alive = isAlive(this.config.process)
+    const alive = !head && isAlive(this.config.process)
     try {
-      this.result = result ?? readResult(join(this.dir, IN_RUN.result), indexIn)
+      this.result = head?.result ?? readChecked<RunResult>(this.dir, 'result') ?? null
     } catch (error) {
       // Without its result a run reads as a killed one. One of a newer version must not be taken for that.
       if (!isUserError(error) || error.code !== 'damaged') throw error
@@ -145,6 +140,7 @@ export class RunReader implements StoredRun {
   /** Every verdict. A run that was killed has the rest read off its records. */
   *allItems(): Generator<Item> {
     if (!this.result) return yield* this.#recoveredItems()
+    if (this.#trustsItems) return yield* rowsOf<Item>(join(this.dir, IN_RUN.items), () => true, this.#onDamage)
     const [census, before] = [new ItemCensus(), this.#damagedRows]
     for (const item of this.#rows<Item>('item')) {
       census.add(item)

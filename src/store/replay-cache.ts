@@ -1,19 +1,25 @@
 // The replay cache keeps, for each attempt of each case, its last few distinct recordings: the record, which
 // holds the requests, and the replies. Nothing is keyed by request, so what replay ignores can change later.
 
+import { createHash } from 'node:crypto'
+import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { sha256 } from '../json/hash.js'
 import { FORMAT_VERSION } from '../record/blank.js'
 import { CALL_LISTS } from '../record/draft.js'
-import { packCall } from '../record/pack.js'
+import { type PackedCall, type PackedRecord, unpackRecord } from '../record/pack.js'
 import type { RunRecord } from '../record/schema.js'
-import { SharedValues } from '../record/shared-values.js'
-import { checkVersion, damaged, readIfThere, writeAtomic } from './files.js'
+import { checkVersion, damaged, parseStored, readIfThere } from './files.js'
+import { IN_ATTEMPT } from './layout.js'
 import { parseRecord } from './record-file.js'
-import { frame, parseReplies, readFrames, type StoredReply } from './replies.js'
+import { frameParts, parseReplies, readFrames, type StoredReply } from './replies.js'
+import { writeParts } from './write.js'
 
 /** Enough to go back and forth between the prompts of a working day's last edits. */
 export const KEPT_RECORDINGS = 8
+
+/** Recordings that are larger than this together make way for a new one. */
+const MOST_OLDER_BYTES = 2 ** 26
 
 /** Which attempt a recording belongs to. No two attempts share answers. */
 export type AttemptKey = Pick<RunRecord, 'case_id' | 'trial' | 'attempt'>
@@ -61,30 +67,44 @@ export function* cachedRecordings(cache: string, key: AttemptKey): Generator<Sto
   if (!whole || frames.length === 0) throw damaged(path, 'a replay cache entry is cut short or altered')
 }
 
-/** Adds a finished attempt's `record.json` and replies. Runs at once never see a half-written entry. */
-export function addToCache(cache: string, record: RunRecord, stored: { record: Buffer; replies: Buffer }): void {
+/** A record that a worker has just stored, with what the cache needs of it. */
+export interface FreshRecord {
+  record: RunRecord
+  folder: string
+  bytes: Buffer
+  /** A hash of its requests. */
+  requests: string
+}
+
+/** Reads such a record, without checking its shape; undefined if the attempt has none yet. */
+export function readFreshRecord(folder: string): FreshRecord | undefined {
+  const path = join(folder, IN_ATTEMPT.record)
+  const bytes = readIfThere(path)
+  if (!bytes) return undefined
+  const packed = parseStored<PackedRecord>(bytes, path)
+  const calls = CALL_LISTS.flatMap((list) => packed[list] as PackedCall[])
+  const outline = calls.map((call) => [call.requested_model, call.settings, call.error === null, call.shared])
+  const hash = createHash('sha256').update(JSON.stringify(outline))
+  for (const value of packed.shared) hash.update(typeof value === 'string' ? value : JSON.stringify(value))
+  return { record: unpackRecord(packed), folder, bytes, requests: hash.digest('hex') }
+}
+
+/** Adds a record and its replies, if a provider answered any of its calls. Runs at once never see a half-written entry. */
+export function addToCache(cache: string, { record, folder, bytes, requests }: FreshRecord): void {
+  const answered = CALL_LISTS.some((list) => record[list].some((call) => !call.replayed && call.error === null))
+  const replies = answered && readIfThere(join(folder, IN_ATTEMPT.replies))
+  if (!replies) return
   const path = entryPath(cache, record)
-  const calls = CALL_LISTS.flatMap((list) => record[list])
-  // The messages of a call are those of the one before and a few more, so each is hashed once.
-  const shared = new SharedValues()
-  const outline = calls.map((call) => [
-    call.requested_model,
-    call.settings,
-    call.error === null,
-    packCall(call, shared).shared,
-  ])
-  const requests = sha256(JSON.stringify([outline, shared.values]))
   const head: Entry = {
     format_version: FORMAT_VERSION,
     requests,
     started_at: record.started_at,
-    record_bytes: stored.record.length,
+    record_bytes: bytes.length,
   }
-  const older = readFrames<Entry>(readIfThere(path) ?? Buffer.alloc(0)).frames
+  const size = statSync(path, { throwIfNoEntry: false })?.size ?? Infinity
+  const older = size > MOST_OLDER_BYTES ? [] : readFrames<Entry>(readIfThere(path) ?? Buffer.alloc(0)).frames
   const kept = older.filter((entry) => entry.requests !== requests).slice(0, KEPT_RECORDINGS - 1)
-  const entries = [
-    frame(head, Buffer.concat([stored.record, stored.replies])),
-    ...kept.map(({ body, ...rest }) => frame(rest, body)),
-  ]
-  writeAtomic(path, Buffer.concat(entries))
+  const parts = [...frameParts(head, bytes, replies), ...kept.flatMap(({ body, ...rest }) => frameParts(rest, body))]
+  // One system call for a usual entry, and no second copy of a large one.
+  writeParts(path, bytes.length < MOST_OLDER_BYTES ? [Buffer.concat(parts)] : parts)
 }

@@ -20,13 +20,18 @@ export interface StoredReply {
 
 const NEWLINE = Buffer.from('\n')
 
-const checksum = (head: string, body: Buffer): number => crc32(body, crc32(head))
+const checksum = (head: string, ...body: Buffer[]): number => body.reduce((sum, part) => crc32(part, sum), crc32(head))
+
+/** One entry of a framed file, in parts. */
+export function frameParts(head: object, ...body: Buffer[]): Buffer[] {
+  const [json, bytes] = [JSON.stringify(head), body.reduce((total, part) => total + part.length, 0)]
+  const line = `${json.slice(0, -1)}${json === '{}' ? '' : ','}"bytes":${bytes},"crc32":${checksum(json, ...body)}}\n`
+  return [Buffer.from(line), ...body, NEWLINE]
+}
 
 /** One entry of a framed file. */
 export function frame(head: object, body: Buffer): Buffer {
-  const json = JSON.stringify(head)
-  const line = `${json.slice(0, -1)}${json === '{}' ? '' : ','}"bytes":${body.length},"crc32":${checksum(json, body)}}\n`
-  return Buffer.concat([Buffer.from(line), body, NEWLINE])
+  return Buffer.concat(frameParts(head, body))
 }
 
 /** The entries of a framed file, up to the first that is torn or damaged; `whole` says that there is none. */

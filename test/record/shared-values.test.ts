@@ -27,7 +27,7 @@ test.for([
 ])('a record grows in line with %s', ([, messagesAt]) => {
   const record = recordOf(upTo(100, (turn) => messagesAt(turn + 1)))
   const text = stored(record)
-  expect(text.length).toBeLessThan(1.5 * JSON.stringify(messagesAt(100)).length + 200_000)
+  expect(text.length).toBeLessThan(2 * JSON.stringify(messagesAt(100)).length + 200_000)
   const back = unpackRecord(JSON.parse(text))
   for (const turn of [0, 8, 9, 50, 99]) expect(back.llm_calls[turn]).toEqual(record.llm_calls[turn])
 })

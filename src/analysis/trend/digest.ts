@@ -4,7 +4,7 @@ import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { sha256 } from '../../json/hash.js'
 import { isObject } from '../../json/raw.js'
-import { cached } from '../../store/cache.js'
+import { cacheEntry } from '../../store/cache.js'
 import { TEST_GRADER } from '../../store/items.js'
 import { IN_RUN, IN_RUNS } from '../../store/layout.js'
 import { rowsOf } from '../../store/lines.js'
@@ -96,5 +96,7 @@ function digest(run: RunReader, size: number): Digest {
 export function digestOf(run: RunReader, runsDir: string): Digest {
   const size = statSync(join(run.dir, IN_RUN.items), { throwIfNoEntry: false })?.size ?? 0
   const key = [DIGEST_VERSION, run.config.name, run.id, run.config.started_at, size]
-  return run.result ? cached(join(runsDir, IN_RUNS.digests), key, () => digest(run, size)) : digest(run, size)
+  if (!run.result) return digest(run, size)
+  const { value, keep } = cacheEntry<Digest>(join(runsDir, IN_RUNS.digests), key)
+  return value ?? keep(digest(run, size))
 }
