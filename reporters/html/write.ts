@@ -33,13 +33,16 @@ interface Plan {
   repeated: Set<string>
 }
 
-/** The cases that the comparison shows beside their baseline. */
-function pairedCases(compared: Compared | undefined): Set<string> {
+/** The cases that the comparison shows beside their baseline, each with its id there. */
+function pairedCases(compared: Compared | undefined): Map<string, string> {
   const flips = compared?.diff.graders.flatMap((grader) => grader.flips) ?? []
-  return new Set([...flips, ...(compared?.pairwise?.per_case ?? [])].map((one) => one.case_id))
+  const oldIds = new Map(compared?.diff.renamed.map(({ before, after }) => [after, before]))
+  return new Map(
+    [...flips, ...(compared?.pairwise?.per_case ?? [])].map(({ case_id }) => [case_id, oldIds.get(case_id) ?? case_id]),
+  )
 }
 
-function writeIndex(file: PartsFile, run: RunReader, paired: Set<string>): Plan {
+function writeIndex(file: PartsFile, run: RunReader, paired: Map<string, string>): Plan {
   const byRank: string[][] = [[], [], [], [], []]
   const repeated = new Set<string>()
   const rows: Row[] = []
@@ -59,7 +62,7 @@ async function writeRecords(
   run: RunReader,
   plan: Plan,
   baseline: RunReader | undefined,
-  paired: Set<string>,
+  paired: Map<string, string>,
 ) {
   let block = { frames: [] as Buffer[], keys: [] as string[], bytes: 0 }
   let [read, embedded] = [0, 0]
@@ -82,7 +85,7 @@ async function writeRecords(
   for (const id of plan.ids) {
     if (file.size >= LIMITS.fileBytes || read >= LIMITS.recordBytes) break
     add('run', run, id)
-    if (baseline && paired.has(id)) add('baseline', baseline, id)
+    if (baseline && paired.has(id)) add('baseline', baseline, paired.get(id) ?? id)
     if (block.bytes >= BLOCK_BYTES) await flush()
   }
   await flush()

@@ -4,6 +4,7 @@ import { readNoiseFloors } from '../store/noise.js'
 import type { RunReader } from '../store/open-run.js'
 import { readPromptText } from '../store/prompt-texts.js'
 import type { SourceFile } from '../store/schema.js'
+import { plural } from '../text/format.js'
 import { compareItems } from './diff/compare.js'
 import { editedFiles } from './diff/edited-files.js'
 import type { ComparedRun, FileChange, RunDiff, TextChange } from './diff/types.js'
@@ -63,7 +64,12 @@ const runsDirOf = (run: RunReader): string => resolve(run.dir, run.config.name =
 export function diffRuns(a: RunReader, b: RunReader, runsDir = runsDirOf(b)): RunDiff {
   const [old, current] = [a.sources(), b.sources()]
   const rubricOf = (hash: string): string | undefined => readPromptText(b.dir, hash)
-  const { graders, texts, conclusion } = compareItems(a.allItems(), b.allItems(), rubricOf, editedFiles(old, current))
+  const { graders, texts, conclusion, renamed } = compareItems(
+    a.allItems(),
+    b.allItems(),
+    rubricOf,
+    editedFiles(old, current),
+  )
   const byPath = (sources: SourceFile[]): Sources => new Map(sources.map((source) => [source.path, source]))
   const [before, after] = [byPath(old), byPath(current)]
   const shown = texts.slice(0, MOST_TEXTS)
@@ -71,6 +77,7 @@ export function diffRuns(a: RunReader, b: RunReader, runsDir = runsDirOf(b)): Ru
     before: described(a),
     after: described(b),
     conclusion,
+    renamed,
     graders,
     texts: [...shown, ...promptFiles(before, after, shown)].map((text) => ({
       ...text,
@@ -82,6 +89,12 @@ export function diffRuns(a: RunReader, b: RunReader, runsDir = runsDirOf(b)): Ru
     ),
     warnings: [
       ...warningsOf(a),
+      ...renamed
+        .slice(0, 1)
+        .map(
+          ({ before, after }) =>
+            `Followed ${plural(renamed.length, 'case')} to another file, such as ${before} to ${after}.`,
+        ),
       ...(a.dir === b.dir ? ['Both sides are the same run.'] : warningsOf(b)),
       ...(texts.length > MOST_TEXTS ? [`Only ${MOST_TEXTS} of ${texts.length} changed prompts are shown.`] : []),
     ],

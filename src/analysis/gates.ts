@@ -13,6 +13,8 @@ export interface RateGate {
 
 /** What a run must meet to exit 0. */
 export interface Gate extends RateGate {
+  /** The share of cases that may be skipped, of the run and of each gated tag; half by default. */
+  maxSkipRate?: number
   /** For the agent and the judges together. A call of unknown price fails it. */
   maxCostUsd?: number
   /** Limits on the cases with a tag. A bare number is a `minPassRate`. */
@@ -53,6 +55,20 @@ function checkRates(
   ].flat()
 }
 
+const DEFAULT_MAX_SKIP_RATE = 0.5
+
+/** A rate over a few cases says nothing of the many that were skipped. Unless it was set, it shows only if it fails. */
+function checkSkips(
+  prefix: string,
+  limit: number | undefined,
+  { passed, failed, errored, skipped }: Counts,
+): GateResult[] {
+  const [total, most] = [passed + failed + errored + skipped, limit ?? DEFAULT_MAX_SKIP_RATE]
+  const met = reaches(total - skipped, total, 1 - most)
+  const detail = `${skipped} of ${plural(total, 'case')} skipped, allows at most ${percent(most)}`
+  return met && limit === undefined ? [] : [{ gate: `${prefix}maxSkipRate`, met, detail }]
+}
+
 function checkCost(limit: number, totals: Totals): GateResult {
   const cost = sumKnown([totals.cost_usd, totals.judge_cost_usd])
   const unpriced =
@@ -83,47 +99,63 @@ function checkNamed<Limits, Found>(
 export function checkGates(gate: Gate, totals: Totals): GateResult[] {
   return [
     ...checkRates('', gate, totals.cases),
+    ...checkSkips('', gate.maxSkipRate, totals.cases),
     ...(gate.maxCostUsd === undefined ? [] : [checkCost(gate.maxCostUsd, totals)]),
-    ...checkNamed('tags', gate.tags, totals.tags, (prefix, limits, counts) =>
-      checkRates(prefix, rateGate(limits), counts),
-    ),
+    ...checkNamed('tags', gate.tags, totals.tags, (prefix, limits, counts) => [
+      ...checkRates(prefix, rateGate(limits), counts),
+      ...checkSkips(prefix, gate.maxSkipRate, counts).filter(({ met }) => !met),
+    ]),
     ...checkNamed('judges', gate.judges, totals.judges, (prefix, { minMean, minPassRate }, counts) => {
       const rates = checkRates(prefix, { minPassRate }, counts)
       if (minMean === undefined) return rates
-      const detail = `${counts.mean?.toFixed(3) ?? 'no score'} (${counts.errored} errored), needs at least ${minMean}`
-      return [
-        ...rates,
-        { gate: `${prefix}minMean`, met: counts.mean !== null && counts.mean >= minMean - 1e-9, detail },
-      ]
+      // The mean leaves out errors, so after an outage it would speak for a few cases only.
+      const tooFew = counts.errored > counts.passed + counts.failed
+      const errors = `${counts.errored} errored${tooFew ? ', which is most of its cases' : ''}`
+      const detail = `${counts.mean?.toFixed(3) ?? 'no score'} (${errors}), needs at least ${minMean}`
+      const met = counts.mean !== null && counts.mean >= minMean - 1e-9 && !tooFew
+      return [...rates, { gate: `${prefix}minMean`, met, detail }]
     }),
   ]
 }
 
+/** What the gates ask of a case. */
+interface GatedCase {
+  id: string
+  verdict: Verdict
+  tags: string[]
+  failedJudges: string[]
+}
+
 /** Whether some gate counts this case's failure, and so can forgive it. A limit on cost alone forgives nothing. */
-export function isCovered(gate: Gate, one: { verdict: Verdict; tags: string[]; failedJudges: string[] }): boolean {
+function isCovered(gate: Gate, one: GatedCase): boolean {
   const counts = ({ minPassRate, maxErrorRate }: RateGate): boolean =>
     minPassRate !== undefined || (maxErrorRate !== undefined && one.verdict === 'ERROR')
   return (
     counts(gate) ||
-    gate.baseline !== undefined ||
     Object.entries(gate.tags ?? {}).some(([tag, limits]) => one.tags.includes(tag) && counts(rateGate(limits))) ||
     (one.verdict === 'FAIL' &&
       one.failedJudges.length > 0 &&
-      one.failedJudges.every((name) => Object.hasOwn(gate.judges ?? {}, name)))
+      one.failedJudges.every((name) => Object.values(gate.judges?.[name] ?? {}).some((limit) => limit !== undefined)))
   )
 }
 
-/** The exit code of a run, and the gates that decided it. `problems` are never forgiven. */
+/**
+ * The exit code of a run, and the gates that decided it. `problems` are never forgiven. The baseline gate counts the
+ * `compared` cases.
+ */
 export function decide(
   gate: Gate | undefined,
   gates: GateResult[],
-  cases: readonly Parameters<typeof isCovered>[1][],
+  cases: readonly GatedCase[],
   problems: readonly string[],
+  compared: ReadonlySet<string> = new Set(),
 ): { exit_code: number; gates: GateResult[] } {
   const unforgiven = cases.filter(
-    (one) => (one.verdict === 'FAIL' || one.verdict === 'ERROR') && !(gate && isCovered(gate, one)),
+    (one) =>
+      (one.verdict === 'FAIL' || one.verdict === 'ERROR') && !compared.has(one.id) && !(gate && isCovered(gate, one)),
   )
-  const detail = `${plural(unforgiven.length, 'case')} did not pass, and no gate sets a rate for them`
+  const isNew = gate?.baseline === undefined ? '' : ', no baseline has them'
+  const detail = `${plural(unforgiven.length, 'case')} did not pass${isNew}, and no gate sets a rate for them`
   const all = gate && unforgiven.length > 0 ? [...gates, { gate: 'other cases', met: false, detail }] : gates
   return { exit_code: Number(problems.length + unforgiven.length > 0 || all.some((one) => !one.met)), gates: all }
 }

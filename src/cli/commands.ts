@@ -7,6 +7,7 @@ const LOADERS = {
   show: () => import('./commands/show.js'),
   resume: () => import('./commands/resume.js'),
   diff: () => import('./commands/diff.js'),
+  accept: () => import('./commands/accept.js'),
   rescore: () => import('./commands/rescore.js'),
   freeze: () => import('./commands/freeze.js'),
   noise: () => import('./commands/noise.js'),

@@ -4,6 +4,7 @@ import { dirname, posix, resolve } from 'node:path'
 import type { Vitest } from 'vitest/node'
 import { fromRoot, isInside } from '../paths/paths.js'
 import { DEFAULT_RUNS_DIR } from '../store/find-runs.js'
+import { followReadFiles } from './changed.js'
 import type { LaunchOrder } from './launch-order.js'
 import { MergeReporter } from './merge-reporter.js'
 import type { EvalsOptions } from './options.js'
@@ -55,6 +56,7 @@ export function attach(vitest: Vitest, options: EvalsOptions, order: LaunchOrder
       vitest.config.reporters.push(new MergeReporter(vitest, project, options, runsDir) as never)
     if (vitest.config.mergeReports || !isAskedFor(vitest)) continue
 
+    followReadFiles(project, runsDir, options.name ?? null)
     config.setupFiles = [setupFile, ...config.setupFiles]
     // Ours must finish before the user's setup files make their clients.
     config.sequence.setupFiles = vitest.config.sequence.setupFiles = 'list'

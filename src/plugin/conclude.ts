@@ -1,10 +1,13 @@
 // The last steps of any run that has gates: a live one, or one merged from shards.
 
 import { appendFileSync } from 'node:fs'
+import { basename, dirname, resolve } from 'node:path'
 import { writeReport } from '../../reporters/html/write.js'
 import type { RunWriter } from '../../reporters/run-directory/writer.js'
 import { checkGates, decide, type Gate } from '../analysis/gates.js'
+import { UserError } from '../errors/user-error.js'
 import { messageOf } from '../record/storable.js'
+import { baselinesIn } from '../store/acceptance.js'
 import { findRun, findRuns, isComparable } from '../store/find-runs.js'
 import { RunReader } from '../store/open-run.js'
 import { openWritten } from '../store/run-index.js'
@@ -25,45 +28,57 @@ export interface RunEndState {
 }
 
 /** A run that an option names. `latest` and `previous` mean those of the same suite. */
-export function findNamed(
-  ref: string,
-  name: string | null | undefined,
-  runsDir: string,
-  options?: { comparable: boolean },
-): RunReader {
-  if (!/^(?:latest|previous)$/.test(ref)) return findRun(ref, runsDir, options)
-  return findRun(name ? `${name}/${ref}` : ref, runsDir, { ...options, suite: { name: name ?? null, kind: 'run' } })
+export function findNamed(ref: string, name: string | null | undefined, runsDir: string): RunReader {
+  if (!/^(?:latest|previous)$/.test(ref)) return findRun(ref, runsDir)
+  return findRun(name ? `${name}/${ref}` : ref, runsDir, { suite: { name: name ?? null, kind: 'run' } })
 }
 
-/** A gate's baseline. A suite's first run has no `latest` to be compared with, but a run that is named must be there. */
+/**
+ * A gate's baseline. `latest` and `previous` pass over runs that failed their gate, unless those were accepted. A
+ * suite's first run has no `latest` of its own to be compared with, but any other baseline must be there.
+ */
 export function findBaseline(
   gate: Gate | undefined,
   name: string | null | undefined,
   runsDir: string,
 ): RunReader | undefined {
-  if (gate?.baseline === undefined) return undefined
-  try {
-    return findNamed(gate.baseline, name, runsDir, { comparable: true })
-  } catch (error) {
-    if (/(?:^|\/)latest$/.test(gate.baseline)) return undefined
-    throw error
-  }
+  const ref = gate?.baseline
+  if (ref === undefined) return undefined
+  const age = ['latest', 'previous'].indexOf(basename(ref))
+  if (age === -1) return findRun(ref, runsDir)
+  const own = resolve(runsDir, name ?? '')
+  const folder = ref === basename(ref) ? own : resolve(runsDir, dirname(ref))
+  const run = [...baselinesIn(folder, folder === own ? { name: name ?? null, kind: 'run' } : undefined)][age]
+  if (run || (folder === own && age === 0)) return run
+  throw new UserError(
+    `The gate's baseline is "${ref}", but ${folder} has no such run that is whole, and met its gate or was accepted. ` +
+      'Name a run by its id (see `runrecord list`).',
+  )
 }
 
-async function checkBaseline(baseline: RunReader | undefined, dir: string): Promise<GateResult> {
-  if (!baseline) return { gate: 'baseline', met: true, detail: 'there is no complete run to compare with yet' }
+async function checkBaseline(
+  { baseline, partial }: RunEndState,
+  dir: string,
+): Promise<{ result: GateResult; compared?: Set<string> }> {
+  const detail = 'there is no complete run to compare with yet that met its gate or was accepted'
+  if (!baseline) return { result: { gate: 'baseline', met: true, detail } }
   try {
     const { baselineGate } = await import('../analysis/baseline-gate.js')
-    return baselineGate(baseline, new RunReader(dir).allItems())
+    return baselineGate(baseline, new RunReader(dir).allItems(), partial)
   } catch (error) {
-    return { gate: 'baseline', met: false, detail: messageOf(error) }
+    return { result: { gate: 'baseline', met: false, detail: messageOf(error) } }
   }
 }
 
-async function applyGates(
-  writer: RunWriter,
-  { gate: given, baseline, unfinished, others, partial }: RunEndState,
-): Promise<RunResult> {
+/** A failed run does not become the baseline by itself, so the last gate that failed says how it can. */
+function withWayToAccept(gates: GateResult[], runId: string): GateResult[] {
+  const last = gates.findLast(({ met }) => !met)
+  const way = `To make this run the baseline all the same: runrecord accept ${runId}`
+  return gates.map((one) => (one === last ? { ...one, detail: `${one.detail.replace(/[.?]$/, '')}. ${way}` } : one))
+}
+
+async function applyGates(writer: RunWriter, state: RunEndState): Promise<RunResult> {
+  const { gate: given, unfinished, others, partial } = state
   const totals = writer.tally.totals()
   const gate = Object.keys(given ?? {}).length > 0 ? given : undefined
   const status = unfinished.length > 0 ? 'incomplete' : 'complete'
@@ -74,10 +89,19 @@ async function applyGates(
   }
   if (gate && totals.cases.pass_rate === null) problems.push('No case was scored.')
   const gates = gate ? checkGates(gate, totals) : []
-  if (gate?.baseline !== undefined) gates.push(await checkBaseline(baseline, writer.dir))
-  // With no baseline yet, nothing stands in for the cases' own verdicts.
-  const applied = gate && (baseline ? gate : { ...gate, baseline: undefined })
-  return writer.finish({ status, partial, problems, ...decide(applied, gates, writer.tally.cases, problems) }, totals)
+  const against = gate?.baseline === undefined ? undefined : await checkBaseline(state, writer.dir)
+  if (against) gates.push(against.result)
+  const decision = decide(gate, gates, writer.tally.cases, problems, against?.compared)
+  const { kind, run_id } = writer.config
+  if (
+    gate?.baseline?.endsWith('latest') &&
+    status === 'complete' &&
+    !partial &&
+    kind === 'run' &&
+    totals.cases.pass_rate !== null
+  )
+    decision.gates = withWayToAccept(decision.gates, run_id)
+  return writer.finish({ status, partial, problems, ...decision }, totals)
 }
 
 /** With no baseline named, flips are shown against the suite's last whole run, if the job has one. */

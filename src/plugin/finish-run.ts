@@ -50,7 +50,7 @@ export function finishRun(
     baseline,
     unfinished: [...unfinished, ...run.problems],
     others: [...others, ...unrecordedFailures(end, project, run)],
-    partial: config.partial || run.narrowed,
+    partial: config.partial || run.narrowed || (!!project.config.bail && end.reason === 'interrupted'),
     report: !order.bare && options.report !== false,
     runsDir,
   })

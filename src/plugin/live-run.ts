@@ -84,6 +84,8 @@ export class LiveRun {
       .filter(({ meta }) => !meta.runrecord?.attempts.length && !meta.runrecord?.left_out)
     this.progress.total -= neverRan.length
     if (config.shard) file.meta.runrecord_shard = { run_id: config.run_id, index: config.shard.index }
+    // Vitest 5 says so itself, also of a test that is not declared through this package.
+    if (Reflect.get(file, 'containsOnly')) file.meta.runrecord_only = true
     this.narrowed ||= file.meta.runrecord_only === true
     if (neverRan.length === 0 || file.meta.runrecord_only || this.started.picksTests) return
     const ids = caseIds(file, plan.root, plan.stem)

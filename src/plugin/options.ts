@@ -67,6 +67,7 @@ const RULES: Record<keyof EvalsOptions, Rule> = {
   prices: mapOf(PRICE),
   gate: objectOf({
     ...RATES,
+    maxSkipRate: RATE,
     maxCostUsd: AMOUNT,
     tags: mapOf(either(RATE, objectOf(RATES))),
     judges: mapOf(objectOf({ minMean: RATE, minPassRate: RATE })),

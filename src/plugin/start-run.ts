@@ -3,11 +3,12 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { TestProject, TestSpecification, Vitest } from 'vitest/node'
-import { fileStem } from '../fixture/case-ids.js'
+import { allFilesOf, picksTests as picksTestsOf } from '../host/vitest/selection.js'
 import { tryParse } from '../json/raw.js'
 import { fromRoot } from '../paths/paths.js'
 import { planAnswers } from '../plan/answer-plan.js'
 import { type RunPlan, runPlan } from '../plan/run-plan.js'
+import { fileStem } from '../record/case-id.js'
 import { toStorable } from '../record/storable.js'
 import { createRun, ownVersion } from '../store/create-run.js'
 import { readIfThere } from '../store/files.js'
@@ -41,7 +42,7 @@ export interface StartedRun {
   /** The cache that keeps what this run records; null if it adds nothing to one. */
   cacheDir: string | null
   baseline: RunReader | undefined
-  /** Whether tests were chosen by tag or line, which leaves the others looking skipped. */
+  /** Whether tests were chosen by tag, line or id, which leaves the others looking skipped. */
   picksTests: boolean
 }
 
@@ -71,13 +72,14 @@ export async function startRun(
 ): Promise<StartedRun> {
   const { vitest, project, options, order, runsDir } = setup
   const { root, watch, shard = null, tagsFilter } = vitest.config
-  const [git, { testFiles }] = await Promise.all([gitState(root), project.globTestFiles()])
+  const [git, testFiles] = await Promise.all([gitState(root), allFilesOf(project, runsDir)])
   // Vitest 5 shards before a run starts, and 4 after.
   const chosen = setup.beforeSharding() ?? specs
   const files = chosen.map((spec) => fromRoot(root, spec.moduleId)).sort()
   const pattern = vitest.getGlobalTestNamePattern()
-  const picksTests = !!tagsFilter?.length || specs.some((spec) => spec.testLines?.length)
-  const filtered = files.length < testFiles.length || !!pattern || picksTests
+  const picksTests = !!tagsFilter?.length || chosen.some(picksTestsOf)
+  const running = new Set(files)
+  const filtered = testFiles.some((file) => !running.has(fromRoot(root, file))) || !!pattern || picksTests
 
   // Named before the new run exists, so that `latest` is not the new run itself.
   const from = options.replay?.from === undefined ? undefined : findNamed(options.replay.from, options.name, runsDir)

@@ -9,6 +9,7 @@ import { listOf, STRING } from '../options/rules.js'
 import { isInside } from '../paths/paths.js'
 import type { RecordedFile } from '../record/schema.js'
 import { codeOf, writeFailure } from '../store/files.js'
+import { portablePath } from '../store/folders.js'
 import { COLLECTED, IN_ATTEMPT } from '../store/layout.js'
 import { copyIn } from '../store/write.js'
 import { isUnchanged, textBefore, textNow, unifiedDiff } from './changes.js'
@@ -145,7 +146,8 @@ export class Workspace {
   }
 
   #store(kind: string, path: string, from: string): string {
-    copyIn(from, join(this.#attempt.folder, kind, path))
-    return `${kind}/${path}`
+    const stored = `${kind}/${portablePath(path)}`
+    copyIn(from, join(this.#attempt.folder, stored))
+    return stored
   }
 }

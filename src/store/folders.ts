@@ -43,6 +43,16 @@ export function attemptFolder(of: { case_id: string; trial: number; attempt: num
   return `${caseFolder(of.case_id)}${of.trial > 1 ? `/trial-${of.trial}` : ''}${of.attempt > 1 ? `/attempt-${of.attempt}` : ''}`
 }
 
+/**
+ * The path under which an agent's file is stored. GitHub's `upload-artifact` refuses a whole upload over one name that
+ * Windows cannot hold, so such a name becomes a slug with a hash.
+ */
+export function portablePath(path: string): string {
+  const portable = (name: string): string =>
+    /["*:<>?|\\\r\n]/.test(name) ? encode(name) + (/\.\w{1,8}$/.exec(name)?.[0] ?? '') : name
+  return path.split('/').map(portable).join('/')
+}
+
 /** Whether a run id or eval name can be one folder's name on any system. */
 export function isSafeName(name: string): boolean {
   return /^[A-Za-z0-9_](?:[\w.+-]{0,126}[\w+-])?$/.test(name) && !WINDOWS_DEVICE.test(name.toLowerCase())

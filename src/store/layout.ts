@@ -33,6 +33,7 @@ export const IN_RUN = {
   inputsSummary: 'summary.json',
   report: 'report.html',
   review: 'review.yaml',
+  accepted: 'accepted.json',
   cases: 'cases',
   journals: 'journals',
   batches: 'batch',

@@ -204,16 +204,16 @@ describe('stored runs', () => {
   })
 
   test('fail the gate only on a significant regression, or with nothing to compare', () => {
-    expect(baselineGate(a, b.allItems())).toMatchInlineSnapshot(`
+    expect(baselineGate(a, b.allItems()).result).toMatchInlineSnapshot(`
       {
         "detail": "against a, 7 regressed and 0 improved, -70.0 points (95% interval -89.2 to -22.8) over 10 cases, exact McNemar p = 0.016",
         "gate": "baseline",
         "met": false,
       }
     `)
-    expect(baselineGate(b, a.allItems()).met).toBe(true)
-    expect(baselineGate(a, itemsFrom(suite((at) => ({ pass: at > 1 })))).met).toBe(true)
-    expect(baselineGate(a, itemsFrom([record('other')])).met).toBe(false)
+    expect(baselineGate(b, a.allItems()).result.met).toBe(true)
+    expect(baselineGate(a, itemsFrom(suite((at) => ({ pass: at > 1 })))).result.met).toBe(true)
+    expect(baselineGate(a, itemsFrom([record('other')])).result.met).toBe(false)
   })
 
   test("keep users' text as text, and a comment within its limit", () => {

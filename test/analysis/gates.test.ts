@@ -26,7 +26,7 @@ test('an unknown price cannot meet a limit on cost', () => {
 })
 
 test('a gate forgives only the failures that it counts', () => {
-  const failed = [{ verdict: 'FAIL', tags: ['refund'], failedJudges: [] }]
+  const failed = [{ id: 'a', verdict: 'FAIL', tags: ['refund'], failedJudges: [] }]
   const gates = [
     undefined,
     { maxCostUsd: 1 },
@@ -36,4 +36,21 @@ test('a gate forgives only the failures that it counts', () => {
     { minPassRate: 0 },
   ]
   expect(gates.map((gate) => decide(gate, [], failed, []).exit_code)).toEqual([1, 1, 1, 1, 0, 0])
+})
+
+test('a rate over few cases does not speak for the many that were skipped or errored', () => {
+  const few = countVerdicts(['PASS', 'SKIP', 'SKIP'])
+  const failing = (gate, more) => checkGates(gate, { ...totals, ...more }).flatMap((one) => (one.met ? [] : one.gate))
+  expect(failing({ minPassRate: 1 }, { cases: few })).toEqual(['maxSkipRate'])
+  expect(failing({ minPassRate: 1, maxSkipRate: 0.7 }, { cases: few })).toEqual([])
+  expect(failing({ tags: { refund: 1 } }, { tags: { refund: few } })).toEqual(['tags.refund.maxSkipRate'])
+  const outage = { polite: { ...countVerdicts(['PASS', 'ERROR', 'ERROR']), mean: 1 } }
+  expect(failing({ judges: { polite: { minMean: 0.5 } } }, { judges: outage })).toEqual(['judges.polite.minMean'])
+})
+
+test('a judge with no limit forgives nothing, and a baseline only what it compared', () => {
+  const failed = [{ id: 'a', verdict: 'FAIL', tags: [], failedJudges: ['polite'] }]
+  expect(decide({ judges: { polite: {} } }, [], failed, []).exit_code).toBe(1)
+  expect(decide({ baseline: 'latest' }, [], failed, [], new Set(['b'])).exit_code).toBe(1)
+  expect(decide({ baseline: 'latest' }, [], failed, [], new Set(['a'])).exit_code).toBe(0)
 })

@@ -9,6 +9,7 @@ import { Differences } from './differences.js'
 import type { EditedFiles } from './edited-files.js'
 import { hackingSigns, scoreRose } from './hacking.js'
 import { changeOf, flipCounts, type Pair, pairsOf } from './pairs.js'
+import { renamesOf, withRenames } from './renames.js'
 import { type DiffSide, type GradedCase, sideOf, TEST } from './side.js'
 import { type Findings, suspectsOf } from './suspects.js'
 import type { Comparison, Factor, Flip, GraderDiff, TextChange } from './types.js'
@@ -72,7 +73,9 @@ function textChanges(paired: ReadonlyMap<string, Pair[]>): TextChange[] {
 }
 
 /** Compares two runs that `sideOf` has read. */
-export function compareSides(old: DiffSide, current: DiffSide, edited: EditedFiles = new Map()): Comparison {
+export function compareSides(stored: DiffSide, current: DiffSide, edited: EditedFiles = new Map()): Comparison {
+  const renamed = renamesOf(stored, current)
+  const old = withRenames(stored, renamed)
   const names = [...new Set([...old.graders.keys(), ...current.graders.keys()])]
   names.sort((a, b) => +(b === TEST) - +(a === TEST) || (a < b ? -1 : 1))
   const paired = new Map(names.map((name) => [name, pairsOf(old.graders.get(name), current.graders.get(name))]))
@@ -101,7 +104,7 @@ export function compareSides(old: DiffSide, current: DiffSide, edited: EditedFil
     }
     return { ...found, conclusion: conclude(found, pairs, suspectsOf(found, pairs, exposed)) }
   })
-  return { graders, texts: textChanges(paired), conclusion: overall(graders) }
+  return { renamed, graders, texts: textChanges(paired), conclusion: overall(graders) }
 }
 
 /** Compares two runs' items, reading each list once. `rubricOf` gives the newer run's text for a judge's prompt hash. */

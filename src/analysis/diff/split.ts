@@ -1,5 +1,6 @@
 import { UserError } from '../../errors/user-error.js'
 import { changeOf, pairsOf } from './pairs.js'
+import { renamesOf, withRenames } from './renames.js'
 import { type DiffSide, type GradedCase, TEST } from './side.js'
 import type { Split } from './types.js'
 
@@ -35,10 +36,11 @@ export function splitChange(
   rescoreDir: string,
   graders: readonly string[],
 ): Split[] {
+  const renames = renamesOf(before, after)
   return graders.map((grader) => {
     const [old, again, current] = [
-      under(before, grader, 'older'),
-      under(rescored, grader, 're-scored'),
+      under(withRenames(before, renames), grader, 'older'),
+      under(withRenames(rescored, renames), grader, 're-scored'),
       under(after, grader, 'newer'),
     ]
     // The shares add up only over the same cases. An outage during the re-score is no verdict of the new judge's.

@@ -177,8 +177,16 @@ export interface TextChange {
   cases: number | null
 }
 
+/** The two ids of a case that is now in another file. */
+export interface Rename {
+  before: string
+  after: string
+}
+
 /** What the items of two runs show. */
 export interface Comparison {
+  /** Cases that were followed to another file. Everywhere else they have their new id. */
+  renamed: Rename[]
   /** `test` first. */
   graders: GraderDiff[]
   /** Most widely used first. */

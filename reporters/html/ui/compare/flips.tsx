@@ -25,7 +25,8 @@ export function BothRuns({
   source,
   diff,
 }: { id: string; trials?: [number, number] } & Comparing): JSX.Element {
-  const both = useLoad(() => Promise.all([source.records(id, 'baseline'), source.records(id, 'run')]), id, source)
+  const oldId = diff.renamed.find(({ after }) => after === id)?.before ?? id
+  const both = useLoad(() => Promise.all([source.records(oldId, 'baseline'), source.records(id, 'run')]), id, source)
   if (!both.value) return <Pending of={both} />
   const pick = ({ attempts }: CaseRecords, trial = 1) =>
     (attempts.findLast(({ record }) => record.trial === trial) ?? attempts[0])?.record
