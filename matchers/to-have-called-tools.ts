@@ -2,7 +2,7 @@ import type { RunRecord, ToolCall } from '../src/record/schema.js'
 import { oneLine } from '../src/text/format.js'
 import { type Names, readChoice, readNames, readOptions, refuse } from './shared/arguments.js'
 import { callTable } from './shared/call-table.js'
-import { hasArguments, titleOf } from './shared/calls.js'
+import { hasArguments, ownCalls, titleOf } from './shared/calls.js'
 import { isFields } from './shared/equals.js'
 import { toolCallGap } from './shared/evidence.js'
 import { type Check, cannotTell, type Outcome } from './shared/finding.js'
@@ -45,8 +45,12 @@ export const toHaveCalledTools: Check = (record, given, options) => {
 const showEntry = ({ names, args }: Entry): string => names.label() + (args === undefined ? '' : `(${show(args, 80)})`)
 
 function judge(record: RunRecord, entries: Entry[], mode: Mode): Outcome {
+  const calls = ownCalls(
+    record,
+    entries.map(({ names }) => names),
+  )
   const search = (unknownFits: boolean): Misfit =>
-    misfitOf(entries, record.tool_calls, mode, (entry, call) => {
+    misfitOf(entries, calls, mode, (entry, call) => {
       return entry.names.has(call.name) && (hasArguments(call, entry.args) ?? unknownFits)
     })
   const misfit = search(false)

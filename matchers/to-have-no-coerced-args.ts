@@ -17,6 +17,7 @@ export const toHaveNoCoercedArgs: Check = (record, first, second) => {
   const allowDefaults = readFlag(readOptions(options, ['allowDefaults']).allowDefaults, 'allowDefaults') ?? true
   return {
     ...judgeAll(record, names, (call) => {
+      if (call.answered_by === 'provider' && !names) return FINE
       if (!call.handler_observed) return skippedHandler(record, call) ? FINE : cannotTell(unobserved(record, call.name))
       const changes = coercionsOf(call).filter((one) => one.kind !== 'added' || !allowDefaults)
       if (changes.length > 0) {

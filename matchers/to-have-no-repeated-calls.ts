@@ -13,6 +13,8 @@ export const toHaveNoRepeatedCalls: Check = (record, options) => {
   const max = readCount(readOptions(options, ['max']).max ?? 1, 'max', 1)
   const groups = new Map<string, [ToolCall, ...ToolCall[]]>()
   for (const call of record.tool_calls) {
+    // A provider does not show the arguments of every tool that it runs.
+    if (call.answered_by === 'provider' && (call.arguments_raw ?? '{}') === '{}') continue
     const key = canonicalJson([call.name, toStorable(argumentsOf(call))])
     if (!groups.get(key)?.push(call)) groups.set(key, [call])
   }

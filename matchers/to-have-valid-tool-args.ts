@@ -26,6 +26,8 @@ export const toHaveValidToolArgs: Check = (record, tool) => {
 
 function judge(record: RunRecord, call: ToolCall): Outcome {
   const fail = (why: string): Outcome => ({ pass: false, found: () => `${titleOf(record, call)} ${why}` })
+  // The provider holds the schemas of the tools that it runs, and checks against them itself.
+  if (call.answered_by === 'provider') return FINE
   const tools = record.llm_calls[call.llm_call ?? -1]?.tools ?? null
   if (tools === null) {
     return cannotTell(lacks(record, 'model_calls') ?? `it has no tool definitions for ${titleOf(record, call)}`)

@@ -3,6 +3,7 @@ import { rawMembers } from '../src/json/raw.js'
 import type { RunRecord, ToolCall } from '../src/record/schema.js'
 import { printable } from '../src/text/format.js'
 import { defineMatcher } from './define.js'
+import { ownCalls } from './shared/calls.js'
 import { toolCallGap } from './shared/evidence.js'
 import { cannotTell, messageFor } from './shared/finding.js'
 import { show } from './shared/show.js'
@@ -48,7 +49,7 @@ export const toMatchTrajectorySnapshot = defineMatcher(function (record, hint?: 
 function trajectoryOf(record: RunRecord): string {
   const labels = new Map(record.threads.map((thread) => [thread.id, thread.label]))
   const threads = new Map<string | null, string>()
-  for (const call of record.tool_calls) {
+  for (const call of ownCalls(record)) {
     const id = call.thread_id
     const head = threads.get(id) ?? (id === null ? '' : `[thread ${labels.get(id) ?? 'without a label'}]\n`)
     threads.set(

@@ -15,6 +15,13 @@ export function callsOf(record: RunRecord, names: Names): ToolCall[] {
   return record.tool_calls.filter((call) => names.has(call.name))
 }
 
+/** The calls of the agent's own tools. A tool that the provider runs counts in a list or a total only if it is `named`. */
+export function ownCalls(record: RunRecord, named: Names[] = []): ToolCall[] {
+  return record.tool_calls.filter(
+    (call) => call.answered_by !== 'provider' || named.some((names) => names.has(call.name)),
+  )
+}
+
 /** `call 2`, as the table of calls numbers it. */
 export function labelOf(record: RunRecord, call: ToolCall): string {
   return `call ${record.tool_calls.indexOf(call) + 1}`

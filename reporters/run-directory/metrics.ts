@@ -1,5 +1,5 @@
 // Adds up what records used. Totals that a command states itself win over sums of its calls.
-import { isUnpriced, sumKnown, usageOf } from '../../src/record/metrics.js'
+import { isUnpriced, knownCost, sumKnown, usageOf } from '../../src/record/metrics.js'
 import type { Denial, LlmCall, RunRecord, Usage } from '../../src/record/schema.js'
 import type { Metrics } from '../../src/store/schema.js'
 
@@ -20,7 +20,7 @@ function addUsage(a: Usage | undefined, b: Usage): Usage {
 
 /** What calls cost now. A replayed call is known to have cost nothing. */
 const spend = (calls: readonly LlmCall[]): number | null =>
-  sumKnown(calls.map((call) => (call.replayed ? 0 : call.cost_usd)))
+  sumKnown(calls.map((call) => (call.replayed ? 0 : knownCost(call))))
 
 /** A running total over records. */
 export class MetricsSum {
@@ -38,7 +38,7 @@ export class MetricsSum {
   add(
     record: Pick<
       RunRecord,
-      'source' | 'llm_calls' | 'judge_calls' | 'reported' | 'wall_clock_ms' | 'permission_denials'
+      'source' | 'llm_calls' | 'auxiliary_calls' | 'judge_calls' | 'reported' | 'wall_clock_ms' | 'permission_denials'
     >,
   ): this {
     // A batch's invocation counts in the row that ran it. The other rows hold copies without tokens, and spent their time waiting.
@@ -56,6 +56,7 @@ export class MetricsSum {
     const priced = typeof stated?.cost_usd === 'number' ? judge_calls : [...live, ...judge_calls]
     this.#unpriced += priced.filter((call) => !call.replayed && isUnpriced(call)).length
     this.#replayed += [...llm_calls, ...judge_calls].filter((call) => call.replayed).length
+    for (const call of isRow ? [] : record.auxiliary_calls) this.#addAuxiliary(call)
     this.#denials.push(...own.permission_denials)
 
     for (const [model, usage] of Object.entries(stated?.per_model_usage ?? {})) this.#addModel(model, usage)
@@ -67,6 +68,16 @@ export class MetricsSum {
         this.#addModel(model, { ...usageOf([call]), cost_usd: call.cost_usd })
     }
     return this
+  }
+
+  #addAuxiliary(call: LlmCall): void {
+    this.#replayed += Number(call.replayed)
+    if (call.replayed || call.cost_usd === 0) return
+    const model = call.model ?? call.requested_model
+    this.#cost = plus(this.#cost, spend([call]))
+    this.#usage = addUsage(this.#usage, usageOf([call]))
+    this.#unpriced += Number(isUnpriced(call))
+    if (model !== null) this.#addModel(model, { ...usageOf([call]), cost_usd: call.cost_usd })
   }
 
   #addModel(model: string, usage: ModelUsage): void {

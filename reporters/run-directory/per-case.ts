@@ -19,6 +19,7 @@ export function resultEntry(attempts: readonly RunRecord[], last: RunRecord, out
     const used = new MetricsSum().add({
       source: last.source,
       llm_calls: last.llm_calls.filter(({ started_at_ms: time }) => time !== null && time >= began && time < ended),
+      auxiliary_calls: [],
       judge_calls: [],
       reported,
       wall_clock_ms: duration_ms,

@@ -37,6 +37,7 @@ export function transcript(record: RunRecord, limit: number): string {
       call.duration_ms === null ? [] : duration(call.duration_ms),
       call.retries > 0 ? `retried ${plural(call.retries, 'time')}` : [],
       call.replayed ? 'replayed' : [],
+      call.unpriced ? `no cost: ${oneLine(call.unpriced.reason, 200)}` : [],
     ]
     const said = call.response_blocks.flatMap((block) => {
       if (block.type === 'reasoning') return colors.dim(`(reasoning) ${show(block.text ?? '')}`)
@@ -75,6 +76,17 @@ export function transcript(record: RunRecord, limit: number): string {
     ],
     ...record.llm_calls.flatMap(model),
     ...record.tool_calls.filter((call) => call.llm_call === null).map(tool),
+    [
+      'Also called',
+      record.auxiliary_calls.map(({ protocol, requested_model, cost_usd, unpriced, error }) =>
+        oneLine(
+          [protocol, requested_model, error ?? (unpriced ? `no cost: ${unpriced.reason}` : dollars(cost_usd))]
+            .filter(Boolean)
+            .join(' · '),
+          300,
+        ),
+      ),
+    ],
     ['Output', record.final_message === null ? [] : show(record.final_message)],
     [
       'Files',

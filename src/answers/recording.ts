@@ -17,7 +17,7 @@ function explainMiss({ attempt, list, index }: ModelQuestion, text: string, isRe
   else if (before === text || isRepeat) why = 'The same request was recorded fewer times than it was sent now.'
   else if (before) why = `The request first differs from the recorded one at ${firstDifference(before, text)}`
   return (
-    `Replay has no answer for ${list === 'judge_calls' ? 'judge' : 'model'} call ${index + 1} of ${attempt.draft.case_id}. ${why}\n` +
+    `Replay has no answer for ${list.replace('llm', 'model').replace('_calls', '')} call ${index + 1} of ${attempt.draft.case_id}. ${why}\n` +
     'Record it with RUNRECORD_MODE=auto, or name a part that varies in evals({ replay: { ignore } }).'
   )
 }

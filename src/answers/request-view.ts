@@ -14,6 +14,42 @@ function without(value: unknown, [key, ...rest]: string[]): unknown {
   return Array.isArray(value) ? entries.map(([, inner]) => inner) : Object.fromEntries(entries)
 }
 
+const CALL_ID = /^(?:call_id|tool_call_id|tool_use_id|toolCallId|toolUseId|approvalId)$/
+const HOLDS_CALL = /^(?:tool_calls|function_?(?:[cC]all|[rR]esponse))$/
+/** A tool's arguments and result are the user's data, in which an id means something. */
+const DATA = /^(?:input|args|arguments|parameters|response|result|output|outputs|json)$/
+
+/**
+ * Messages with each id of a tool call replaced by its number. Where a provider gives a call no id, or none that
+ * suits the next provider, SDKs make one up at random. What counts is which result belongs to which call.
+ */
+function withNumberedIds(messages: unknown): unknown {
+  const numbers = new Map<string, string>()
+  const visit = (value: unknown, parent: string): unknown => {
+    if (Array.isArray(value)) return value.map((item) => visit(item, parent))
+    if (!isObject(value)) return value
+    const isCall = HOLDS_CALL.test(parent) || /^(?:tool_use|function_call(?:_output)?)$/.test(String(value.type))
+    // The spread keeps a key named `__proto__`, which can then be assigned like any other.
+    const copy = { ...value }
+    for (const [key, inner] of Object.entries(value)) {
+      if (typeof inner === 'object') copy[key] = DATA.test(key) ? inner : visit(inner, key)
+      else if (typeof inner === 'string' && (CALL_ID.test(key) || (key === 'id' && (isCall || 'role' in value)))) {
+        if (!numbers.has(inner)) numbers.set(inner, `#${numbers.size + 1}`)
+        copy[key] = numbers.get(inner)
+      }
+    }
+    return copy
+  }
+  return visit(messages, '')
+}
+
+/** Settings that cannot change an answer, and that SDKs fill with a random key or with their own version. */
+function stableSettings(settings: LlmCall['settings']): object {
+  const { prompt_cache_key: _key, headers: _headers, ...stable } = settings ?? {}
+  if (isObject(stable.metadata) && 'user_id' in stable.metadata) stable.metadata = { ...stable.metadata, user_id: null }
+  return stable
+}
+
 /** A request as text. Two requests are the same to replay when their texts are. */
 export function requestText(call: LlmCall, ignore: readonly (string | RegExp)[]): string {
   const url = URL.parse(call.url ?? '')
@@ -22,8 +58,8 @@ export function requestText(call: LlmCall, ignore: readonly (string | RegExp)[])
     model: call.requested_model,
     system: call.system,
     tools: call.tools,
-    ...call.settings,
-    messages: call.request_messages,
+    ...stableSettings(call.settings),
+    messages: withNumberedIds(call.request_messages),
   }
   const patterns: RegExp[] = []
   for (const part of ignore) {

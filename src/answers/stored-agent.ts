@@ -127,9 +127,11 @@ export class StoredAgent {
     const isOut = (at: number | null | undefined): boolean =>
       isLast || (at ?? Number.POSITIVE_INFINITY) < Math.min(...next)
     // Nothing is spent now, so the calls count as replayed.
-    for (const call of stored.llm_calls.slice(attempt.draft.llm_calls.length)) {
-      if (!isOut(call.started_at_ms)) break
-      attempt.add('llm_calls', { ...call, replayed: true })
+    for (const list of ['llm_calls', 'auxiliary_calls'] as const) {
+      for (const call of stored[list].slice(attempt.draft[list].length)) {
+        if (!isOut(call.started_at_ms)) break
+        attempt.add(list, { ...call, replayed: true })
+      }
     }
     const steps = stored.steps.slice(0, this.#steps)
     attempt.set({

@@ -11,7 +11,7 @@ import type { LlmCall } from '../record/schema.js'
 import { messageOf } from '../record/storable.js'
 import { addSecretOfHeader, withoutCredentials } from '../store/credentials.js'
 import type { DecodedReply, Protocol, WireRequest } from '../wire/protocol.js'
-import { recognise } from '../wire/protocols.js'
+import { isTelemetry, recognise } from '../wire/protocols.js'
 import { type CallFailure, failureIn, ModelCall } from './model-call.js'
 
 /** Past this size a reply is passed on without being kept or decoded. */
@@ -84,7 +84,7 @@ export class Exchange implements OpenWork {
     const edited = scope.actor.kind === 'agent' ? applyEdits(given, scope.attempt.plan.requestEdits) : undefined
     const sent = { ...given, ...edited }
     const known = recognise(sent)
-    if (!known) return undefined
+    if (!known || isTelemetry(sent)) return undefined
     const { url, headers } = sent
     const body = typeof sent.body === 'string' ? sent.body : Buffer.from(sent.body).toString('latin1')
     let confirmed = false
@@ -96,7 +96,10 @@ export class Exchange implements OpenWork {
     }
     const request = { url: withoutCredentials(url), body }
     const failed = scope.attempt.part(FailedTries).list
-    const at = failed.findIndex((one) => one.url === request.url && one.body === body && (confirmed || !one.cancelled))
+    const at = failed.findIndex(
+      (one) =>
+        one.url === request.url && one.body === body && one.call.entry.error !== null && (confirmed || !one.cancelled),
+    )
     const retried = at === -1 ? undefined : failed.splice(at, 1)[0]?.call
     retried?.retry(!confirmed)
     const call =
@@ -125,12 +128,19 @@ export class Exchange implements OpenWork {
     }
     // Calls that the agent makes side by side all start before the first moves the timeline on.
     await nextTurn()
-    const { cost_usd, duration_ms, time_to_first_token_ms } = answer.call
+    const { cost_usd, unpriced, extra_tokens, duration_ms, time_to_first_token_ms } = answer.call
     const { status, content_type, body } = answer.reply
     attempt.skipTo(this.#startedAt + (duration_ms ?? 0))
     this.respond(status, (name) => (name === 'content-type' ? content_type : null))
     this.chunk(body)
-    this.#settle(null, { replayed: true, cost_usd, duration_ms, time_to_first_token_ms })
+    this.#settle(null, {
+      replayed: true,
+      cost_usd,
+      duration_ms,
+      time_to_first_token_ms,
+      ...(unpriced && { unpriced }),
+      ...(extra_tokens && { extra_tokens }),
+    })
     return { status, headers: content_type === null ? {} : { 'content-type': content_type }, body }
   }
 
@@ -201,6 +211,7 @@ export class Exchange implements OpenWork {
     attempt.open.delete(this)
     try {
       const { body, reply, firstContentAt } = this.#decode()
+      if (reply && this.#protocol.auxiliary && !interruption) reply.finished = true
       const warnings = this.oversized
         ? [`it is over the limit of ${MAX_REPLY_BYTES / 2 ** 20} MB`]
         : (reply?.warnings ?? [])
@@ -211,7 +222,7 @@ export class Exchange implements OpenWork {
       if (status !== null)
         attempt.keepReply({ list: call.list, call: call.index, status, content_type: this.#contentType, body })
       const undecoded = warnings.length > 0
-      const state = { startedAt: this.#startedAt, endedAt, firstContentAt, status, reply, failure, undecoded }
+      const state = { startedAt: this.#startedAt, endedAt, firstContentAt, status, reply, failure, undecoded, body }
       attempt.together(() => call.report(state, replayed))
       const mayPass = status === null || status < 300 || status >= 500 || [408, 409, 429].includes(status)
       if (failure && failure.kind !== 'refusal' && mayPass)

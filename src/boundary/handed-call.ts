@@ -3,8 +3,9 @@
 import type { Scope } from '../attempt/scope.js'
 import { parseArguments } from '../json/raw.js'
 import type { DescribedCall, WireCall } from '../marks/bridge.js'
-import { priceOf } from '../prices/price.js'
+import { costFields, costOfReply } from '../prices/price.js'
 import { blankLlmCall, blankToolCall } from '../record/blank.js'
+import { wasRefused } from '../record/metrics.js'
 import type { Block } from '../record/schema.js'
 import { toStorable } from '../record/storable.js'
 import { withoutCredentials } from '../store/credentials.js'
@@ -17,7 +18,7 @@ function addWireCall(scope: Scope, given: WireCall): void {
   const { attempt } = scope
   const url = new URL(given.url, 'http://unknown')
   const known = recognise({ method: 'POST', url, headers: [], body: asText(given.request) })
-  if (!known) {
+  if (!known || known.protocol.opaque) {
     attempt.warn(`recordModelCall: the request to ${url.pathname} is in no known protocol. Describe the call instead.`)
     return
   }
@@ -25,6 +26,7 @@ function addWireCall(scope: Scope, given: WireCall): void {
   const status = given.status ?? 200
   const body = Buffer.from(given.response instanceof Uint8Array ? given.response : asText(given.response))
   const reply = known.protocol.decodeReply({ status, contentType: null, body })
+  reply.finished ||= known.protocol.auxiliary === true
   const endedAt = attempt.now()
   const startedAt = endedAt - (given.durationMs ?? 0)
   for (const warning of reply.warnings) attempt.warn(`Model call ${call.index + 1} was not fully decoded: ${warning}`)
@@ -71,7 +73,8 @@ function addDescribedCall({ attempt, thread, actor }: Scope, given: DescribedCal
     thread_id: thread,
     judge: actor.name,
   })
-  call.cost_usd = given.costUsd ?? priceOf(call, attempt.plan)
+  if (given.costUsd !== undefined) call.cost_usd = given.costUsd
+  else if (!wasRefused(call)) Object.assign(call, costFields(costOfReply(call, {}, attempt.plan)))
   const llm_call = attempt.add(actor.list, call)
   if (actor.kind !== 'agent') return
   // The messages may be in any provider's shape.

@@ -4,13 +4,17 @@ import type { Actor } from '../attempt/actor.js'
 import type { Attempt } from '../attempt/attempt.js'
 import type { Scope } from '../attempt/scope.js'
 import { rounded } from '../host/node/clock.js'
-import { parseArguments } from '../json/raw.js'
-import { priceOf } from '../prices/price.js'
-import { blankLlmCall, blankToolCall } from '../record/blank.js'
+import { addCosts, type Cost, costFields, costOfReply } from '../prices/price.js'
+import { blankLlmCall } from '../record/blank.js'
 import type { CallList } from '../record/draft.js'
+import { sumKnown, wasRefused } from '../record/metrics.js'
 import type { LlmCall } from '../record/schema.js'
+import { backgroundId } from '../wire/auxiliary/protocol.js'
+import { resumedBody } from '../wire/body/events.js'
 import type { DecodedReply, DecodedRequest, Protocol } from '../wire/protocol.js'
+import { AskedTools } from './asked-tools.js'
 import { noteSentResults } from './sent-results.js'
+import { ServerHistories } from './server-history.js'
 
 /** Why a try gave no whole reply. */
 export interface CallFailure {
@@ -39,28 +43,15 @@ export interface TryState {
   reply: DecodedReply | undefined
   failure: CallFailure | null
   undecoded: boolean
+  /** The reply's bytes, once it has ended. */
+  body?: Buffer
 }
 
-/** What a provider keeps on its server, by the id of the reply that it ends with. */
-class ServerHistories {
-  readonly byId = new Map<string, Pick<LlmCall, 'system' | 'tools'> & { messages: unknown[] }>()
-}
+type Facts = Omit<Parameters<typeof costOfReply>[0], 'url' | 'requested_model'> & Parameters<typeof wasRefused>[0]
 
-function wholeRequest(attempt: Attempt, protocol: Protocol, request: DecodedRequest): Partial<LlmCall> {
-  const earlier = request.continues === null ? undefined : attempt.part(ServerHistories).byId.get(request.continues)
-  if (request.continues !== null && !earlier) {
-    attempt.warn(`A request continues ${request.continues}, which this case did not make, so its history is partial.`)
-  }
-  for (const warning of request.warnings ?? []) attempt.warn(warning)
-  // Anthropic's threads keep the system prompt and tools too. OpenAI's keep only the messages.
-  const kept = protocol.name === 'anthropic-messages' ? earlier : undefined
-  return {
-    system: attempt.shared.intern(request.system ?? kept?.system),
-    tools: attempt.shared.intern(request.tools ?? kept?.tools),
-    request_messages: [...(earlier?.messages ?? []), ...request.messages].map((message) =>
-      attempt.shared.intern(message),
-    ),
-  }
+/** The calls that a provider goes on with in the background, by the id of their reply. */
+class BackgroundCalls {
+  readonly byId = new Map<string, ModelCall>()
 }
 
 /** A model call's entry in the record. */
@@ -69,16 +60,23 @@ export class ModelCall {
   readonly actor: Actor
   readonly list: CallList
   readonly index: number
-  /** Where this call's tool calls stand in the draft. */
-  #toolCalls: number[] = []
-  #last: TryState | undefined
+  readonly #protocol: Protocol
+  readonly #request: DecodedRequest
+  readonly #tools: AskedTools | undefined
+  #last: (TryState & { cost: Cost | undefined; tokens: number }) | undefined
+  #overrides: Partial<LlmCall> | undefined
+  /** What the failed tries used. */
+  #earlier: { cost: Cost; tokens: number } = { cost: { usd: 0 }, tokens: 0 }
 
   constructor(scope: Scope, protocol: Protocol, request: DecodedRequest, url: string) {
     const { attempt, actor } = scope
     const { requested_model, settings, temperature, max_tokens, seed, streamed } = request
     this.attempt = attempt
     this.actor = actor
-    this.list = actor.list
+    this.#protocol = protocol
+    this.#request = request
+    this.list = protocol.auxiliary && actor.kind === 'agent' ? 'auxiliary_calls' : actor.list
+    for (const warning of request.warnings ?? []) attempt.warn(warning)
     this.index = attempt.add(
       this.list,
       blankLlmCall({
@@ -90,13 +88,21 @@ export class ModelCall {
         max_tokens,
         seed,
         streamed,
-        ...wholeRequest(attempt, protocol, request),
+        ...attempt.part(ServerHistories).whole(protocol, request),
         started_at_ms: attempt.now(),
         thread_id: scope.thread,
         judge: actor.name,
       }),
     )
-    if (this.list === 'llm_calls') noteSentResults(attempt, protocol, this.index)
+    if (protocol.opaque && actor.kind === 'agent') {
+      const detail =
+        `The agent called ${url.split('?')[0]}, which may run a model and is in no protocol that is decoded. ` +
+        'Use an endpoint that is, such as Chat Completions or Converse.'
+      attempt.addGap({ kind: 'undecoded', detail })
+    }
+    if (this.list !== 'llm_calls') return
+    this.#tools = new AskedTools(attempt, { llm_call: this.index, thread_id: scope.thread })
+    noteSentResults(attempt, protocol, this.index)
   }
 
   /** The entry as it stands. */
@@ -128,7 +134,10 @@ export class ModelCall {
       error: null,
       error_kind: null,
     })
-    for (const at of this.#toolCalls.splice(0)) this.attempt.update('tool_calls', at, { withdrawn: true })
+    const { usd, reason } = last.cost ?? { usd: 0 }
+    const cost = { usd, reason: reason && `a try failed after the provider had begun it, and ${reason}` }
+    this.#earlier = { cost: addCosts(this.#earlier.cost, cost), tokens: this.#earlier.tokens + last.tokens }
+    this.#tools?.withdraw()
   }
 
   /** Records a try as far as it has come. `overrides` are the first recording's figures, for a replayed one. */
@@ -151,34 +160,69 @@ export class ModelCall {
       duration_ms: endedAt === null ? null : rounded(earlier + endedAt - startedAt),
       error: state.failure?.message ?? null,
       error_kind: state.failure?.kind ?? null,
-      undecoded: state.undecoded,
+      // Until a background reply has been fetched whole, it may hold anything.
+      undecoded:
+        state.undecoded || (endedAt !== null && !!reply?.pending && (reply.finished || !!entry.settings?.background)),
     }
-    const priced = { ...facts, url: entry.url, requested_model: entry.requested_model }
-    this.#last = state
-    this.update({ ...facts, ...(overrides ?? { cost_usd: priceOf(priced, this.attempt.plan) }) })
+    const { cost, tokens } = this.#billed(facts, reply, endedAt !== null && !overrides)
+    const extra_tokens = this.#earlier.tokens + tokens.extra
+    const total = cost ? addCosts(this.#earlier.cost, cost) : this.#earlier.cost
+    const costs = cost || total.usd > 0 || total.reason ? costFields(total) : { cost_usd: null }
+    this.#last = { ...state, cost, tokens: tokens.all }
+    this.#overrides = overrides
+    this.update({
+      ...facts,
+      ...(extra_tokens > 0 && { extra_tokens }),
+      ...(entry.unpriced && { unpriced: null }),
+      ...(overrides ?? costs),
+    })
     if (!reply) return
-    if (this.list === 'llm_calls') this.#noteToolCalls(reply)
-    if (reply.response_id !== null && reply.history.length > 0) {
-      const messages = [...(entry.request_messages ?? []), ...reply.history]
-      this.attempt
-        .part(ServerHistories)
-        .byId.set(reply.response_id, { system: entry.system, tools: entry.tools, messages })
-    }
+    this.#tools?.note(reply.blocks)
+    this.attempt.part(ServerHistories).add(this.entry, this.#request, reply)
+    if (reply.pending && reply.response_id !== null)
+      this.attempt.part(BackgroundCalls).byId.set(reply.response_id, this)
+    if (this.#protocol.resumes && endedAt !== null) this.#handOver(this.#protocol.resumes, state)
   }
 
-  #noteToolCalls(reply: DecodedReply): void {
-    const { attempt } = this
-    for (const [nth, { call_id, name, arguments_raw }] of reply.blocks
-      .filter((block) => block.type === 'tool_call')
-      .entries()) {
-      const asked = { call_id, name, arguments_raw, arguments_parsed: parseArguments(arguments_raw) }
-      const at = this.#toolCalls[nth]
-      if (at !== undefined) {
-        attempt.update('tool_calls', at, asked)
-      } else {
-        const origin = { arguments_verbatim: true, llm_call: this.index, thread_id: this.entry.thread_id }
-        this.#toolCalls.push(attempt.add('tool_calls', blankToolCall({ ...asked, ...origin })))
-      }
+  /** What a try used. It has no cost while it is open or replayed, or if the provider did no work on it. */
+  #billed(
+    facts: Facts,
+    reply: DecodedReply | undefined,
+    isPriced: boolean,
+  ): { cost?: Cost; tokens: { all: number; extra: number } } {
+    const billing = { ...this.#request.billing, ...reply?.billing }
+    const extra = (billing.extra ?? []).reduce(
+      (sum, one) => sum + one.input + one.output + one.cacheRead + one.cacheWrite,
+      0,
+    )
+    const own = [facts.input_tokens, facts.output_tokens, facts.cache_read_input_tokens, facts.cache_write_input_tokens]
+    const tokens = { all: (sumKnown(own) ?? 0) + extra, extra }
+    if (!isPriced || wasRefused(facts)) return { tokens }
+    const { url, requested_model } = this.entry
+    return { tokens, cost: costOfReply({ ...facts, url, requested_model }, billing, this.attempt.plan) }
+  }
+
+  /** Gives what this request fetched to the background call that it belongs to. */
+  #handOver(protocol: Protocol, { body, status, endedAt }: TryState): void {
+    if (!body || status === null || status >= 300) return
+    const id = backgroundId(this.entry.url ?? '')
+    const call = this.attempt.part(BackgroundCalls).byId.get(id ?? '')
+    const last = call ? call.#last : undefined
+    if (!call || !last) {
+      const isKnown = this.attempt.draft.llm_calls.some(({ response_id }) => response_id === id)
+      if (isKnown || this.actor.kind !== 'agent') return
+      const detail = `The agent read the reply ${id}, which this case did not ask for. Start the background call inside the case.`
+      this.attempt.addGap({ kind: 'undecoded', detail })
+      return
     }
+    if (!last.reply?.pending) return
+    const whole = resumedBody(last.body, body)
+    const reply = protocol.decodeReply({ status, contentType: null, body: whole })
+    if (reply.pending && reply.blocks.length < last.reply.blocks.length) return
+    const failure = reply.pending ? last.failure : failureIn(reply)
+    call.report(
+      { ...last, endedAt, reply, body: whole, failure, undecoded: reply.warnings.length > 0 },
+      call.#overrides,
+    )
   }
 }

@@ -23,7 +23,9 @@ function match(calls: Waiting[], results: SentResult[]): Map<Waiting, SentResult
   const matched = new Map<Waiting, SentResult>()
   const sameId = (call: ToolCall, result: SentResult): boolean => !!call.call_id && call.call_id === result.call_id
   const couldBe = (call: ToolCall, result: SentResult): boolean =>
-    !(call.call_id && result.call_id) && (result.name === null || result.name === call.name)
+    call.answered_by !== 'provider' &&
+    !(call.call_id && result.call_id) &&
+    (result.name === null || result.name === call.name)
   for (const fits of [sameId, couldBe]) {
     for (const waiting of calls.toReversed()) {
       const index = matched.has(waiting) ? -1 : results.findLastIndex((result) => fits(waiting.call, result))

@@ -52,8 +52,14 @@ export class Bench {
     const asIfLive = <Call>(calls: Call[]): Call[] => calls.map((call) => ({ ...call, replayed: false }))
     const costs = Array.from(this.runOf(baseline).cases(), (attempts) =>
       attempts.reduce(
-        (sum, { llm_calls, judge_calls, reported }) =>
-          sum + spendOf({ llm_calls: asIfLive(llm_calls), judge_calls: asIfLive(judge_calls), reported }),
+        (sum, { llm_calls, auxiliary_calls, judge_calls, reported }) =>
+          sum +
+          spendOf({
+            llm_calls: asIfLive(llm_calls),
+            auxiliary_calls: asIfLive(auxiliary_calls),
+            judge_calls: asIfLive(judge_calls),
+            reported,
+          }),
         0,
       ),
     )

@@ -52,7 +52,10 @@ export interface EvalsOptions {
 const MODES = ['live', 'auto', 'replay'] as const
 
 const RATES = { minPassRate: RATE, maxErrorRate: RATE }
-const PRICE = objectOf({ input: AMOUNT, output: AMOUNT, cacheRead: AMOUNT, cacheWrite: AMOUNT }, ['input', 'output'])
+const PRICE = objectOf({ input: AMOUNT, output: AMOUNT, cacheRead: AMOUNT, cacheWrite: AMOUNT, perCall: AMOUNT }, [
+  'input',
+  'output',
+])
 
 const RULES: Record<keyof EvalsOptions, Rule> = {
   name: TEXT,

@@ -2,9 +2,17 @@
 import { createRequire } from 'node:module'
 import type { calcPrice, findProvider, PriceCalculationResult, PriceContext, Usage } from '@pydantic/genai-prices'
 import { isoNow } from '../host/node/clock.js'
+import { isProviderUrl } from '../wire/destination.js'
 
 const LIBRARY = '@pydantic/genai-prices'
-const BEDROCK_ID = /^(?:[a-z-]+\.)?(?:anthropic|amazon|cohere|meta|mistral|openai|qwen|deepseek)\./
+/** The names whose seller the library finds only by its host. */
+const SELLERS: [RegExp, string][] = [
+  [/^(?:[a-z-]+\.)?(?:anthropic|amazon|cohere|meta|mistral|openai|qwen|deepseek)\./, 'aws'],
+  [/^(?:text-embedding-(?:3|ada)|chatgpt-|codex-|computer-use|ft:gpt-)/, 'openai'],
+  [/^embed-/, 'cohere'],
+]
+const isOtherSeller = (url: URL): boolean =>
+  isProviderUrl(url) && !/gateway|openai\.com|bedrock-mantle/.test(url.hostname)
 const require = createRequire(import.meta.url)
 
 /** The library's file, found without loading it. */
@@ -23,7 +31,9 @@ export function askLibrary(
   const library = require(LIBRARY) as { calcPrice: typeof calcPrice; findProvider: typeof findProvider }
   // The host tells apart providers that sell the same model. A gateway's is unknown, and then the name decides.
   const seller = url === null ? undefined : library.findProvider({ providerApiUrl: url })?.id
-  const providerId = seller ?? (BEDROCK_ID.test(model) ? 'aws' : undefined)
+  // Another provider's price for the same weights is not the maker's.
+  if (url !== null && seller === undefined && isOtherSeller(new URL(url))) return null
+  const providerId = seller ?? SELLERS.find(([name]) => name.test(model))?.[1]
   // A test may have faked the date.
   const timestamp = new Date(isoNow())
   return library.calcPrice(usage, model, { ...(providerId && { providerId }), timestamp, priceContext })

@@ -2,7 +2,7 @@
 
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Scope } from '../attempt/scope.js'
-import { Exchange } from '../boundary/exchange.js'
+import { Exchange, refuseOutsideCase } from '../boundary/exchange.js'
 import { UserError } from '../errors/user-error.js'
 import { mayGoOut } from '../plan/answer-plan.js'
 import { addSecretOfHeader, withoutCredentials } from '../store/credentials.js'
@@ -68,6 +68,8 @@ export class RecordingProxy {
 
     const index = attempt.draft.llm_calls.length
     const exchange = Exchange.begin(this.#scope, { method, url, headers, body: plain })
+    const refused = exchange ? undefined : refuseOutsideCase({ method, url, headers, body: plain })
+    if (refused) return void response.writeHead(refused.status, refused.headers).end(refused.body)
     if (!exchange) return forward(request, response, url, body)
     if (attempt.draft.llm_calls.length > index) this.calls.push(index)
     this.#exchanges.push(exchange)

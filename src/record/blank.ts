@@ -43,6 +43,7 @@ export function blankRecord(fields: Partial<RunRecord> = {}): RunRecord {
     turns: [],
     llm_calls: [],
     tool_calls: [],
+    auxiliary_calls: [],
     final_message: null,
     wall_clock_ms: null,
     cost_usd: null,

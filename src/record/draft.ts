@@ -4,7 +4,7 @@
 import { hashValue } from '../json/hash.js'
 import { asText } from '../text/format.js'
 import { blankRecord } from './blank.js'
-import { costOf } from './metrics.js'
+import { agentCost } from './metrics.js'
 import { type AskedCall, type HandlerRun, pairHandlers } from './pairing.js'
 import type { Evidence, LlmCall, RunRecord } from './schema.js'
 import { dataOf, dataText, isOpaque } from './stored-data.js'
@@ -20,7 +20,7 @@ export type DraftChange =
   { set: Partial<RunRecord> } | { add: ListName; value: unknown } | { update: ListName; at: number; value: object }
 
 /** The lists of a record that hold model calls. */
-export const CALL_LISTS = ['llm_calls', 'judge_calls'] as const
+export const CALL_LISTS = ['llm_calls', 'auxiliary_calls', 'judge_calls'] as const
 
 /** One of the lists that hold model calls. */
 export type CallList = (typeof CALL_LISTS)[number]
@@ -107,6 +107,6 @@ export function assemble(draft: Draft): RunRecord {
     tool_schema_hash: facts.tool_schema_hash ?? hashOfFirst(calls, 'tools'),
     temperature: calls[0]?.temperature ?? null,
     final_message: finalMessage(draft),
-    cost_usd: facts.reported?.cost_usd ?? costOf(calls),
+    cost_usd: agentCost(facts),
   })
 }

@@ -20,14 +20,29 @@ export function usageOf(calls: readonly LlmCall[]): Usage {
 
 /** Whether a call may have been billed at a price we do not know. A refused request costs nothing. */
 export function isUnpriced(call: LlmCall): boolean {
-  return (
-    call.cost_usd === null && (call.error === null || call.input_tokens !== null || call.response_blocks.length > 0)
-  )
+  return call.cost_usd === null && (Boolean(call.unpriced) || !wasRefused(call))
 }
+
+/** Whether a call failed before the provider did any work on it. */
+export function wasRefused(call: Pick<LlmCall, 'error' | 'input_tokens' | 'response_blocks'>): boolean {
+  return call.error !== null && call.input_tokens === null && call.response_blocks.length === 0
+}
+
+/** A call's cost or, where that is unknown, the part of it that is known. */
+export const knownCost = (call: LlmCall): number | null => call.cost_usd ?? (call.unpriced?.at_least_usd || null)
 
 /** The cost of some model calls; null if there are none or one is unpriced. */
 export function costOf(calls: readonly LlmCall[]): number | null {
   return calls.some(isUnpriced) ? null : sumKnown(calls.map((call) => call.cost_usd))
+}
+
+/** A record's cost. What a command states for itself stands for its model calls. */
+export function agentCost(record: Pick<RunRecord, 'llm_calls' | 'auxiliary_calls' | 'reported'>): number | null {
+  // A free call, such as the upload of a file, must not make a cost of 0 out of no model call at all.
+  const paid = record.auxiliary_calls.filter((call) => call.cost_usd !== 0)
+  const stated = record.reported?.cost_usd ?? null
+  if (stated === null) return costOf([...record.llm_calls, ...paid])
+  return paid.some(isUnpriced) ? null : stated + (costOf(paid) ?? 0)
 }
 
 type Span = [start: number, end: number]
@@ -61,7 +76,7 @@ export function latencyOf(record: RunRecord): number | null {
     const last = spansOf(call).at(-1)
     return last && call.started_at_ms !== null ? [[call.started_at_ms, last[1]]] : []
   })
-  const others = [...record.tool_calls, ...record.steps].flatMap((one): Span[] =>
+  const others = [...record.tool_calls, ...record.auxiliary_calls, ...record.steps].flatMap((one): Span[] =>
     one.started_at_ms === null || one.duration_ms === null
       ? []
       : [[one.started_at_ms, one.started_at_ms + one.duration_ms]],
@@ -93,10 +108,11 @@ export function isSameModel(requested: string, served: string): boolean {
 /** What an attempt is known to have cost now, its judges included and replayed calls left out. */
 export function spendOf({
   llm_calls,
+  auxiliary_calls,
   judge_calls,
   reported,
-}: Pick<RunRecord, 'llm_calls' | 'judge_calls' | 'reported'>): number {
-  const spent = (calls: LlmCall[]): number => sumKnown(calls.map((call) => (call.replayed ? 0 : call.cost_usd))) ?? 0
+}: Pick<RunRecord, 'llm_calls' | 'auxiliary_calls' | 'judge_calls' | 'reported'>): number {
+  const spent = (calls: LlmCall[]): number => sumKnown(calls.map((call) => (call.replayed ? 0 : knownCost(call)))) ?? 0
   const allReplayed = llm_calls.length > 0 && llm_calls.every((call) => call.replayed)
-  return (allReplayed ? 0 : (reported?.cost_usd ?? spent(llm_calls))) + spent(judge_calls)
+  return (allReplayed ? 0 : (reported?.cost_usd ?? spent(llm_calls))) + spent(auxiliary_calls) + spent(judge_calls)
 }

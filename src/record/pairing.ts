@@ -65,6 +65,7 @@ function fit(run: HandlerRun, call: ToolCall, someWereRejected: boolean): number
 function candidatesFor(run: HandlerRun, calls: readonly AskedCall[]): ToolCall[] {
   const waiting = calls
     .slice(0, run.tool_calls_before)
+    .filter((call) => call.answered_by !== 'provider')
     .filter((call) => !call.withdrawn && (call.result_seen_by === null || call.result_seen_by >= run.llm_calls_before))
   const sameId = waiting.filter((call) => run.call_id !== null && call.call_id === run.call_id)
   const named = (sameId.length > 0 ? sameId : waiting).filter((call) => call.name === run.name)

@@ -55,7 +55,12 @@ export const llmCallSchema = z.object({
   output_tokens: number,
   cache_read_input_tokens: number,
   cache_write_input_tokens: number,
+  /** Tokens that were billed beside those: of failed tries, and of work on the server such as a compaction. */
+  extra_tokens: z.number().optional(),
+  /** What all of its tries cost. */
   cost_usd: number,
+  /** Why `cost_usd` is null, and what the parts that could be priced came to. */
+  unpriced: z.object({ reason: z.string(), at_least_usd: z.number() }).nullable().optional(),
   streamed: z.boolean().nullable(),
   http_status: number,
   /** When the first try went out, in milliseconds after the record began. */
@@ -333,9 +338,11 @@ export const recordSchema = z.object({
   turns: z.array(turnSchema),
   llm_calls: z.array(llmCallSchema),
   tool_calls: z.array(toolCallSchema),
+  /** The agent's calls to a provider that are not its steps, such as embeddings. `protocol` names the kind. */
+  auxiliary_calls: z.array(llmCallSchema).default([]),
   final_message: text,
   wall_clock_ms: number,
-  /** The agent's cost; null if any of its calls is unpriced. Judges are not included. */
+  /** The agent's cost, with its auxiliary calls; null if any of its calls is unpriced. Judges are not included. */
   cost_usd: number,
   reported: reportedSchema.nullable(),
   assertions: z.array(assertionSchema),

@@ -74,6 +74,7 @@ async function regrade(
       suite_run_id: run_id,
       // The agent's calls cost nothing now.
       llm_calls: old.llm_calls.map((call) => ({ ...call, replayed: true })),
+      auxiliary_calls: old.auxiliary_calls.map((call) => ({ ...call, replayed: true })),
       judge_calls: [],
       gradings: old.gradings.filter((one) => !names.has(one.grader)),
     },

@@ -45,7 +45,9 @@ function editedCall(input: Input, init: RequestInit, { url, body }: EditedReques
 }
 
 function toResponse({ status, headers, body }: LocalReply, url: URL): Response {
-  return Object.defineProperty(new Response(body as BodyInit, { status, headers }), 'url', { value: url.href })
+  return Object.defineProperty(new Response(body.length > 0 ? (body as BodyInit) : null, { status, headers }), 'url', {
+    value: url.href,
+  })
 }
 
 async function capture(

@@ -25,7 +25,7 @@ export async function sendRequest(
   if (scope?.attempt.stopped && (!scope.actor.outlastsDeadline || scope.attempt.closed)) throw scope.attempt.stopped
   if (!scope || scope.attempt.closed) return refuseOutsideCase(request)
   const exchange = Exchange.begin(scope, request)
-  if (!exchange) return undefined
+  if (!exchange) return refuseOutsideCase(request)
 
   const controller = new AbortController()
   const { signal } = controller

@@ -9,6 +9,10 @@ import type { PendingRequest } from './send-request.js'
 /** Records the body of such a reply as the agent reads it. */
 export function watchStubReply(reply: unknown, { exchange, done }: PendingRequest): unknown {
   done()
+  if (reply instanceof Response && reply.status === 204) {
+    exchange.end()
+    return reply
+  }
   if (reply instanceof Response || !isObject(reply) || !(reply.json || reply.text)) {
     exchange.fail('The reply has no body that can be read.')
     return reply

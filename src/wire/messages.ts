@@ -14,6 +14,10 @@ const ROLES = new Map<unknown, ReadMessage['role']>([
   ['assistant', 'assistant'],
   ['model', 'assistant'],
   ['ai', 'assistant'],
+  ['model_output', 'assistant'],
+  ['CHATBOT', 'assistant'],
+  ['SYSTEM', 'system'],
+  ['TOOL', 'tool'],
   ['tool', 'tool'],
   ['function', 'tool'],
 ])
@@ -60,10 +64,10 @@ function readMessage(message: Fields): ReadMessage[] {
   if (message.role === undefined && typeof message.type === 'string' && message.type !== 'message') {
     const result = resultText(message)
     if (result !== null) return [{ role: 'tool', text: result }]
-    if (message.type === 'reasoning' || message.type.endsWith('_call')) return []
+    if (/^(?:reasoning|thought)$|_call$/.test(message.type)) return []
   }
   const role = ROLES.get(message.role ?? message.type) ?? 'user'
-  const content = message.parts ?? message.content
+  const content = message.parts ?? message.content ?? message.message ?? message.tool_results
   if (role === 'tool' && !oneOrMany(content).some((part) => resultText(asFields(part)) !== null)) {
     return [{ role, text: valueText(content) }]
   }
@@ -88,7 +92,8 @@ function readMessage(message: Fields): ReadMessage[] {
 /** Null unless the part is a tool's result. */
 function resultText(part: Fields): string | null {
   const type = asString(part.type)
-  if (type.endsWith('tool_result')) return valueText(part.content)
+  if (type.endsWith('tool_result')) return valueText(part.content ?? part.result)
+  if (type.endsWith('_result') && 'call_id' in part) return valueText(part.result)
   if (type.endsWith('_call_output')) return valueText(part.output)
   if (type === 'tool-result') return valueText(asFields(part.output).value ?? part.output ?? part.result)
   if (type.endsWith('tool_call_response')) {

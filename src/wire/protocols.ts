@@ -1,48 +1,86 @@
 import { isObject } from '../json/raw.js'
+import { aiGateway } from './ai-gateway/protocol.js'
 import { anthropicMessages } from './anthropic/protocol.js'
+import { AUXILIARY_PATH, recogniseAuxiliary } from './auxiliary/protocol.js'
+import { bedrockInvoke } from './bedrock/invoke.js'
 import { bedrockConverse } from './bedrock/protocol.js'
 import { parsePruned, prune, tooDeepWarning } from './body/json.js'
+import { digest, formFields } from './body/multipart.js'
+import { cohereChat, cohereChatV1 } from './cohere/protocol.js'
+import { destinationOf, isProviderUrl } from './destination.js'
+import { geminiInteractions } from './gemini/interactions.js'
 import { gemini } from './gemini/protocol.js'
-import { ollamaChat } from './ollama/protocol.js'
+import { ollamaChat, ollamaGenerate } from './ollama/protocol.js'
+import { openaiCompletions } from './openai-chat/completions.js'
 import { openaiChat } from './openai-chat/protocol.js'
-import { openaiResponses } from './openai-responses/protocol.js'
-import type { DecodedRequest, HeaderList, Protocol, WireRequest } from './protocol.js'
+import { openaiCompaction, openaiResponses } from './openai-responses/protocol.js'
+import type { DecodedRequest, HeaderList, ModelProtocol, Protocol, WireRequest } from './protocol.js'
 
-/** Every wire protocol that is decoded. */
-export const PROTOCOLS: Protocol[] = [
+/** Every protocol of a model call that is decoded. The first that fits a request takes it. */
+export const PROTOCOLS: ModelProtocol[] = [
   anthropicMessages,
   openaiChat,
   openaiResponses,
   gemini,
   bedrockConverse,
   ollamaChat,
+  aiGateway,
+  geminiInteractions,
+  cohereChat,
+  cohereChatV1,
+  openaiCompletions,
+  openaiCompaction,
+  ollamaGenerate,
+  bedrockInvoke,
 ]
 
-/** The protocol that a stored call names; undefined for a call that was read from a trace. */
-export function protocolNamed(name: string | null): Protocol | undefined {
+/** The protocol that a stored model call names; undefined for a call that was read from a trace. */
+export function protocolNamed(name: string | null): ModelProtocol | undefined {
   return PROTOCOLS.find((protocol) => protocol.name === name)
 }
 
 /**
  * Whether a request may be for a provider, and so is worth holding back until `recognise` has seen its body.
- * Pass `headers` where they are known: they rule out the user's own API at a path such as `/v1/files`.
+ * Pass `headers` where they are known: they rule out most requests to the user's own API at a path such as `/files`.
  */
-export function mayReachProvider(method: string, url: URL, _headers?: () => HeaderList): boolean {
-  return method === 'POST' && PROTOCOLS.some((protocol) => protocol.matchesPath(url.pathname))
+export function mayReachProvider(method: string, url: URL, headers?: () => HeaderList): boolean {
+  const path = url.pathname
+  if (method === 'POST' && PROTOCOLS.some((protocol) => protocol.path.test(path))) return true
+  if (isProviderUrl(url)) return true
+  if (!AUXILIARY_PATH.test(path)) return false
+  // Only a POST can be a provider's by its body.
+  return !headers || method === 'POST' || recognise({ method, url, headers: headers(), body: '' }) !== undefined
 }
 
+/**
+ * Whether a request is an SDK's own business: its traces, its usage statistics or a test of the connection. They
+ * cost nothing and differ on every run, so they are refused in replay without being recorded.
+ */
+export const isTelemetry = ({ method, url }: WireRequest): boolean =>
+  method === 'HEAD' ||
+  method === 'OPTIONS' ||
+  /\/(?:v1\/traces\/ingest|api\/(?:event_logging\/.*|hello))$/.test(url.pathname)
+
 /** Decodes a request to a provider; undefined if it is for someone else. */
-export function recognise({
-  url,
-  body: sent,
-}: WireRequest): { protocol: Protocol; request: DecodedRequest } | undefined {
-  const bodyText = typeof sent === 'string' ? sent : Buffer.from(sent).toString()
-  const protocol = PROTOCOLS.find((candidate) => candidate.matchesPath(url.pathname))
-  if (!protocol) return undefined
-  const pruned = prune(bodyText)
-  const body = parsePruned(pruned)
-  const request = isObject(body) ? protocol.decodeRequest(url, body) : undefined
-  if (!request) return undefined
-  if (pruned !== bodyText) request.warnings = [tooDeepWarning('request')]
-  return { protocol, request }
+export function recognise(sent: WireRequest): { protocol: Protocol; request: DecodedRequest } | undefined {
+  const { method, url, body: given } = sent
+  const bytes = (): Buffer =>
+    typeof given === 'string' ? Buffer.from(given) : Buffer.from(given.buffer, given.byteOffset, given.byteLength)
+  const text =
+    typeof given === 'string' ? given : /^\s*\{/.test(bytes().toString('latin1', 0, 64)) ? bytes().toString() : ''
+  const pruned = prune(text)
+  const json = text === '' ? undefined : parsePruned(pruned)
+  const to = destinationOf(url, sent.headers)
+  let found: ReturnType<typeof recognise>
+  for (const protocol of PROTOCOLS) {
+    if (found || method !== 'POST' || !isObject(json)) break
+    const request = protocol.path.test(url.pathname) ? protocol.decodeRequest(url, json, to) : undefined
+    if (request) found = { protocol, request }
+  }
+  if (!found) {
+    const body = isObject(json) ? json : given.length === 0 ? {} : (formFields(bytes()) ?? { $body: digest(bytes()) })
+    found = recogniseAuxiliary(sent, body, to)
+  }
+  if (found && isObject(json) && pruned !== text) found.request.warnings = [tooDeepWarning('request')]
+  return found
 }

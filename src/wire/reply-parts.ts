@@ -38,3 +38,11 @@ export function setTokens(reply: DecodedReply, counts: Counts): void {
   reply.cache_read_input_tokens = read
   reply.cache_write_input_tokens = write
 }
+
+/** Adds a choice other than the first. The agent may act on any, so its tool calls count; its text is not the reply's. */
+export function addOtherChoice(reply: DecodedReply, choice: unknown, blocks: Block[]): void {
+  for (const block of blocks) {
+    const isTool = block.type === 'tool_call' || block.type === 'server_tool'
+    reply.blocks.push(isTool ? block : { type: 'other', raw: { choice, block } })
+  }
+}

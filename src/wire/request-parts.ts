@@ -36,3 +36,6 @@ export function resultFinder(resultsIn: (message: Fields) => FoundResult[]) {
     return results
   }
 }
+
+/** A bare prompt as the one message of a history. */
+export const userMessage = (content: unknown): Fields => ({ role: 'user', content })

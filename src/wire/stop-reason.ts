@@ -4,8 +4,8 @@ import type { LlmCall } from '../record/schema.js'
 export type StopKind = 'end' | 'tool_use' | 'max_tokens' | 'stop_sequence' | 'refusal' | 'other'
 
 const WORDS: [StopKind, string[]][] = [
-  ['end', ['end', 'end_turn', 'stop', 'completed', 'complete', 'eos', 'eos_token']],
-  ['tool_use', ['tool_use', 'tool_call', 'tool_calls', 'function_call']],
+  ['end', ['end', 'end_turn', 'stop', 'completed', 'complete', 'eos', 'eos_token', 'finish', 'finished']],
+  ['tool_use', ['tool_use', 'tool_call', 'tool_calls', 'function_call', 'requires_action']],
   ['max_tokens', ['max_tokens', 'max_output_tokens', 'length', 'model_length', 'model_context_window_exceeded']],
   ['stop_sequence', ['stop_sequence']],
   [

@@ -51,7 +51,7 @@ describe.skipIf(!hasCorpus)('recorded traffic through a real run', () => {
       const { llm_calls, tool_calls } = records[`wire/${file} ${how}`]
       if (file.startsWith('other')) expect(llm_calls).toEqual([])
       const answered = llm_calls.flatMap((call, index) => {
-        const own = tool_calls.filter((tool) => tool.llm_call === index)
+        const own = tool_calls.filter((tool) => tool.llm_call === index && tool.answered_by !== 'provider')
         return call.error === null
           ? { ...call, tool_calls: own.map(({ call_id, name, arguments_raw }) => ({ call_id, name, arguments_raw })) }
           : []

@@ -13,6 +13,8 @@ test('kept rates give what the library gives, for its models and on both sides o
   const models = (await waitForUpdate())
     .filter(({ id }) => /^(?:anthropic|openai|google|deepseek|aws|x-ai)$/.test(id))
     .flatMap(({ models }) => models)
+    // Without a host, open weights have no price.
+    .filter(({ id }) => !id.startsWith('gpt-oss'))
   let priced = 0
   for (const { id } of models) {
     for (const size of [100, 60_000, 400_000]) {

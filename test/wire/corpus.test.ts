@@ -1,7 +1,8 @@
-import { readdirSync, readFileSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { blockSchema } from '../../src/record/schema.js'
+import { hostedCalls } from '../../src/wire/hosted-tools.js'
 import { readMessages } from '../../src/wire/messages.js'
 import { PROTOCOLS, recognise } from '../../src/wire/protocols.js'
 import { stopKindOfWord } from '../../src/wire/stop-reason.js'
@@ -27,10 +28,23 @@ const callsOf = (reply) => reply.blocks.filter((block) => block.type === 'tool_c
 
 describe.skipIf(!hasCorpus)('recorded traffic', () => {
   test('other traffic is no model call', () => {
-    expect(new Set(exchangesIn('other').map(({ found }) => found))).toEqual(new Set([undefined]))
+    const kinds = new Set(exchangesIn('other').map(({ found }) => found.protocol.auxiliary && found.protocol.name))
+    expect(kinds).toEqual(new Set(['embeddings', 'moderation', 'token-count', 'other']))
   })
 
-  describe.for(PROTOCOLS)('$name', (protocol) => {
+  const recorded = PROTOCOLS.filter(({ name }) => existsSync(join(corpus, 'wire', name)))
+
+  test('each tool that a provider ran has a name and an outcome', () => {
+    const calls = recorded.flatMap((protocol) =>
+      exchangesIn(protocol.name).flatMap((exchange) => [
+        ...hostedCalls(protocol.decodeReply(exchange).blocks).values(),
+      ]),
+    )
+    expect(calls.length).toBeGreaterThan(20)
+    expect(calls.filter(({ name, outcome }) => !name || !outcome)).toEqual([])
+  })
+
+  describe.for(recorded)('$name', (protocol) => {
     const exchanges = exchangesIn(protocol.name)
     const answered = exchanges.filter(({ expected }) => expected)
 

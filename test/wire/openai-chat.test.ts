@@ -150,5 +150,6 @@ test('reasoning, refusals and further choices stay out of the text', () => {
   expect(reply.blocks).toEqual([
     { type: 'reasoning', text: 'Hm' },
     { type: 'refusal', text: 'No' },
+    { type: 'other', raw: { choice: 1, block: { type: 'text', text: 'other' } } },
   ])
 })

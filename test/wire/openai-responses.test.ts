@@ -25,7 +25,8 @@ test('items become blocks, and the history as they are', () => {
 })
 
 test('a background response does not pass for an empty one', () => {
-  expect(decode('openai-responses', { status: 'queued', output: [] }).warnings).toEqual([
-    expect.stringMatching(/background/),
-  ])
+  expect(decode('openai-responses', { status: 'queued', output: [] })).toMatchObject({
+    pending: true,
+    stop_reason: null,
+  })
 })

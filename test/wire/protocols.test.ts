@@ -80,12 +80,19 @@ test.for([
 })
 
 test.for([
-  ['/v1/messages/count_tokens', { model: 'm', messages }],
-  ['/v1/projects/p/publishers/anthropic/models/count-tokens:rawPredict', cloud],
   ['/v1/threads/t/messages', { role: 'user', content: 'hi' }],
   ['/sms/messages', { messages }],
   ['/model/titan-embed/invoke', { inputText: 'hi' }],
-  ['/v1/responses/input_tokens', { model: 'm', input: 'hi' }],
+  ['/v1/tickets/7/messages', { text: 'We are on it' }],
+  ['/v1/orders/search', { model: 'Mug XL', query: 'cracked' }],
+  ['/v1/files', { name: 'a.txt', purpose: 'dispute_evidence' }],
+  ['/v1/batches', { orders: [1, 2], model: 'Mug XL' }],
+  ['/v1/conversations', { customer: 7 }],
+  ['/v1/interactions', { agent: 'Bob', input: 'called back' }],
+  ['/v1/chat', { message: 'hi' }],
+  ['/api/generate', { model: 'm', prompt: 'hi', userId: 7 }],
+  ['/model/chat/invoke', { prompt: 'hi' }],
+  ['/tasks/completions', { task: 7 }],
   ['/survey/responses', { input: 'hi' }],
   ['/api/chat', { model: 'm', messages: [] }],
   ['/api/chat', { model: 'm', messages: [{ role: 'user', parts: [] }] }],

@@ -88,5 +88,6 @@ export const TABLES = new Map<string, SqlTable>([
   ['items', { columns: columnsOf(itemSchema), rows: (run) => run.allItems() }],
   ['llm_calls', callTable(callSchema.omit({ judge: true }), (record) => record.llm_calls)],
   ['tool_calls', callTable(toolCallSchema, (record) => record.tool_calls)],
+  ['auxiliary_calls', callTable(callSchema.omit({ judge: true }), (record) => record.auxiliary_calls)],
   ['judge_calls', callTable(callSchema, (record) => record.judge_calls)],
 ])

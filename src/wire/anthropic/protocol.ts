@@ -1,6 +1,6 @@
 import { replyDecoder } from '../body/decode.js'
 import { asFields, asList, asNumber, asWord } from '../fields.js'
-import type { Protocol } from '../protocol.js'
+import type { ModelProtocol } from '../protocol.js'
 import { pathPart, resultFinder } from '../request-parts.js'
 import { readAnthropicReply } from './reply.js'
 
@@ -9,9 +9,9 @@ const VERTEX = /\/models\/(?!count-tokens:)([^/]+):(?:rawPredict|streamRawPredic
 const BEDROCK = /\/model\/(.+)\/invoke(?:-with-response-stream)?$/
 
 /** Anthropic Messages, also as served by Vertex and by Bedrock's InvokeModel. */
-export const anthropicMessages: Protocol = {
+export const anthropicMessages: ModelProtocol = {
   name: 'anthropic-messages',
-  matchesPath: (pathname) => pathname.endsWith('/messages') || VERTEX.test(pathname) || BEDROCK.test(pathname),
+  path: new RegExp(`/messages$|${VERTEX.source}|${BEDROCK.source}`),
 
   decodeRequest(url, body) {
     const { model, system = null, tools = null, messages, ...settings } = body

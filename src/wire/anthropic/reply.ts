@@ -1,9 +1,10 @@
 import { isObject } from '../../json/raw.js'
 import type { Block } from '../../record/schema.js'
+import { setTerm, setUnit } from '../billing.js'
 import { type ReplyReader, warn } from '../body/decode.js'
 import { parsePruned, prune, rawAt, rawElements } from '../body/json.js'
-import { asFields, asList, asString, asWord, type Fields } from '../fields.js'
-import type { DecodedReply } from '../protocol.js'
+import { asCount, asFields, asList, asString, asWord, type Fields } from '../fields.js'
+import type { DecodedReply, ExtraUsage } from '../protocol.js'
 import { setTokens } from '../reply-parts.js'
 
 /** A content block in Anthropic's shape, as far as it has come. */
@@ -21,6 +22,7 @@ interface Part {
 export function readAnthropicReply(reply: DecodedReply): ReplyReader {
   const parts: Part[] = []
   const byIndex = new Map<unknown, Part>()
+  let counted = false
 
   function add(block: Record<string, unknown>, input: string): Part {
     const part = { block, input, fragments: null, incomplete: false }
@@ -79,6 +81,7 @@ export function readAnthropicReply(reply: DecodedReply): ReplyReader {
         case 'message_delta':
           reply.stop_reason = asWord(asFields(event.delta).stop_reason) ?? reply.stop_reason
           readUsage(reply, asFields(event.usage))
+          counted = true
           return false
         case 'message_stop':
           reply.finished = true
@@ -89,6 +92,7 @@ export function readAnthropicReply(reply: DecodedReply): ReplyReader {
     },
 
     end() {
+      if (!counted && reply.stop_reason === null && parts.length > 0) reply.billing.countsAreStale = true
       const content: unknown[] = []
       for (const part of parts) {
         if (part.fragments) part.block.input = parseInput(part.fragments)
@@ -113,6 +117,29 @@ function readUsage(reply: DecodedReply, usage: Fields): void {
     cacheRead: usage.cache_read_input_tokens ?? reply.cache_read_input_tokens,
     cacheWrite: usage.cache_creation_input_tokens ?? reply.cache_write_input_tokens,
   })
+  const { billing } = reply
+  setUnit(billing, 'cache_write_1h_tokens', asFields(usage.cache_creation).ephemeral_1h_input_tokens)
+  setUnit(billing, 'web_searches', asFields(usage.server_tool_use).web_search_requests)
+  for (const term of ['service_tier', 'speed', 'inference_geo']) setTerm(billing, term, usage[term])
+  const iterations = asList(usage.iterations).map(asFields)
+  if (iterations.some(({ type }) => type === 'fallback_message')) {
+    billing.unlisted = 'a fallback model answered, and the reply does not say whether the first model was billed'
+  }
+  // The counts above are the sum of the `message` iterations alone.
+  const others = iterations.filter(({ type }) => !asString(type).match(/^(?:fallback_)?message$/))
+  if (others.length > 0) billing.extra = others.map(extraUsage)
+}
+
+function extraUsage(iteration: Fields): ExtraUsage {
+  const extra: ExtraUsage = {
+    model: asWord(iteration.model),
+    input: asCount(iteration.input_tokens) ?? 0,
+    output: asCount(iteration.output_tokens) ?? 0,
+    cacheRead: asCount(iteration.cache_read_input_tokens) ?? 0,
+    cacheWrite: asCount(iteration.cache_creation_input_tokens) ?? 0,
+  }
+  setUnit(extra, 'cache_write_1h_tokens', asFields(iteration.cache_creation).ephemeral_1h_input_tokens)
+  return extra
 }
 
 function applyDelta(part: Part, delta: Fields): void {

@@ -1,16 +1,16 @@
 import { isObject } from '../../json/raw.js'
 import { replyDecoder } from '../body/decode.js'
 import { asFields, asList, asNumber, asWord } from '../fields.js'
-import type { Protocol } from '../protocol.js'
+import type { ModelProtocol } from '../protocol.js'
 import { pathPart, resultFinder } from '../request-parts.js'
 import { readConverseReply } from './reply.js'
 
 const PATH = /\/model\/(.+)\/converse(?:-stream)?$/
 
 /** Amazon Bedrock's Converse and ConverseStream. */
-export const bedrockConverse: Protocol = {
+export const bedrockConverse: ModelProtocol = {
   name: 'bedrock-converse',
-  matchesPath: (pathname) => PATH.test(pathname),
+  path: PATH,
 
   decodeRequest(url, body) {
     // A managed prompt supplies the messages itself.

@@ -1,5 +1,6 @@
 import { isObject } from '../../json/raw.js'
 import type { Block } from '../../record/schema.js'
+import { HOSTED_TOOL_FEE, setTerm, setUnit } from '../billing.js'
 import type { ReplyReader } from '../body/decode.js'
 import { rawElements } from '../body/json.js'
 import { asFields, asList, asString, asWord, type Fields } from '../fields.js'
@@ -39,9 +40,13 @@ export function readConverseReply(reply: DecodedReply): ReplyReader {
     setTokens(reply, {
       input: usage.inputTokens,
       output: usage.outputTokens,
-      cacheRead: usage.cacheReadInputTokens,
-      cacheWrite: usage.cacheWriteInputTokens,
+      cacheRead: usage.cacheReadInputTokens ?? usage.cacheReadInputTokenCount,
+      cacheWrite: usage.cacheWriteInputTokens ?? usage.cacheWriteInputTokenCount,
     })
+    const hour = asList(usage.cacheDetails).find((detail) => asFields(detail).ttl === '1h')
+    setUnit(reply.billing, 'cache_write_1h_tokens', asFields(hour).inputTokens)
+    setTerm(reply.billing, 'service_tier', asFields(fields.serviceTier).type)
+    setTerm(reply.billing, 'latency', asFields(fields.performanceConfig).latency)
   }
 
   return {
@@ -79,6 +84,7 @@ export function readConverseReply(reply: DecodedReply): ReplyReader {
 
     end() {
       reply.blocks = parts.flatMap(toBlocks)
+      if (reply.blocks.some(({ type }) => type === 'server_tool')) reply.billing.unlisted = HOSTED_TOOL_FEE
     },
   }
 }

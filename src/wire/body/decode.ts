@@ -137,7 +137,8 @@ function readWhole(text: string, parse: (json: string) => unknown, reply: Decode
   else if (!known && reply.error === null) warn(reply, `The reply has an unknown shape: ${oneLine(text)}`)
 }
 
-function blankReply(): DecodedReply {
+/** A reply of which nothing is known yet. */
+export function blankReply(): DecodedReply {
   return {
     response_id: null,
     model: null,
@@ -148,8 +149,10 @@ function blankReply(): DecodedReply {
     output_tokens: null,
     cache_read_input_tokens: null,
     cache_write_input_tokens: null,
+    billing: {},
     error: null,
     finished: false,
+    pending: false,
     first_content_at: null,
     history: [],
     warnings: [],

@@ -84,3 +84,11 @@ export function readAws(bytes: Buffer, onEvent: OnEvent): boolean {
   }
   return !corrupt
 }
+
+/** The body of a reply that was fetched again. A stream goes on from the last whole event of the one that was left. */
+export function resumedBody(earlier: Buffer | undefined, later: Buffer): Buffer {
+  const isStream = (bytes: Buffer): boolean => !/^\s*\{/.test(bytes.toString('latin1', 0, 16))
+  if (!earlier || !isStream(earlier) || !isStream(later)) return later
+  const end = Math.max(earlier.lastIndexOf('\n\n'), earlier.lastIndexOf('\r\n\r\n'), 0)
+  return Buffer.concat([earlier.subarray(0, end), Buffer.from('\n\n'), later])
+}

@@ -1,16 +1,16 @@
 import { isObject } from '../../json/raw.js'
 import { replyDecoder } from '../body/decode.js'
 import { asFields, asNumber, asWord, oneOrMany } from '../fields.js'
-import type { Protocol } from '../protocol.js'
+import type { ModelProtocol } from '../protocol.js'
 import { pathPart, resultFinder } from '../request-parts.js'
 import { readGeminiReply } from './reply.js'
 
 const PATH = /\/([^/]+):(?:generateContent|streamGenerateContent)$/
 
 /** Gemini's generateContent, on Google AI and on Vertex. Requests may spell their keys in either case. */
-export const gemini: Protocol = {
+export const gemini: ModelProtocol = {
   name: 'gemini',
-  matchesPath: (pathname) => PATH.test(pathname),
+  path: PATH,
 
   decodeRequest(url, body) {
     const systemKey = 'system_instruction' in body ? 'system_instruction' : 'systemInstruction'

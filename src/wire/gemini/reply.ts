@@ -1,15 +1,65 @@
 import { isObject } from '../../json/raw.js'
 import type { Block } from '../../record/schema.js'
+import { setModalities, setTerm, setUnit } from '../billing.js'
 import { type ReplyReader, warn } from '../body/decode.js'
 import { rawAt, rawElements } from '../body/json.js'
 import { asCount, asFields, asList, asString, asWord, type Fields } from '../fields.js'
 import type { DecodedReply } from '../protocol.js'
-import { appendText, setTokens, type ToolCallBlock } from '../reply-parts.js'
+import { addOtherChoice, appendText, setTokens, type ToolCallBlock } from '../reply-parts.js'
 import { type ArgumentTree, addPartialArg, treeText } from './partial-args.js'
 
-/** Reads the first candidate of a Gemini reply. A streamed chunk has the shape of a whole reply. */
+/** Reads a Gemini reply. A streamed chunk has the shape of a whole reply. */
 export function readGeminiReply(reply: DecodedReply): ReplyReader {
-  const { blocks } = reply
+  const candidates = new Map<unknown, CandidateReader>()
+  let blockReason: string | null = null
+
+  function read(chunk: Fields, json: string): boolean {
+    reply.response_id ??= asWord(chunk.responseId)
+    reply.model = asWord(chunk.modelVersion) ?? reply.model
+    readUsage(reply, asFields(chunk.usageMetadata))
+    const withContent = asList(chunk.candidates).filter((candidate, position) => {
+      const index = asFields(candidate).index || position
+      const reader = candidates.get(index) ?? readCandidate(reply, index === 0 ? reply.blocks : [])
+      candidates.set(index, reader)
+      return reader.read(asFields(candidate), rawElements(json, ['candidates', position, 'content', 'parts']))
+    })
+    // A blocked prompt has no candidate.
+    blockReason ??= asWord(asFields(chunk.promptFeedback).blockReason)
+    reply.stop_reason = candidates.get(0)?.stopReason ?? blockReason
+    reply.finished =
+      blockReason !== null || (candidates.size > 0 && [...candidates.values()].every((one) => one.stopReason !== null))
+    return withContent.length > 0
+  }
+
+  return {
+    body(chunk, json) {
+      if (!chunk.candidates && !chunk.promptFeedback && !chunk.usageMetadata) return false
+      read(chunk, json)
+      reply.finished = true
+      return true
+    },
+    event: read,
+    end() {
+      if (reply.finished && candidates.size === 0 && blockReason === null)
+        reply.error ??= 'The reply has no candidates.'
+      if (!reply.finished && reply.blocks.length > 0) reply.billing.countsAreStale = true
+      for (const [index, candidate] of candidates) {
+        candidate.end()
+        if (index !== 0) addOtherChoice(reply, index, candidate.blocks)
+      }
+    },
+  }
+}
+
+interface CandidateReader {
+  blocks: Block[]
+  stopReason: string | null
+  /** Returns whether there was content. */
+  read(candidate: Fields, rawPart: ReturnType<typeof rawElements>): boolean
+  end(): void
+}
+
+function readCandidate(reply: DecodedReply, blocks: Block[]): CandidateReader {
   const trees = new Map<ToolCallBlock, ArgumentTree>()
   let open: ToolCallBlock | undefined
 
@@ -31,40 +81,24 @@ export function readGeminiReply(reply: DecodedReply): ReplyReader {
     }
   }
 
-  function read(chunk: Fields, json: string): boolean {
-    reply.response_id ??= asWord(chunk.responseId)
-    reply.model = asWord(chunk.modelVersion) ?? reply.model
-    readUsage(reply, asFields(chunk.usageMetadata))
-    const candidates = asList(chunk.candidates)
-    const position = candidates.findIndex((candidate) => !asFields(candidate).index)
-    const candidate = asFields(candidates[position])
-    // A blocked prompt has no candidate.
-    reply.stop_reason =
-      asWord(candidate.finishReason ?? asFields(chunk.promptFeedback).blockReason) ?? reply.stop_reason
-    reply.finished = reply.stop_reason !== null
-    const raw = rawElements(json, ['candidates', position, 'content', 'parts'])
-    const parts = asList(asFields(candidate.content).parts).map(asFields)
-    parts.forEach((part, index) => {
-      if (isObject(part.functionCall)) readCall(part.functionCall, raw(index, 'functionCall'))
-      else readPart(blocks, part)
-    })
-    if (Object.keys(asFields(candidate.groundingMetadata)).length > 0) {
-      blocks.push({ type: 'server_tool', name: 'grounding', raw: candidate.groundingMetadata })
-    }
-    if (candidate.urlContextMetadata) {
-      blocks.push({ type: 'server_tool', name: 'url_context', raw: candidate.urlContextMetadata })
-    }
-    return parts.some((part) => part.text !== '')
-  }
-
   return {
-    body(chunk, json) {
-      if (!chunk.candidates && !chunk.promptFeedback && !chunk.usageMetadata) return false
-      read(chunk, json)
-      reply.finished = true
-      return true
+    blocks,
+    stopReason: null,
+    read(candidate, raw) {
+      this.stopReason = asWord(candidate.finishReason) ?? this.stopReason
+      const parts = asList(asFields(candidate.content).parts).map(asFields)
+      parts.forEach((part, index) => {
+        if (isObject(part.functionCall)) readCall(part.functionCall, raw(index, 'functionCall'))
+        else readPart(blocks, part)
+      })
+      const grounding = asFields(candidate.groundingMetadata)
+      if (Object.keys(grounding).length > 0) blocks.push({ type: 'server_tool', name: 'grounding', raw: grounding })
+      setUnit(reply.billing, 'web_searches', asList(grounding.webSearchQueries).length)
+      if (candidate.urlContextMetadata) {
+        blocks.push({ type: 'server_tool', name: 'url_context', raw: candidate.urlContextMetadata })
+      }
+      return parts.some((part) => part.text !== '')
     },
-    event: read,
     end() {
       for (const [block, tree] of trees) {
         const text = treeText(tree)
@@ -93,5 +127,12 @@ function readUsage(reply: DecodedReply, usage: Fields): void {
     input: Math.max(0, count('promptTokenCount') - cached) + count('toolUsePromptTokenCount'),
     output: count('candidatesTokenCount') + count('thoughtsTokenCount'),
     cacheRead: cached,
+  })
+  setTerm(reply.billing, 'service_tier', usage.serviceTier ?? asString(usage.trafficType).replace('ON_DEMAND_', ''))
+  setModalities(reply.billing, {
+    input: usage.promptTokensDetails,
+    cached: usage.cacheTokensDetails,
+    tools: usage.toolUsePromptTokensDetails,
+    output: usage.candidatesTokensDetails,
   })
 }

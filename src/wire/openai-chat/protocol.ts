@@ -1,13 +1,13 @@
 import { replyDecoder } from '../body/decode.js'
 import { asNumber, asWord } from '../fields.js'
-import type { Protocol } from '../protocol.js'
+import type { ModelProtocol } from '../protocol.js'
 import { pathPart, resultFinder, systemAmong } from '../request-parts.js'
 import { readChatReply } from './reply.js'
 
 /** OpenAI Chat Completions, and the many APIs that copy it. */
-export const openaiChat: Protocol = {
+export const openaiChat: ModelProtocol = {
   name: 'openai-chat',
-  matchesPath: (pathname) => pathname.endsWith('/chat/completions'),
+  path: /\/chat\/completions$/,
 
   decodeRequest(url, body) {
     const toolsKey = body.tools || !body.functions ? 'tools' : 'functions'

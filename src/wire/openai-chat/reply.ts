@@ -1,60 +1,93 @@
 import { isObject } from '../../json/raw.js'
 import type { Block } from '../../record/schema.js'
+import { HOSTED_TOOL_FEE, LOCAL_MODEL, setStatedCost, setTerm, setUnit } from '../billing.js'
 import { errorText, type ReplyReader, warn } from '../body/decode.js'
 import { rawAt, rawElements } from '../body/json.js'
 import { asCount, asFields, asList, asString, asWord, type Fields } from '../fields.js'
 import type { DecodedReply } from '../protocol.js'
-import { appendText, setTokens } from '../reply-parts.js'
+import { addOtherChoice, appendText, setTokens } from '../reply-parts.js'
 import { type Fragment, toolCallJoiner } from './tool-calls.js'
 
-/** Reads the first choice of a Chat Completions reply. */
+/** One of the answers that a request with `n` gets. */
+interface Choice {
+  blocks: Block[]
+  join(fragment: Fragment): void
+  sawDelta: boolean
+  stopReason: string | null
+}
+
+/** Reads a Chat Completions reply, or one of the older Completions. */
 export function readChatReply(reply: DecodedReply): ReplyReader {
-  const { blocks } = reply
-  const join = toolCallJoiner(blocks)
-  const addWhole = ({ id, name, text }: Fragment): void => {
-    blocks.push({ type: 'tool_call', call_id: id, name, arguments_raw: text })
-  }
+  const choices = new Map<unknown, Choice>()
   let sawChoices = false
-  let sawDelta = false
+  let sawDone = false
+
+  function readChoice(fields: Fields, json: string, position: number): boolean {
+    const index = fields.index || 0
+    let choice = choices.get(index)
+    if (!choice) {
+      const blocks = index === 0 ? reply.blocks : []
+      choice = { blocks, join: toolCallJoiner(blocks), sawDelta: false, stopReason: null }
+      choices.set(index, choice)
+    }
+    // Bedrock's makers say `stop_reason`.
+    choice.stopReason = asWord(fields.finish_reason ?? fields.stop_reason) ?? choice.stopReason
+    if (index === 0) reply.stop_reason = choice.stopReason
+    if (fields.finish_reason === 'error')
+      reply.error ??= errorText(fields.error ?? 'The provider ended the reply with an error.')
+
+    // Perplexity repeats the whole message beside and after its deltas.
+    choice.sawDelta ||= isObject(fields.delta)
+    const key = choice.sawDelta ? 'delta' : 'message'
+    const message = asFields(fields[key] ?? { content: fields.text })
+    const hasContent = readContent(choice.blocks, message)
+    const calls = readCalls(message, json, ['choices', position, key])
+    for (const call of calls) {
+      if (choice.sawDelta) choice.join(call)
+      else choice.blocks.push({ type: 'tool_call', call_id: call.id, name: call.name, arguments_raw: call.text })
+    }
+    if (asList(message.annotations).some((note) => asFields(note).type === 'url_citation')) {
+      setUnit(reply.billing, 'web_searches', 1)
+    }
+    if (message.executed_tools) reply.billing.unlisted = HOSTED_TOOL_FEE
+    return hasContent || calls.length > 0
+  }
 
   function read(chunk: Fields, json: string): boolean {
     reply.response_id ??= asWord(chunk.id)
     reply.model = asWord(chunk.model) ?? reply.model
-    readUsage(reply, asFields(chunk.usage ?? asFields(chunk.x_groq).usage))
+    const usage = chunk.usage ?? asFields(chunk.x_groq).usage
+    if (usage) readUsage(reply, asFields(usage))
+    setTerm(reply.billing, 'service_tier', chunk.service_tier)
+    // Ollama signs its replies, and llama.cpp adds its timings.
+    if (chunk.system_fingerprint === 'fp_ollama' || chunk.timings) reply.billing.unlisted = LOCAL_MODEL
     const groqError = asFields(chunk.x_groq).error
     if (groqError) reply.error ??= errorText(groqError)
     sawChoices ||= Array.isArray(chunk.choices)
-    const choices = asList(chunk.choices)
-    const position = choices.findIndex((choice) => !asFields(choice).index)
-    const choice = asFields(choices[position])
-    reply.stop_reason = asWord(choice.finish_reason) ?? reply.stop_reason
-    if (choice.finish_reason === 'error')
-      reply.error ??= errorText(choice.error ?? 'The provider ended the reply with an error.')
-    reply.finished ||= reply.stop_reason !== null
-
-    // Perplexity repeats the whole message beside and after its deltas.
-    sawDelta ||= isObject(choice.delta)
-    const key = sawDelta ? 'delta' : 'message'
-    const message = asFields(choice[key])
-    const hasContent = readContent(blocks, message)
-    const calls = readCalls(message, json, ['choices', position, key])
-    calls.forEach(sawDelta ? join : addWhole)
-    return hasContent || calls.length > 0
+    const withContent = asList(chunk.choices).filter((choice, position) => readChoice(asFields(choice), json, position))
+    reply.finished =
+      sawDone || (reply.stop_reason !== null && [...choices.values()].every(({ stopReason }) => stopReason !== null))
+    return withContent.length > 0
   }
 
   return {
     body(completion, json) {
       if (!Array.isArray(completion.choices)) return false
       // A message that is whole wins over the empty delta that some servers put beside it.
-      const choices = completion.choices.map((choice) => ({ ...asFields(choice), delta: undefined }))
-      read({ ...completion, choices }, json)
+      const whole = completion.choices.map((choice, index) => ({ index, ...asFields(choice), delta: undefined }))
+      read({ ...completion, choices: whole }, json)
       reply.finished = true
       return true
     },
     event: read,
     done() {
+      sawDone = true
       reply.finished = true
       if (!sawChoices && reply.error === null) warn(reply, 'The stream ended without any chunk of a chat completion.')
+    },
+    end() {
+      if (reply.finished && sawChoices && choices.size === 0) reply.error ??= 'The reply has no choices.'
+      for (const [index, { blocks }] of choices) if (index !== 0) addOtherChoice(reply, index, blocks)
     },
   }
 }
@@ -77,6 +110,17 @@ function readUsage(reply: DecodedReply, usage: Fields): void {
     cacheWrite: details.cache_write_tokens || usage.cache_creation_input_tokens,
     inputIncludesCache: true,
   })
+  setStatedCost(reply.billing, usage)
+  setTerm(reply.billing, 'service_tier', usage.service_tier)
+  setUnit(reply.billing, 'input_audio_tokens', details.audio_tokens)
+  setUnit(reply.billing, 'output_audio_tokens', asFields(usage.completion_tokens_details).audio_tokens)
+  setUnit(reply.billing, 'output_image_tokens', asFields(usage.completion_tokens_details).image_tokens)
+  // LiteLLM passes on Anthropic's two kinds of cache write.
+  setUnit(
+    reply.billing,
+    'cache_write_1h_tokens',
+    asFields(details.cache_creation_token_details).ephemeral_1h_input_tokens,
+  )
 }
 
 /** Adds everything but client tool calls, and returns whether there was anything. */

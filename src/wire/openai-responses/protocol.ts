@@ -1,14 +1,14 @@
 import { isObject } from '../../json/raw.js'
 import { replyDecoder } from '../body/decode.js'
-import { asList, asNumber, asString, asWord } from '../fields.js'
-import type { Protocol } from '../protocol.js'
+import { asFields, asList, asNumber, asString, asWord } from '../fields.js'
+import type { ModelProtocol } from '../protocol.js'
 import { resultFinder, systemAmong } from '../request-parts.js'
-import { readResponsesReply } from './reply.js'
+import { readCompaction, readResponsesReply } from './reply.js'
 
 /** OpenAI Responses. */
-export const openaiResponses: Protocol = {
+export const openaiResponses: ModelProtocol = {
   name: 'openai-responses',
-  matchesPath: (pathname) => pathname.endsWith('/responses'),
+  path: /\/responses$/,
 
   decodeRequest(_url, body) {
     const { model, instructions, tools = null, input, ...settings } = body
@@ -29,12 +29,17 @@ export const openaiResponses: Protocol = {
       seed: asNumber(body.seed),
       streamed: body.stream === true,
       continues: asWord(body.previous_response_id),
+      conversation: asWord(asFields(body.conversation).id ?? body.conversation),
     }
   },
 
   decodeReply: replyDecoder(readResponsesReply),
 
   sentResults: resultFinder((item) => {
+    if (item.type === 'mcp_approval_response' && item.approve === false) {
+      const content = asWord(item.reason) ?? 'The approval was refused.'
+      return [{ call_id: asWord(item.approval_request_id), name: null, content, is_error: true }]
+    }
     const isSearch = item.type === 'tool_search_output' && item.execution === 'client'
     if (!isSearch && !asString(item.type).endsWith('_call_output')) return []
     return [
@@ -47,4 +52,12 @@ export const openaiResponses: Protocol = {
       },
     ]
   }),
+}
+
+/** The compaction of a Responses history, which a model does. */
+export const openaiCompaction: ModelProtocol = {
+  ...openaiResponses,
+  name: 'openai-compaction',
+  path: /\/responses\/compact$/,
+  decodeReply: replyDecoder(readCompaction),
 }

@@ -1,5 +1,6 @@
 import { isObject } from '../../json/raw.js'
-import { errorText, type ReplyReader, warn } from '../body/decode.js'
+import { HOSTED_TOOL_FEE, setStatedCost, setTerm, setUnit } from '../billing.js'
+import { errorText, type ReplyReader } from '../body/decode.js'
 import { rawAt, rawElements } from '../body/json.js'
 import { asFields, asList, asNumber, asString, asWord, type Fields } from '../fields.js'
 import type { DecodedReply } from '../protocol.js'
@@ -37,7 +38,8 @@ export function readResponsesReply(reply: DecodedReply): ReplyReader {
 
   function readEnding(response: Fields, json: string, path: string[]): void {
     reply.finished = true
-    reply.stop_reason = asWord(asFields(response.incomplete_details).reason) ?? asWord(response.status)
+    reply.pending = response.status === 'queued' || response.status === 'in_progress'
+    reply.stop_reason = reply.pending ? null : asWord(asFields(response.incomplete_details).reason ?? response.status)
     if (response.status === 'failed') reply.error ??= errorText(response.error ?? 'The response failed.')
     const usage = asFields(response.usage)
     const details = asFields(usage.input_tokens_details)
@@ -48,6 +50,8 @@ export function readResponsesReply(reply: DecodedReply): ReplyReader {
       cacheWrite: details.cache_write_tokens,
       inputIncludesCache: true,
     })
+    setStatedCost(reply.billing, usage)
+    setTerm(reply.billing, 'service_tier', response.service_tier)
     // Some servers end a stream with an empty `output`.
     const output = asList(response.output)
     if (output.length > 0) items.clear()
@@ -60,6 +64,7 @@ export function readResponsesReply(reply: DecodedReply): ReplyReader {
   function readIdentity(response: Fields): void {
     reply.response_id = asWord(response.id) ?? reply.response_id
     reply.model = asWord(response.model) ?? reply.model
+    reply.pending ||= response.background === true
   }
 
   return {
@@ -67,9 +72,6 @@ export function readResponsesReply(reply: DecodedReply): ReplyReader {
       if (!Array.isArray(response.output)) return false
       readIdentity(response)
       readEnding(response, json, [])
-      if (response.status === 'queued' || response.status === 'in_progress') {
-        warn(reply, 'The response runs in the background, so this reply does not hold its output.')
-      }
       return true
     },
 
@@ -97,6 +99,38 @@ export function readResponsesReply(reply: DecodedReply): ReplyReader {
     end() {
       reply.blocks = [...items.values()].flatMap(itemBlocks)
       reply.history = [...items.values()].map((item) => item.fields)
+      if (reply.blocks.some(({ type }) => type === 'server_tool')) noteToolFees(reply)
+    },
+  }
+}
+
+function noteToolFees({ billing, history }: DecodedReply): void {
+  const count = (type: string): number =>
+    history
+      .map(asFields)
+      // Only a search is billed, and not the opening of a page that it found.
+      .filter(
+        (item) =>
+          item.type === type && item.status !== 'failed' && (asFields(item.action).type ?? 'search') === 'search',
+      ).length
+  setUnit(billing, 'web_searches', count('web_search_call'))
+  setUnit(billing, 'storage_searches', count('file_search_call'))
+  const inContainer = history.some((item) => asFields(asFields(item).environment).type === 'container_reference')
+  if (inContainer || count('code_interpreter_call') + count('image_generation_call') > 0)
+    billing.unlisted = HOSTED_TOOL_FEE
+}
+
+/** Reads a compacted history. Its items repeat what was said before, so none is new text or a new tool call. */
+export function readCompaction(reply: DecodedReply): ReplyReader {
+  const reader = readResponsesReply(reply)
+  return {
+    ...reader,
+    end() {
+      const billing = { ...reply.billing }
+      reader.end?.()
+      reply.billing = billing
+      reply.blocks = reply.history.map((raw) => ({ type: 'other', raw }))
+      reply.history = []
     },
   }
 }

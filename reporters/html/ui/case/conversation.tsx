@@ -28,6 +28,7 @@ export function ModelCall({ call }: { call: LlmCall }): JSX.Element {
     !!call.cache_read_input_tokens && `${count(call.cache_read_input_tokens)} cached`,
     call.duration_ms !== null && duration(call.duration_ms),
     call.cost_usd !== null && dollars(call.cost_usd),
+    !!call.unpriced && `no cost: ${call.unpriced.reason}`,
     call.replayed && 'replayed',
   )
   return (
