@@ -114,7 +114,8 @@ export function applyEdits(
   const given = Buffer.from(request.body).toString()
   const body = tryParse(given)
   // A call for embeddings, say, has a model too, and is not the one that is meant.
-  if (!isObject(body) || !recognise({ method: 'POST', headers: [], ...request })) return undefined
+  const protocol = recognise({ method: 'POST', headers: [], ...request })?.protocol
+  if (!isObject(body) || !protocol || protocol.auxiliary) return undefined
   const [before, url, texts] = [JSON.stringify(body), new URL(request.url), byText(edits)]
   const places = textPlaces(body).map((place) => ({
     ...place,
