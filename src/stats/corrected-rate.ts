@@ -44,9 +44,15 @@ function combined<const Parts extends readonly Estimate[]>(
   const at = (values: number[]): number => figure(...(values as never))
   const values = parts.map((part) => part.value)
   const value = at(values)
-  const moves = parts.map(({ low, high }, index) => [low, high].map((end) => at(values.with(index, end)) - value || 0))
+  // A share of 0 hides the effect of the shares that it multiplies, so each is also moved from the intervals' middles.
+  const starts = [values, parts.map(({ low, high }) => (low + high) / 2)]
+  const moves = parts.map((part, index) =>
+    starts.flatMap((start) =>
+      [part.low, part.high].map((end) => at(start.with(index, end)) - at(start.with(index, part.value)) || 0),
+    ),
+  )
   const reach = (side: typeof Math.max): number =>
-    Math.sqrt(sum(moves.map((both) => side(0, ...both) ** 2)) + Z_95 ** 2 * variance)
+    Math.sqrt(sum(moves.map((some) => side(0, ...some) ** 2)) + Z_95 ** 2 * variance)
   return { value, low: value - reach(Math.min), high: value + reach(Math.max) }
 }
 

@@ -40,8 +40,8 @@ test('the command corrects a run by its own labels, and names one that fits noth
        Raw rate  66.7% of 60 verdicts
       Corrected  66.7% (95% interval 50.0% to 71.7%) in this run
                  For new cases of the same kind: 95% interval 45.8% to 78.4%
-    Sensitivity  90.0% (95% interval 78.6% to 96.9%) of good answers pass
-    Specificity  80.0% (95% interval 47.7% to 97.4%) of bad answers fail
+    Sensitivity  90.0% (95% interval 76.5% to 98.4%) of good answers pass
+    Specificity  80.0% (95% interval 46.2% to 99.7%) of bad answers fail
        Rests on  30 labels in this run
      Label next  p27
                  p15

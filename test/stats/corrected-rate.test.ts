@@ -113,6 +113,22 @@ test.for([
   },
 )
 
+test('in a small run, where the judge often makes no visible mistake, its sensitivity is not overstated', () => {
+  const random = seededRandom('small')
+  const draws = Array.from({ length: 1000 }, () => {
+    const items = Array.from({ length: 15 }, () => {
+      const good = random() < 0.85
+      return { good, verdict: random() < (good ? 0.85 : 0.2) ? 'PASS' : 'FAIL' }
+    })
+    const [pass, fail] = ['PASS', 'FAIL'].map((verdict) =>
+      stratumOf(items, withVerdict(items, verdict).slice(0, 5), verdict),
+    )
+    const sensitivity = sensitivityOf(judgeSample([{ pass, fail }]))
+    return sensitivity ? [{ ...sensitivity, truth: 0.85 }] : []
+  }).flat()
+  expect(measure('sensitivity', draws).coverage).toBeGreaterThanOrEqual(0.93)
+})
+
 // A pair counts as passing if its first output is the better one, by LLMBar's authors or by the judge.
 describe.skipIf(!hasCorpus).each(['Natural', 'GPTOut', 'Manual'])('LLMBar %s', (set) => {
   const itemsOf = (judge) =>

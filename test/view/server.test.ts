@@ -100,6 +100,8 @@ test('no path or link leads out of the runs directory', async () => {
   for (const key of keys.map(encodeURIComponent)) {
     expect((await ask(`/api/run?run=${key}`)).body, key).not.toContain('outside text')
     expect((await ask(`/api/case?id=a&run=${key}`)).status, key).toBe(400)
+    for (const route of ['search', 'review'])
+      expect((await ask(`/api/${route}?run=${key}`)).body, key).not.toContain('outside text')
   }
   expect((await ask('/api/case?run=inside&id=../../../outside/cases/a')).body).toBe('')
   expect((await ask('/../outside/items.jsonl')).status).toBe(404)

@@ -8,7 +8,7 @@ import type { ReportData } from './data/source.js'
 import { count } from './format.js'
 import { Overview } from './overview/overview.js'
 import { Guard, Notice, Toasts } from './parts.js'
-import { itemsIn } from './review/items.js'
+import { itemsIn, reviewedRows } from './review/items.js'
 import { troubleOf } from './review/labels.js'
 import { ReviewPage } from './review/review.js'
 import { filtersOf, linkTo, type Route } from './route.js'
@@ -39,6 +39,7 @@ export function RunPage({ source, route, served }: { source: ReportData; route: 
   const review = editor ? editor.review : source.review
   const items = useMemo(() => itemsIn(source.rows), [source])
   const strays = useMemo(() => strayLabels(review, items), [review, items])
+  const reviewed = useMemo(() => reviewedRows(source.rows, review), [source, review])
   const isReviewing = route.view === 'review' || !!route.labelling
   const judges = useMemo(
     () => (isReviewing ? calibrate(config.run_id, items, review?.labels ?? [], source.earlier_labels) : []),
@@ -55,7 +56,7 @@ export function RunPage({ source, route, served }: { source: ReportData; route: 
   const view = route.case ? 'cases' : (views.find((one) => one === route.view) ?? 'overview')
   const counts = new Map([
     ['cases', source.rows.length],
-    ['review', review?.reviewed_cases],
+    ['review', reviewed.length],
   ])
   const tabs = views.map((one): Tab => {
     const number = counts.get(one)

@@ -108,7 +108,7 @@ export function Cases({
             ref={search}
             type="search"
             aria-label="Search"
-            placeholder="Search names, inputs, arguments and errors"
+            placeholder="Search names and transcripts"
             value={route.q ?? ''}
             onInput={(event) => replaceWith(linkWith({ q: event.currentTarget.value }))}
             onKeyDown={(event) => {

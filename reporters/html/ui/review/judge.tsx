@@ -113,6 +113,7 @@ export function Judge({
 }): JSX.Element {
   return (
     <Section title={oneLine(judge.name)} note={labelsText(judge, source.config.run_id)}>
+      {[judge.refusal?.message, ...judge.warnings].map((text) => (text ? <Notice key={text} text={text} /> : null))}
       <div class="box calibration">
         <dl class="figures">
           <Rate
@@ -154,7 +155,6 @@ export function Judge({
           </nav>
         )}
       </div>
-      {[judge.refusal?.message, ...judge.warnings].map((text) => (text ? <Notice key={text} text={text} /> : null))}
       {agreement && <AgreementTable agreement={agreement} review={review} />}
     </Section>
   )

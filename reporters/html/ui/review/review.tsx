@@ -8,6 +8,7 @@ import { count, dotted } from '../format.js'
 import { Empty, Mark, Notice, Section, useFirst } from '../parts.js'
 import { linkTo } from '../route.js'
 import { agreementOf } from './agreement.js'
+import { reviewedRows } from './items.js'
 import { Judge } from './judge.js'
 
 /** What a person's labels say about each judge, and the cases that were reviewed. */
@@ -21,10 +22,9 @@ export function ReviewPage({
   judges: Calibration[]
 }): JSX.Element {
   const labels = review?.labels ?? []
-  const ids = new Set([...labels.map((label) => label.case_id), ...Object.keys(review?.feedback ?? {})])
-  const reviewed = source.rows.filter((row) => ids.has(row.id))
+  const reviewed = reviewedRows(source.rows, review)
   const [shown, more] = useFirst(reviewed, 50)
-  const next = source.editor && source.rows.find((row) => !ids.has(row.id))
+  const next = source.editor && source.rows.find((row, at) => row !== reviewed[at])
   const agreements = agreementOf(source.rows, labels)
   return (
     <>
