@@ -1,2 +1,5 @@
+export type { Gate, RateGate } from './analysis/gates.js'
+export type { Mode } from './plan/answer-plan.js'
 export { evals } from './plugin/evals.js'
 export type { EvalsOptions } from './plugin/options.js'
+export type { Price, PriceOverrides } from './prices/price.js'
