@@ -6,6 +6,7 @@ import { join } from 'node:path'
 import { FORMAT_VERSION } from '../../src/record/blank.js'
 import { sumKnown } from '../../src/record/metrics.js'
 import type { RunRecord } from '../../src/record/schema.js'
+import { laterSetups } from '../../src/record/setups.js'
 import { messageOf } from '../../src/record/storable.js'
 import { mean } from '../../src/stats/describe.js'
 import { writeFailure } from '../../src/store/files.js'
@@ -93,6 +94,10 @@ export class RunWriter {
   #keepTexts({ prompts, prompt_version, llm_calls, gradings }: RunRecord): void {
     const system = prompts.length > 0 ? null : systemText(llm_calls.find((call) => call.system !== null)?.system)
     if (system !== null && prompt_version !== null) keepPromptText(this.dir, prompt_version, system)
+    for (const { setup, call } of laterSetups(llm_calls)) {
+      const text = systemText(call.system)
+      if (setup.prompt_sha256 !== null && text !== null) keepPromptText(this.dir, setup.prompt_sha256, text)
+    }
     for (const { judge, judge_prompt } of gradings) {
       if (judge?.prompt_sha256 && judge_prompt !== null) keepPromptText(this.dir, judge.prompt_sha256, judge_prompt)
     }

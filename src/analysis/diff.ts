@@ -72,7 +72,9 @@ export function diffRuns(a: RunReader, b: RunReader, runsDir = runsDirOf(b)): Ru
   )
   const byPath = (sources: SourceFile[]): Sources => new Map(sources.map((source) => [source.path, source]))
   const [before, after] = [byPath(old), byPath(current)]
-  const shown = texts.slice(0, MOST_TEXTS)
+  const fileWith = (hash: string): string | null =>
+    current.find(({ as, sha256 }) => as === 'prompt' && sha256 === hash)?.path ?? null
+  const shown = texts.slice(0, MOST_TEXTS).map((text) => ({ ...text, ref: text.ref ?? fileWith(text.after_sha256) }))
   return {
     before: described(a),
     after: described(b),

@@ -11,6 +11,8 @@ export interface EvalFile {
   prompts: Map<string, { ref: string; sha256: string }>
   /** What the main process has been told of already. */
   used: Set<string>
+  /** While the file is imported, is given a way to note each read again for another file. */
+  onLoadTimeRead?: (noteAgain: (file: EvalFile) => void) => void
 }
 
 // A worker can hold several copies of this module.
@@ -41,6 +43,7 @@ export function projectRoot(): string {
 /** Tells the main process, once, that the eval file used `path`. Watch mode and provenance rest on it. */
 export function noteUse(path: string, as: UseKind): void {
   const file = holder[KEY]
+  file?.onLoadTimeRead?.(() => noteUse(path, as))
   if (!file || file.used.has(`${as}:${path}`)) return
   file.used.add(`${as}:${path}`)
   tell({ used: path, as, by: file.path })

@@ -19,8 +19,10 @@ function notePrompt(file: EvalFile, ref: string, text: string): string {
   const prompt = { ref, sha256: sha256(text) }
   keepPromptText(file.plan.runDir, prompt.sha256, text)
   // Outside a case, the read counts for every case of the file.
-  if (!scope) file.prompts.set(ref, prompt)
-  else if (!scope.attempt.draft.prompts.some((known) => known.ref === ref && known.sha256 === prompt.sha256)) {
+  if (!scope) {
+    file.prompts.set(ref, prompt)
+    file.onLoadTimeRead?.((later) => later.prompts.set(ref, prompt))
+  } else if (!scope.attempt.draft.prompts.some((known) => known.ref === ref && known.sha256 === prompt.sha256)) {
     scope.attempt.add('prompts', prompt)
   }
   return text

@@ -11,7 +11,11 @@ const value = z.unknown()
 export const errorSchema = z.object({ name: z.string(), message: z.string(), stack: z.string().optional() })
 
 /** An error that ended an attempt. `diff` is Vitest's, of the expected and the received value. */
-const failureSchema = errorSchema.extend({ diff: z.string().optional() })
+const failureSchema = errorSchema.extend({
+  diff: z.string().optional(),
+  /** For one of Vitest's own matchers: which use of one it was, and hashes of its subject and of what it claimed. */
+  expectation: z.object({ nth: z.number(), subject_sha256: text, claim_sha256: z.string() }).optional(),
+})
 
 /** One part of a model's reply, in one shape for all providers. `raw` holds provider fields that have no place here. */
 export const blockSchema = z.discriminatedUnion('type', [

@@ -2,6 +2,7 @@
 import { hashValue } from '../json/hash.js'
 import { latencyOf, usageOf } from '../record/metrics.js'
 import type { Grading, RunRecord, Status, Verdict } from '../record/schema.js'
+import { laterSetups } from '../record/setups.js'
 import { readMessages } from '../wire/messages.js'
 import { attemptFolder } from './folders.js'
 import type { Item } from './schema.js'
@@ -33,6 +34,7 @@ function testItem(record: RunRecord, codeSha256: string | null): Item {
   const asked = sent.filter(({ role }) => role === 'user').map(({ text }) => text)
   const verdict = VERDICTS[record.status]
   const ended = new Date(Date.parse(record.started_at ?? '') + (record.wall_clock_ms ?? 0))
+  const later = laterSetups(calls).map(({ setup }) => setup)
   const reference = [record.goal, record.expected, record.annotations]
   return {
     run_id: record.suite_run_id ?? '',
@@ -75,6 +77,7 @@ function testItem(record: RunRecord, codeSha256: string | null): Item {
     min_trial_pass_rate: record.min_trial_pass_rate,
     code_sha256: Object.keys(record.sources).length === 0 ? codeSha256 : hashValue([codeSha256, record.sources]),
     tool_schema_hash: record.tool_schema_hash,
+    ...(later.length > 0 && { later_setups: later }),
     reference_sha256: reference.every((part) => part === null) ? null : hashValue(reference),
     served_models: [...new Set(calls.flatMap((call) => call.model ?? []))].sort(),
     cost_usd: record.cost_usd,

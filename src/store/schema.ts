@@ -83,6 +83,10 @@ export const itemSchema = z.object({
   /** A hash of the sources that the case used, without its prompts and datasets. */
   code_sha256: text,
   tool_schema_hash: text,
+  /** Each further system prompt, tool list, model or temperature of its calls, as behind a handoff. Absent if none. */
+  later_setups: z
+    .array(z.object({ prompt_sha256: text, tool_schema_hash: text, model: text, temperature: number }))
+    .optional(),
   /** A hash of the case's `goal`, `expected` and annotations. */
   reference_sha256: text,
   /** Every model that served the agent, sorted. */

@@ -72,6 +72,16 @@ function textChanges(paired: ReadonlyMap<string, Pair[]>): TextChange[] {
   return [...changes.values()].sort((a, b) => (b.cases ?? 0) - (a.cases ?? 0))
 }
 
+function laterPrompts({ ofLaterAgents }: Differences): TextChange[] {
+  const changes = new Map<string, TextChange>()
+  for (const { factor, before, after } of [...ofLaterAgents.values()].flat()) {
+    if (factor !== 'prompt') continue
+    const cases = (changes.get(before + after)?.cases ?? 0) + 1
+    changes.set(before + after, { of: 'prompt', ref: null, before_sha256: before, after_sha256: after, cases })
+  }
+  return [...changes.values()]
+}
+
 /** Compares two runs that `sideOf` has read. */
 export function compareSides(stored: DiffSide, current: DiffSide, edited: EditedFiles = new Map()): Comparison {
   const renamed = renamesOf(stored, current)
@@ -104,7 +114,12 @@ export function compareSides(stored: DiffSide, current: DiffSide, edited: Edited
     }
     return { ...found, conclusion: conclude(found, pairs, suspectsOf(found, pairs, exposed)) }
   })
-  return { renamed, graders, texts: textChanges(paired), conclusion: overall(graders) }
+  return {
+    renamed,
+    graders,
+    texts: [...textChanges(paired), ...laterPrompts(differences)],
+    conclusion: overall(graders),
+  }
 }
 
 /** Compares two runs' items, reading each list once. `rubricOf` gives the newer run's text for a judge's prompt hash. */

@@ -1,6 +1,7 @@
 // What differs between two executions of a case. `dataset_version` is not asked, since editing one row changes
 // it for every case; nor is `harness_sha`, since every commit does.
 import { type EditedFiles, unseenEdits } from './edited-files.js'
+import { laterAgentEdits } from './handoffs.js'
 import type { Pair } from './pairs.js'
 import { type DiffSide, deciding, type GradedCase, readable, TEST, type Trial } from './side.js'
 import { partingOf, resultDifference } from './trajectory.js'
@@ -63,6 +64,8 @@ export class Differences {
   readonly #before: DiffSide
   readonly #after: DiffSide
   readonly #judges: string[]
+  /** For each case, the edits to agents behind a handoff. */
+  readonly ofLaterAgents: ReadonlyMap<string, Difference[]>
   readonly #ofAgent = new Map<string, Difference[]>()
   readonly #ofEvalFile = new Map<string | null, Difference[]>()
 
@@ -70,6 +73,7 @@ export class Differences {
   constructor(before: DiffSide, after: DiffSide, tests: readonly Pair[], edited: EditedFiles) {
     this.#before = before
     this.#after = after
+    this.ofLaterAgents = laterAgentEdits(tests)
     this.#judges = [...new Set([...before.graders.keys(), ...after.graders.keys()])].filter((name) => name !== TEST)
     const suspect = [...edited].filter(([, edits]) => edits.some(({ as }) => as === 'read' || as === 'prompt'))
     const seen = new Map(suspect.map(([file]) => [file, new Set<Factor>()]))
@@ -120,6 +124,8 @@ export class Differences {
     let agent = this.#ofAgent.get(pair.id)
     if (!agent) {
       agent = differing(AGENT_FIELDS, pair.before, pair.after)
+      const own = agent.map(({ factor }) => factor)
+      agent.push(...(this.ofLaterAgents.get(pair.id) ?? []).filter(({ factor }) => !own.includes(factor)))
       const trials =
         grader === TEST ? ([deciding(pair.before), deciding(pair.after)] as const) : this.#agentTrials(pair)
       const result = trials && resultDifference(trials[0], trials[1])

@@ -27,6 +27,7 @@ type Kept =
   | 'reference_sha256'
   | 'code_sha256'
   | 'tool_schema_hash'
+  | 'later_setups'
   | 'served_models'
   | 'grader_sha256'
   | 'weight'
@@ -101,6 +102,7 @@ function trialOf(item: Item, vocabulary: Vocabulary | undefined, last: Trial | u
     reference_sha256: item.reference_sha256,
     code_sha256: either(item.code_sha256, last?.code_sha256),
     tool_schema_hash: either(item.tool_schema_hash, last?.tool_schema_hash),
+    later_setups: isTest ? item.later_setups : undefined,
     served_models: item.served_models,
     grader_sha256: either(item.grader_sha256, last?.grader_sha256),
     weight: item.weight,
