@@ -54,6 +54,8 @@ rmSync('dist', { recursive: true, force: true })
 const built = await Promise.all([
   ...GROUPS.map((input) => bundle(input, input.store ? isInstalled : isInstalledButZod)),
   bundle({ shape: 'src/store/shape.ts' }, [], { format: 'cjs', entryFileNames: '[name].cjs' }),
+  // One CommonJS file, which any Node can load with `--require`.
+  bundle({ preload: 'src/preload.ts' }, [], { format: 'cjs', entryFileNames: '[name].cjs', codeSplitting: false }),
   // Vitest evaluates the setup file anew for each test file, so it stays apart from the shared chunks.
   bundle({ setup: 'src/fixture/setup.ts' }, ['./worker.js']),
   esbuild.build({

@@ -1,5 +1,7 @@
 // Answers a model call with the reply that the same request got before.
+
 import type { AnswerSource, ModelQuestion } from '../attempt/answer.js'
+import type { Scope } from '../attempt/scope.js'
 import { firstDifference, requestText } from './request-view.js'
 import { Recordings } from './stored-recordings.js'
 
@@ -35,4 +37,10 @@ export function recordingSource({ required }: { required: boolean }): AnswerSour
     if (found) return { from: 'recording', ...found }
     return required ? { from: 'refusal', reason: explainMiss(question, text, isRepeat) } : undefined
   }
+}
+
+/** Whether a request to this path must go to the user's own service, which a recording must not stand in for. */
+export function isOwnService({ attempt, actor }: Scope, path: string): boolean {
+  const isReplayed = attempt.plan.answers.models[actor.kind].some(({ kind }) => kind === 'recording')
+  return isReplayed && attempt.part(Recordings).ownServices().includes(path)
 }

@@ -47,6 +47,12 @@ export class Recordings {
     return this.#opened.find(({ record }) => record[list].length > 0)?.record[list] ?? []
   }
 
+  /** The paths at which the user's own service answered in the newest one. */
+  ownServices(): string[] {
+    if (this.#opened.length === 0) this.#openNext()
+    return this.#opened[0]?.record.own_services ?? []
+  }
+
   /** The newest answer to a request. A repeat gets the next answer, never the same one. */
   next(request: string): { found: RecordedReply | undefined; isRepeat: boolean } {
     const nth = this.#sent.get(request) ?? 0

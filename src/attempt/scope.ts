@@ -11,19 +11,37 @@ export interface Scope {
   thread: string | null
   /** The enclosing tool handler's name, its index in `handler_runs`, and how many model calls preceded it. */
   handler: { name: string; index: number; byFramework: boolean; llmCalls: number } | null
-  /** Inside a model call that is being recorded already, by a wrapper further out. */
-  inModelCall: boolean
+  /** The index in `turns` of the enclosing `run.agent`. */
+  turn: number | null
+  /** In a server that is handling a request which was taken for a model call: the way to take that back. */
+  serving?: { withdraw(): number | undefined }
+  /** In a command of `run.exec`: the indexes of its model calls, and the programs in it that are not in sight. */
+  command?: { calls: number[]; programs: string[] }
 }
+
+/** What the running code works for: one scope, one of several, or none that is known. */
+export type Context = Scope | Scope[] | undefined
 
 // A worker can hold several copies of this module: Vitest's own and Node's, or one under an agent's node_modules.
 const KEY = Symbol.for('vitest-runrecord.scope')
-const holder = globalThis as { [KEY]?: { storage: AsyncLocalStorage<Scope | undefined>; fallback?: Scope } }
-holder[KEY] ??= { storage: new AsyncLocalStorage() }
+const holder = globalThis as {
+  [KEY]?: { storage: AsyncLocalStorage<Context>; running: Set<Attempt>; fallback?: Scope }
+}
+holder[KEY] ??= { storage: new AsyncLocalStorage(), running: new Set() }
 const state = holder[KEY]
 
-/** The scope of the running case; undefined outside one. */
-export function currentScope(): Scope | undefined {
+/** The attempts that are running in this worker. */
+export const runningAttempts: Set<Attempt> = state.running
+
+/** What the running code works for. */
+export function currentContext(): Context {
   return state.storage.getStore() ?? state.fallback
+}
+
+/** The scope of the running case; undefined outside one, and in work that is shared by several. */
+export function currentScope(): Scope | undefined {
+  const context = currentContext()
+  return Array.isArray(context) ? undefined : context
 }
 
 /** The running case's scope, if the agent is at work: what a judge does is not the agent's doing. */
@@ -34,11 +52,11 @@ export function agentScope(): Scope | undefined {
 
 /** A scope at the top of a case. */
 export function rootScope(attempt: Attempt, actor: Actor = AGENT): Scope {
-  return { attempt, actor, thread: null, handler: null, inModelCall: false }
+  return { attempt, actor, thread: null, handler: null, turn: null }
 }
 
 /** Runs `fn`, and all the work that it starts, in a scope or outside any. */
-export function inScope<Result>(scope: Scope | undefined, fn: () => Result): Result {
+export function inScope<Result>(scope: Context, fn: () => Result): Result {
   return state.storage.run(scope, fn)
 }
 

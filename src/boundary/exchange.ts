@@ -1,7 +1,7 @@
 // One HTTP try of a model call. Each transport (fetch, the AWS SDK's handler, the proxy) drives one of these.
+
 import { findAnswer } from '../answers/sources.js'
-import type { OpenWork } from '../attempt/attempt.js'
-import { evalFile } from '../attempt/eval-file.js'
+import type { Attempt, OpenWork } from '../attempt/attempt.js'
 import type { Scope } from '../attempt/scope.js'
 import { noteRateLimit } from '../coordinator/client.js'
 import { applyEdits, type EditedRequest } from '../edits/apply.js'
@@ -10,19 +10,14 @@ import { nextTurn, rounded } from '../host/node/clock.js'
 import type { LlmCall } from '../record/schema.js'
 import { messageOf } from '../record/storable.js'
 import { addSecretOfHeader, withoutCredentials } from '../store/credentials.js'
+import { decompress } from '../wire/body/encoding.js'
 import type { DecodedReply, Protocol, WireRequest } from '../wire/protocol.js'
-import { isTelemetry, recognise } from '../wire/protocols.js'
+import { recognise } from '../wire/protocols.js'
 import { type CallFailure, failureIn, ModelCall } from './model-call.js'
+import { type HeaderReader, type LocalReply, type ReplyWatcher, refusal } from './site.js'
 
 /** Past this size a reply is passed on without being kept or decoded. */
 export const MAX_REPLY_BYTES = 64 * 1024 * 1024
-
-/** A reply to hand to the SDK in place of the provider's. */
-export interface LocalReply {
-  status: number
-  headers: Record<string, string>
-  body: Buffer
-}
 
 interface FailedTry {
   call: ModelCall
@@ -37,20 +32,9 @@ class FailedTries {
   readonly list: FailedTry[] = []
 }
 
-/** A 400, since SDKs retry a thrown error and then hide its message behind "Connection error". */
-function refusal(message: string): LocalReply {
-  const body = JSON.stringify({ type: 'error', message, error: { type: 'invalid_request_error', message } })
-  return {
-    status: 400,
-    headers: { 'content-type': 'application/json', 'x-should-retry': 'false' },
-    body: Buffer.from(body),
-  }
-}
-
-/** The answer to a model call made outside any case, where the run lets none go out. */
-export function refuseOutsideCase(request: WireRequest): LocalReply | undefined {
-  const why = evalFile()?.plan.answers.refusalOutsideCase
-  return why && recognise(request) ? refusal(why) : undefined
+/** Notes that the user's own service, and no provider, answers at this path. Replay then lets such requests through. */
+export function noteOwnService(attempt: Attempt, path: string): void {
+  if (!attempt.draft.own_services.includes(path)) attempt.add('own_services', path)
 }
 
 function describe(error: unknown): string {
@@ -59,12 +43,10 @@ function describe(error: unknown): string {
 }
 
 /** One try. Call `admit`; unless it answers, send the request, then call `respond`, `chunk` and one of the endings. */
-export class Exchange implements OpenWork {
-  /** Set by the transport, to abort the request when the case times out or is cancelled. */
+export class Exchange implements OpenWork, ReplyWatcher {
   onStop: ((reason: Error) => void) | undefined
   /** Whether the reply has outgrown `MAX_REPLY_BYTES`. */
   oversized = false
-  /** Set by the transport, if the caller's abort came from a timer. */
   timedOut = false
   /** If the plan's edits changed the request, the transport must send this in its place, with a new content length. */
   edited: EditedRequest | undefined
@@ -76,6 +58,7 @@ export class Exchange implements OpenWork {
   readonly #startedAt: number
   #status: number | null = null
   #contentType: string | null = null
+  #encoding: string | null | undefined
   #flushed = 0
   #ended = false
 
@@ -84,7 +67,7 @@ export class Exchange implements OpenWork {
     const edited = scope.actor.kind === 'agent' ? applyEdits(given, scope.attempt.plan.requestEdits) : undefined
     const sent = { ...given, ...edited }
     const known = recognise(sent)
-    if (!known || isTelemetry(sent)) return undefined
+    if (!known) return undefined
     const { url, headers } = sent
     const body = typeof sent.body === 'string' ? sent.body : Buffer.from(sent.body).toString('latin1')
     let confirmed = false
@@ -104,6 +87,7 @@ export class Exchange implements OpenWork {
     retried?.retry(!confirmed)
     const call =
       retried ?? scope.attempt.together(() => new ModelCall(scope, known.protocol, known.request, request.url))
+    if (!retried && call.list === 'llm_calls') scope.command?.calls.push(call.index)
     return Object.assign(new Exchange(call, known.protocol, request, retried !== undefined), { edited })
   }
 
@@ -144,7 +128,22 @@ export class Exchange implements OpenWork {
     return { status, headers: content_type === null ? {} : { 'content-type': content_type }, body }
   }
 
-  respond(status: number, header: (name: string) => string | null | undefined): void {
+  /**
+   * Takes the call back, since the server that it went to turns out to call a model itself. It gives the call's place
+   * in the record, which that inner call then takes; undefined if it is too late.
+   */
+  withdraw(): number | undefined {
+    const { attempt, list, index, entry } = this.#call
+    if (this.#ended || list !== 'llm_calls' || entry.response_blocks.length > 0) return undefined
+    this.#ended = true
+    this.#chunks.length = this.#flushed = 0
+    attempt.open.delete(this)
+    noteOwnService(attempt, new URL(this.#request.url).pathname)
+    return index
+  }
+
+  respond(status: number, header: HeaderReader, encoding?: string | null): void {
+    this.#encoding = encoding
     this.#status = status
     this.#contentType = header('content-type') ?? null
     if (status === 429) noteRateLimit(header)
@@ -191,13 +190,16 @@ export class Exchange implements OpenWork {
   }
 
   #decode(): { body: Buffer; reply: DecodedReply | undefined; firstContentAt: number | null } {
-    const body = Buffer.concat(this.#chunks.map((chunk) => chunk.bytes))
+    const sent = Buffer.concat(this.#chunks.map((chunk) => chunk.bytes))
+    // What cannot be decompressed goes to the decoder as it is, which says that it cannot read it.
+    const body = (this.#encoding && sent.length > 0 && decompress(sent, this.#encoding, MAX_REPLY_BYTES)) || sent
     const status = this.#status
     const reply =
       status === null || this.oversized
         ? undefined
         : this.#protocol.decodeReply({ status, contentType: this.#contentType, body })
-    const first = reply?.first_content_at ?? Number.POSITIVE_INFINITY
+    // In a compressed stream the place is known only by proportion.
+    const first = ((reply?.first_content_at ?? Number.POSITIVE_INFINITY) * sent.length) / body.length
     return { body, reply, firstContentAt: this.#chunks.find((chunk) => chunk.end >= first)?.at ?? null }
   }
 

@@ -77,23 +77,23 @@ export class ModelCall {
     this.#request = request
     this.list = protocol.auxiliary && actor.kind === 'agent' ? 'auxiliary_calls' : actor.list
     for (const warning of request.warnings ?? []) attempt.warn(warning)
-    this.index = attempt.add(
-      this.list,
-      blankLlmCall({
-        protocol: protocol.name,
-        url,
-        requested_model,
-        settings,
-        temperature,
-        max_tokens,
-        seed,
-        streamed,
-        ...attempt.part(ServerHistories).whole(protocol, request),
-        started_at_ms: attempt.now(),
-        thread_id: scope.thread,
-        judge: actor.name,
-      }),
-    )
+    const entry = blankLlmCall({
+      protocol: protocol.name,
+      url,
+      requested_model,
+      settings,
+      temperature,
+      max_tokens,
+      seed,
+      streamed,
+      ...attempt.part(ServerHistories).whole(protocol, request),
+      started_at_ms: attempt.now(),
+      thread_id: scope.thread,
+      judge: actor.name,
+    })
+    const freed = this.list === 'llm_calls' ? scope.serving?.withdraw() : undefined
+    if (freed !== undefined) attempt.update(this.list, freed, entry)
+    this.index = freed ?? attempt.add(this.list, entry)
     if (protocol.opaque && actor.kind === 'agent') {
       const detail =
         `The agent called ${url.split('?')[0]}, which may run a model and is in no protocol that is decoded. ` +

@@ -1,7 +1,9 @@
 // A worker's line to the main process, for what must hold over all workers. It is a local socket of our own
 // because Vitest's channel is batched and one-way, and because its closing tells each side that the other died.
+
 import { connect, type Socket } from 'node:net'
 import { isoNow, now, sleep } from '../host/node/clock.js'
+import { onMessages, sendMessage } from '../json/socket-lines.js'
 
 /** How a file served an eval file. `dir` is a folder in which a new file would add a case. */
 export type UseKind = 'prompt' | 'rubric' | 'dataset' | 'dir' | 'read' | 'written'
@@ -16,16 +18,6 @@ export type WorkerMessage =
 
 /** What the main process tells a worker. */
 export type MainMessage = { grant: number; refusal?: string } | { pause: number }
-
-/** Calls `handle` with each JSON line that arrives on a socket. */
-export function onMessages<Message>(socket: Socket, handle: (message: Message) => void): void {
-  let rest = ''
-  socket.setEncoding('utf8').on('data', (text: string) => {
-    const lines = (rest + text).split('\n')
-    rest = lines.pop() ?? ''
-    for (const line of lines) handle(JSON.parse(line))
-  })
-}
 
 const LONGEST_PAUSE_MS = 30_000
 const waiting = new Map<number, (refusal?: string) => void>()
@@ -53,7 +45,7 @@ export function connectCoordinator(address: string, onLost: () => void): void {
 
 /** Sends a message, if there is a main process to hear it. */
 export function tell(message: WorkerMessage): void {
-  if (socket?.writable) socket.write(`${JSON.stringify(message)}\n`)
+  sendMessage(socket, message)
 }
 
 /** Waits for a place among the cases in flight. It gives the way to hand the place back, or why there is none. */

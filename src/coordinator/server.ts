@@ -1,19 +1,20 @@
 // The main process's end of the workers' line: places for cases in flight, the budget, and rate-limit pauses.
+
 import { mkdtempSync, rmSync } from 'node:fs'
 import { createServer, type Server, type Socket } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { onMessages, sendMessage } from '../json/socket-lines.js'
 import { addSecret } from '../store/credentials.js'
 import { dollars } from '../text/format.js'
-import { type MainMessage, onMessages, type UseKind, type WorkerMessage } from './client.js'
+import type { MainMessage, UseKind, WorkerMessage } from './client.js'
 
 interface Limits {
   concurrency?: number
   budgetUsd?: number
 }
 
-const send = (socket: Socket, message: MainMessage): unknown =>
-  socket.writable && socket.write(`${JSON.stringify(message)}\n`)
+const send: (socket: Socket, message: MainMessage) => void = sendMessage
 
 /** Serves all workers of one Vitest. */
 export class Coordinator {
@@ -28,22 +29,23 @@ export class Coordinator {
   #pausedUntil = 0
   #server: Server | undefined
   #folder: string | undefined
-  #address: Promise<string> | undefined
+  #address: Promise<{ address: string; folder: string }> | undefined
 
   constructor(limits: Limits, onUse: (path: string, as: UseKind, by: string) => void) {
     this.#limits = limits
     this.#onUse = onUse
   }
 
-  /** Starts a run's accounts afresh, and gives the address for its workers. */
-  open(): Promise<string> {
+  /** Starts a run's accounts afresh, and gives the address for its workers and the private folder that holds it. */
+  open(): Promise<{ address: string; folder: string }> {
     this.#spent = this.refused = 0
     this.#address ??= new Promise((resolve, reject) => {
       // Only this user can enter the folder. A socket's path may be at most about 100 bytes long.
-      this.#folder = mkdtempSync(join(tmpdir().length > 70 ? '/tmp' : tmpdir(), 'runrecord-'))
-      const address = join(process.platform === 'win32' ? '\\\\?\\pipe' : '', this.#folder, 'line')
+      const folder = mkdtempSync(join(tmpdir().length > 70 ? '/tmp' : tmpdir(), 'runrecord-'))
+      this.#folder = folder
+      const address = join(process.platform === 'win32' ? '\\\\?\\pipe' : '', folder, 'line')
       this.#server = createServer((socket) => this.#serve(socket)).unref()
-      this.#server.once('error', reject).listen(address, () => resolve(address))
+      this.#server.once('error', reject).listen(address, () => resolve({ address, folder }))
     })
     return this.#address
   }

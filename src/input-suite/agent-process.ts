@@ -5,6 +5,7 @@ import { resolve } from 'node:path'
 import { Attempt } from '../attempt/attempt.js'
 import { enterEvalFile } from '../attempt/eval-file.js'
 import { inScope, rootScope, setOnlyScope } from '../attempt/scope.js'
+import { localSite } from '../boundary/local-site.js'
 import { openBridge } from '../boundary/marks.js'
 import { connectCoordinator } from '../coordinator/client.js'
 import { hookFrameworks, warnOfUnhookedVersions } from '../host/frameworks/install.js'
@@ -13,6 +14,7 @@ import { onSecret } from '../store/credentials.js'
 import type { RecordSink } from '../store/record-sink.js'
 import { hookFetch } from '../transports/fetch.js'
 import { hookFileReads } from '../transports/file-reads.js'
+import { hookTransports } from '../transports/install.js'
 import { importUserModule } from '../user-modules/import.js'
 import { type CallJob, CHANNEL_FD, type Ended, encode, type Message, onValues, type ProbeJob } from './agent-channel.js'
 import { agentIn, agentsIn } from './agent-ref.js'
@@ -51,8 +53,8 @@ function call({ call: { agent, args, plan, evalFile, origin }, fields }: CallJob
   openBridge(enterEvalFile(evalFile, plan))
   hookFileReads()
   hookFrameworks()
-  hookFetch()
-  const scope = rootScope(own)
+  hookTransports(localSite(plan))
+  const scope = { ...rootScope(own), turn: 0 }
   setOnlyScope(scope)
   return inScope(scope, async () => {
     const file = resolve(plan.root, agent.file)

@@ -1,7 +1,8 @@
 // Starts an agent's subprocess, and says how its job ended.
 
+import { unwatched } from '../boundary/site.js'
 import { ownFile } from '../paths/paths.js'
-import { spawnTree } from '../process/spawn.js'
+import { type ProcessTree, spawnTree } from '../process/spawn.js'
 import { type CallJob, type Ended, encode, type Message, onValues, type ProbeJob } from './agent-channel.js'
 
 const PROGRAM = ownFile('agent-process.js')
@@ -22,24 +23,26 @@ export function startAgentProcess(
 ): { ended: Promise<Ended>; stop(): void } {
   let ending: Ended | undefined
   let tail = Buffer.alloc(0)
-  const tree = spawnTree({
-    command: process.execPath,
-    args: [PROGRAM],
-    cwd,
-    env: { ...process.env, PWD: cwd, ...env },
-    input: encode(job),
-    stdout: (chunk) => onOutput?.('stdout', chunk),
-    stderr(chunk) {
-      tail = Buffer.concat([tail, chunk]).subarray(-TAIL_BYTES)
-      onOutput?.('stderr', chunk)
-    },
-    channel: (pipe) =>
-      onValues<Message>(pipe, (message) => {
-        if (!('output' in message || 'error' in message)) return onMessage?.(message)
-        ending ??= message
-        tree.stop()
-      }),
-  })
+  const tree: ProcessTree = unwatched(() =>
+    spawnTree({
+      command: process.execPath,
+      args: [PROGRAM],
+      cwd,
+      env: { ...process.env, PWD: cwd, ...env },
+      input: encode(job),
+      stdout: (chunk) => onOutput?.('stdout', chunk),
+      stderr(chunk) {
+        tail = Buffer.concat([tail, chunk]).subarray(-TAIL_BYTES)
+        onOutput?.('stderr', chunk)
+      },
+      channel: (pipe) =>
+        onValues<Message>(pipe, (message) => {
+          if (!('output' in message || 'error' in message)) return onMessage?.(message)
+          ending ??= message
+          tree.stop()
+        }),
+    }),
+  )
   const lost = (message: string): Ended => ending ?? { error: { name: 'AgentProcessError', message } }
   const ended = tree.ended.then(
     ({ exit_code, signal }) => {

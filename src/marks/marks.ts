@@ -83,7 +83,7 @@ export function retrieved(ids: string | Iterable<string | number>): void {
   bridge()?.retrieved(typeof ids === 'string' ? [ids] : Array.from(ids, String))
 }
 
-/** Adds a model call that came over a transport the recorder cannot see, such as axios or gRPC. */
+/** Adds a model call that came over a transport the recorder cannot see, such as gRPC or a WebSocket. */
 export function recordModelCall(call: DescribedCall | WireCall): void {
   bridge()?.modelCall(call)
 }

@@ -1,6 +1,7 @@
 import type { RequestEdit } from '../edits/types.js'
 import type { PriceOverrides } from '../prices/price.js'
 import { type AnswerPlan, planAnswers } from './answer-plan.js'
+import type { SightRules } from './sight.js'
 import type { TrialPlan } from './trial-plan.js'
 
 /**
@@ -16,6 +17,7 @@ export interface RunPlan {
   git: { sha: string | null; dirty: boolean | null }
   prices: PriceOverrides
   answers: AnswerPlan
+  sight: SightRules
   trials: number
   minTrialPassRate: number
   /** Workspace paths whose files are collected as artifacts. */
@@ -56,6 +58,7 @@ export function runPlan(fields: Partial<RunPlan> = {}): RunPlan {
     git: { sha: null, dirty: null },
     prices: {},
     answers: planAnswers({ mode: 'live' }),
+    sight: { folder: '', sealed: false, hosts: {}, programs: {} },
     trials: 1,
     minTrialPassRate: 1,
     outputs: [],

@@ -4,6 +4,7 @@ import { checkOptions } from '../options/check.js'
 import { AMOUNT, COUNT, either, FLAG, listOf, mapOf, objectOf, oneOf, RATE, type Rule, TEXT } from '../options/rules.js'
 import type { Mode } from '../plan/answer-plan.js'
 import type { RunPlan } from '../plan/run-plan.js'
+import type { HostKind, ProgramKind } from '../plan/sight.js'
 import type { PriceOverrides } from '../prices/price.js'
 import { checkFolderName } from '../store/create-run.js'
 
@@ -39,6 +40,10 @@ export interface EvalsOptions {
     /** Request fields (`metadata.user_id`) and text (a pattern) that may vary without missing the cache. */
     ignore?: (string | RegExp)[]
   }
+  /** What a host is, by `host:port`, `host` or `*.domain`: a provider, your own `agent` as a service, or neither. */
+  hosts?: Record<string, HostKind>
+  /** Whether a program that the agent starts calls a model, by the name of its file. */
+  programs?: Record<string, ProgramKind>
   /** How many watch runs are kept; 20 by default. */
   keepWatchRuns?: number
   /** Paths in a workspace whose files are collected as artifacts. */
@@ -81,6 +86,8 @@ const RULES: Record<keyof EvalsOptions, Rule> = {
     from: TEXT,
     ignore: listOf(['a dotted path or a RegExp', (value) => TEXT[1](value) || value instanceof RegExp]),
   }),
+  hosts: mapOf(oneOf(['model', 'agent', 'no-model'])),
+  programs: mapOf(oneOf(['model', 'no-model'])),
   keepWatchRuns: COUNT,
   outputs: listOf(TEXT),
   traces: objectOf({ stdout: FLAG, stderr: FLAG, events: FLAG, metrics: FLAG }),

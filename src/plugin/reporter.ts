@@ -1,9 +1,10 @@
 // The Vitest reporter. It turns Vitest's events into the steps of a run, and prints the run's summary.
 
+import { createRequire } from 'node:module'
 import type { Reporter, SerializedError, TestCase, TestModule, TestRunEndReason, TestSpecification } from 'vitest/node'
 import { labelled, runSummary } from '../../reporters/terminal/summary.js'
 import { Coordinator } from '../coordinator/server.js'
-import { nearPath } from '../paths/paths.js'
+import { nearPath, ownFile } from '../paths/paths.js'
 import { sumKnown } from '../record/metrics.js'
 import { messageOf } from '../record/storable.js'
 import { addSecretsOfEnv } from '../store/credentials.js'
@@ -69,6 +70,9 @@ export class EvalsReporter implements Reporter {
     const started = await startRun(this.#setup, specs, await this.#coordinator.open(), ++this.#runs)
     const run = new LiveRun(this.#setup, started)
     this.#run = run
+    // What a global setup starts lives in this process, and works for the workers' cases.
+    if ([project.config.globalSetup, this.#setup.vitest.config.globalSetup].flat().length > 0)
+      createRequire(import.meta.url)(ownFile('preload.cjs')).join({ rules: started.plan.sight })
     project.provide('runrecord' as never, started.plan as never)
     if (order.resumeFrom) {
       const { carryOver } = await import('../../reporters/run-directory/carry-over.js')

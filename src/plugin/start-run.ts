@@ -67,7 +67,7 @@ function ambiguousAmong(files: readonly string[]): string[] {
 export async function startRun(
   setup: Setup,
   specs: readonly TestSpecification[],
-  coordinator: string,
+  coordinator: { address: string; folder: string },
   nth: number,
 ): Promise<StartedRun> {
   const { vitest, project, options, order, runsDir } = setup
@@ -133,7 +133,13 @@ export async function startRun(
     minTrialPassRate: options.minTrialPassRate ?? 1,
     outputs: options.outputs ?? [],
     traces: { stdout: true, stderr: true, events: true, metrics: true, ...options.traces },
-    coordinator,
+    coordinator: coordinator.address,
+    sight: {
+      folder: coordinator.folder,
+      sealed: mode === 'replay',
+      hosts: options.hosts ?? {},
+      programs: options.programs ?? {},
+    },
     metered: options.concurrency !== undefined || options.budgetUsd !== undefined,
     linkRecords:
       vitest.config.ui || vitest.config.reporters.some((reporter) => Array.isArray(reporter) && reporter[0] === 'html'),

@@ -1,7 +1,9 @@
 // What particular command-line agents need beyond their trace format.
+
 import { existsSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
+import { unwatched } from '../boundary/site.js'
 import type { Reported, RunRecord } from '../record/schema.js'
 import type { Env } from './environment.js'
 import type { Command } from './options.js'
@@ -40,7 +42,8 @@ async function askVersion(command: string, args: string[], env: Env): Promise<st
   const stdout = (chunk: Buffer): void => {
     if (text.length < 1000) text += chunk
   }
-  await spawnTree({ command, args, cwd, env, stdout, stderr() {}, timeout: VERSION_TIMEOUT_MS }).ended.catch(() => {})
+  const options = { command, args, cwd, env, stdout, stderr() {}, timeout: VERSION_TIMEOUT_MS }
+  await unwatched(() => spawnTree(options)).ended.catch(() => {})
   rmSync(cwd, { recursive: true, force: true })
   return /^(?:[\w-]+ )?v?(\d+\.\d+\S*)/.exec(text)?.[1] ?? null
 }

@@ -1,9 +1,14 @@
 // One command, from the servers that it is given to its exit.
 
 import type { Attempt, OpenWork } from '../attempt/attempt.js'
-import type { Scope } from '../attempt/scope.js'
+import { inScope, type Scope } from '../attempt/scope.js'
+import { drainLink } from '../boundary/link-server.js'
+import { noteSighting, WatchedCommands } from '../boundary/sightings.js'
 import { UserError } from '../errors/user-error.js'
 import { rounded } from '../host/node/clock.js'
+import { PROXIED } from '../transports/processes.js'
+import { unseenPrograms } from '../transports/programs.js'
+import { upstreamsOf } from '../wire/base-urls.js'
 import { argsBehindProxy, hiddenFailure, versionOf } from './agents.js'
 import { directToLoopback, type Env } from './environment.js'
 import { type Command, type ExecResult, resultOf } from './options.js'
@@ -11,7 +16,6 @@ import { RecordingProxy } from './proxy.js'
 import { type Receiver, receiveSpans } from './receiver.js'
 import { spawnTree } from './spawn.js'
 import { addEvidence, type StepRecord } from './step-record.js'
-import { upstreamsOf } from './upstreams.js'
 
 /** Throws if the attempt is over, since nothing would then end what `method` starts. */
 export function checkRunning(attempt: Attempt, method: string): void {
@@ -28,10 +32,8 @@ export interface Job {
   step: StepRecord
 }
 
-async function supervise(
-  { scope: { attempt }, command, cwd, env, step }: Job,
-  closeServers: () => void,
-): Promise<void> {
+async function supervise({ scope, command, cwd, env, step }: Job, closeServers: () => void): Promise<void> {
+  const { attempt } = scope
   const { input, timeout } = command.options
   const feed = (name: 'stdout' | 'stderr') => (chunk: Buffer) => {
     step[name].push(chunk)
@@ -42,7 +44,7 @@ async function supervise(
     attempt.warn(`Step "${step.entry.id}" was killed at its timeout of ${timeout} ms.`)
   }
   const output = { stdout: feed('stdout'), stderr: feed('stderr') }
-  const tree = spawnTree({ ...command, ...output, cwd, env, input, timeout, onTimeout })
+  const tree = inScope(scope, () => spawnTree({ ...command, ...output, cwd, env, input, timeout, onTimeout }))
   const elapsed = (): number => rounded(attempt.now() - (step.entry.started_at_ms ?? 0))
   const work: OpenWork = {
     flush: () => step.flush(false),
@@ -56,6 +58,7 @@ async function supervise(
   try {
     const ending = await tree.ended
     const duration_ms = elapsed()
+    await drainLink()
     closeServers()
     step.flush(true)
     const stderr = step.stderr.text()
@@ -73,9 +76,17 @@ async function supervise(
 
 /** Runs a command to its end. */
 export async function execute(job: Job): Promise<ExecResult> {
-  const { scope, command, step } = job
+  const { command, step } = job
+  const seen = { calls: [], programs: [] }
+  const scope = { ...job.scope, command: seen }
   const { attempt } = scope
   const { options, agent } = command
+  const { sight } = attempt.plan
+  // In a sealed run, a program that we cannot hook gets the proxy unasked, and so a refusal that says why.
+  const isUnhooked = (): boolean =>
+    unseenPrograms(sight, [command.command, ...command.args], job.cwd, job.env.PATH).length > 0
+  const upstreams = options.proxy || (sight.sealed && isUnhooked())
+  const isWatched = Number(Boolean(options.proxy || options.otlp))
   const proxy = new RecordingProxy(scope)
   let receiver: Receiver | undefined
   const closeServers = (): void => {
@@ -83,8 +94,9 @@ export async function execute(job: Job): Promise<ExecResult> {
     receiver?.close()
   }
   try {
-    step.wire = proxy.calls
-    if (options.proxy) await proxy.open(upstreamsOf(options.proxy, job.env))
+    step.wire = seen.calls
+    attempt.part(WatchedCommands).running += isWatched
+    if (upstreams) await proxy.open(upstreamsOf(upstreams, job.env))
     if (options.otlp) {
       receiver = await receiveSpans(step.spans, (problem) => {
         if (problem) attempt.warn(problem)
@@ -96,14 +108,20 @@ export async function execute(job: Job): Promise<ExecResult> {
       ...job.env,
       ...proxy.env,
       ...receiver?.env,
-      ...((options.proxy || receiver) && directToLoopback(job.env)),
+      ...(upstreams && { [PROXIED]: '1' }),
+      ...((upstreams || receiver) && directToLoopback(job.env)),
     }
     if (agent !== null) attempt.set({ agent, agent_version: null })
-    await supervise({ ...job, env, command: { ...command, args: argsBehindProxy(command, proxy.env) } }, closeServers)
+    await supervise(
+      { ...job, scope, env, command: { ...command, args: argsBehindProxy(command, proxy.env) } },
+      closeServers,
+    )
   } finally {
+    attempt.part(WatchedCommands).running -= isWatched
     closeServers()
   }
-  if (options.proxy && proxy.calls.length === 0) {
+  for (const name of isWatched || step.trace ? [] : seen.programs) noteSighting(job.scope, { kind: 'program', name })
+  if (options.proxy && seen.calls.length === 0) {
     const variables = Object.keys(proxy.env).join(', ')
     attempt.warn(`No model call came through the proxy. The command must take its base URL from one of ${variables}.`)
   }

@@ -1,9 +1,8 @@
 import http, { type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http'
 import https from 'node:https'
-import { pipeline, type Readable } from 'node:stream'
-import type { Exchange } from '../boundary/exchange.js'
+import { type ReplyWatcher, unwatched } from '../boundary/site.js'
 import { messageOf } from '../record/storable.js'
-import { decoderFor, refuse } from './loopback.js'
+import { refuse } from './loopback.js'
 
 /** Headers that are about one connection (RFC 9110, 7.6.1), or that the proxy has answered itself. */
 const HOP_BY_HOP = /^(?:connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|host|expect)$/
@@ -12,21 +11,18 @@ function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
   return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)))
 }
 
-function relay(reply: IncomingMessage, response: ServerResponse, exchange: Exchange | undefined): void {
+function relay(reply: IncomingMessage, response: ServerResponse, watcher: ReplyWatcher | undefined): void {
   const headers = endToEnd(reply.headers)
-  const decoder = exchange && decoderFor(headers['content-encoding'])
-  if (decoder) for (const name of ['content-encoding', 'content-length']) delete headers[name]
-  const body: Readable = decoder ? pipeline(reply, decoder, () => {}) : reply
-  exchange?.respond(reply.statusCode ?? 502, (name) => headers[name]?.toString())
+  watcher?.respond(reply.statusCode ?? 502, (name) => headers[name]?.toString(), headers['content-encoding'])
   response.writeHead(reply.statusCode ?? 502, headers).flushHeaders()
-  body.on('data', (chunk: Buffer) => exchange?.chunk(chunk))
-  body.on('end', () => exchange?.end())
-  body.on('error', (error) => {
-    exchange?.fail(error)
+  reply.on('data', (chunk: Buffer) => watcher?.chunk(chunk))
+  reply.on('end', () => watcher?.end())
+  reply.on('error', (error) => {
+    watcher?.fail(error)
     // The client gets what did arrive, and then the same broken connection.
     response.socket?.destroySoon()
   })
-  body.pipe(response)
+  reply.pipe(response)
 }
 
 /** Sends a request on to `url` and its reply back. Redirects go back to the client, unfollowed. */
@@ -35,31 +31,33 @@ export function forward(
   response: ServerResponse,
   givenUrl: URL,
   givenBody: Buffer | undefined,
-  exchange?: Exchange,
+  watcher?: ReplyWatcher,
 ): void {
-  const edited = exchange?.edited
+  const edited = watcher?.edited
   const [url, body] = edited ? [edited.url, Buffer.from(edited.body)] : [givenUrl, givenBody]
   const headers = endToEnd(request.headers)
   if (edited) delete headers['content-encoding']
   if (body) headers['content-length'] = String(body.length)
   // The client may accept an encoding that cannot be read here.
-  if (exchange) headers['accept-encoding'] = 'identity'
-  const outgoing = (url.protocol === 'https:' ? https : http).request(url, { method: request.method, headers })
+  if (watcher) headers['accept-encoding'] = 'identity'
+  const outgoing = unwatched(() =>
+    (url.protocol === 'https:' ? https : http).request(url, { method: request.method, headers }),
+  )
   outgoing.on('response', (reply) => {
     try {
-      relay(reply, response, exchange)
+      relay(reply, response, watcher)
     } catch (error) {
       outgoing.destroy(error as Error)
     }
   })
   outgoing.on('error', (error: NodeJS.ErrnoException) => {
-    exchange?.fail(error.message ? error : error.code)
+    watcher?.fail(error.message ? error : error.code)
     if (response.headersSent) response.socket?.destroySoon()
     else refuse(response, 502, `The proxy cannot reach ${url.origin}: ${messageOf(error) || error.code}`)
   })
   response.on('close', () => {
     if (response.writableFinished) return
-    exchange?.cancel()
+    watcher?.cancel()
     outgoing.destroy()
   })
   if (body) outgoing.end(body)

@@ -1,8 +1,7 @@
 // What the proxy and the span receiver share.
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
-import type { Transform } from 'node:stream'
-import zlib from 'node:zlib'
+import { unwatched } from '../boundary/site.js'
 
 /** A server on loopback, for one command. */
 export interface Listener {
@@ -21,16 +20,10 @@ export function listen(
   const close = (): void => server.close().closeAllConnections()
   return new Promise((resolve, reject) => {
     server.on('error', reject).unref()
-    server.listen(0, '127.0.0.1', () => resolve({ port: (server.address() as AddressInfo).port, close }))
+    unwatched(() =>
+      server.listen(0, '127.0.0.1', () => resolve({ port: (server.address() as AddressInfo).port, close })),
+    )
   })
-}
-
-/** A stream that undoes a `Content-Encoding`; undefined if there is none, or none that this Node knows. */
-export function decoderFor(encoding: string | undefined): Transform | undefined {
-  const name = encoding?.trim().toLowerCase()
-  if (name === 'gzip' || name === 'x-gzip' || name === 'deflate') return zlib.createUnzip()
-  if (name === 'br') return zlib.createBrotliDecompress()
-  return name === 'zstd' ? zlib.createZstdDecompress?.() : undefined
 }
 
 /** All of a stream; undefined if it is longer than `limit`. */
@@ -43,13 +36,6 @@ export async function readAll(stream: AsyncIterable<Buffer>, limit: number): Pro
     chunks.push(chunk)
   }
   return Buffer.concat(chunks)
-}
-
-/** A body without its `Content-Encoding`; undefined if that cannot be undone within `limit` bytes. */
-export async function decoded(body: Buffer, encoding: string | undefined, limit: number): Promise<Buffer | undefined> {
-  if (!encoding || encoding === 'identity') return body
-  const decoder = decoderFor(encoding)
-  return decoder && readAll(decoder.end(body), limit).catch(() => undefined)
 }
 
 /** Answers with an error in the shape that the model SDKs show. */

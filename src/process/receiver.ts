@@ -1,9 +1,11 @@
 // An OTLP/HTTP endpoint, as in https://opentelemetry.io/docs/specs/otlp/#otlphttp.
+
 import { isTooDeep } from '../json/raw.js'
 import { messageOf } from '../record/storable.js'
 import { decodeOtlpProtobuf } from '../traces/otlp/protobuf.js'
+import { decompress } from '../wire/body/encoding.js'
 import { type LiveTrace, MAX_EVENT_BYTES } from './live-trace.js'
-import { decoded, listen, readAll, refuse } from './loopback.js'
+import { listen, readAll, refuse } from './loopback.js'
 
 /** Where one command sends its spans. */
 export interface Receiver {
@@ -22,7 +24,7 @@ export async function receiveSpans(trace: LiveTrace, onExport: (problem?: string
     // Metrics and logs are accepted and dropped, so that their exporters do not retry.
     if (signal === 'traces') {
       try {
-        const body = sent && (await decoded(sent, request.headers['content-encoding'], MAX_EVENT_BYTES))
+        const body = sent && decompress(sent, request.headers['content-encoding'], MAX_EVENT_BYTES)
         if (!body) throw new Error(`it is over ${MAX_EVENT_BYTES / 2 ** 20} MiB, or cannot be decompressed`)
         const text = isJson ? body.toString() : ''
         if (isTooDeep(text)) throw new Error('it nests too deeply')

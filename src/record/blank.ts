@@ -39,6 +39,7 @@ export function blankRecord(fields: Partial<RunRecord> = {}): RunRecord {
     agent: null,
     agent_version: null,
     evidence: [],
+    own_services: [],
     gaps: [],
     turns: [],
     llm_calls: [],

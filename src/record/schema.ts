@@ -337,6 +337,8 @@ export const recordSchema = z.object({
   agent: text,
   agent_version: text,
   evidence: z.array(evidenceSchema),
+  /** Paths that look like a provider's, but at which the user's own service answered. */
+  own_services: z.array(z.string()).default([]),
   gaps: z.array(gapSchema).default([]),
   /** One entry for each `run.agent` call. */
   turns: z.array(turnSchema),

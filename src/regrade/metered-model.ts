@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs'
 import { judgeActor } from '../attempt/actor.js'
 import { Attempt } from '../attempt/attempt.js'
 import { inScope, rootScope } from '../attempt/scope.js'
+import { localSite } from '../boundary/local-site.js'
 import { UserError } from '../errors/user-error.js'
 import { askModel, isModel, type JudgeAnswer, MODEL_FORMS } from '../judge/model.js'
 import type { JudgeModel } from '../judge/types.js'
@@ -11,13 +12,13 @@ import { runPlan } from '../plan/run-plan.js'
 import type { PriceOverrides } from '../prices/price.js'
 import { isUnpriced, sumKnown } from '../record/metrics.js'
 import { duration, oneLine } from '../text/format.js'
-import { hookFetch } from '../transports/fetch.js'
+import { hookTransports } from '../transports/install.js'
 import { importUserModule } from '../user-modules/import.js'
 
 /** The model that `--model` names: `anthropic:<id>`, `openai:<id>`, or a module whose default export is a model. */
 export async function loadModel(ref: string): Promise<JudgeModel> {
   // A client that a module builds keeps the `fetch` that it sees then.
-  hookFetch()
+  hookTransports(localSite(runPlan()))
   if (!existsSync(ref) && isModel(ref as unknown)) return ref
   if (!/\.[cm]?[jt]sx?$/.test(ref))
     throw new UserError(`--model needs anthropic:<id>, openai:<id> or a module, not "${oneLine(ref)}".`)

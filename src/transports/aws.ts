@@ -1,11 +1,11 @@
 // Records what passes through one of the AWS SDK's request handlers: HTTP/2, Node's `http` or `fetch`.
 import { finished, Readable } from 'node:stream'
-import { currentScope } from '../attempt/scope.js'
+import { whileSending } from '../boundary/site.js'
 import type { EditedRequest } from '../edits/apply.js'
 import { nextTurn } from '../host/node/clock.js'
 import { isObject } from '../json/raw.js'
-import { mayReachProvider } from '../wire/protocols.js'
-import { type PendingRequest, sendRequest } from './send-request.js'
+import { Route } from './route.js'
+import { orFail, type PendingRequest, sendRequest } from './send-request.js'
 
 interface HttpRequest {
   method: string
@@ -28,11 +28,11 @@ const asBytes = (body: unknown): Buffer | undefined =>
   typeof body === 'string' || body instanceof Uint8Array ? Buffer.from(body) : undefined
 
 /** A stream with the same bytes, errors and cancellation as `source`, which is read as fast as it comes. */
-function relayStream(source: Readable, { exchange, signal, done }: PendingRequest): Readable {
+function relayStream(source: Readable, { watcher, end }: PendingRequest): Readable {
   const copy = new Readable({
     read: () => void source.resume(),
     destroy(error, callback) {
-      exchange.cancel()
+      watcher.cancel()
       source.destroy()
       callback(error)
     },
@@ -40,15 +40,12 @@ function relayStream(source: Readable, { exchange, signal, done }: PendingReques
   // The source may fail before the SDK listens. The SDK still finds the error when it reads.
   copy.on('error', () => {})
   source.on('data', (chunk: Uint8Array | string) => {
-    exchange.chunk(typeof chunk === 'string' ? Buffer.from(chunk) : chunk)
+    watcher.chunk(typeof chunk === 'string' ? Buffer.from(chunk) : chunk)
     // Past the limit nothing is kept, so the SDK's own pace bounds the memory.
-    if (!copy.push(chunk) && exchange.oversized) source.pause()
+    if (!copy.push(chunk) && watcher.oversized) source.pause()
   })
   finished(source, { writable: false }, async (error) => {
-    if (signal.aborted) exchange.cancel()
-    else if (error) exchange.fail(error)
-    else exchange.end()
-    done()
+    end(error ?? undefined)
     if (!error) return void copy.push(null)
     // Destroying a stream drops what it holds, so the SDK first gets its turn to read what did arrive.
     await nextTurn()
@@ -73,33 +70,39 @@ async function editedRequest(request: HttpRequest, { url, body }: EditedRequest,
   return request.headers.authorization?.startsWith('AWS4-') ? sign(edited) : edited
 }
 
-async function capture(next: Handle, sign: Sign, request: HttpRequest, options: Options): ReturnType<Handle> {
-  const { method, headers } = request
+async function capture(
+  route: Route,
+  next: Handle,
+  sign: Sign,
+  request: HttpRequest,
+  options: Options,
+): ReturnType<Handle> {
+  const { headers } = request
   const named = Object.entries(headers).map(([name, value]): [string, string] => [name.toLowerCase(), value])
-  const outgoing = { method, url: urlOf(request), headers: named, body: asBytes(request.body) ?? '' }
-  const going = await sendRequest(currentScope(), outgoing, options?.abortSignal)
+  const going = await sendRequest(route, named, asBytes(request.body) ?? '', options?.abortSignal)
   if (!going) return next(request, options)
   if ('status' in going) {
     const body = Readable.from([going.body], { objectMode: false })
     return { response: { statusCode: going.status, headers: going.headers, body } }
   }
 
-  const { exchange, signal } = going
-  const output = await going.send(async () =>
-    next(exchange.edited ? await editedRequest(request, exchange.edited, sign) : request, {
-      ...options,
-      abortSignal: signal,
-    }),
+  const { watcher, signal } = going
+  const output = await orFail(going, () =>
+    whileSending({}, async () =>
+      next(watcher.edited ? await editedRequest(request, watcher.edited, sign) : request, {
+        ...options,
+        abortSignal: signal,
+      }),
+    ),
   )
   const { response } = output
-  exchange.respond(response.statusCode, (name) => response.headers?.[name])
+  watcher.respond(response.statusCode, (name) => response.headers?.[name])
   if (response.body instanceof Readable) response.body = relayStream(response.body, going)
   else if (response.body instanceof ReadableStream) {
     response.body = Readable.toWeb(relayStream(Readable.fromWeb(response.body as never), going))
   } else {
-    exchange.chunk(asBytes(response.body) ?? Buffer.alloc(0))
-    exchange.end()
-    going.done()
+    watcher.chunk(asBytes(response.body) ?? Buffer.alloc(0))
+    going.end()
   }
   return output
 }
@@ -112,8 +115,10 @@ export function recordRequestsOf(handler: unknown, sign: Sign): void {
   const handle = new Proxy(handler.handle as Handle, {
     apply(target, self, args: Parameters<Handle>) {
       const [request, options] = args
-      const ours = mayReachProvider(request.method, urlOf(request)) && !currentScope()?.inModelCall
-      return ours ? capture(target.bind(self), sign, request, options) : Reflect.apply(target, self, args)
+      const route = Route.of(request.method, urlOf(request))
+      return route?.holds
+        ? capture(route, target.bind(self), sign, request, options)
+        : Reflect.apply(target, self, args)
     },
   })
   recording.add(handle)

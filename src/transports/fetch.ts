@@ -1,29 +1,27 @@
-import { currentScope, type Scope } from '../attempt/scope.js'
-import type { LocalReply } from '../boundary/exchange.js'
-import type { EditedRequest } from '../edits/apply.js'
-import { mayReachProvider } from '../wire/protocols.js'
+import { type LocalReply, type Sending, whileSending } from '../boundary/site.js'
+import { listenToHandler } from '../host/node/undici.js'
 import { relay } from './relay.js'
-import { sendRequest } from './send-request.js'
+import { Route, TOKEN_HEADER } from './route.js'
+import { orFail, type PendingRequest, sendRequest } from './send-request.js'
 import { watchStubReply } from './stub-reply.js'
 
 type Fetch = typeof fetch
 type Input = Parameters<Fetch>[0]
+type Init = RequestInit | undefined
 
-type Target = { method: string; url: URL }
+/** Node's own `fetch`. What it sends passes through undici unchanged, which is not so for a stub or a wrapper. */
+const isNative = (next: Fetch): boolean =>
+  /internal\/deps\/undici|lazyUndici/.test(Function.prototype.toString.call(next))
 
-/** The method and URL of a request that may be for a provider. */
-function candidate(input: Input, init: RequestInit | undefined): Target | undefined {
+function routeOf(input: Input, init: Init): Route | undefined {
   const request = typeof input === 'object' && input !== null && 'url' in input ? input : undefined
-  const method = String(init?.method ?? request?.method ?? 'GET').toUpperCase()
   const url = URL.parse(request?.url ?? String(input))
-  return url && mayReachProvider(method, url, () => headersOf(input, init)) ? { method, url } : undefined
+  const method = String(init?.method ?? request?.method ?? 'GET').toUpperCase()
+  return url ? Route.of(method, url, () => headersOf(input, init)) : undefined
 }
 
 /** The body, and an `init` that can still be sent. */
-async function readBody(
-  input: Input,
-  init: RequestInit | undefined,
-): Promise<[string | Uint8Array, RequestInit | undefined]> {
+async function readBody(input: Input, init: Init): Promise<[string | Uint8Array, Init]> {
   const body = init?.body
   if (body === undefined || body === null) {
     return [input instanceof Request ? Buffer.from(await input.clone().arrayBuffer()) : '', init]
@@ -33,51 +31,97 @@ async function readBody(
   return [bytes, Symbol.asyncIterator in Object(body) ? { ...init, body: bytes } : init]
 }
 
-function headersOf(input: Input, init: RequestInit | undefined): Iterable<[string, string]> {
+function headersOf(input: Input, init: Init): Headers {
   const headers = init?.headers ?? (input instanceof Request ? input.headers : {})
   return headers instanceof Headers ? headers : new Headers(headers)
 }
 
-function editedCall(input: Input, init: RequestInit, { url, body }: EditedRequest): Parameters<Fetch> {
-  const headers = new Headers([...headersOf(input, init)])
-  for (const name of ['content-length', 'content-encoding']) headers.delete(name)
-  return [url.href, { ...init, method: 'POST', headers, body }]
+function withToken(input: Input, init: Init, token: string | undefined): Init {
+  if (token === undefined) return init
+  const headers = new Headers(headersOf(input, init))
+  headers.set(TOKEN_HEADER, token)
+  return { ...init, headers }
 }
 
 function toResponse({ status, headers, body }: LocalReply, url: URL): Response {
-  return Object.defineProperty(new Response(body.length > 0 ? (body as BodyInit) : null, { status, headers }), 'url', {
-    value: url.href,
-  })
+  const response = new Response(body.length > 0 ? (body as BodyInit) : null, { status, headers })
+  return Object.defineProperty(response, 'url', { value: url.href })
 }
 
-async function capture(
-  next: Fetch,
-  scope: Scope | undefined,
-  { method, url }: Target,
-  input: Input,
-  given?: RequestInit,
-): Promise<Response> {
-  const [body, init] = typeof given?.body === 'string' ? [given.body, given] : await readBody(input, given)
-  const theirs = init?.signal === undefined && input instanceof Request ? input.signal : init?.signal
-  const going = await sendRequest(scope, { method, url, headers: headersOf(input, init), body }, theirs)
-  const asGiven = (): Promise<Response> => (init === undefined ? next(input) : next(input, init))
-  if (!going) return asGiven()
-  if ('status' in going) return toResponse(going, url)
+/** Listens to a reply as undici receives it, so that the SDK can have the response itself. */
+class Tap implements Sending {
+  isListening = false
+  readonly #pending: PendingRequest
 
-  const { exchange, signal, done } = going
-  const { edited } = exchange
-  const go = (): Promise<Response> => {
-    if (edited) return next(...editedCall(input, { ...init, signal }, edited))
-    // A test may assert on what its mock was called with, so a mock gets no signal of ours.
-    return '_isMockFunction' in next ? asGiven() : next(input, { ...init, signal })
+  constructor(pending: PendingRequest) {
+    this.#pending = pending
   }
-  const response = await going.send(go)
+
+  tap(handler: object): void {
+    // Any other handler than fetch's own plain object is an interceptor's, which may retry or change the reply.
+    if (Object.getPrototypeOf(handler) !== Object.prototype) return
+    const { watcher, end } = this.#pending
+    let isFinal = false
+    listenToHandler(handler, {
+      respond: (status, header) => {
+        // A redirect is followed by another request.
+        isFinal = status < 300 || status >= 400
+        this.isListening = isFinal
+        if (isFinal) watcher.respond(status, header, header('content-encoding'))
+      },
+      chunk(bytes) {
+        if (isFinal) watcher.chunk(bytes)
+        // The SDK's own delays are not the provider's. Past the limit nothing is kept, so its pace bounds the memory.
+        return isFinal && !watcher.oversized
+      },
+      end: (error) => isFinal && end(error),
+    })
+  }
+}
+
+/** One of the user's `fetch` functions, with what is known of it. */
+interface Target {
+  next: Fetch
+  isNative: boolean
+}
+
+/** Sends a request that is no model call. A stub may call one itself, as an app in the same process does. */
+function pass({ next, isNative }: Target, route: Route, input: Input, init: Init, body: unknown): Promise<Response> {
+  if (!isNative) return init === undefined ? next(input) : next(input, init)
+  const sent = withToken(input, init, route.pass(body))
+  return whileSending({}, () => next(input, sent))
+}
+
+async function capture(target: Target, route: Route, given: Input, givenInit: Init): Promise<Response> {
+  if (!route.holds) return pass(target, route, given, givenInit, givenInit?.body)
+  let [input, [body, init]] = [
+    given,
+    typeof givenInit?.body === 'string' ? [givenInit.body, givenInit] : await readBody(given, givenInit),
+  ]
+  const theirs = init?.signal === undefined && input instanceof Request ? input.signal : init?.signal
+  const pending = await sendRequest(route, headersOf(input, init), body, theirs)
+  if (!pending) return pass(target, route, input, init, body)
+  if ('status' in pending) return toResponse(pending, route.url)
+
+  const { next } = target
+  const { watcher, signal } = pending
+  if (watcher.edited) {
+    const headers = new Headers(headersOf(input, init))
+    for (const name of ['content-length', 'content-encoding']) headers.delete(name)
+    ;[input, init] = [watcher.edited.url.href, { ...init, method: route.method, headers, body: watcher.edited.body }]
+  }
+  // A test may assert on what its mock was called with, so a mock gets nothing of ours.
+  if (!('_isMockFunction' in next)) init = { ...withToken(input, init, route.token()), signal }
+  const tap = target.isNative ? new Tap(pending) : undefined
+  const send = (): Promise<Response> => (init === undefined ? next(input) : next(input, init))
+  const response = await orFail(pending, () => whileSending(tap ?? {}, send))
+  if (tap?.isListening) return response
   // A stub may return any object, and the constructor refuses statuses that a server can send.
   const status = response?.status ?? 200
-  exchange.respond(status, (name) => response?.headers?.get?.(name))
+  watcher.respond(status, (name) => response?.headers?.get?.(name))
   return typeof response?.body?.getReader === 'function' && !response.body.locked && status >= 200 && status < 600
-    ? relay(response, exchange, signal, done)
-    : (watchStubReply(response, going) as Response)
+    ? relay(response, pending)
+    : (watchStubReply(response, pending) as Response)
 }
 
 const WRAPPED = Symbol.for('vitest-runrecord.fetch')
@@ -85,12 +129,14 @@ const WRAPPED = Symbol.for('vitest-runrecord.fetch')
 /** A `fetch` that records model calls. It is a proxy, so a mock that it wraps is still that mock. */
 function recordingFetch(next: Fetch): Fetch {
   if (typeof next !== 'function' || WRAPPED in next) return next
+  const target = { next, isNative: isNative(next) }
   return new Proxy(next, {
-    has: (target, key) => key === WRAPPED || key in target,
-    apply(target, self, args: Parameters<Fetch>) {
-      const scope = currentScope()
-      const to = scope?.inModelCall ? undefined : candidate(args[0], args[1])
-      return to ? capture(target, scope, to, args[0], args[1]) : Reflect.apply(target, self, args)
+    has: (_, key) => key === WRAPPED || key in next,
+    apply(_, self, args: Parameters<Fetch>) {
+      const route = routeOf(args[0], args[1])
+      return route && (route.holds || target.isNative)
+        ? capture(target, route, args[0], args[1])
+        : Reflect.apply(next, self, args)
     },
   })
 }

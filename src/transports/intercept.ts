@@ -45,3 +45,13 @@ export function view(original: unknown, replace: (key: string, value: unknown) =
   originals.set(proxy, original)
   return proxy
 }
+
+/** Lets `listener` see the arguments of each call of one object's method, just before the method does. */
+export function before(owner: object, method: string, listener: (...args: unknown[]) => unknown): void {
+  const original: Foreign | undefined = Reflect.get(owner, method)
+  if (typeof original !== 'function') return
+  Reflect.set(owner, method, function (this: unknown, ...args: unknown[]) {
+    listener(...args)
+    return original.apply(this, args)
+  })
+}

@@ -1,8 +1,8 @@
-// Hands the SDK a reply that behaves as the original, while we read the original as fast as it comes.
+// For a reply that undici did not show us, as a stub's. Hands the SDK a reply that behaves as the original, while we read the original as fast as it comes.
 // `clone()` would block cancellation, and a transform stream would count the SDK's delays as the provider's.
 
-import type { Exchange } from '../boundary/exchange.js'
 import { nextTurn } from '../host/node/clock.js'
+import type { PendingRequest } from './send-request.js'
 
 /** Makes a constructed response report what only a fetched one can. */
 function disguise(copy: Response, original: Response): Response {
@@ -18,48 +18,53 @@ function disguise(copy: Response, original: Response): Response {
   })
 }
 
-/** A response with the same bytes, errors and cancellation as `response`. `done` is called when its body has ended. */
-export function relay(response: Response, exchange: Exchange, signal: AbortSignal, done: () => void): Response {
+/** A response with the same bytes, errors and cancellation as `response`. */
+export function relay(response: Response, { watcher, signal, end }: PendingRequest): Response {
   const reader = (response.body as ReadableStream<Uint8Array>).getReader()
   let cancelled = false
   let wanted: (() => void) | undefined
 
-  async function pump(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
+  async function pump(controller: ReadableByteStreamController): Promise<void> {
     try {
       for (let read = await reader.read(); !read.done; read = await reader.read()) {
-        exchange.chunk(read.value)
-        if (!cancelled) controller.enqueue(read.value)
+        watcher.chunk(read.value)
+        // A byte stream takes the memory of what it is given.
+        if (!cancelled && read.value.length > 0) controller.enqueue(new Uint8Array(read.value))
         // Past the limit nothing is kept, so the SDK's own pace bounds the memory.
-        while (exchange.oversized && !cancelled && (controller.desiredSize ?? 0) <= 0) {
+        while (watcher.oversized && !cancelled && (controller.desiredSize ?? 0) <= 0) {
           await new Promise<void>((resolve) => {
             wanted = resolve
           })
         }
       }
-      exchange.end()
-      if (!cancelled) controller.close()
+      end()
+      if (cancelled) return
+      controller.close()
+      controller.byobRequest?.respond(0)
     } catch (error) {
-      if (signal.aborted) exchange.cancel()
-      else exchange.fail(error)
+      end(error ?? null)
       // Erroring a stream drops what it holds, so the SDK first gets its turn to read what did arrive.
       if (!signal.aborted) await nextTurn()
       controller.error(error)
     }
-    done()
   }
 
-  const body = new ReadableStream<Uint8Array>({
-    start: (controller) => void pump(controller),
-    pull: () => wanted?.(),
-    async cancel(reason) {
-      cancelled = true
-      wanted?.()
-      // SDKs cancel an error's body unread before they retry. It has usually arrived, and says why.
-      if (!response.ok) await nextTurn()
-      exchange.cancel()
-      await reader.cancel(reason).catch(() => {})
+  const body = new ReadableStream(
+    {
+      type: 'bytes',
+      start: (controller) => void pump(controller),
+      pull: () => wanted?.(),
+      async cancel(reason) {
+        cancelled = true
+        wanted?.()
+        // SDKs cancel an error's body unread before they retry. It has usually arrived, and says why.
+        if (!response.ok) await nextTurn()
+        watcher.cancel()
+        await reader.cancel(reason).catch(() => {})
+      },
     },
-  })
+    { highWaterMark: 1 },
+  )
   const { status, headers } = response
   // `blob()` and `formData()` read the content type from the response's own headers.
   const type = headers?.get?.('content-type')

@@ -7,21 +7,20 @@ import { type Foreign, intercept, view } from './intercept.js'
 import type { PendingRequest } from './send-request.js'
 
 /** Records the body of such a reply as the agent reads it. */
-export function watchStubReply(reply: unknown, { exchange, done }: PendingRequest): unknown {
-  done()
+export function watchStubReply(reply: unknown, { watcher, end }: PendingRequest): unknown {
   if (reply instanceof Response && reply.status === 204) {
-    exchange.end()
+    end()
     return reply
   }
   if (reply instanceof Response || !isObject(reply) || !(reply.json || reply.text)) {
-    exchange.fail('The reply has no body that can be read.')
+    end('The reply has no body that can be read.')
     return reply
   }
   const record = (ending: CallOutcome): void => {
-    if ('error' in ending) exchange.fail(ending.error)
+    if ('error' in ending) end(ending.error ?? null)
     else {
-      exchange.chunk(Buffer.from(asText(ending.result)))
-      exchange.end()
+      watcher.chunk(Buffer.from(asText(ending.result)))
+      end()
     }
   }
   return view(reply, (key, value) =>

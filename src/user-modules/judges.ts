@@ -1,15 +1,17 @@
 // Judges as the command line names them: a module or a rubric file, optionally `@<git ref>`.
 import { existsSync, readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
+import { localSite } from '../boundary/local-site.js'
 import { UserError } from '../errors/user-error.js'
 import { sha256 } from '../json/hash.js'
 import { toJudge } from '../judge/define.js'
 import type { Definition } from '../judge/definition.js'
 import { findRubric, readRubric } from '../judge/rubric-file.js'
+import { runPlan } from '../plan/run-plan.js'
 import { messageOf } from '../record/storable.js'
 import { oneLine } from '../text/format.js'
 import { placeOf } from '../text/read-file.js'
-import { hookFetch } from '../transports/fetch.js'
+import { hookTransports } from '../transports/install.js'
 import { copyAtRef } from './git-copy.js'
 import { importUserModule } from './import.js'
 
@@ -44,7 +46,7 @@ async function named(file: string, ref: string, commit?: string): Promise<NamedJ
 /** The judges that a `<ref>` names: one, or several if a module's default export is an array. */
 export async function loadJudges(ref: string): Promise<NamedJudge[]> {
   // A client that the module builds keeps the `fetch` that it sees then.
-  hookFetch()
+  hookTransports(localSite(runPlan()))
   const [, path, version] = (!existsSync(ref) && /^(.+?\.\w+)@(.+)$/.exec(ref)) || []
   if (path === undefined || version === undefined) return named(resolve(ref), ref)
 

@@ -10,11 +10,10 @@ import { afterAll, expect, onTestFinished, test } from 'vitest'
 import { inScope, rootScope } from '../../src/attempt/scope.js'
 import { readRecord } from '../../src/store/record-file.js'
 import { scriptedProvider } from '../../src/testing.js'
-import { hookFetch } from '../../src/transports/fetch.js'
-import { storedAttempt } from '../support/attempt.js'
+import { storedAttempt, watchTransports } from '../support/attempt.js'
 import { until } from '../support/until.js'
 
-hookFetch()
+watchTransports()
 const provider = await scriptedProvider(({ input }) =>
   input === 'Stall' ? { text: 'One mo', hang: true } : new Promise(() => {}),
 )

@@ -7,10 +7,9 @@ import { recordSchema } from '../../src/record/schema.js'
 import { itemsOf } from '../../src/store/items.js'
 import { readRecord } from '../../src/store/record-file.js'
 import { validationError } from '../../src/store/shape.js'
-import { hookFetch } from '../../src/transports/fetch.js'
 import { readMessages, systemText } from '../../src/wire/messages.js'
 import { offeredTools } from '../../src/wire/tool-definitions.js'
-import { storedAttempt } from '../support/attempt.js'
+import { storedAttempt, watchTransports } from '../support/attempt.js'
 import { seeded } from '../support/random.js'
 import { replies } from '../wire/bodies.js'
 import { DAMAGE, reshape } from './damage.js'
@@ -106,7 +105,7 @@ const server = createServer(async (request, response) => {
 await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve))
 afterAll(() => server.close().closeAllConnections())
 const plain = globalThis.fetch
-hookFetch()
+watchTransports()
 
 async function outcome(send, path, init) {
   state.received = undefined

@@ -8,8 +8,7 @@ import { gradeLive } from '../../src/judge/grade.js'
 import { faithful, goalMet, judge, matchesExpected } from '../../src/judge.js'
 import { blankLlmCall, blankToolCall } from '../../src/record/blank.js'
 import { scriptedProvider } from '../../src/testing.js'
-import { hookFetch } from '../../src/transports/fetch.js'
-import { storedAttempt } from '../support/attempt.js'
+import { storedAttempt, watchTransports } from '../support/attempt.js'
 
 const folder = () => mkdtempSync(join(inject('scratch'), 'judge-'))
 const openAttempt = (fields = {}) => storedAttempt({ input: 'Refund?', output: 'Refunded $42.', ...fields })
@@ -96,7 +95,7 @@ describe('model judges', () => {
     }
     provider = await scriptedProvider(({ model }) => replies[model] ?? { text: says('PASS', 0.9), model: 'm-20260101' })
     for (const [name, value] of Object.entries(provider.env)) vi.stubEnv(name, value)
-    hookFetch()
+    watchTransports()
   })
   afterAll(() => provider.close())
   const throughFetch = (model) => async (prompt) => {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { beforeAll, expect, test } from 'vitest'
-import { upstreamsOf } from '../../src/process/upstreams.js'
+import { upstreamsOf } from '../../src/wire/base-urls.js'
 import { failures, filesUnder, projectWith } from './project.js'
 
 let project, records

@@ -1,5 +1,5 @@
 // These queues start a waiting task from the one that just ended, which may be another case's.
-import { currentScope, inScope } from '../../attempt/scope.js'
+import { currentContext, inScope } from '../../attempt/scope.js'
 import { type Foreign, intercept } from '../../transports/intercept.js'
 import type { Hook } from './hook.js'
 
@@ -8,7 +8,7 @@ const keepingCase = (enqueue: Foreign): Foreign =>
   intercept(enqueue, (add, args) => {
     const [task, ...rest] = args
     if (typeof task !== 'function') return add(args)
-    const scope = currentScope()
+    const scope = currentContext()
     const bound = intercept(task as Foreign, (run, given) => inScope(scope, () => run(given)))
     return add([bound, ...rest])
   })

@@ -1,0 +1,93 @@
+// Decides whether something that could not be recorded is a gap, and says how to close it.
+import type { Attempt } from '../attempt/attempt.js'
+import type { Scope } from '../attempt/scope.js'
+import { UserError } from '../errors/user-error.js'
+import { declaredHost, type SightRules } from '../plan/sight.js'
+import type { Gap } from '../record/schema.js'
+import { oneLine } from '../text/format.js'
+import { hasUnseenProgram } from './notes.js'
+import type { Sighting } from './site.js'
+
+/** The paths of databases, search indexes, MCP servers and telemetry, which are sent the user's words too. */
+const NOT_AN_AGENT =
+  /(?:^|[/_])(?:m?search|quer(?:y|ies)|points|collections|indexe?s|vectors?|documents|graphql|rest|sql|db|bulk|mcp|sse|health\w*|traces|metrics|logs)(?:[/_.]|$)/i
+
+/** Whether a tool's handler is at work: one that we hook, or one that the last reply asked a hand-written loop for. */
+export function isToolWork({ handler, attempt: { draft } }: Scope): boolean {
+  const last = draft.tool_calls.at(-1)
+  const isAsked = last?.result_seen_by === null && last.llm_call === draft.llm_calls.length - 1
+  return handler !== null || (isAsked && last.answered_by !== 'provider' && draft.handler_runs.length === 0)
+}
+
+/** Whether the agent itself is at work. What its tools, or the test around it, start or call is their own business. */
+export function isAgentsOwnWork(scope: Scope): boolean {
+  return scope.turn !== null && !isToolWork(scope)
+}
+
+/** Whether a request's text holds something that the attempt's agent was given. */
+export function carriesInput({ draft }: Attempt, text: string): boolean {
+  const texts = (value: unknown): string[] =>
+    typeof value === 'string' ? [value] : Object.values(value ?? {}).flatMap(texts)
+  const longest = texts(draft.turns.at(-1)?.input ?? draft.input).sort((a, b) => b.length - a.length)[0]
+  if (!longest) return false
+  const escaped = new URLSearchParams([['', longest]]).toString().slice(1)
+  const forms = [longest, JSON.stringify(longest).slice(1, -1), escaped, escaped.replaceAll('+', '%20')]
+  return forms.some((form) => text.includes(form))
+}
+
+function isAgentsServer(scope: Scope, rules: SightRules, sent: Extract<Sighting, { kind: 'request' }>): boolean {
+  const url = new URL(sent.url)
+  if (declaredHost(rules, url) === 'agent') return true
+  if (!isAgentsOwnWork(scope) || NOT_AN_AGENT.test(url.pathname) || sent.body.includes('"jsonrpc"')) return false
+  // A command that is left running with `proxy` or `otlp` shows its calls that way.
+  if (scope.attempt.part(WatchedCommands).running > 0) return false
+  return carriesInput(scope.attempt, url.search + sent.body) || (sent.method !== 'GET' && hasUnseenProgram(rules))
+}
+
+/** Counts an attempt's running commands whose model calls are recorded. */
+export class WatchedCommands {
+  running = 0
+}
+
+function gapOf(scope: Scope, sighting: Sighting): Gap | undefined {
+  const rules = scope.attempt.plan.sight
+  if (sighting.kind === 'use') return undefined
+  if (sighting.kind === 'program') {
+    const { name } = sighting
+    // A command may yet show its calls in a trace, so it is judged when it ends.
+    if (scope.command) return void scope.command.programs.push(name)
+    if (!isAgentsOwnWork(scope) && rules.programs[name] !== 'model') return undefined
+    const detail =
+      `The agent ran ${oneLine(name)}, and we cannot see the model calls of that program. Run it with ` +
+      `run.exec(..., { proxy: true }), or, if it makes none, set evals({ programs: { ${JSON.stringify(name)}: 'no-model' } }).`
+    return { kind: 'other_process', detail }
+  }
+  const { host, pathname } = new URL(sighting.url)
+  const place = oneLine(host + pathname)
+  const unless = `set evals({ hosts: { '${host}': 'no-model' } })`
+  if (sighting.kind === 'request') {
+    const detail = `The agent sent work to ${place}, and we cannot see the model calls of that server. Start it from the eval file, or, if it makes none, ${unless}.`
+    return isAgentsServer(scope, rules, sighting) ? { kind: 'other_process', detail } : undefined
+  }
+  if (sighting.kind === 'protocol') {
+    const detail = `The agent reached ${place} ${sighting.way}, which is not recorded. Hand each call over with recordModelCall() and ${unless}.`
+    return { kind: 'unknown_protocol', detail }
+  }
+  const detail =
+    sighting.why === 'blocked'
+      ? `A process that was started with spawnSync, execSync or execFileSync called ${place} while the test could not listen. Start it with spawn, exec or execFile.`
+      : `A call to ${place} may have been made for this case or for another, through something that they share. Give each case its own, or run the cases one at a time.`
+  const kind = sighting.why === 'blocked' ? 'other_process' : 'unattributed_call'
+  return { kind: sighting.isStep ? kind : 'unseen_cost', detail }
+}
+
+/** Notes a sighting in a case's record, if it is a gap there. In a sealed run, a model that was refused is an error. */
+export function noteSighting(scope: Scope, sighting: Sighting): void {
+  const { attempt, actor } = scope
+  const gap = actor.kind === 'agent' ? gapOf(scope, sighting) : undefined
+  if (!gap) return
+  attempt.addGap(gap)
+  // A call that several cases share may not be this one's to answer for.
+  const wasRefused = sighting.kind === 'protocol' || (sighting.kind === 'unrecorded' && sighting.why === 'blocked')
+  if (wasRefused && attempt.plan.sight.sealed) attempt.addFault(new UserError(`Replay refused a call. ${gap.detail}`))
+}

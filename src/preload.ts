@@ -1,0 +1,16 @@
+// The first code of each Node process and worker thread that a case starts.
+import { getEnvironmentData, isMainThread } from 'node:worker_threads'
+import { type Introduction, remoteSite } from './boundary/remote-site.js'
+import { hookFrameworks } from './host/frameworks/install.js'
+import { hookTransports } from './transports/install.js'
+import { INTRODUCTION } from './transports/processes.js'
+
+/** Brings this process into the sight of a run. */
+export function join(introduction: Introduction): void {
+  hookTransports(remoteSite(introduction))
+  hookFrameworks()
+}
+
+const given = isMainThread ? process.env[INTRODUCTION] : getEnvironmentData(INTRODUCTION)
+// A Node that is older than this package needs lacks this, and must run all the same.
+if (typeof given === 'string' && 'getBuiltinModule' in process && 'parse' in URL) join(JSON.parse(given))

@@ -1,0 +1,128 @@
+// A Node process or a worker thread that a case starts loads the same transports, and reports to its worker.
+import type { ChildProcess } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
+import { existsSync, readFileSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import threads, { type WorkerOptions } from 'node:worker_threads'
+import { noteProgram } from '../boundary/notes.js'
+import type { Introduction } from '../boundary/remote-site.js'
+import { currentSite, type Sighting, type Site } from '../boundary/site.js'
+import { UserError } from '../errors/user-error.js'
+import { isVitestWorker, type Launch, onChildProcess } from '../host/node/child-processes.js'
+import { ownFile } from '../paths/paths.js'
+import { upstreamsOf } from '../wire/base-urls.js'
+import { before } from './intercept.js'
+import { unseenPrograms } from './programs.js'
+
+/** The variable, and the key of a thread's environment data, that holds the `Introduction`. */
+export const INTRODUCTION = 'RUNRECORD_LINK'
+
+/** Is set for a command whose providers' variables lead to our proxy. */
+export const PROXIED = 'RUNRECORD_PROXIED'
+
+/** The file that such a process loads first. */
+export const PRELOAD = ownFile('preload.cjs')
+
+/** Notes a sighting each time that some code, perhaps another case's, gives work to a process. */
+function onWork(targets: [owner: object | null, method: string][], sightings: Sighting[]): void {
+  for (const [owner, method] of targets) {
+    if (owner) before(owner, method, () => sightings.map((one) => currentSite()?.caller().notice(one)))
+  }
+}
+
+/** Port 0 refuses every connection, so a program that takes its provider from these variables reaches nothing. */
+function cutOff(env: Launch['env']): Launch['env'] {
+  const nowhere = upstreamsOf(true, env).map(([name, { pathname }]) => [
+    name,
+    `http://127.0.0.1:0${pathname.replace(/\/$/, '')}`,
+  ])
+  return { ...env, ...Object.fromEntries(nowhere) }
+}
+
+/** An MCP client starts its server, which is then the tools' business. */
+function isMcpServer(): boolean {
+  const { stackTraceLimit } = Error
+  Error.stackTraceLimit = 30
+  const { stack = '' } = new Error()
+  Error.stackTraceLimit = stackTraceLimit
+  return /@modelcontextprotocol|mcp-stdio|@ai-sdk[\\/]mcp|@mastra[\\/]mcp/.test(stack)
+}
+
+function launchFor(site: Site, { argv, cwd, env, blocks, start }: Launch): void {
+  const { rules } = site
+  const caller = site.caller()
+  const names = unseenPrograms(rules, argv, cwd, env.PATH)
+  const model = names.find((name) => rules.programs[name] === 'model')
+  if (model && rules.sealed) throw new UserError(`Replay does not start ${model}, which is declared to call a model.`)
+  const unseen = names.length > 0 && !isMcpServer() ? names.map((name): Sighting => ({ kind: 'program', name })) : []
+  for (const sighting of unseen) caller.notice(sighting)
+
+  const token = caller.token()
+  const notes = site.notes ?? (blocks ? join(rules.folder, `notes-${randomUUID()}`) : undefined)
+  const preload = `--require ${JSON.stringify(PRELOAD)}`
+  const options = env.NODE_OPTIONS ?? ''
+  let child: ChildProcess | undefined
+  try {
+    child = start({
+      ...(rules.sealed && names.length > 0 && !env[PROXIED] ? cutOff(env) : env),
+      NODE_OPTIONS: options.includes(preload) ? options : `${preload} ${options}`.trim(),
+      [INTRODUCTION]: JSON.stringify({ rules, token, notes } satisfies Introduction),
+    })
+  } finally {
+    if (notes && !site.notes && existsSync(notes)) {
+      for (const line of readFileSync(notes, 'utf8').split('\n').slice(0, -1)) caller.notice(JSON.parse(line))
+      rmSync(notes)
+    }
+  }
+  if (child?.pid === undefined) return
+  if (unseen.length > 0) child.once('exit', noteProgram(rules, child.pid))
+  const used: Sighting[] = token === undefined ? unseen : [...unseen, { kind: 'use', token }]
+  onWork(
+    [
+      [child, 'send'],
+      [child.stdin, 'write'],
+    ],
+    used,
+  )
+}
+
+/** Starts a thread that loads the preload first. A thread inherits its parent's flags, but refuses some by name. */
+function startThread(construct: (options: WorkerOptions) => threads.Worker, options: WorkerOptions): threads.Worker {
+  const flags = options.execArgv ?? process.execArgv
+  try {
+    return construct({ ...options, execArgv: ['--require', PRELOAD, ...flags] })
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException
+    if (code !== 'ERR_WORKER_INVALID_EXEC_ARGV' || options.execArgv) throw error
+    const refused = message.split(/[\s,]+/)
+    return construct({
+      ...options,
+      execArgv: ['--require', PRELOAD, ...flags.filter((flag) => !refused.includes(flag))],
+    })
+  }
+}
+
+/** Brings the Node processes and worker threads that are started from now on into sight, and notices other programs. */
+export function hookProcesses(): void {
+  onChildProcess((launch) => {
+    const site = currentSite()
+    if (site?.rules.folder && !isVitestWorker(launch.argv)) launchFor(site, launch)
+    else launch.start(launch.env)
+  })
+  threads.Worker = new Proxy(threads.Worker, {
+    construct(Worker, [file, options], Class) {
+      const site = currentSite()
+      const construct = (given: WorkerOptions): threads.Worker => Reflect.construct(Worker, [file, given], Class)
+      if (!site?.rules.folder || isVitestWorker([file])) return construct(options)
+      const token = site.caller().token()
+      threads.setEnvironmentData(INTRODUCTION, JSON.stringify({ rules: site.rules, token, notes: site.notes }))
+      try {
+        const worker = startThread(construct, options ?? {})
+        if (token !== undefined) onWork([[worker, 'postMessage']], [{ kind: 'use', token }])
+        return worker
+      } finally {
+        threads.setEnvironmentData(INTRODUCTION, undefined as never)
+      }
+    },
+  })
+}

@@ -1,0 +1,70 @@
+// Which of the programs that a command runs may call a model where we cannot see it.
+import { closeSync, openSync, readSync } from 'node:fs'
+import { basename, delimiter, resolve } from 'node:path'
+import type { SightRules } from '../plan/sight.js'
+
+const words = (list: string): Set<string> => new Set(list.trim().split(/\s+/))
+
+/** Node, and what only starts it. These load our hooks, and judge what they start in turn. */
+const NODE = words('node nodejs npm npx pnpm pnpx yarn corepack tsx ts-node')
+const SHELLS = words('sh bash zsh dash ash ksh fish cmd powershell pwsh')
+/** These run the command that follows them. */
+const WRAPPERS = words('env exec time nice nohup timeout xargs sudo command stdbuf if then elif else do while until !')
+const NO_MODEL = words(`
+  git gh hg svn cd pwd ls dir cat echo printf read test [ [[ true false set export unset exit return fi done for esac
+  trap wait sleep kill ps top pgrep taskkill which where type id whoami hostname uname date df du stat file find fd grep
+  egrep rg ag sed awk cut tr sort uniq wc head tail tee diff cmp patch jq yq base64 sha1sum sha256sum md5sum seq expr bc
+  cp mv rm mkdir rmdir mktemp touch chmod chown ln readlink realpath basename dirname tar zip unzip gzip gunzip rsync
+  getconf ldd sysctl lsof tput stty openssl sqlite3 duckdb psql pg_dump pg_ctl initdb postgres mysql mysqld mongosh mongod
+  redis-cli redis-server valkey-server ffmpeg ffprobe convert magick pandoc pdftotext pdftoppm tesseract dot esbuild biome
+  gcc cc clang rustc javac chrome chromium chromium-browser chromium-headless-shell chrome-headless-shell headless_shell
+  google-chrome firefox firefox-esr`)
+
+/** The first line of a program's file, if it is a script. */
+function interpreterOf(program: string, cwd: string, path: string): string | undefined {
+  const start = Buffer.alloc(128)
+  for (const folder of /[\\/]/.test(program) ? [cwd] : path.split(delimiter)) {
+    try {
+      const fd = openSync(resolve(cwd, folder, program), 'r')
+      readSync(fd, start)
+      closeSync(fd)
+      return /^#!(.*)/.exec(start.toString('latin1'))?.[1]
+    } catch {
+      // It is not in this folder.
+    }
+  }
+  return undefined
+}
+
+/** The commands of a shell's script, each as its words. This is no parser: what it misreads is taken as unseen. */
+function commandsIn(script: string): string[][] {
+  const commands: string[][] = [[]]
+  const tokens = script
+    .replace(/\d?>&\d/g, '')
+    .match(/(?:'[^']*'|"(?:\\.|[^"\\$`]|\$(?!\())*"|\\.|[^\s;|&()`{}])+|[;|&()`{}\n]/g)
+  for (const token of tokens ?? []) {
+    if (/^[;|&(`{\n]$/.test(token)) commands.push([])
+    else if (!/^[)}]$/.test(token)) commands.at(-1)?.push(token.replace(/["']/g, ''))
+  }
+  return commands
+}
+
+/** The names of the programs in a command that may call a model unseen. */
+export function unseenPrograms(rules: SightRules, argv: readonly string[], cwd: string, path = ''): string[] {
+  const [program, ...args] = argv
+  if (program === undefined) return []
+  const name = basename(program).replace(/\.(?:exe|cmd)$/i, '')
+  if (Object.hasOwn(rules.programs, name)) return rules.programs[name] === 'model' ? [name] : []
+  if (NODE.has(name) || program === process.execPath || NO_MODEL.has(name)) return []
+  const isSetting = /^(?:\w+=|-|\d+\w?$)/
+  if (WRAPPERS.has(name) || isSetting.test(program)) return unseenPrograms(rules, args, cwd, path)
+  if (SHELLS.has(name)) {
+    const script = args[args.findIndex((arg) => /^(?:-\w*c|\/c|-Command)$/i.test(arg)) + 1]
+    if (script === undefined || script === args[0])
+      return [args.find((arg) => !arg.startsWith('-')) ?? name]
+        .map((one) => basename(one))
+        .filter((one) => rules.programs[one] !== 'no-model')
+    return commandsIn(script).flatMap((command) => unseenPrograms(rules, command, cwd, path))
+  }
+  return /\b(?:node|tsx)\b/.test(interpreterOf(program, cwd, path) ?? '') ? [] : [name]
+}

@@ -1,0 +1,18 @@
+import { expect, test } from 'vitest'
+import { runPlan } from '../../src/plan/run-plan.js'
+import { unseenPrograms } from '../../src/transports/programs.js'
+
+test.for([
+  ['git status && ls -la | wc -l', []],
+  ['cd app; NODE_ENV=test npx tsx agent.ts 2>&1', []],
+  ['git commit -m "python; is | fine"', []],
+  ['for f in a b; do cat $f; done', []],
+  ['timeout 5s env -i A=1 /usr/bin/python3 agent.py', ['python3']],
+  ['echo $(ruby agent.rb) `deno run a.ts`', ['ruby', 'deno']],
+  ['echo "$(claude -p hi)"', ['claude']],
+  ['bash -lc "uv run agent"', ['uv']],
+  ['sh ./scripts/agent.sh', ['agent.sh']],
+  ['cat in.txt | curl -d @- localhost', ['curl']],
+])('%s', ([script, names]) => {
+  expect(unseenPrograms(runPlan().sight, ['/bin/sh', '-c', script], '.')).toEqual(names)
+})
