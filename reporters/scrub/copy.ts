@@ -42,6 +42,7 @@ export class RunCopy {
       if (isUnfinished(name)) this.#scrubber.leaveOut(DAMAGED, this.#named(to, name))
       // What a journal holds is copied as its attempts' records.
       else if (name === IN_RUN.journals) continue
+      else if (name === IN_RUN.experiments) this.#scrubber.leaveOut('the runs of experiments', this.#named(to, name))
       else if (entry.isDirectory() && name === IN_RUN.cases) this.#cases(from, to)
       else if (entry.isDirectory() && name === IN_RUN.rescores) this.#rescores(source, target)
       else if (entry.isDirectory() && name === IN_RUN.pairwise) this.#pairwise(source, target)

@@ -6,6 +6,7 @@ import { stabilitySchema, statusSchema, verdictSchema } from '../../src/record/s
 import { IN_RUN } from '../../src/store/layout.js'
 import { readReview } from '../../src/store/review.js'
 import { configSchema, countsSchema, metricsSchema, resultSchema } from '../../src/store/schema.js'
+import { whySchema } from '../../src/store/why.js'
 import { yamlFields } from '../run-directory/yaml.js'
 
 /** How to read and write one such file, and which parts of it are structure. */
@@ -92,6 +93,7 @@ export const DOCUMENTS = new Map<string, Document>([
     },
   ],
   [IN_RUN.result, { ...json, schema: resultSchema.extend({ per_case: byName(caseResult) }) }],
+  [IN_RUN.why, { ...json, schema: whySchema }],
   [IN_RUN.collection, { ...json, schema: byName(byName(z.number())) }],
   [IN_RUN.summary, { ...yaml, schema: summary }],
   [IN_RUN.review, { ...yaml, schema: review, parse: (_, runDir) => readReview(runDir) }],

@@ -8,6 +8,7 @@ const LOADERS = {
   resume: () => import('./commands/resume.js'),
   diff: () => import('./commands/diff.js'),
   accept: () => import('./commands/accept.js'),
+  why: () => import('./commands/why.js'),
   rescore: () => import('./commands/rescore.js'),
   freeze: () => import('./commands/freeze.js'),
   noise: () => import('./commands/noise.js'),

@@ -1,11 +1,11 @@
-import { dirname, resolve } from 'node:path'
+import { dirname } from 'node:path'
 import { UserError } from '../errors/user-error.js'
-import { hashFile } from '../plugin/sources.js'
 import { itemsByCase } from '../store/counts.js'
 import { finalAttempts, itemsOf, TEST_GRADER } from '../store/items.js'
 import type { RunReader } from '../store/open-run.js'
 import type { Item } from '../store/schema.js'
 import { caseVerdict } from '../store/verdicts.js'
+import { changedSources } from './changed-sources.js'
 import { launchVitest, sameSelection } from './vitest.js'
 
 /** Whether a case passed or failed in all its trials, and has lost none of its records or items. */
@@ -35,21 +35,6 @@ function settledCases(run: RunReader, force: boolean): string[] {
   return settled
 }
 
-/** What a run used that is now different. Vitest's root is where the run's `vitest_args` say. */
-function changedSources(run: RunReader): string[] {
-  const root = run.config.vitest_args.find((arg) => arg.startsWith('--root='))?.slice('--root='.length) ?? '.'
-  // A file that `prompt()` or `dataset()` read is also listed as plainly read.
-  const sources = new Map(
-    run
-      .sources()
-      .sort((a, b) => Number(b.as === 'read') - Number(a.as === 'read'))
-      .map((source) => [source.path, source]),
-  )
-  return [...sources.values()]
-    .filter(({ path, sha256 }) => hashFile(resolve(root, path)) !== sha256)
-    .map(({ path, as }) => `${path} (${as === 'read' ? 'a file it read' : as})`)
-}
-
 /** Runs the cases that a run lacks or that errored, into a new run that holds its other cases too. */
 export async function resume(run: RunReader, { force, json }: { force: boolean; json: boolean }): Promise<RunReader> {
   const { config } = run
@@ -57,7 +42,9 @@ export async function resume(run: RunReader, { force, json }: { force: boolean; 
   if (config.kind !== 'run' && config.kind !== 'watch')
     throw new UserError(`Run ${run.id} is of kind "${config.kind}", which cannot be resumed.`)
   const known = run.damage.size
-  const changed = force ? [] : changedSources(run)
+  const changed = force
+    ? []
+    : changedSources(run).map(({ path, as }) => `${path} (${as === 'read' ? 'a file it read' : as})`)
   if (run.damage.size > known) {
     throw new UserError(
       `The list of files that run ${run.id} used is damaged, so a change to one could go unseen. ` +

@@ -147,7 +147,14 @@ export async function startRun(
     shard: shard && { ...shard, ...dealOut(chosen, shard) },
     ...order.plan,
   })
-  return { dir, config, plan, cacheDir: storedRun || isOwnRecording(config) ? null : cacheDir, baseline, picksTests }
+  return {
+    dir,
+    config,
+    plan,
+    cacheDir: storedRun || plan.experiment || isOwnRecording(config) ? null : cacheDir,
+    baseline,
+    picksTests,
+  }
 }
 
 /** The shards of one run may all be given its id. In one folder, all but the first then need a name of their own. */

@@ -21,6 +21,9 @@ export const IN_RUNS = {
 /** In the folder of one search of `runrecord optimize`. */
 export const IN_SEARCH = { state: 'state.json', runs: 'runs' } as const
 
+/** In the folder of one batch of an experiment of `runrecord why`, beside the batch's run. */
+export const IN_BATCH_OF_TRIES = { tries: 'tries.json' } as const
+
 /** In a run's directory. */
 export const IN_RUN = {
   config: 'config.json',
@@ -38,6 +41,8 @@ export const IN_RUN = {
   journals: 'journals',
   batches: 'batch',
   rescores: 'rescores',
+  why: 'why.json',
+  experiments: 'experiments',
   pairwise: 'pairwise',
   claims: '.claims',
   beingPruned: '.pruned-cases',
@@ -101,6 +106,7 @@ export function holdsTranscripts(name: string): boolean {
   return (
     /^report(?:-vs-.*)?\.html$/.test(name) ||
     name === IN_RUN.batches ||
+    name === IN_RUN.experiments ||
     name === IN_RUN.journals ||
     COMMAND_LOGS.includes(name)
   )

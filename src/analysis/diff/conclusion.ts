@@ -53,7 +53,8 @@ function explanation(found: Findings, suspects: Suspect[]): [Conclusion['cause']
   if (causes.length > 1) {
     const inCode = causes.length === 2 && causes.includes('code') && causes.find((one) => IN_CODE.includes(one))
     const oneEdit = inCode ? `That may be one edit, if the code holds ${SUSPECT_NAMES[inCode]}. ` : ''
-    return ['confounded', `Confounded: ${names} changed together. ${oneEdit}${errors}`]
+    const next = found.regressed > 0 ? '`runrecord why` tells them apart by experiment. ' : ''
+    return ['confounded', `Confounded: ${names} changed together. ${oneEdit}${next}${errors}`]
   }
   if (causes[0]) return [causes[0], `The suspect is ${names}. ${errors}`]
   if (errors) return ['errors', errors]

@@ -31,13 +31,18 @@ export class RunDifferences {
   readonly notes = new Set<string>()
   readonly #knownTexts = new Map<string, Set<string>>()
 
-  /** Differences are shown as they are in the first of `pairs` that has them. */
-  constructor(pairs: readonly RecordPair[], files: readonly ChangedFile[]) {
-    const sent = pairs.map((pair) => ({
+  /** The cases with an agent that only the baseline reached. */
+  readonly #cutShort = new Set<string>()
+  readonly #firstRequests = new Map<string, SentCall | undefined>()
+
+  /** It lists what can matter to the cases of `pairs`. `others` are further cases, in which it can be undone too. */
+  constructor(pairs: readonly RecordPair[], files: readonly ChangedFile[], others: readonly RecordPair[] = []) {
+    const sent = [...pairs, ...others].map((pair) => ({
       ...pair,
       oldCalls: sentCalls(pair.old),
       currentCalls: sentCalls(pair.current),
     }))
+    for (const { caseId, currentCalls } of sent) this.#firstRequests.set(caseId, currentCalls[0])
     const old = new Set(sent.flatMap(({ oldCalls }) => textsOf(oldCalls)))
     const current = new Set(sent.flatMap(({ currentCalls }) => textsOf(currentCalls)))
     const changes = new Map(
@@ -65,19 +70,20 @@ export class RunDifferences {
       .filter((one) => !isBundled || !strays.includes(one))
       .map(({ group, location }) => differenceOf(group, location))
     if (isBundled) list.push({ ...differenceOf(bundle, null), title: 'text that differs from case to case' })
-    this.list = list.sort((a, b) => ORDER.indexOf(a.factor) - ORDER.indexOf(b.factor))
+    // What only other cases show counts if one of these cases no longer gets as far as it did.
+    const cutShort = pairs.filter(({ caseId }) => this.#cutShort.has(caseId))
+    const matters = (one: RequestDifference): boolean =>
+      pairs.some(({ caseId }) => one.editsByCase.has(caseId)) ||
+      cutShort.some(({ caseId }) => this.#borrowed(one, caseId).length > 0)
+    this.list = list.filter(matters).sort((a, b) => ORDER.indexOf(a.factor) - ORDER.indexOf(b.factor))
   }
 
   /** The edits that undo some differences, given by their places in `list`, in one case. */
   editsFor(caseId: string, undo: readonly number[]): RequestEdit[] {
     const known = this.#knownTexts.get(caseId) ?? new Set()
     const edits = undo.flatMap((at) => {
-      const { factor, editsByCase } = this.list[at] as RequestDifference
-      const own = editsByCase.get(caseId)
-      if (own || factor === 'dataset' || factor === 'tool_result') return own ?? []
-      // With an earlier step undone, a case can reach an agent that only other cases reached in the newer run.
-      const [others = []] = editsByCase.values()
-      return others.filter((edit) => agentTexts(edit).every((text) => !known.has(text)))
+      const difference = this.list[at] as RequestDifference
+      return difference.editsByCase.get(caseId) ?? this.#borrowed(difference, caseId)
     })
     if (edits.length === 0) return []
     const texts = new Set([...known, ...edits.flatMap(agentTexts)])
@@ -89,12 +95,33 @@ export class RunDifferences {
     ]
   }
 
+  /** Whether undoing these changes the case's first request, so that no step can be replayed. */
+  touchesFirstRequest(caseId: string, undo: readonly number[]): boolean {
+    const first = this.#firstRequests.get(caseId)
+    const texts = textsOf(first ? [first] : [])
+    return this.editsFor(caseId, undo).some((edit) =>
+      edit.kind === 'text'
+        ? edit.changes.length > 0 && texts.includes(edit.sent)
+        : edit.kind !== 'add_message' && agentTexts(edit).includes(first?.opening ?? ''),
+    )
+  }
+
+  /** With an earlier step undone, a case can reach an agent that only other cases reached in the newer run. */
+  #borrowed({ factor, editsByCase }: RequestDifference, caseId: string): RequestEdit[] {
+    if (factor === 'dataset') return []
+    const [edits = []] = editsByCase.values()
+    const isUnknown = (text: string): boolean => !this.#knownTexts.get(caseId)?.has(text)
+    return edits.filter((edit) => edit.kind !== 'tool_result' && agentTexts(edit).every(isUnknown))
+  }
+
   #changesOf({ caseId, old, current, oldCalls, currentCalls }: SentPair, sentByBoth: SentByBoth): CaseChange[] {
     const before = new Set(textsOf(oldCalls))
     const unchanged = textsOf(currentCalls).filter((text) => before.has(text))
     const texts = new TextComparison(old, current, unchanged, sentByBoth)
     const settings = new Map<string, CaseChange>()
-    for (const agent of pairAgents(oldCalls, currentCalls, sentByBoth)) {
+    const agents = pairAgents(oldCalls, currentCalls, sentByBoth)
+    if (agents.flatMap((agent) => agent.old).length < oldCalls.length) this.#cutShort.add(caseId)
+    for (const agent of agents) {
       texts.compare(agent)
       for (const [step, now] of agent.current.slice(0, agent.inStep).entries()) {
         const then = agent.old[step] as SentCall
@@ -132,5 +159,8 @@ function agentTexts(edit: RequestEdit): string[] {
 function differenceOf(group: ChangeGroup, location: string | null): RequestDifference {
   const { factor, title, removed, added, coupled = false } = exampleOf(group)
   const editsByCase = new Map([...group].map(([caseId, changes]) => [caseId, changes.flatMap(({ edits }) => edits)]))
-  return { factor, title, removed, added, coupled, location, editsByCase }
+  const textsByCase = new Map(
+    [...group].map(([id, [first]]) => [id, { removed: first?.removed ?? null, added: first?.added ?? null }]),
+  )
+  return { factor, title, removed, added, coupled, location, editsByCase, textsByCase }
 }

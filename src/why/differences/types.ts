@@ -25,4 +25,6 @@ export interface RequestDifference extends Omit<CaseChange, 'edits' | 'line'> {
   location: string | null
   /** The edits that undo it, for each case in which it was seen. */
   editsByCase: Map<string, RequestEdit[]>
+  /** Its texts in each of those cases. */
+  textsByCase: Map<string, Pick<CaseChange, 'removed' | 'added'>>
 }
