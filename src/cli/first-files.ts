@@ -15,7 +15,7 @@ export const FIRST_EVAL = `import { test, tool } from 'vitest-runrecord'
 import { scriptedProvider } from 'vitest-runrecord/testing'
 
 // A stand-in for the model, on loopback. Change 4200 to "42" here to see a failure.
-const provider = await scriptedProvider([
+const provider = scriptedProvider([
   { toolCalls: [{ name: 'issue_refund', arguments: '{"amount_cents": 4200}' }] },
   "I've refunded $42.00.",
 ])
@@ -24,10 +24,11 @@ const issueRefund = tool('issue_refund', ({ amount_cents }: { amount_cents: numb
 
 // Put your own agent here. Its model calls are recorded whichever SDK it uses.
 async function agent(question: string): Promise<string> {
+  const { url } = await provider
   const messages: object[] = [{ role: 'user', content: question }]
   for (;;) {
     const body = JSON.stringify({ model: 'gpt-4o-mini', messages })
-    const response = await fetch(\`\${provider.url}/v1/chat/completions\`, { method: 'POST', body })
+    const response = await fetch(\`\${url}/v1/chat/completions\`, { method: 'POST', body })
     const { message } = ((await response.json()) as any).choices[0]
     if (!message.tool_calls) return message.content
     messages.push(message)

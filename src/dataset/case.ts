@@ -2,6 +2,7 @@ import { hashValue } from '../json/hash.js'
 import { isObject } from '../json/raw.js'
 import { toStorable } from '../record/storable.js'
 import { asText, oneLine } from '../text/format.js'
+import { withoutAnswers } from './answers.js'
 import { readAs, splitTags } from './cell.js'
 import { fold, RESERVED } from './names.js'
 import { errorAt, type RawRow, setOwn } from './source.js'
@@ -17,9 +18,10 @@ export interface DatasetCase<Row = Record<string, unknown>> {
   /** Null if the row has none. */
   expected: unknown
   annotations: Record<string, unknown> | null
-  /** The row's `input` field, or else the row without `id`, `tags`, `goal`, `expected` and `annotations`. */
+  /** The row's `input` field, or else the row without `id`, `tags`, `goal`, `annotations` and any answer. */
   input: unknown
   input_sha256: string
+  /** For a row of an array, its place there, such as `dataset(rows)[2]`. */
   file: string
   line: number | null
   /** The case's own folder, if it has one. */
@@ -37,6 +39,8 @@ export function toCase<Row>(
   accepted: Record<string, unknown>,
   row: Row,
 ): { datasetCase: DatasetCase<Row>; content: string } {
+  // Rows made in code may hold a `Map` or a `Set`, which JSON writes as `{}`.
+  const hashOf = (value: unknown): string => hashAny(raw.format === 'code' ? toStorable(value) : value)
   const read = split(accepted)
   const output = row !== accepted && isObject(row) ? split(row) : read
   // A schema drops the fields that it does not list, and these still belong to the case.
@@ -66,9 +70,15 @@ export function toCase<Row>(
   }
   if (annotations !== null && !isObject(annotations)) throw refuse('annotations', 'expected `name: value` pairs.')
 
-  const inputOf = (parts: Parts) => (parts.reserved.get('input') ?? read.reserved.get('input') ?? [0, parts.rest])[1]
+  const inputOf = (parts: Parts) =>
+    (parts.reserved.get('input') ?? read.reserved.get('input') ?? [0, withoutAnswers(parts.rest)])[1]
   const input = inputOf(output)
-  const substance = hashOf([read.reserved.get('input')?.[1], read.rest, field('goal', read), field('expected', read)])
+  const substance = hashOf([
+    read.reserved.get('input')?.[1] ?? null,
+    read.rest,
+    field('goal', read),
+    field('expected', read),
+  ])
   const given = field('id') === null ? '' : text('id', field('id')).trim()
   const id = (given || raw.name || substance.slice(0, 12)).normalize('NFC')
   const { file, line, dir = null } = raw
@@ -79,14 +89,11 @@ export function toCase<Row>(
   }
 }
 
-const folded = new Map<string, string>()
-
 /** A schema may spell a reserved name its own way, such as `ID`. */
 function split(row: Record<string, unknown>): Parts {
   const parts: Parts = { reserved: new Map(), rest: {} }
   for (const [key, value] of Object.entries(row)) {
-    const name = folded.get(key) ?? fold(key)
-    folded.set(key, name)
+    const name = fold(key)
     if (!RESERVED.includes(name) || (name !== key && Object.hasOwn(row, name))) setOwn(parts.rest, key, value)
     else if (value !== undefined) parts.reserved.set(name, [key, value])
   }
@@ -94,7 +101,7 @@ function split(row: Record<string, unknown>): Parts {
 }
 
 /** A schema can give a bigint, which JSON cannot hold. */
-function hashOf(value: unknown): string {
+function hashAny(value: unknown): string {
   try {
     return hashValue(value)
   } catch {

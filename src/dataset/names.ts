@@ -1,22 +1,29 @@
 /** The fields of a row that have a meaning of their own. */
 export const RESERVED = ['id', 'input', 'goal', 'expected', 'tags', 'annotations']
 
+const folded = new Map<string, string>()
+
 /** A name without what people vary: case, padding, and how its words are joined. */
 export function fold(name: string): string {
-  return name
-    .normalize('NFKC')
-    .replace(/[\u200b\ufeff]/g, '')
-    .trim()
-    .toLowerCase()
-    .replace(/(?<=[^\s_-])[\s_-]+/g, '')
+  // Every row of a dataset asks for the same few names.
+  const plain =
+    folded.get(name) ??
+    name
+      .normalize('NFKC')
+      .replace(/[\u200b\ufeff]/g, '')
+      .trim()
+      .toLowerCase()
+      .replace(/(?<=[^\s_-])[\s_-]+/g, '')
+  folded.set(name, plain)
+  return plain
 }
 
 /** Finds the schema's key, or else the reserved name, that a header or key stands for. */
 export function nameFinder(keys: string[]): (written: string) => string | undefined {
-  const folded = new Map([...RESERVED, ...keys].map((key) => [fold(key), key]))
+  const known = new Map([...RESERVED, ...keys].map((key) => [fold(key), key]))
   const found = new Map<string, string | undefined>(keys.map((key) => [key, key]))
   return (written) => {
-    if (!found.has(written)) found.set(written, folded.get(fold(written)))
+    if (!found.has(written)) found.set(written, known.get(fold(written)))
     return found.get(written)
   }
 }

@@ -33,10 +33,12 @@ function isUnitsRow({ cells }: TableRow, below: readonly TableRow[]): boolean {
 
 const filledIn = (row: TableRow): string[] => row.cells.flatMap((cell) => cell.trim() || [])
 
-/** Refuses a table whose first row holds units, or whose last holds totals. */
+/** Refuses a table whose first row holds units, whose last holds totals, or that has a merge conflict. */
 export function refuseNonCases(file: string, rows: readonly TableRow[]): void {
   const [first, last] = [rows[0], rows.at(-1)]
   if (!first || !last) return
+  const conflict = rows.find(({ cells }) => /^(?:<{7}|>{7}) \S/.test(cells[0] ?? '') && !cells[0]?.includes('\n'))
+  if (conflict) throw errorAt(file, conflict.line, 'this line marks a merge conflict. Resolve it.')
   if (isUnitsRow(first, rows.slice(1))) {
     const problem = `"${oneLine(filledIn(first).join(', '))}" looks like a row of units, not a case.`
     throw errorAt(file, first.line, `${problem} Remove the row, or move it down if it is a case.`)

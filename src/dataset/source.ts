@@ -27,7 +27,7 @@ export interface RawRow extends DatasetFile {
   value: Record<string, unknown>
   file: string
   line: number | null
-  format: 'json' | 'yaml' | 'table'
+  format: 'json' | 'yaml' | 'table' | 'code'
   /** The name of the file or folder, if that holds this case alone. */
   name?: string
   /** The case's own folder. */

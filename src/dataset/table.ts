@@ -13,6 +13,8 @@ const DECIMAL_COMMA = /^-?[\d. ]*\d,(?:\d{1,2}|\d{4,})$/
 export function readTable(file: string, keys: string[]): RawRow[] {
   const text = readLines(file)
   if (/^\s*(?:\[\s*)?\{\s*"/.test(text)) throw errorAt(file, 1, 'this is JSON, not a table. Name it .json or .jsonl.')
+  if (/^\s*<(?:!doctype|html|\?xml)/i.test(text))
+    throw errorAt(file, 1, 'this is a web page or XML, not a table. Download or export it again as CSV.')
   const nameOf = nameFinder(keys)
   const layout = findLayout(text, file, (cell) => cell.length < 100 && nameOf(cell) !== undefined)
   if (!layout) return []

@@ -40,6 +40,48 @@ test('a value that is a reserved word is not taken for the header', () => {
   expect(rows('a.csv', 'word,kind\nfield,x\n\nnet,goal\n')).toHaveLength(2)
 })
 
+test.each([
+  ['question,answer\nWhat is it,a mug\ngoal,expected\nLast,one\n', 3],
+  ['question,answer\ngoal,expected\nLast,one\n', 2],
+  ['# of items,question\nthree,Hello\nfour,Bye\n', 2],
+  ['question\nHello\ngoal\nBye\n', 3],
+])('the first line of %j is its header', (content, count) => expect(rows('a.csv', content)).toHaveLength(count))
+
+test.each([
+  ['question\nHello there\nThanks,bye\nYes,please\nNo,thanks\n', ':3: the row has 2 cells'],
+  ['question,answer\nHello,greet\n\nRefund me,refund,urgent\nWhere is it,status,low\n', ':4: the row has 3 cells'],
+  ['utterance\nThanks,bye\nYes,please\n', ':1: this line or line 2 may be the header'],
+  ['Said\nHello there\nThanks,bye\nYes,please\n', ':1: this line or line 3'],
+  ['Said,Kind\nHello,greet\n\nRefund me,refund,urgent\nWhere is it,status,low\n', ':1: this line or line 4'],
+  ['word,kind\nmug,noun\ngoal,expected\nLast,one\n', ':1: this line or line 3'],
+  ['# of items,said\nthree,Hello\nfour,Bye\n', ':1: this line or line 2'],
+  ['question,answer\nHello,greet\n\nid,input\na,Bye\n', ':1: this line or line 4'],
+  ['<!DOCTYPE html>\n<html>\n<p>Sign in</p>\n', ':1: this is a web page'],
+  ['input\nHi\n<<<<<<< HEAD\nBye\n=======\nCiao\n>>>>>>> main\n', ':3: this line marks a merge conflict'],
+])('no row of %j is dropped or made up in silence', (content, message) => {
+  expect(refusal(() => load('a.csv', content))).toContain(`a.csv${message}`)
+})
+
+test('a table under a first line of names keeps every row, or is refused', () => {
+  const random = seeded(9)
+  const cells = ['Hello', 'goal', 'expected', 'input', 'Yes please', '# one', 'a;b', 'Why?', 'text', 'id']
+  for (let round = 0; round < 400; round++) {
+    const header = random.pick([['question'], ['said'], ['question', 'answer'], ['Said', 'Kind'], ['id', 'text']])
+    const row = (at) => [`Row ${at}`, ...Array.from({ length: random.int(3) }, () => random.pick(cells))].join()
+    // After an empty line, a wider row with the name of a field is a header under notes.
+    const gap = () => (!/said/i.test(header[0]) && random.int(5) === 0 ? '\n' : '')
+    const body = Array.from({ length: 2 + random.int(5) }, (_, at) => gap() + row(at))
+    const content = [header.join(), ...body].join('\n')
+    let count = body.length
+    try {
+      count = rows('a.csv', content).length
+    } catch (error) {
+      expect(error.message).toMatch(/a\.csv:\d+: /)
+    }
+    expect(count, content).toBe(body.length)
+  }
+})
+
 test('one column may hold other delimiters', () => {
   expect(rows('a.csv', 'question\nyes; no\nleft|right\n')).toEqual([
     { question: 'yes; no' },
