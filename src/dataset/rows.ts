@@ -36,6 +36,17 @@ export function readRows(pattern: string, options: RowOptions = {}): RawRow[] {
   })
 }
 
+/** The rows of an array that was made in code. They are taken as they are. */
+export function arrayRows(list: readonly unknown[]): RawRow[] {
+  if (list.length === 0) throw errorAt('dataset(rows)', null, 'the array has no cases. Add at least one.')
+  if (list.length > MAX_CASES) throw errorAt('dataset(rows)', null, TOO_MANY)
+  const texts = list.every((value) => typeof value === 'string')
+  return Array.from(list, (value, at) => {
+    const source = { value: texts ? { input: value } : value, lineOf: () => null, spellingOf: () => undefined }
+    return { ...toRow(source, `dataset(rows)[${at}]`), format: 'code' }
+  })
+}
+
 function documentRows({ file, alone, dir, annotations }: CaseFile): RawRow[] {
   if (dir) return [folderRow(file, dir, annotations)]
   const documents = readDocuments(file)
@@ -112,7 +123,7 @@ function inside(source: DatasetFile, prefix: Path): DatasetFile {
 function toRow({ value, lineOf, spellingOf }: DatasetFile, file: string): RawRow {
   const line = lineOf([])
   if (!isObject(value) || Object.keys(value).length === 0) {
-    const found = value === null ? 'nothing' : `\`${oneLine(asText(value), 40)}\``
+    const found = value === null || value === undefined ? 'nothing' : `\`${oneLine(asText(value), 40)}\``
     throw errorAt(file, line, `a case must be an object with fields such as "id" and "input", but found ${found}.`)
   }
   return { value, lineOf, spellingOf, file, line, format: isJsonFile(file) ? 'json' : 'yaml' }

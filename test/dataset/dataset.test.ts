@@ -132,3 +132,45 @@ test('a misspelt option is refused', () => {
     'dataset(): there is no option "trails". Did you mean "trials"?',
   )
 })
+
+test.each(['__expected', '__expected2', 'ideal', 'Expected Output', 'ground_truth', 'referenceAnswer', 'answer'])(
+  'the column %s stays out of the input, and in the row',
+  (name) => {
+    const [found] = load('a.json', JSON.stringify([{ question: 'Peru?', [name]: 'Lima' }])).cases
+    expect([found.input, found.row[name]]).toEqual([{ question: 'Peru?' }, 'Lima'])
+  },
+)
+
+test('columns that only sound like an answer stay in the input', () => {
+  const row = { text: 'Hi', target: 'fr', reference: 'A-1', expected_delivery: 'May' }
+  expect(dataset([row]).cases[0].input).toEqual(row)
+})
+
+test('an array, or a promise of one, gives the cases and version of the same file', async () => {
+  const list = [
+    { id: 'a', input: 'Hi', tags: ['t'] },
+    { q: 'Bye', expected: 1 },
+  ]
+  const placeless = ({ version, cases }) => [version, cases.map(({ file, line, ...rest }) => rest)]
+  const fromFile = placeless(load('a.json', JSON.stringify(list)))
+  expect(placeless(dataset(list))).toEqual(fromFile)
+  expect(placeless(await dataset(Promise.resolve(list)))).toEqual(fromFile)
+  expect(dataset(['Hi']).cases[0].row).toEqual({ input: 'Hi' })
+})
+
+test('rows that differ only in what JSON cannot hold are different cases', () => {
+  const rows = [new Set([1]), new Set([2]), new Date(0), new Date(1), 1n].map((input) => ({ input }))
+  expect(dataset(rows).cases.map(({ row }) => row)).toEqual(rows)
+})
+
+test.each([
+  [[], 'dataset(rows): the array has no cases'],
+  [[{ id: 'a' }, undefined], 'dataset(rows)[1]: a case must be an object'],
+  [[{ id: 'a' }, { id: 'a' }], 'dataset(rows)[1]: duplicate id "a", first used at dataset(rows)[0].'],
+  [[{ n: '1' }], 'dataset(rows)[0]: n: Invalid input: expected number'],
+  [{ rows: [] }, 'an array of rows'],
+])('refuses the rows %j', async (rows, message) => {
+  const options = { schema: z.object({ n: z.number().optional() }) }
+  expect(refusal(() => dataset(rows, options))).toContain(message)
+  await expect(dataset(Promise.resolve(rows), options)).rejects.toThrow(message)
+})
