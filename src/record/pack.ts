@@ -60,7 +60,7 @@ function withRepeats(record: RunRecord, swap: (value: unknown) => unknown): Pick
       return value === entry[key] ? entry : { ...entry, [key]: value }
     })
   }
-  return { tool_calls: each(record.tool_calls, 'result_raw'), turns: each(record.turns, 'input') }
+  return { tool_calls: each(each(record.tool_calls, 'result_raw'), 'result_sent'), turns: each(record.turns, 'input') }
 }
 
 /** A record in its stored form. */

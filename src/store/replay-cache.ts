@@ -1,7 +1,6 @@
 // The replay cache keeps, for each attempt of each case, its last few distinct recordings: the record, which
 // holds the requests, and the replies. Nothing is keyed by request, so what replay ignores can change later.
 
-import { createHash } from 'node:crypto'
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { sha256 } from '../json/hash.js'
@@ -72,8 +71,8 @@ export interface FreshRecord {
   record: RunRecord
   folder: string
   bytes: Buffer
-  /** A hash of its requests. */
-  requests: string
+  /** Its calls' requests, as they are stored. */
+  requests: unknown[]
 }
 
 /** Reads such a record, without checking its shape; undefined if the attempt has none yet. */
@@ -84,17 +83,17 @@ export function readFreshRecord(folder: string): FreshRecord | undefined {
   const packed = parseStored<PackedRecord>(bytes, path)
   const calls = CALL_LISTS.flatMap((list) => packed[list] as PackedCall[])
   const outline = calls.map((call) => [call.requested_model, call.settings, call.error === null, call.shared])
-  const hash = createHash('sha256').update(JSON.stringify(outline))
-  for (const value of packed.shared) hash.update(typeof value === 'string' ? value : JSON.stringify(value))
-  return { record: unpackRecord(packed), folder, bytes, requests: hash.digest('hex') }
+  const requests = [outline, ...packed.shared]
+  return { record: unpackRecord(packed), folder, bytes, requests }
 }
 
 /** Adds a record and its replies, if a provider answered any of its calls. Runs at once never see a half-written entry. */
-export function addToCache(cache: string, { record, folder, bytes, requests }: FreshRecord): void {
+export function addToCache(cache: string, { record, folder, bytes, requests: parts }: FreshRecord): void {
   const answered = CALL_LISTS.some((list) => record[list].some((call) => !call.replayed && call.error === null))
   const replies = answered && readIfThere(join(folder, IN_ATTEMPT.replies))
   if (!replies) return
   const path = entryPath(cache, record)
+  const requests = sha256(parts.map((part) => sha256(JSON.stringify(part))).join())
   const head: Entry = {
     format_version: FORMAT_VERSION,
     requests,
@@ -104,7 +103,7 @@ export function addToCache(cache: string, { record, folder, bytes, requests }: F
   const size = statSync(path, { throwIfNoEntry: false })?.size ?? Infinity
   const older = size > MOST_OLDER_BYTES ? [] : readFrames<Entry>(readIfThere(path) ?? Buffer.alloc(0)).frames
   const kept = older.filter((entry) => entry.requests !== requests).slice(0, KEPT_RECORDINGS - 1)
-  const parts = [...frameParts(head, bytes, replies), ...kept.flatMap(({ body, ...rest }) => frameParts(rest, body))]
+  const entries = [...frameParts(head, bytes, replies), ...kept.flatMap(({ body, ...rest }) => frameParts(rest, body))]
   // One system call for a usual entry, and no second copy of a large one.
-  writeParts(path, bytes.length < MOST_OLDER_BYTES ? [Buffer.concat(parts)] : parts)
+  writeParts(path, bytes.length < MOST_OLDER_BYTES ? [Buffer.concat(entries)] : entries)
 }

@@ -34,7 +34,7 @@ test.for([
 
 test("a tool's large result is stored once with the request that repeats it", () => {
   const record = recordOf([[{ content: [image(1)] }]], {
-    tool_calls: [blankToolCall({ name: 'screenshot', result_raw: { png: image(1).data } })],
+    tool_calls: [blankToolCall({ name: 'screenshot', result_raw: { png: image(1).data }, result_sent: [image(1)] })],
   })
   expect(stored(record).split(image(1).data)).toHaveLength(2)
   expect(unpackRecord(JSON.parse(stored(record)))).toEqual(record)
