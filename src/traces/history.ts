@@ -58,3 +58,21 @@ export function linkResults(llmCalls: readonly LlmCall[], toolCalls: readonly To
     for (const call of asked) byId.set(call.call_id, call)
   }
 }
+
+/** The ids of the results that a request added to the history, and whose calls the trace lacks. */
+export function unmatchedResults(llmCalls: readonly LlmCall[], toolCalls: readonly ToolCall[]): string[] {
+  const known = new Set(toolCalls.map((call) => call.call_id))
+  if (known.has(null)) return []
+  const begun = new Set<string>()
+  return llmCalls.flatMap(({ request_messages }) => {
+    const ids = objects(request_messages)
+      .flatMap(sentIn)
+      .flatMap(({ callId }) => (callId === null || known.has(callId) ? [] : callId))
+    for (const callId of ids) known.add(callId)
+    // The first request of each history may hold the results of earlier traces.
+    const opening = JSON.stringify(request_messages?.[0] ?? null)
+    const isFirst = !begun.has(opening)
+    begun.add(opening)
+    return isFirst ? [] : ids
+  })
+}

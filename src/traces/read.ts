@@ -3,11 +3,11 @@ import { basename, resolve } from 'node:path'
 import { UserError } from '../errors/user-error.js'
 import { hashValue } from '../json/hash.js'
 import { isObject } from '../json/raw.js'
-import { priceOf } from '../prices/price.js'
 import { costOf } from '../record/metrics.js'
-import type { LlmCall, RunRecord } from '../record/schema.js'
+import type { RunRecord } from '../record/schema.js'
 import { oneLine, plural } from '../text/format.js'
 import { placeOf } from '../text/read-file.js'
+import { priced } from './cost.js'
 import type { TraceEvent } from './format.js'
 import { incomplete } from './gaps.js'
 import { gather } from './gather.js'
@@ -33,22 +33,21 @@ async function eventsOfFile(path: string): Promise<TraceEvent[]> {
   return events
 }
 
-const priced = (call: LlmCall): LlmCall => ({ ...call, cost_usd: call.cost_usd ?? priceOf(call, undefined) })
-
 function finished(record: RunRecord, caseId: string, cutAt: number | undefined): RunRecord {
   const cut =
     cutAt === undefined
       ? []
       : [`The trace is cut off: its last event, at line ${cutAt}, is not whole and was left out.`]
   const missing = cut.length === 0 && record.status === 'killed' ? [NO_ENDING] : cut
-  const llm_calls = record.llm_calls.map(priced)
+  // In the export of one of our own runs, a call without a cost had a reason to have none.
+  const llm_calls = record.suite_run_id === null ? record.llm_calls.map((call) => priced(call)) : record.llm_calls
   const gaps = [...record.gaps, ...missing.map(incomplete)]
   return {
     ...record,
     case_id: record.case_id || caseId,
     input_sha256: record.input === null ? null : hashValue(record.input),
     llm_calls,
-    judge_calls: record.judge_calls.map(priced),
+    judge_calls: record.judge_calls.map((call) => priced(call)),
     // The calls that are missing cost something too.
     cost_usd: record.cost_usd ?? (gaps.length > 0 ? null : costOf(llm_calls)),
     gaps: [...new Map(gaps.map((gap) => [gap.detail, gap])).values()],

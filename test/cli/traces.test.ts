@@ -93,3 +93,29 @@ test("check takes each trial's final attempt, and never passes on no records", a
   const empty = await store('empty', [blankRecord({ status: 'skipped' })])
   expect([empty.exitCode, empty.stderr]).toEqual([2, expect.stringContaining('has no records to check')])
 })
+
+test('import takes a folder, makes trials of numbered traces, and names what it cannot read', async () => {
+  const row = (trial) => ({
+    task_id: 7,
+    trial,
+    reward: trial,
+    traj: [
+      { role: 'user', content: 'Hi' },
+      { role: 'assistant', content: 'Hello' },
+    ],
+  })
+  const own = makeProject({ 'logs/day/chats.json': JSON.stringify([row(1), row(0)]), 'logs/notes.json': '{}' })
+  const refused = await own.cli(['import', 'logs'])
+  expect(refused).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringMatching(/logs\/notes\.json holds no trace.*--skip-unknown/s),
+  })
+  const { stdout } = await own.cli(['import', 'logs', '--skip-unknown', '--json'])
+  expect(JSON.parse(stdout)).toMatchObject({ cases: [{ case_id: 'chats/7' }], skipped: ['logs/notes.json'] })
+  expect(
+    [...own.runs()[0].cases()].flat().map(({ trial, trials, gradings }) => [trial, trials, gradings[0].score]),
+  ).toEqual([
+    [1, 2, 0],
+    [2, 2, 1],
+  ])
+})

@@ -8,7 +8,7 @@ import type { RunRecord } from '../../record/schema.js'
 import { createRun } from '../../store/create-run.js'
 import { attemptFolder } from '../../store/folders.js'
 import { RunReader } from '../../store/open-run.js'
-import { plural } from '../../text/format.js'
+import { oneLine, plural } from '../../text/format.js'
 import { placeOf } from '../../text/read-file.js'
 import type { Trace } from '../../traces/join.js'
 import { readTraceFiles, traceFilesAt } from '../../traces/read-paths.js'
@@ -107,10 +107,14 @@ export default defineCommand({
     })
     const result = writer.finish()
     await (await import('../../../reporters/html/write.js')).writeReport(new RunReader(writer.dir), { runsDir })
+    const partial = traces.filter(({ record }) => record.gaps.length > 0)
+    const gaps = partial[0]
+      ? `\n${partial.length} of them may lack calls. In ${oneLine(partial[0].record.case_id)}: ${oneLine(partial[0].record.gaps[0]?.detail ?? '', 300)}`
+      : ''
     const imported = `Imported ${plural(traces.length, 'trace')} from ${plural(files.length - skipped.length, 'file')}.`
     return {
       json: { run_id: result.run_id, dir: writer.dir, cases, skipped },
-      text: `${imported}\n\n${runSummary(result, placeOf(writer.dir))}`,
+      text: `${imported}${gaps}\n\n${runSummary(result, placeOf(writer.dir))}`,
     }
   },
 })

@@ -1,5 +1,5 @@
 import { asFields, type Fields } from '../../wire/fields.js'
-import { objects } from '../fields.js'
+import { objects, str } from '../fields.js'
 
 /** Text that Claude Code itself writes under the user's role. */
 const OWN_TEXT =
@@ -13,7 +13,7 @@ export function promptOf(event: Fields): { input: string; isCommand: boolean } |
   const blocks = typeof content === 'string' ? [{ type: 'text', text: content }] : objects(content)
   if (blocks.some((block) => block.type === 'tool_result')) return null
   const typed = blocks
-    .map(({ type, text }) => (typeof text === 'string' ? text : `[${type}]`))
+    .map(({ type, text }) => (typeof text === 'string' ? text : `[${str(type)}]`))
     .filter((text) => !OWN_TEXT.test(text))
   if (typed.length === 0) return null
   const input = typed.join('\n')

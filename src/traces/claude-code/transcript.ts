@@ -5,7 +5,7 @@ import type { Block, Denial, Gap, LlmCall, RunRecord, Thread, ToolCall } from '.
 import { asText } from '../../text/format.js'
 import { asFields, asList, type Fields } from '../../wire/fields.js'
 import { argumentsFrom, between, epochMs, id, num, objects, str, textOfBlocks } from '../fields.js'
-import { incomplete, resultWithoutCall } from '../gaps.js'
+import { incomplete, resultWithoutCall, unseenSubagent } from '../gaps.js'
 import { textOfContent } from '../history.js'
 import { withHostedCalls } from '../hosted.js'
 import { type TurnStart, turnsOf } from '../turns.js'
@@ -37,6 +37,8 @@ export class Transcript {
   /** What each `assistant` line added, by its uuid, since a later line can take it back. */
   readonly #added = new Map<unknown, { call: LlmCall; blocks: Block[]; tools: ToolCall[] }>()
   readonly #retracted = new Set<LlmCall | ToolCall>()
+  /** How many tool calls each sub-agent made, as its result says. */
+  readonly #statedCalls = new Map<string | null, number>()
   readonly #messages = new Map<string, number>()
   readonly #tools = new Map<string | null, ToolCall>()
   readonly #unseen = new Map<string | null, ToolCall[]>()
@@ -139,6 +141,8 @@ export class Transcript {
         result_seen_by: placeOf(call.result_seen_by),
       }))
     const tool_calls = withHostedCalls(llm_calls, standing)
+    const lacksCalls = (thread: string): boolean =>
+      (this.#statedCalls.get(thread) ?? 0) > tool_calls.filter((call) => call.thread_id === thread).length
     // A slash command that no reply follows, such as /exit, never reached the model.
     const starts = this.#starts
       .filter((start, at, all) => !start.isCommand || start.llmCall < (all[at + 1]?.llmCall ?? this.llmCalls.length))
@@ -150,7 +154,7 @@ export class Transcript {
       llm_calls,
       tool_calls,
       threads: [...this.threads.values()].map((thread) => ({ ...thread })),
-      gaps: [...this.gaps],
+      gaps: [...this.gaps, ...[...this.threads.keys()].filter(lacksCalls).map(unseenSubagent)],
     }
   }
 
@@ -174,6 +178,9 @@ export class Transcript {
       tool.answered_by = tool.error === null ? 'handler' : null
       tool.duration_ms = between(tool.started_at_ms, now)
       this.#unseen.get(tool.thread_id)?.push(tool) ?? this.#unseen.set(tool.thread_id, [tool])
+      // A call with bad arguments starts no sub-agent.
+      if (tool.error?.startsWith('<tool_use_error>')) this.threads.delete(tool.call_id ?? '')
+      this.#statedCalls.set(tool.call_id, num(asFields(event.tool_use_result).totalToolUseCount) ?? 0)
       const started = this.threads.get(tool.call_id ?? '')
       if (started)
         started.duration_ms =

@@ -13,7 +13,10 @@ import { Conversation } from './conversation.js'
 import { messageBlocks } from './message-blocks.js'
 
 const NAME = 'atif'
+const SIDECHAIN = 'sidechain'
 
+/** Before version 1.7 a sub-agent was known by its session. */
+const idOf = (one: Fields): string | null => id(one.trajectory_id ?? one.session_id)
 const resultsOf = (step: Fields): Fields[] => objects(asFields(step.observation).results)
 
 /** The other files that a trajectory names: those of sub-agents, and the one in which it goes on. */
@@ -74,9 +77,9 @@ function recordOf(root: TraceEvent, files: ReadonlyMap<string, TraceEvent>): Run
     )
     talk.say(index, [...messageBlocks({ content: step.message, reasoning_content: step.reasoning_content }), ...asked])
     const results = resultsOf(step).filter((result) => result.source_call_id || 'content' in result)
-    if (asked.length === 0 && results.length > 0)
+    if (asked.length === 0 && results.some((result) => !result.subagent_trajectory_ref))
       talk.gaps.push(
-        incomplete(`Step ${step.step_id} has an observation and no tool call, so the agent acted in another way.`),
+        incomplete(`Step ${id(step.step_id)} has an observation and no tool call, so the agent acted in another way.`),
       )
     for (const { source_call_id, content } of asked.length > 0 ? results : []) {
       // One screen of a terminal answers all the commands of a step, and came after the last.
@@ -105,16 +108,20 @@ function recordOf(root: TraceEvent, files: ReadonlyMap<string, TraceEvent>): Run
     for (const [nth, step] of asList(trajectory.steps).map(asFields).entries()) {
       if (step.is_copied_context === true) continue
       const at = talk.time(epochMs(step.timestamp))
-      if (step.source === 'agent') takeReply(step, sources[nth] ?? '', asFields(trajectory.agent), thread, at)
-      if (step.source === 'user' && thread === null)
+      // Harbor keeps the steps of Claude Code's sub-agents among the others, and marks them.
+      const own = thread ?? (asFields(step.extra).is_sidechain === true ? SIDECHAIN : null)
+      if (own === SIDECHAIN && !talk.threads.some((one) => one.id === own))
+        talk.threads.push({ id: own, label: null, parent_id: null, started_at_ms: at, duration_ms: null })
+      if (step.source === 'agent') takeReply(step, sources[nth] ?? '', asFields(trajectory.agent), own, at)
+      if (step.source === 'user' && own === null)
         talk.user(readMessages([{ content: step.message }])[0]?.text ?? '', at)
       for (const ref of resultsOf(step).flatMap((result) => objects(result.subagent_trajectory_ref))) {
-        const own = embedded.find(({ event }) => event.trajectory_id === ref.trajectory_id)
-        const name = id(ref.trajectory_id ?? ref.session_id ?? ref.trajectory_path) ?? `of step ${step.step_id}`
-        takeSubagent(own ?? files.get(str(ref.trajectory_path) ?? ''), name, thread)
+        const inside = embedded.find(({ event }) => idOf(event) !== null && idOf(event) === idOf(ref))
+        const name = idOf(ref) ?? id(ref.trajectory_path) ?? `of step ${id(step.step_id)}`
+        takeSubagent(inside ?? files.get(str(ref.trajectory_path) ?? ''), name, thread)
       }
     }
-    for (const one of embedded) takeSubagent(one, id(one.event.trajectory_id) ?? 'sub-agent', thread)
+    for (const one of embedded) takeSubagent(one, idOf(one.event) ?? 'sub-agent', thread)
     const rest = str(trajectory.continued_trajectory_ref)
     const next = files.get(rest ?? '')
     if (next && !read.has(next.event)) take(next, thread)
@@ -162,7 +169,7 @@ export const atif: TraceFormat = {
   split(event, line, traces) {
     if (!str(event.schema_version)?.startsWith('ATIF-v1.'))
       throw new UserError(
-        `its schema_version is "${oneLine(String(event.schema_version))}", and only ATIF-v1 can be read.`,
+        `its schema_version is "${oneLine(str(event.schema_version) ?? '')}", and only ATIF-v1 can be read.`,
       )
     if (asList(event.steps).length === 0) throw new UserError('the trajectory has no steps.')
     const bad = asList(event.steps)

@@ -1,9 +1,10 @@
 import { UserError } from '../../errors/user-error.js'
 import { isObject, rawMembers, rawSlice } from '../../json/raw.js'
-import type { RunRecord } from '../../record/schema.js'
+import type { LlmCall, RunRecord } from '../../record/schema.js'
 import { oneLine } from '../../text/format.js'
 import { asFields, asList, type Fields } from '../../wire/fields.js'
 import { readMessages } from '../../wire/messages.js'
+import { priced } from '../cost.js'
 import { id, num, objects, str, tokensWithin } from '../fields.js'
 import type { TraceEvent, TraceFormat, TraceReader } from '../format.js'
 import { textOfContent } from '../history.js'
@@ -130,6 +131,10 @@ function recordOf(row: Fields, messages: readonly TraceEvent[], isList: boolean)
               ...tokensOf(asFields(message.usage)),
             })
       talk.say(index, messageBlocks(message, line))
+      talk.llmCalls[index] = priced(talk.llmCalls[index] as LlmCall, {
+        service_tier: message.service_tier,
+        ...asFields(message.usage),
+      })
       reply = { index, isItem }
     } else reply = undefined
     if (message.role === 'user') {

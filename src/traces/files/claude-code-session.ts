@@ -9,6 +9,7 @@ import { asFields, type Fields } from '../../wire/fields.js'
 import { promptOf } from '../claude-code/prompt.js'
 import { anthropicUsage, reportedBy } from '../claude-code/result.js'
 import { Transcript } from '../claude-code/transcript.js'
+import { priced } from '../cost.js'
 import { between, epochMs, id, num, objects, str } from '../fields.js'
 import type { TraceEvent, TraceFormat, TraceReader } from '../format.js'
 import { unseenSubagent } from '../gaps.js'
@@ -17,7 +18,6 @@ import { type ThreadEvent, timed } from './time-order.js'
 
 const NAME = 'claude-code-session'
 const TYPES = ['user', 'assistant', 'system', 'attachment', 'progress', 'cost-state']
-const EARLY_COUNTS = 'Claude Code saved some replies before it had their last token count, so the cost may be too low.'
 
 /** The lines of one sub-agent. `callId` is that of the call which started it, where its meta file says so. */
 interface Sidechain {
@@ -82,6 +82,7 @@ function recordOf(main: TraceEvent[], sides: Map<string, Sidechain>): RunRecord 
   const launches = new Map(launchesIn([main, ...[...sides.values()].map((side) => side.events)].flat()))
   const transcript = new Transcript()
   const seen = new Set<unknown>()
+  const usages = new Map<string | null, Fields>()
   let [totals, version, end]: [Fields | null, string | null, number | null] = [null, null, null]
   let isAnswered = false
   for (const { event, line, thread } of merged(main, sides, launches)) {
@@ -102,6 +103,7 @@ function recordOf(main: TraceEvent[], sides: Map<string, Sidechain>): RunRecord 
       // Each line of a message has the count so far.
       if (output !== null) call.output_tokens = Math.max(output, call.output_tokens ?? 0)
       if (error) Object.assign(call, { model: null, input_tokens: null, output_tokens: null, response_blocks: [] })
+      usages.set(call.response_id, asFields(message.usage))
       call.requested_model = str(event.requestedModel)
       totals = null
       if (thread === null)
@@ -125,15 +127,26 @@ function recordOf(main: TraceEvent[], sides: Map<string, Sidechain>): RunRecord 
     status: error ? 'errored' : isAnswered ? 'passed' : 'killed',
     error,
     evidence: ['model_calls', 'tool_calls', 'threads'],
+    // Older versions save some replies before their end, with an early count of output tokens.
+    llm_calls: fields.llm_calls.map((call) =>
+      priced(call, usages.get(call.response_id), { countsAreStale: call.stop_reason === null }),
+    ),
     output: last?.text || null,
     final_message: last?.text || null,
     wall_clock_ms: between(transcript.origin, end),
     cost_usd: reported?.cost_usd ?? null,
     reported,
     gaps: [...fields.gaps, ...missingSubagents(transcript, launches)],
-    warnings:
-      !reported && fields.llm_calls.some((call) => !call.stop_reason && call.output_tokens) ? [EARLY_COUNTS] : [],
   })
+}
+
+const isUsed = ({ type }: Fields): boolean => type !== 'attachment' && type !== 'progress'
+
+/** What the user types while the agent is at work is saved as an attachment. This gives it as a `user` line. */
+function withQueuedPrompt(event: Fields): Fields {
+  const { type, prompt, commandMode = 'prompt', isMeta, origin } = asFields(event.attachment)
+  const isPrompt = type === 'queued_command' && commandMode === 'prompt'
+  return isPrompt ? { ...event, type: 'user', message: { content: prompt }, isMeta, origin } : event
 }
 
 function reader(): TraceReader {
@@ -141,10 +154,10 @@ function reader(): TraceReader {
   const sides = new Map<string, Sidechain>()
   /** The sidechain of each line, for versions that name no agent. */
   const chainOf = new Map<unknown, string>()
-  const isUsed = ({ type }: Fields): boolean => type !== 'attachment' && type !== 'progress'
+
   return {
     push(value, line) {
-      const event = asFields(value)
+      const event = withQueuedPrompt(asFields(value))
       if (event.isSidechain !== true) return void (isUsed(event) && main.push({ event, line }))
       const key = id(event.agentId) ?? chainOf.get(event.parentUuid) ?? id(event.uuid) ?? ''
       chainOf.set(event.uuid, key)
@@ -165,7 +178,7 @@ function reader(): TraceReader {
           .map((path) => join(cwd, path))
       })
       // Versions 2.0 kept these files beside the session's.
-      const beside = launchesIn(main).map(([, { agentId }]) => join(folder, basename(`agent-${agentId}.jsonl`)))
+      const beside = launchesIn(main).map(([, { agentId }]) => join(folder, basename(`agent-${id(agentId)}.jsonl`)))
       for (const path of [...paths, ...beside]) {
         const key = basename(path).slice('agent-'.length, -'.jsonl'.length)
         const events = sides.has(key) ? undefined : await read(path)

@@ -54,7 +54,7 @@ function failureOf(output: unknown): string | null {
 function nestedCall(item: Fields): { name: string; args: unknown; result: unknown } | undefined {
   if (item.type === 'FileChange') return { name: 'apply_patch', args: { changes: item.changes }, result: item.stdout }
   if (item.type === 'McpToolCall')
-    return { name: `mcp__${item.server}__${item.tool}`, args: item.arguments, result: item.result }
+    return { name: `mcp__${str(item.server)}__${str(item.tool)}`, args: item.arguments, result: item.result }
   if (item.type !== 'CommandExecution') return undefined
   return { name: 'exec_command', args: { cmd: [item.command].flat().at(-1) }, result: item.aggregated_output }
 }
@@ -124,7 +124,7 @@ class Agent {
 
   #takeUsage(last: Fields, total: Fields, model: string | null): void {
     // Codex repeats the last count whenever it has new rate limits.
-    const key = `${total.input_tokens} ${total.output_tokens}`
+    const key = `${num(total.input_tokens)} ${num(total.output_tokens)}`
     if (key === this.#total || !num(last.input_tokens)) return
     this.#total = key
     const counted = { ...codexTokens(last), model: model ?? this.#model }
@@ -147,7 +147,7 @@ class Agent {
         result_raw: nested.result ?? null,
         completed: true,
         error: num(item.exit_code)
-          ? `The command exited with code ${item.exit_code}.`
+          ? `The command exited with code ${num(item.exit_code)}.`
           : item.status === 'failed'
             ? 'The call failed.'
             : null,
@@ -233,10 +233,13 @@ function recordOf(rollouts: ReadonlyMap<string | null, Rollout>): RunRecord {
     if (thread !== null)
       talk.threads.push({ id: thread, label, parent_id: parent, started_at_ms: null, duration_ms: null })
   }
+  const meta = asFields(rollouts.get(null)?.events[0]?.event.payload)
+  if (meta.history_base)
+    talk.gaps.push(incomplete('The rollout goes on from the history of another, which it does not hold.'))
   const { ending, message = null } = agents.get(null) ?? {}
   return talk.record({
     agent: 'codex',
-    agent_version: str(asFields(rollouts.get(null)?.events[0]?.event.payload).cli_version),
+    agent_version: str(meta.cli_version),
     status: ending === undefined ? 'killed' : ending ? 'errored' : 'passed',
     error: ending ?? null,
     final_message: message,
@@ -269,7 +272,11 @@ function reader(): TraceReader {
         }
       }
     },
-    record: () => recordOf(rollouts),
+    record() {
+      // A sub-agent's rollout may be read alone.
+      const own = [...main.slice(0, 1), ...ownLines(main, []).filter((one) => one !== main[0])]
+      return recordOf(new Map(rollouts).set(null, { events: own, parent: null, label: null }))
+    },
   }
 }
 

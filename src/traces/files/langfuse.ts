@@ -35,7 +35,7 @@ function unwrapped(value: unknown): unknown {
   return inner === value ? value : unwrapped(inner)
 }
 
-/** LangChain keeps a message's fields under `kwargs` or `data`. */
+/** LangChain keeps a message's fields under `kwargs`. */
 const plainMessage = (value: Fields): Fields => asFields(value.lc ? value.kwargs : value)
 
 /** The blocks of a generation's output; null if it is in no shape that we know. */
@@ -57,7 +57,9 @@ function outputBlocks(output: unknown): Block[] | null {
     choice ?? message.message ?? message.output ?? (asFields(message.content).parts ? message.content : undefined)
   if (inner) return outputBlocks(inner)
   if (['content', 'parts', 'tool_calls', 'toolCalls', 'function_call'].some((key) => key in message))
-    return messageBlocks({ ...message, tool_calls: unwrapped(message.tool_calls) })
+    return Object.keys(message).some((key) => key.startsWith('tool_calls.'))
+      ? null
+      : messageBlocks({ ...message, tool_calls: unwrapped(message.tool_calls) })
   return typeof (message.completion ?? message.text) === 'string'
     ? outputBlocks(message.completion ?? message.text)
     : null
@@ -128,12 +130,7 @@ function contentAttributes(row: Fields, original: Fields): Fields {
   const args = 'langsmith.span.kind' in original && isObject(asFields(input).input) ? asFields(input).input : input
   const result = isObject(output) ? plainMessage(output) : {}
   return {
-    'gen_ai.tool.call.arguments':
-      args === input
-        ? typeof row.input === 'string' && decoded(row.input) !== row.input && typeof decoded(row.input) !== 'string'
-          ? row.input
-          : input
-        : args,
+    'gen_ai.tool.call.arguments': args,
     'gen_ai.tool.call.result': result.tool_call_id ? result.content : output,
     'gen_ai.tool.call.id': original['gen_ai.tool.call.id'] ?? result.tool_call_id,
   }
@@ -197,7 +194,7 @@ function recordOf(trace: Fields, rows: readonly Fields[]): RunRecord {
     annotations: scores.length > 0 ? { scores: Object.fromEntries(scores) } : null,
     llm_calls: record.llm_calls.map((call) => ({ ...call, protocol: NAME })),
     gaps: orphan
-      ? [...record.gaps, incomplete(`The export lacks the observation ${orphan.parentObservationId}.`)]
+      ? [...record.gaps, incomplete(`The export lacks the observation ${id(orphan.parentObservationId)}.`)]
       : record.gaps,
   }
 }

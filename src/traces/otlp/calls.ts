@@ -62,6 +62,13 @@ function tokensOf(span: Span): Partial<LlmCall> {
   return { ...tokensWithin(input, output, read, written), cost_usd: count(['cost'], 'llm.cost.total') }
 }
 
+/** The host decides the price: a model costs less at some, and nothing on the user's own machine. */
+function urlOf(span: Span): string | null {
+  const [host, port] = [str(attribute(span, 'server.address')), num(attribute(span, 'server.port')) ?? 443]
+  if (host === null || !/^[\w.-]+$/.test(host)) return null
+  return port === 443 ? `https://${host}/` : `http://${host}:${port}/`
+}
+
 /** A model span as a call. Its `text` is null if the span carries no reply. */
 export function llmCallOf(node: Node, origin: bigint | null): LlmCall {
   const span = filled(node)
@@ -82,6 +89,7 @@ export function llmCallOf(node: Node, origin: bigint | null): LlmCall {
   const firstChunk = num(get('gen_ai.response.time_to_first_chunk'))
   return blankLlmCall({
     protocol: 'otlp',
+    url: urlOf(span),
     model: str(
       get('gen_ai.response.model', 'ai.response.model', 'llm.model_name', 'gen_ai.request.model', 'ai.model.id'),
     ),

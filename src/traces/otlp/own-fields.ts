@@ -82,6 +82,7 @@ export const RECORD_FIELDS: Checks<RunRecord> = {
 /** The own fields of a model span. */
 export const LLM_FIELDS: Checks<LlmCall> = {
   ...timed,
+  url: text,
   model: text,
   cost_usd: number,
   time_to_first_token_ms: number,

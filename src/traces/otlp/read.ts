@@ -4,7 +4,8 @@ import type { Evidence, LlmCall, RunRecord, Thread } from '../../record/schema.j
 import type { Fields } from '../../wire/fields.js'
 import { argumentsFrom, id, num, str } from '../fields.js'
 import type { TraceFormat, TraceReader } from '../format.js'
-import { lastUserText, linkResults } from '../history.js'
+import { resultWithoutCall } from '../gaps.js'
+import { lastUserText, linkResults, unmatchedResults } from '../history.js'
 import { withHostedCalls } from '../hosted.js'
 import { interleaved } from '../requests.js'
 import { startsInRequests, turnsOf } from '../turns.js'
@@ -118,6 +119,7 @@ export function recordOfSpans(spans: readonly Span[]): RunRecord {
     final_message: last?.text || null,
     wall_clock_ms: elapsed(origin, lastToEnd(nodes)?.span.end ?? null),
     cost_usd: costOf(llmCalls),
+    gaps: unmatchedResults(llmCalls, toolCalls).map(resultWithoutCall),
     warnings: isEmpty ? [NO_SPANS] : knowsTools ? [] : [NO_CONTENT],
     ...pickFields(own(root), RECORD_FIELDS),
   })

@@ -4,7 +4,7 @@ import { setTerm, setUnit } from '../billing.js'
 import { type ReplyReader, warn } from '../body/decode.js'
 import { parsePruned, prune, rawAt, rawElements } from '../body/json.js'
 import { asCount, asFields, asList, asString, asWord, type Fields } from '../fields.js'
-import type { DecodedReply, ExtraUsage } from '../protocol.js'
+import type { Billing, DecodedReply, ExtraUsage } from '../protocol.js'
 import { setTokens } from '../reply-parts.js'
 
 /** A content block in Anthropic's shape, as far as it has come. */
@@ -117,7 +117,11 @@ function readUsage(reply: DecodedReply, usage: Fields): void {
     cacheRead: usage.cache_read_input_tokens ?? reply.cache_read_input_tokens,
     cacheWrite: usage.cache_creation_input_tokens ?? reply.cache_write_input_tokens,
   })
-  const { billing } = reply
+  readAnthropicBilling(reply.billing, usage)
+}
+
+/** Notes what Anthropic's `usage` says about the price, besides the token counts. */
+export function readAnthropicBilling(billing: Billing, usage: Fields): void {
   setUnit(billing, 'cache_write_1h_tokens', asFields(usage.cache_creation).ephemeral_1h_input_tokens)
   setUnit(billing, 'web_searches', asFields(usage.server_tool_use).web_search_requests)
   for (const term of ['service_tier', 'speed', 'inference_geo']) setTerm(billing, term, usage[term])

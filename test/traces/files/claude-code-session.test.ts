@@ -91,6 +91,23 @@ test('only what the user typed begins a turn, and the saved total is the cost', 
   expect(record).toMatchObject({ status: 'passed', cost_usd: 0.5 })
 })
 
+test('one-hour cache writes cost more, and a reply that was saved early has no cost', async () => {
+  const cached = text('One')
+  cached.message.usage = {
+    ...usage,
+    cache_creation_input_tokens: 1000,
+    cache_creation: { ephemeral_1h_input_tokens: 1000 },
+  }
+  const early = text('Two')
+  early.message.stop_reason = null
+  const queued = { type: 'attachment', attachment: { type: 'queued_command', prompt: 'More' } }
+  expect(await readTrace(saveAll({ 's1.jsonl': lines([user('Go'), cached, queued, early]) }))).toMatchObject({
+    cost_usd: null,
+    llm_calls: [{ cost_usd: expect.closeTo(0.0035, 9) }, { cost_usd: null, unpriced: { at_least_usd: 0.0015 } }],
+    turns: [{ input: 'Go' }, { input: 'More' }],
+  })
+})
+
 test('a session that ends in an API error has no answer', async () => {
   const failed = { ...text('API Error: 529'), isApiErrorMessage: true }
   expect(await readTrace(saveAll({ 's1.jsonl': lines([user('Go'), failed]) }))).toMatchObject({

@@ -49,3 +49,15 @@ test('traces of one conversation are its turns, and a side call is no turn', asy
   expect((await readTrace(file, { traceId: 'talk' })).turns).toHaveLength(2)
   expect((await readTrace(file, { traceId: 'b' })).turns).toHaveLength(1)
 })
+
+test('a result in a later request whose call has no span is a gap', async () => {
+  const history = [
+    { role: 'user', content: 'Go' },
+    { role: 'tool', tool_call_id: 'earlier', content: '1' },
+  ]
+  const lost = { role: 'tool', tool_call_id: 'lost', content: '2' }
+  const spans = [history, [...history, lost]].map((messages, at) =>
+    span('a', at + 1, chat([], text, { 'input.messages': messages })),
+  )
+  expect((await readTrace(save(jsonl(spans)))).gaps).toMatchObject([{ detail: expect.stringContaining('(lost)') }])
+})

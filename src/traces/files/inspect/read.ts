@@ -25,7 +25,7 @@ export const inspect: TraceFormat = {
       if (id(sample.id) === null || !Array.isArray(sample.messages))
         throw new UserError(`sample ${at + 1} has no id or no messages.`)
       return {
-        traceId: `${sample.id}_epoch_${num(sample.epoch) ?? 1}`,
+        traceId: `${id(sample.id)}_epoch_${num(sample.epoch) ?? 1}`,
         event: { log, sample },
         line: sources[at]?.text ?? '',
       }

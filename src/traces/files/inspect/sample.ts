@@ -5,6 +5,7 @@ import { asText } from '../../../text/format.js'
 import { asFields, asList, type Fields } from '../../../wire/fields.js'
 import { readMessages } from '../../../wire/messages.js'
 import { argumentsFrom, between, epochMs, id, num, objects, str, textOfBlocks, tokensWithin } from '../../fields.js'
+import { resultWithoutCall } from '../../gaps.js'
 import { startsInRequests } from '../../turns.js'
 import { Conversation, type Outcome } from '../conversation.js'
 import { messageBlocks } from '../message-blocks.js'
@@ -125,7 +126,7 @@ function takeTool(talk: Conversation, event: Fields, thread: string | null, at: 
   const outcome: Outcome = { callId: id(event.id), content: event.result, error: errorIn(event), thread }
   const isAsked = (one: string | null): boolean => talk.waitingFor({ ...outcome, thread: one }) !== undefined
   // The event may be in the span of the sub-agent that the call started.
-  outcome.thread = [thread, null, ...talk.threads.map((one) => one.id)].find(isAsked) ?? (isAsked(null) ? null : thread)
+  outcome.thread = [...[thread, null, ...talk.threads.map((one) => one.id)].filter(isAsked), thread][0] ?? null
   const call =
     talk.waitingFor(outcome) ??
     talk.call({
@@ -177,7 +178,7 @@ export function recordOfSample(log: Fields, stored: Fields, line: string): RunRe
       if (owner.scorer === null && !isKnown) takeTool(talk, event, owner.thread, now())
       continue
     }
-    const ranges = asList(event.input_refs).map((range) => asList(range).map(Number))
+    const ranges = asList(event.input_refs).map((range) => asList(range).map((end) => num(end) ?? 0))
     const request = [...asList(event.input), ...ranges.flatMap(([from, to]) => pool.slice(from, to))]
     const reply = asFields(asFields(asList(asFields(event.output).choices)[0]).message)
     // Text that was kept as an attachment is not in the source.
@@ -201,6 +202,11 @@ export function recordOfSample(log: Fields, stored: Fields, line: string): RunRe
   takeResults(talk, asList(sample.messages), null)
   if (hasReplies) talk.starts.push(...startsInRequests(talk.llmCalls))
 
+  const seen = new Set(talk.toolCalls.map((call) => call.call_id))
+  for (const { role, source, tool_call_id } of objects(sample.messages)) {
+    if (role === 'tool' && source !== 'input' && tool_call_id && !seen.has(id(tool_call_id)))
+      talk.gaps.push(resultWithoutCall(id(tool_call_id)))
+  }
   const last = objects(sample.messages).findLast(({ role }) => role === 'assistant')
   const graded_at = new Date(
     epochMs(sample.completed_at ?? asFields(log.stats).completed_at ?? task.created) ?? 0,
@@ -208,7 +214,7 @@ export function recordOfSample(log: Fields, stored: Fields, line: string): RunRe
   const scores = Object.entries(asFields(sample.scores ?? (sample.score && { score: sample.score })))
   const [failure, limit] = [errorIn(sample), asFields(sample.limit)]
   return talk.record({
-    case_id: `${task.task}/${sample.id}`,
+    case_id: `${id(task.task)}/${id(sample.id)}`,
     trial: num(sample.epoch) ?? 1,
     agent: str(task.solver),
     status: failure === null ? 'passed' : 'errored',
@@ -225,10 +231,10 @@ export function recordOfSample(log: Fields, stored: Fields, line: string): RunRe
       }),
     ),
     warnings: [
-      ...(limit.type ? [`Inspect stopped the sample at its ${limit.type} limit.`] : []),
+      ...(limit.type ? [`Inspect stopped the sample at its ${id(limit.type)} limit.`] : []),
       ...(log.status === 'success'
         ? []
-        : [`The Inspect log's status is "${log.status ?? 'started'}", so samples may be missing.`]),
+        : [`The Inspect log's status is "${str(log.status) ?? 'started'}", so samples may be missing.`]),
     ],
   })
 }
