@@ -17,9 +17,16 @@ const LIVE: Record<Evidence, string> = {
   files: 'no files were collected. Call run.workspace(), then await run.exec()',
 }
 
-/** Why the record has no evidence of this kind. */
+/** Why a trace may lack calls that the agent made. */
+export function traceGap(record: RunRecord): string | undefined {
+  // A record that a program kept from format version 1 has no such list.
+  const gap = record.gaps?.find(({ kind }) => kind === 'incomplete_trace')
+  return gap && oneLine(gap.detail, 300).replace(/^The /, 'the ').replace(/\.$/, '')
+}
+
+/** Why the record has no evidence of this kind, or may lack some. */
 export function lacks(record: RunRecord, kind: Evidence): string | undefined {
-  if (record.evidence.includes(kind)) return undefined
+  if (record.evidence.includes(kind)) return kind === 'files' || kind === 'exit_code' ? undefined : traceGap(record)
   if (!isLive(record)) return `this ${oneLine(record.source)} trace holds no ${kind.replace('_', ' ')}`
   const error = LIVE[kind] === CAPTURE && record.llm_calls.find((call) => call.error !== null)?.error
   return error ? `no model reply was captured. The first call failed with: ${oneLine(error)}` : LIVE[kind]

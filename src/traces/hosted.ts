@@ -1,44 +1,38 @@
 import { blankToolCall } from '../record/blank.js'
-import type { LlmCall, ToolCall } from '../record/schema.js'
+import type { Block, LlmCall, ToolCall } from '../record/schema.js'
 import { asText } from '../text/format.js'
 import { asFields } from '../wire/fields.js'
+import { type HostedCall, hostedCalls } from '../wire/hosted-tools.js'
 import { argumentsFrom, id, str } from './fields.js'
 import { interleaved } from './requests.js'
+
+/** Inspect and the GenAI conventions have shapes of their own, with a call and its result in one block. */
+function inOwnShape(block: Block): HostedCall | undefined {
+  if (block.type !== 'server_tool' || block.name === null) return undefined
+  const raw = asFields(block.raw)
+  if (!str(raw.type) || /^mcp_|_(?:call|output|result)$|_tool_use$/.test(raw.type as string)) return undefined
+  const error = raw.error ? asText(raw.error) : null
+  const outcome = raw.result === undefined ? {} : { outcome: { result: raw.result, error } }
+  return { call_id: id(raw.id), name: block.name, arguments: raw.arguments ?? raw.input, ...outcome }
+}
 
 /** A trace's tool calls, and among them those that the provider ran, which only its replies show. */
 export function withHostedCalls(llmCalls: readonly LlmCall[], toolCalls: readonly ToolCall[]): ToolCall[] {
   const known = new Set(toolCalls.map((call) => call.call_id))
   const hosted: ToolCall[] = []
   for (const [llm_call, { response_blocks, thread_id }] of llmCalls.entries()) {
-    for (const block of response_blocks) {
-      if (block.type !== 'server_tool') continue
-      const raw = asFields(block.raw)
-      // Anthropic gives the result a block of its own, which may come in a later reply.
-      if (raw.tool_use_id !== undefined) {
-        const asked = hosted.findLast((call) => call.call_id === id(raw.tool_use_id))
-        if (!asked) continue
-        asked.result_raw = raw.content ?? null
-        asked.completed = true
-        asked.error = raw.is_error === true ? asText(raw.content) : str(asFields(raw.content).error_code)
-        continue
+    const inReply = hostedCalls(response_blocks)
+    for (const found of response_blocks.flatMap((block) => inReply.get(block) ?? inOwnShape(block) ?? [])) {
+      const { call_id, name, arguments: args = null, outcome } = found
+      if (call_id !== null && known.has(call_id)) continue
+      // A paused turn puts a call in one reply and its result in a later one.
+      let call = call_id === null ? undefined : hosted.findLast((one) => one.call_id === call_id && !one.completed)
+      if (!call) {
+        const asked = { call_id, name: name ?? 'unknown', ...argumentsFrom(args === null ? null : asText(args)) }
+        call = blankToolCall({ ...asked, answered_by: 'provider', llm_call, thread_id })
+        hosted.push(call)
       }
-      const call_id = id(raw.id)
-      if (raw.type === 'mcp_list_tools' || (call_id !== null && known.has(call_id))) continue
-      const args = raw.input ?? raw.arguments ?? raw.action ?? null
-      const result = raw.output ?? raw.result ?? raw.results ?? raw.outputs ?? null
-      hosted.push(
-        blankToolCall({
-          call_id,
-          name: block.name ?? str(raw.type) ?? 'unknown',
-          ...argumentsFrom(args === null ? null : asText(args)),
-          result_raw: result,
-          completed: result !== null || raw.status === 'completed' || raw.status === 'failed',
-          error: raw.error ? asText(raw.error) : raw.status === 'failed' ? 'The call failed.' : null,
-          answered_by: 'provider',
-          llm_call,
-          thread_id,
-        }),
-      )
+      if (outcome) Object.assign(call, { result_raw: outcome.result, error: outcome.error, completed: true })
     }
   }
   return interleaved(

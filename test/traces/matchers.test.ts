@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest'
 import { runCheck } from '../../matchers/checks.js'
 import { raw } from '../../matchers/raw.js'
-import { feed, samples } from './samples.js'
+import { readTrace } from '../../src/traces/read.js'
+import { feed, jsonl, samples, save } from './samples.js'
 
 // Null is a matcher's "cannot tell".
 test.each([
@@ -25,4 +26,16 @@ test.each([
   ['otlp', 'toStayWithinBudget', [{ latencyMs: 5 }], true],
 ])('on a %s trace, %s(%j) is %s', (format, matcher, args, pass) => {
   expect(runCheck(matcher, feed(format, samples[format]), args).pass).toBe(pass)
+})
+
+test('a cut trace shows what happened, and never what did not', async () => {
+  const record = await readTrace(save(`${jsonl(samples['claude-code'])}{"type":"assistant","mess`))
+  const verdict = (matcher, ...args) => runCheck(matcher, record, args).pass
+  expect(verdict('toHaveCalledTool', 'Bash')).toBe(true)
+  expect([
+    verdict('toHaveCalledTool', 'Write'),
+    verdict('toHaveCalledToolTimes', 'Bash', 1),
+    verdict('toHaveUsedThread', 'Plan'),
+    verdict('toStayWithinBudget', { costUsd: 100 }),
+  ]).toEqual([null, null, null, null])
 })

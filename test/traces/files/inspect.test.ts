@@ -80,6 +80,21 @@ test("a sub-agent's calls are in a thread, and a scorer's are not the agent's", 
   expect(record.llm_calls).toHaveLength(3)
 })
 
+test('a tool that the provider ran is a call', async () => {
+  const search = {
+    type: 'tool_use',
+    tool_type: 'web_search',
+    id: 's',
+    name: 'web_search',
+    arguments: '{"q":1}',
+    result: 'Hit',
+  }
+  const record = await readTrace(log(sample(1, 1, { events: [model({ role: 'assistant', content: [search] })] })))
+  expect(record.tool_calls).toMatchObject([
+    { name: 'web_search', answered_by: 'provider', arguments_parsed: { q: 1 }, result_raw: 'Hit' },
+  ])
+})
+
 test('a log without events is read from its messages', async () => {
   const messages = [asked, calls('ls'), { role: 'tool', tool_call_id: 'ls', content: 'a' }, answer]
   expect(namesOf(await readTrace(log(sample(1, 1, { events: [], messages }))))).toEqual(['ls'])
