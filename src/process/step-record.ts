@@ -20,6 +20,9 @@ import type { Command } from './options.js'
 import { CommandOutput } from './output.js'
 import type { Statement } from './reported.js'
 
+/** How Claude Code and Codex are told to go on with a session. Other programs use the short flags for other things. */
+const RESUME = /^(?:--resume(?:=.*)?|--continue|resume)$/
+
 /** A step's name, and where its files go. */
 export interface StepPlace {
   id: string
@@ -65,9 +68,7 @@ export class StepRecord implements Statement {
     const step = { id, started_at_ms, epoch: Date.parse(isoNow()) }
     this.#attempt = attempt
     this.#place = place
-    this.resumes = args.some(
-      (arg) => /^(?:--resume(?:=.*)?|--continue|-r|resume)$/.test(arg) || (arg === '-c' && command.endsWith('claude')),
-    )
+    this.resumes = args.some((arg) => RESUME.test(arg) || (command.endsWith('claude') && /^-[cr]$/.test(arg)))
     this.#onReported = onReported
     this.printed = new LiveTrace(options.format, (event, line) => this.#keepSubagentLine(event, line))
     this.stdout = new CommandOutput(logOf('stdout'), (clean) => this.printed.write(clean))
