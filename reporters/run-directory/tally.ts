@@ -165,7 +165,9 @@ function failsByItself({ status, error, failing_judge, assertions }: RunRecord):
   if (status === 'passed' || status === 'skipped' || failing_judge !== null) return false
   const failed = assertions.filter(({ pass }) => !pass)
   if (failed.some(({ matcher, negated }) => matcher !== 'toPassJudge' || negated)) return true
-  // Vitest's own matchers leave no assertion in the record, only the error.
+  // Vitest's own matchers leave no assertion in the record. A soft one's error can stand behind a judge's.
+  if ([error, ...(error?.others ?? [])].some((one) => one?.expectation)) return true
+  // Vitest gives the error of every custom matcher one name, so a judge's is known by the message that it recorded.
   return error?.name !== 'JudgeError' && !failed.some(({ message }) => message && error?.message.includes(message))
 }
 
