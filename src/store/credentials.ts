@@ -66,7 +66,7 @@ function addVariable(name: string, value: string): void {
 /** For each variable's name, the value that it last had; null if it cannot hold a credential. */
 const variables = new Map<string, string | null>()
 
-/** Notes the credentials among environment variables. It is cheap enough to call before each write. */
+/** Notes the credentials among environment variables. */
 export function addSecretsOfEnv(env: Record<string, string | undefined>): void {
   // Reading a value of `process.env` searches the whole environment, so only those that can matter are read.
   for (const name of Object.getOwnPropertyNames(env)) {

@@ -1,3 +1,4 @@
+import { addSecretsOfEnv } from './credentials.js'
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import type { DraftChange } from '../record/draft.js'
@@ -51,6 +52,8 @@ export function openRecordSink(journal: Journal, key: AttemptKey): RecordSink {
       write(() => replies.appendStored(frame(head, redactReply(body, head.content_type)))),
     finish(record, shared) {
       replies.close()
+      // The record stays, so for it the environment is not taken on trust.
+      addSecretsOfEnv(process.env)
       writeRecord(folder, record, { shared })
       write(entry.end)
       if (failure) throw failure

@@ -1,6 +1,7 @@
 // Takes known credentials out of a text: whole, in a usual encoding, or as the piece that is left where someone
 // shortened a message. Any match is long enough to cover one of the places that are probed, so a text is read only at
 // every few characters, however many credentials there are.
+import { changedEnvironment } from '../host/node/environment.js'
 import { addSecretsOfEnv, addSecretsOfHeadersIn, secrets } from './credentials.js'
 
 const REDACTED = '[redacted]'
@@ -149,7 +150,7 @@ export function withoutSecrets(text: string): string {
 
 /** Notes the credentials that have turned up since the last write, in the environment or in `text` itself. */
 export function lookForSecrets(text: string): void {
-  addSecretsOfEnv(process.env)
+  addSecretsOfEnv(changedEnvironment() ?? {})
   addSecretsOfHeadersIn(text)
 }
 
