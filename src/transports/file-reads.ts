@@ -110,7 +110,7 @@ export function hookFileReads(): void {
     const target = /^(?:rename|copy|cp)/.test(name) ? 1 : 0
     for (const owner of [fs, fs.promises]) {
       hook(owner, name, (args, run) => {
-        const path = quietly(() => usersFile(args[target]))
+        const path = typeof args[target] === 'number' ? undefined : quietly(() => usersFile(args[target]))
         if (path !== undefined) noteUse(path, 'written')
         return run()
       })
