@@ -65,7 +65,9 @@ export class Exchange implements OpenWork, ReplyWatcher {
   /** Starts recording a request; undefined if it is not a model call. */
   static begin(scope: Scope, given: WireRequest): Exchange | undefined {
     const edited = scope.actor.kind === 'agent' ? applyEdits(given, scope.attempt.plan.requestEdits) : undefined
-    const sent = { ...given, ...edited }
+    const sent = edited
+      ? { ...given, ...edited, headers: new Map([...given.headers, ...Object.entries(edited.headers)]) }
+      : given
     const known = recognise(sent)
     if (!known) return undefined
     const { url, headers } = sent

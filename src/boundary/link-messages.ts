@@ -21,7 +21,7 @@ export type ToWorker =
 /** What the worker answers. With `watch` the request goes out, as `edited` if that is given. */
 export type FromWorker = { id: number } & (
   | { local: { status: number; headers: Record<string, string>; body: string } }
-  | { watch: boolean; edited?: { url: string; body: string } }
+  | { watch: boolean; edited?: { url: string; body: string; headers: Record<string, string> } }
   | { stop: string }
 )
 

@@ -13,8 +13,8 @@ export interface ReplyWatcher {
   onStop: ((reason: Error) => void) | undefined
   /** Set by the transport, if the caller's abort came from a timer. */
   timedOut: boolean
-  /** If the run changes the request: what to send in its place, with a new content length. */
-  readonly edited?: { url: URL; body: string }
+  /** If the run changes the request: what to send in its place, with a new content length and these headers set. */
+  readonly edited?: { url: URL; body: string; headers: Record<string, string> }
   /** Whether the reply has outgrown what is kept. */
   readonly oversized: boolean
   /** `encoding` is given if the chunks are still compressed. */

@@ -22,20 +22,33 @@ import type { AgentEdit, RequestEdit, ResultEdit, TextEdit } from './types.js'
 export interface EditedRequest {
   url: URL
   body: string
+  /** Headers to set, beside those that the request has. */
+  headers: Record<string, string>
 }
+
+/** A request that is being edited. */
+interface OpenRequest {
+  url: URL
+  body: Body
+  headers: Record<string, string>
+}
+
+/** Vercel's AI Gateway takes the model from this header. */
+const MODEL_HEADER = 'ai-language-model-id'
 
 /** The model in a path: on Bedrock, on Gemini and Vertex, and as an Azure deployment. */
 const MODEL_IN_PATH = /(?<=\/model\/).+(?=\/(?:converse|invoke)[\w-]*$)|[^/]+(?=:\w+$)|(?<=\/deployments\/)[^/]+/
 
 const isSame = (a: unknown, b: unknown): boolean => canonicalJson([a]) === canonicalJson([b])
 
-function editModel(body: Body, url: URL, { from, to }: AgentEdit & { kind: 'model' }): void {
+function editModel({ body, url, headers }: OpenRequest, { from, to }: AgentEdit & { kind: 'model' }): void {
   const inPath = MODEL_IN_PATH.exec(url.pathname)?.[0]
-  const current = typeof body.model === 'string' ? body.model : inPath
+  const current = typeof body.model === 'string' ? body.model : (headers[MODEL_HEADER] ?? inPath)
   // A path spells a colon in either way.
   const spellings = from === undefined ? [current] : [from, encodeURIComponent(from)]
   if (current === undefined || !spellings.includes(current)) return
   if (typeof body.model === 'string') body.model = to
+  if (MODEL_HEADER in headers) headers[MODEL_HEADER] = to
   if (inPath !== undefined)
     url.pathname = url.pathname.replace(MODEL_IN_PATH, encodeURIComponent(to).replace('%40', '@'))
 }
@@ -48,10 +61,11 @@ function removeTool(body: Body, name: string): void {
   if (toolPlaces(body).length === 0) for (const key of ['tool_choice', 'parallel_tool_calls']) delete body[key]
 }
 
-function editAgent(body: Body, url: URL, edit: AgentEdit): void {
+function editAgent(request: OpenRequest, edit: AgentEdit): void {
+  const { body } = request
   switch (edit.kind) {
     case 'model':
-      editModel(body, url, edit)
+      editModel(request, edit)
       break
     case 'field':
       if (!isSame(valueAt(body, edit.path), edit.from)) break
@@ -60,7 +74,8 @@ function editAgent(body: Body, url: URL, edit: AgentEdit): void {
       break
     case 'add_message': {
       const key = messagesKey(body)
-      const messages = typeof body[key] === 'string' ? [{ role: 'user', content: body[key] }] : body[key]
+      const messages =
+        key === 'input' && typeof body[key] === 'string' ? [{ role: 'user', content: body[key] }] : body[key]
       if (Array.isArray(messages) && messages.length >= edit.at)
         body[key] = messages.toSpliced(edit.at, 0, edit.message)
       break
@@ -106,17 +121,16 @@ function byText(edits: readonly RequestEdit[]): TextEdit[] {
 }
 
 /** The request with the edits made; undefined if none of them changes it. */
-export function applyEdits(
-  request: Pick<WireRequest, 'url' | 'body'>,
-  edits: readonly RequestEdit[],
-): EditedRequest | undefined {
+export function applyEdits(request: WireRequest, edits: readonly RequestEdit[]): EditedRequest | undefined {
   if (edits.length === 0) return undefined
   const given = Buffer.from(request.body).toString()
   const body = tryParse(given)
   // A call for embeddings, say, has a model too, and is not the one that is meant.
-  const protocol = recognise({ method: 'POST', headers: [], ...request })?.protocol
+  const protocol = recognise(request)?.protocol
   if (!isObject(body) || !protocol || protocol.auxiliary) return undefined
-  const [before, url, texts] = [JSON.stringify(body), new URL(request.url), byText(edits)]
+  const [url, texts] = [new URL(request.url), byText(edits)]
+  const headers = Object.fromEntries([...request.headers].filter(([name]) => name === MODEL_HEADER))
+  const [before, addressed] = [JSON.stringify(body), JSON.stringify([url, headers])]
   const places = textPlaces(body).map((place) => ({
     ...place,
     // What the model wrote may resemble a prompt, but only an example that the agent put there equals one.
@@ -141,9 +155,9 @@ export function applyEdits(
     if (edit.kind === 'text' || edit.kind === 'tool_result') continue
     // An agent that was never recorded is given nothing new, but what it shares with the others is changed.
     const adds = edit.kind === 'add_message' || edit.kind === 'add_tool'
-    if (!edit.only || (agent === undefined ? !adds : edit.only.includes(agent))) editAgent(body, url, edit)
+    if (!edit.only || (agent === undefined ? !adds : edit.only.includes(agent))) editAgent({ body, url, headers }, edit)
   }
   const after = JSON.stringify(body)
-  if (after === before && url.href === request.url.href) return undefined
-  return { url, body: after === before ? given : after }
+  if (after === before && JSON.stringify([url, headers]) === addressed) return undefined
+  return { url, headers, body: after === before ? given : after }
 }

@@ -31,7 +31,8 @@ export interface ResultPlace {
   nth: number
 }
 
-const SYSTEM_KEYS = ['system', 'instructions', 'systemInstruction', 'system_instruction']
+const SYSTEM_KEYS = ['system', 'instructions', 'systemInstruction', 'system_instruction', 'preamble']
+const MESSAGE_KEYS = ['input', 'contents', 'messages', 'chat_history', 'prompt', 'inputText']
 const ROLES = new Map<unknown, TextPlace['role']>([
   ['system', 'system'],
   ['developer', 'system'],
@@ -39,6 +40,9 @@ const ROLES = new Map<unknown, TextPlace['role']>([
   [undefined, 'user'],
   ['assistant', 'assistant'],
   ['model', 'assistant'],
+  ['SYSTEM', 'system'],
+  ['USER', 'user'],
+  ['CHATBOT', 'assistant'],
 ])
 const CALL_NAMING_KEYS = [
   'id',
@@ -48,12 +52,14 @@ const CALL_NAMING_KEYS = [
   'toolUseId',
   'name',
   'tool_name',
+  'toolCallId',
+  'toolName',
   'type',
   'role',
 ]
 
 /** The key of a body's messages. */
-export const messagesKey = (body: Body): string => ['input', 'contents'].find((key) => key in body) ?? 'messages'
+export const messagesKey = (body: Body): string => MESSAGE_KEYS.find((key) => key in body) ?? 'messages'
 
 /** The value at a path; undefined if there is none. */
 export function valueAt(body: unknown, path: BodyPath): unknown {
@@ -81,16 +87,21 @@ export function removeAt(body: Body, path: BodyPath, isLeftOver = (key: string):
 function textsIn(value: unknown, path: BodyPath, role: TextPlace['role']): TextPlace[] {
   if (typeof value === 'string') return [{ text: value, path, role }]
   if (Array.isArray(value)) return value.flatMap((item, at) => textsIn(item, [...path, at], role))
-  if (!isObject(value) || value.thought === true || !/^$|^message$|text$/.test(asString(value.type))) return []
+  if (!isObject(value) || value.thought === true || !/^$|^message$|^user_input$|text$/.test(asString(value.type)))
+    return []
   const own = 'role' in value && role !== 'system' ? ROLES.get(value.role) : role
-  const key = ['text', 'content', 'parts'].find((name) => name in value)
+  const key = ['text', 'content', 'parts', 'message'].find((name) => name in value)
   return own && key ? textsIn(value[key], [...path, key], own) : []
 }
 
 /** A body's texts in order, the system prompt first. Tool calls, tool results and reasoning are no texts. */
 export function textPlaces(body: Body): TextPlace[] {
-  const key = messagesKey(body)
-  return [...SYSTEM_KEYS.flatMap((one) => textsIn(body[one], [one], 'system')), ...textsIn(body[key], [key], 'user')]
+  // Cohere's first API keeps the newest message apart from the history.
+  const keys = [messagesKey(body), 'message']
+  return [
+    ...SYSTEM_KEYS.flatMap((key) => textsIn(body[key], [key], 'system')),
+    ...keys.flatMap((key) => textsIn(body[key], [key], 'user')),
+  ]
 }
 
 function toolsIn(body: Body, list: BodyPath): ToolPlace[] {
@@ -122,14 +133,20 @@ export function resultFields(holder: Body): Body {
 
 function callIn(part: Body): { id: unknown; name: string; call: string } | undefined {
   const inner = [part.function, part.toolUse, part.functionCall, part.function_call].find(isObject)
-  if (!inner && !/^(tool_use|function_call|custom_tool_call)$/.test(asString(part.type))) return undefined
-  const { name, input, args, arguments: text, toolUseId, id } = inner ?? part
-  return { id: part.call_id ?? part.id ?? toolUseId ?? id, name: asString(name), call: callText(input ?? args ?? text) }
+  if (!inner && !/^(tool_use|tool-call|function_call|custom_tool_call)$/.test(asString(part.type))) return undefined
+  const { name = part.toolName, input, args, arguments: text, toolUseId, id } = inner ?? part
+  return {
+    id: part.call_id ?? part.toolCallId ?? part.id ?? toolUseId ?? id,
+    name: asString(name),
+    call: callText(input ?? args ?? text),
+  }
 }
 
 function holderIn(part: Body): Body | undefined {
+  // The AI SDK's message of role `tool` only wraps its results.
+  if (asFields(asList(part.content)[0]).type === 'tool-result') return undefined
   const isHolder =
-    part.role === 'tool' || part.role === 'function' || /^tool_result$|_call_output$/.test(`${part.type}`)
+    part.role === 'tool' || part.role === 'function' || /^(tool|function)[_-]result$|_call_output$/.test(`${part.type}`)
   return isHolder ? part : [part.toolResult, part.functionResponse, part.function_response].find(isObject)
 }
 
@@ -150,8 +167,9 @@ export function resultPlaces(body: Body): ResultPlace[] {
     }
     const holder = holderIn(part)
     if (!holder) return []
-    const id = holder.tool_use_id ?? holder.tool_call_id ?? holder.call_id ?? holder.toolUseId ?? holder.id
-    const name = asWord(holder.name ?? holder.tool_name)
+    const id =
+      holder.tool_use_id ?? holder.tool_call_id ?? holder.call_id ?? holder.toolUseId ?? holder.toolCallId ?? holder.id
+    const name = asWord(holder.name ?? holder.tool_name ?? holder.toolName)
     const at = open.findIndex((one) => (id && one.id ? one.id === id : name === null || one.name === name))
     const [answered] = at === -1 ? [] : open.splice(at, 1)
     return [{ holder, name: answered?.name ?? name, call: answered?.call ?? null, nth: answered?.nth ?? 0 }]

@@ -35,7 +35,7 @@ export function forward(
 ): void {
   const edited = watcher?.edited
   const [url, body] = edited ? [edited.url, Buffer.from(edited.body)] : [givenUrl, givenBody]
-  const headers = endToEnd(request.headers)
+  const headers = { ...endToEnd(request.headers), ...edited?.headers }
   if (edited) delete headers['content-encoding']
   if (body) headers['content-length'] = String(body.length)
   // The client may accept an encoding that cannot be read here.

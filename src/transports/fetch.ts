@@ -108,6 +108,7 @@ async function capture(target: Target, route: Route, given: Input, givenInit: In
   if (watcher.edited) {
     const headers = new Headers(headersOf(input, init))
     for (const name of ['content-length', 'content-encoding']) headers.delete(name)
+    for (const [name, value] of Object.entries(watcher.edited.headers)) headers.set(name, value)
     ;[input, init] = [watcher.edited.url.href, { ...init, method: route.method, headers, body: watcher.edited.body }]
   }
   // A test may assert on what its mock was called with, so a mock gets nothing of ours.

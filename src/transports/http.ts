@@ -92,6 +92,7 @@ async function capture(route: Route, { request, connect, answer }: WaitingReques
         chunks = [Buffer.from(edited.body)]
         request.path = request.path.replace(route.url.pathname, edited.url.pathname)
         request.removeHeader('content-encoding')
+        for (const [name, value] of Object.entries(edited.headers)) request.setHeader(name, value)
         if (request.hasHeader('content-length')) request.setHeader('content-length', chunks[0]?.length ?? 0)
       }
     }

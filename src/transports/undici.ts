@@ -73,7 +73,11 @@ async function capture(route: Route, given: DispatchOptions, handler: object, di
   const { watcher, signal } = pending
   const { edited } = watcher
   if (edited) {
-    const plain = withHeaders(options, { 'content-length': undefined, 'content-encoding': undefined })
+    const plain = withHeaders(options, {
+      ...edited.headers,
+      'content-length': undefined,
+      'content-encoding': undefined,
+    })
     options = { ...plain, path: edited.url.pathname + edited.url.search, body: edited.body }
   }
   listenToHandler(handler, {

@@ -20,6 +20,10 @@ test('aws', ({ run }) => run.agent('aws', async (text) => {
   const client = new BedrockRuntimeClient({ endpoint: URL_, region: 'us-east-1', credentials, requestHandler: new NodeHttpHandler() })
   await client.send(new ConverseCommand({ modelId: 'old.model-v1:0', system: [{ text: system }], messages: [{ role: 'user', content: [{ text }] }] }))
 }))
+test('gateway', ({ run }) => run.agent('gateway', async (text) => {
+  const body = JSON.stringify({ prompt: [{ role: 'user', content: [{ type: 'text', text }] }] })
+  await (await fetch(URL_ + '/v3/ai/language-model', { method: 'POST', headers: { 'ai-language-model-id': 'old' }, body })).text()
+}))
 test('child process', ({ run }) => run.exec(process.execPath, ['child.mjs'], { proxy: true }))
 `
 const CHILD = `const messages = [{ role: 'user', content: 'child process' }]
@@ -37,7 +41,9 @@ const requestEdits = [
 let provider
 let records
 beforeAll(async () => {
-  provider = await scriptedProvider(() => 'Done.')
+  provider = await scriptedProvider(({ protocol }) =>
+    protocol ? 'Done.' : { raw: '{"content":[],"finishReason":"stop"}' },
+  )
   const project = makeProject({
     'agent.ts': AGENT,
     'child.mjs': CHILD,
@@ -62,6 +68,12 @@ test.each(['fetch', 'request object', 'aws', 'child process'])('%s', (name) => {
   const [call] = Object.values(records).find(({ case_id }) => case_id.endsWith(name)).llm_calls
   expect(call.requested_model).toBe('new-v2')
   expect(JSON.stringify(call.system)).toContain('whole cents')
+})
+
+test('a model that is named in a header', () => {
+  const { headers } = provider.requests.find(({ path }) => path.endsWith('/language-model'))
+  expect(headers['ai-language-model-id']).toBe('new-v2')
+  expect(records['a/gateway'].llm_calls[0].requested_model).toBe('new-v2')
 })
 
 test('an edited request keeps its headers', () => {

@@ -4,7 +4,7 @@ import { editText } from '../../src/edits/text.js'
 import { RunDifferences } from '../../src/why/differences/differences.js'
 import { lineEdits } from '../../src/why/differences/lines.js'
 import { seeded } from '../support/random.js'
-import { PROTOCOLS, recordOf, requestOf } from './requests.js'
+import { PLAIN_PROTOCOLS, PROTOCOLS, recordOf, requestOf } from './requests.js'
 
 /** Compares cases, each given as its old requests and its new ones. */
 function compare(cases, { files = {}, protocol = 'anthropic' } = {}) {
@@ -17,7 +17,11 @@ function compare(cases, { files = {}, protocol = 'anthropic' } = {}) {
     pairs,
     Object.entries(files).map(([path, text]) => ({ path, text })),
   )
-  const parsed = ({ url, body }) => ({ path: url.pathname, ...JSON.parse(body) })
+  const parsed = ({ url, headers, body }) => ({
+    path: url.pathname,
+    headers: [...new Headers(headers)],
+    ...JSON.parse(body),
+  })
   return {
     list: found.list,
     shown: found.list.map(({ removed, added }) => [removed, added]),
@@ -106,6 +110,14 @@ describe.each(Object.keys(PROTOCOLS))('in %s', (protocol) => {
   test('equal runs have no difference, whatever ids their calls got', () => {
     expect(between(old, withOtherIds(old)).list).toEqual([])
   })
+})
+
+test.each(PLAIN_PROTOCOLS)('a prompt, a message and the model in %s', (protocol) => {
+  const old = { system: 'Be kind.\nCount in cents.', users: ['My mug broke'], model: 'large' }
+  const current = { system: 'Be kind.\nCount in dollars.', users: ['My pot broke'], model: 'small' }
+  const { list, expectUndone } = compare({ a: [[old], [current]] }, { protocol })
+  expect(list).toHaveLength(3)
+  expectUndone('a', current, old)
 })
 
 test('undoing every edit of a text gives the old one back, and each edit is one line', () => {

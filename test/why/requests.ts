@@ -100,6 +100,37 @@ export const PROTOCOLS = {
       ],
     },
   ],
+  gateway: ({ model, tools, temperature, ...rest }) => [
+    '/v3/ai/language-model',
+    {
+      temperature,
+      tools: some(tools.map(({ schema, ...tool }) => ({ type: 'function', ...tool, inputSchema: schema }))),
+      prompt: chatMessages(rest, ({ id, name, args, result }) => [
+        { role: 'assistant', content: [{ type: 'tool-call', toolCallId: id, toolName: name, input: args }] },
+        {
+          role: 'tool',
+          content: [{ type: 'tool-result', toolCallId: id, toolName: name, output: { type: 'text', value: result } }],
+        },
+      ]),
+    },
+    { 'ai-language-model-id': model },
+  ],
+  interactions: ({ model, system, users, steps, tools, temperature }) => [
+    '/v1beta/interactions',
+    {
+      model,
+      generation_config: temperature === undefined ? undefined : { temperature },
+      system_instruction: system,
+      tools: some(tools.map(({ schema, ...tool }) => ({ type: 'function', ...tool, parameters: schema }))),
+      input: [
+        ...users.map((text) => ({ type: 'user_input', content: [{ type: 'text', text }] })),
+        ...steps.flatMap(({ id, name, args, result }) => [
+          { type: 'function_call', id, name, arguments: args },
+          { type: 'function_result', call_id: id, name, result },
+        ]),
+      ],
+    },
+  ],
   ollama: ({ model, tools, temperature, ...rest }) => [
     '/api/chat',
     {
@@ -114,10 +145,36 @@ export const PROTOCOLS = {
   ],
 }
 
+/** Protocols that take a prompt and no tools. */
+const PLAIN = {
+  completions: ({ model, system, users }) => ['/v1/completions', { model, prompt: `${system}\n${users}` }],
+  generate: ({ model, system, users }) => ['/api/generate', { model, system, prompt: users[0] }],
+  titan: ({ model, system, users }) => [
+    `/model/amazon.titan-text-${model}/invoke`,
+    { inputText: `${system}\n${users}` },
+  ],
+  cohere: ({ model, system, users }) => [
+    '/v1/chat',
+    { model: `command-${model}`, preamble: system, chat_history: [], message: users[0] },
+  ],
+}
+export const PLAIN_PROTOCOLS = Object.keys(PLAIN)
+
 /** A request on the wire. */
 export function requestOf(given, protocol = 'anthropic') {
-  const [path, body] = PROTOCOLS[protocol]({ model: 'small', users: ['Hello'], steps: [], tools: [], ...given })
-  return { method: 'POST', headers: [], url: new URL(path, 'http://localhost'), body: JSON.stringify(defined(body)) }
+  const [path, body, headers = {}] = (PROTOCOLS[protocol] ?? PLAIN[protocol])({
+    model: 'small',
+    users: ['Hello'],
+    steps: [],
+    tools: [],
+    ...given,
+  })
+  return {
+    method: 'POST',
+    headers: Object.entries(headers),
+    url: new URL(path, 'http://localhost'),
+    body: JSON.stringify(defined(body)),
+  }
 }
 
 /** A record of these requests. Each may say what the model answered: `says` a text, or `calls` a tool. */

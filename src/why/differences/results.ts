@@ -22,8 +22,8 @@ function resultsOf(calls: readonly SentCall[]) {
   return results
 }
 
-const textOf = ({ content, output, response }: Body): string =>
-  readMessages([{ role: 'tool', content: content ?? output ?? response }])[0]?.text ?? asText(content)
+const textOf = ({ content, output, response, result }: Body): string =>
+  readMessages([{ role: 'tool', content: content ?? output ?? response ?? result }])[0]?.text ?? asText(content)
 
 /** The results that changed between two runs of a case. */
 export function resultChanges(old: readonly SentCall[], current: readonly SentCall[]): ResultChange[] {

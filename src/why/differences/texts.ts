@@ -17,6 +17,8 @@ type SentText = TextPlace & { by: SentCall; step: number }
 const SYSTEM_KEYS = new Map([
   ['openai-responses', 'instructions'],
   ['gemini', 'systemInstruction'],
+  ['gemini-interactions', 'system_instruction'],
+  ['cohere-chat-v1', 'preamble'],
 ])
 
 const replyOf = ({ response_blocks }: LlmCall): string =>
