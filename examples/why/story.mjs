@@ -64,7 +64,7 @@ try {
   await suite()
 
   say('Comparing the runs can only name suspects.')
-  await run(['runrecord', 'diff'], /^.*Confounded.*$/m)
+  await run(['runrecord', 'diff'], /^The pass rate .*$/m)
 
   say('An experiment finds the line.')
   await run(['runrecord', 'why'])

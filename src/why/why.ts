@@ -131,6 +131,8 @@ export class Experiment {
       const [current] = this.#recordsOf(caseId, all, false)
       return current ? { caseId, old: (this.#cases.get(caseId) as ComparedCase).old, current } : []
     })
+    const refusal = pairs.map(({ current }) => current.llm_calls.at(-1)?.error).find(Boolean)
+    if (refusal) return [`With everything undone, a model call failed: ${oneLine(refusal, 300)}`]
     return new RunDifferences(pairs, []).list.slice(0, 3).map(({ title, removed, added }) => {
       const [was, is] = [removed, added].map((text) => (text === null ? 'nothing' : `"${oneLine(text, 80)}"`))
       return `With everything undone, ${title} still had ${is} where the baseline had ${was}.`

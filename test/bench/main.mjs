@@ -10,10 +10,27 @@ import { headlines } from './measure.mjs'
 import { install, many, one } from './peers.mjs'
 import { profile } from './profile.mjs'
 import { cases, outputs, turns } from './scale.mjs'
+import { why, whyCommand } from './why.mjs'
 
 const here = import.meta.dirname
 const report = () => execFileSync(process.execPath, [join(here, 'report-load.mjs')], { stdio: 'inherit' })
-const PARTS = { one, many, watch, replay, profile, install, latency, cases, turns, outputs, history, traces, report }
+const PARTS = {
+  one,
+  many,
+  watch,
+  replay,
+  profile,
+  install,
+  latency,
+  cases,
+  turns,
+  outputs,
+  history,
+  traces,
+  report,
+  why,
+  'why-command': whyCommand,
+}
 const asked =
   process.argv.length > 2
     ? process.argv.slice(2).map((part) => part.split('='))
@@ -22,7 +39,8 @@ for (const [name] of asked)
   if (!Object.hasOwn(PARTS, name))
     throw new Error(`There is no part "${name}". The parts are ${Object.keys(PARTS).join(', ')}.`)
 
-if (!existsSync(join(here, 'node_modules/evalite')))
+const needsPeers = asked.some(([name]) => !name.startsWith('why'))
+if (needsPeers && !existsSync(join(here, 'node_modules/evalite')))
   execFileSync('npm', ['install', '--ignore-scripts'], { cwd: here, stdio: 'inherit' })
 const installed = join(here, 'node_modules/vitest-runrecord')
 rmSync(installed, { recursive: true, force: true })

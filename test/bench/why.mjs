@@ -1,9 +1,10 @@
-// How often `runrecord why` names a planted cause, and at what price. The seeds drive the search directly.
+// How often `runrecord why` names a planted cause, and at what price.
+import { execFileSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
 import { isRight, scenario } from '../why/scenarios.mjs'
 
-const SEEDS = Number(process.env.SEEDS ?? 100)
+const repo = fileURLToPath(new URL('../..', import.meta.url))
 const KINDS = ['one', 'together', 'separate', 'each', 'noise', 'code', 'provider']
 const SETTINGS = {
   'the standard suite': {},
@@ -21,7 +22,7 @@ const SETTINGS = {
 const { outputFiles } = await build({
   stdin: {
     contents: "export * from './why/search/search.js'; export * from './stats/random.js'",
-    resolveDir: fileURLToPath(new URL('../../src', import.meta.url)),
+    resolveDir: `${repo}src`,
   },
   bundle: true,
   format: 'esm',
@@ -30,9 +31,9 @@ const { outputFiles } = await build({
 const { findCauses, seededRandom } = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`)
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1]
 
-async function measure(kind, settings) {
+async function measure(kind, settings, seeds) {
   const rows = []
-  for (let seed = 0; seed < SEEDS; seed++) {
+  for (let seed = 0; seed < seeds; seed++) {
     const made = scenario(kind, seededRandom(`${kind} ${seed}`), settings)
     const result = await findCauses(made.question, made.run)
     const planted = made.planted.flatMap(({ set }) => set)
@@ -44,13 +45,22 @@ async function measure(kind, settings) {
   return `${count('right')} (${count('blamesWrongly')}), ${middle('calls')}, ${middle('batches')}`
 }
 
-console.log(`Of ${SEEDS} seeds: right (an innocent difference named), median model calls, median batches.\n`)
-console.log(`| Suite | ${KINDS.join(' | ')} |\n|---${'|---'.repeat(KINDS.length)}|`)
-for (const [name, settings] of Object.entries(SETTINGS)) {
-  const cells = []
-  for (const kind of KINDS) {
-    const needsTwo = ['together', 'separate', 'each'].includes(kind)
-    cells.push(needsTwo && settings.differences === 1 ? '' : await measure(kind, settings))
+/** Generated scenarios drive the search directly. */
+export async function why(seeds = 100) {
+  console.log(`Of ${seeds} seeds: right (an innocent difference named), median model calls, median batches.\n`)
+  console.log(`| Suite | ${KINDS.join(' | ')} |\n|---${'|---'.repeat(KINDS.length)}|`)
+  for (const [name, settings] of Object.entries(SETTINGS)) {
+    const cells = []
+    for (const kind of KINDS) {
+      const needsTwo = ['together', 'separate', 'each'].includes(kind)
+      cells.push(needsTwo && settings.differences === 1 ? '' : await measure(kind, settings, seeds))
+    }
+    console.log(`| ${name} | ${cells.join(' | ')} |`)
   }
-  console.log(`| ${name} | ${cells.join(' | ')} |`)
+}
+
+/** One of each scenario goes through the command. */
+export function whyCommand() {
+  const args = ['node_modules/vitest/vitest.mjs', 'run', '--config', 'test/bench/why.config.ts']
+  execFileSync(process.execPath, args, { cwd: repo, stdio: 'inherit' })
 }

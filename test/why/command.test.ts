@@ -41,7 +41,7 @@ describe("a tool's changed result among eight differences", () => {
   test('it keeps to a budget, goes on after Ctrl-C, and pays for nothing twice', async () => {
     const { project, provider, state, why } = shop
     provider.requests.length = 0
-    const budget = (await why('--dry-run')).expected_cost_usd / 12
+    const budget = (await why('--dry-run')).expected_cost_usd / 6
     const stopped = await why('--fresh', '--budget-usd', String(budget))
     expect(stopped).toMatchObject({
       causes: [],

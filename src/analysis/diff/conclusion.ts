@@ -6,6 +6,7 @@ import { exceeds, type Findings } from './suspects.js'
 import type { Conclusion, GraderDiff, Suspect } from './types.js'
 import { listed, points, pValue, SUSPECT_NAMES } from './wording.js'
 
+const EXPERIMENT = '`runrecord why` finds the cause by experiment.'
 const RESCORE = 'Only a re-score can blame the judge: run `runrecord diff --rescore`.'
 
 /** What is often written in the code, so that one edit changes both. */
@@ -53,8 +54,7 @@ function explanation(found: Findings, suspects: Suspect[]): [Conclusion['cause']
   if (causes.length > 1) {
     const inCode = causes.length === 2 && causes.includes('code') && causes.find((one) => IN_CODE.includes(one))
     const oneEdit = inCode ? `That may be one edit, if the code holds ${SUSPECT_NAMES[inCode]}. ` : ''
-    const next = found.regressed > 0 ? '`runrecord why` tells them apart by experiment. ' : ''
-    return ['confounded', `Confounded: ${names} changed together. ${oneEdit}${next}${errors}`]
+    return ['confounded', `Confounded: ${names} changed together. ${oneEdit}${errors}`]
   }
   if (causes[0]) return [causes[0], `The suspect is ${names}. ${errors}`]
   if (errors) return ['errors', errors]
@@ -77,7 +77,10 @@ export function conclude(found: Findings, pairs: readonly Pair[], suspects: Susp
   const none = grader === TEST ? 'No case flipped.' : 'No verdict of this judge flipped.'
   const [cause, why] = unchanged ? (['none', none] as const) : explanation(found, suspects)
   const judgeInDoubt = suspects.includes('judge') || (cause === 'unexplained' && grader !== TEST)
-  const summary = [unchanged ? '' : movement(found), why.trim(), judgeInDoubt ? RESCORE : ''].filter(Boolean).join(' ')
+  const isConfounded = ({ direction, attribution }: Findings['flips'][number]): boolean =>
+    direction === 'regressed' && (cause === 'confounded' || attribution === 'confounded')
+  const next = [judgeInDoubt ? RESCORE : '', found.flips.some(isConfounded) ? EXPERIMENT : '']
+  const summary = [unchanged ? '' : movement(found), why.trim(), ...next].filter(Boolean).join(' ')
   if (!mixChanged(found, pairs)) return { grader, cause, suspects, summary }
 
   const whole = points((found.after.pass_rate ?? 0) - (found.before.pass_rate ?? 0))

@@ -111,11 +111,13 @@ function notRestoredSection({ not_restored: left, changed_files: files, differen
       "The provider or the world changed: the baseline's own requests now get worse answers.",
       failing,
       `With the baseline's answers replayed, today's code passes ${verb(count, 'them', 'it')}.`,
+      // Headers and hosts are not compared, and code can change those.
+      ...(files.length > 0 ? [`If a header or a host changed, the cause is elsewhere, in ${few(files)}.`] : []),
     ],
     world: [
       'The provider or the world changed: no source file explains it.',
       failing,
-      'Look at data, services, environment variables and installed packages.',
+      'The cause is elsewhere: look at data, services, environment variables and installed packages.',
     ],
   }[left.cause]
   return [{ label: left.cause === 'elsewhere' ? 'Elsewhere' : 'Outside', lines }]

@@ -106,6 +106,8 @@ export function settingChanges(old: SentCall, current: SentCall): CaseChange[] {
     changes.unshift({
       factor: 'model',
       title: 'the model',
+      // The old one may be retired, or refuse today's settings.
+      coupled: true,
       removed: to,
       added: from,
       edits: [{ kind: 'model', from, to }],

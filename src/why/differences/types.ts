@@ -15,7 +15,7 @@ export interface CaseChange {
   edits: RequestEdit[]
   /** For a line of a prompt or a message, the line's edit and the newer text around it. */
   line?: LineEdit & { text: string }
-  /** Today's code may depend on it, so that undoing it alone can break a case. */
+  /** Today's code may depend on it, or the provider refuse its old form, so that undoing it can break a case. */
   coupled?: boolean
 }
 
