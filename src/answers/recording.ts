@@ -32,7 +32,7 @@ export function recordingSource({ required }: { required: boolean }): AnswerSour
     if (entry.retries > 0 && !required) return undefined
     const recordings = attempt.part(Recordings)
     const text = requestText(entry, attempt.plan.answers.recordings.ignore)
-    const { found, isRepeat } = recordings.next(text)
+    const { found, isRepeat } = recordings.next(entry, text)
     if (recordings.problem) attempt.warn(recordings.problem)
     if (found) return { from: 'recording', ...found }
     return required ? { from: 'refusal', reason: explainMiss(question, text, isRepeat) } : undefined

@@ -1,4 +1,5 @@
 // The recordings that may answer one attempt's calls. Each is read only when the newer ones have no answer.
+
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { RecordedReply } from '../attempt/answer.js'
@@ -9,19 +10,58 @@ import type { LlmCall, RunRecord } from '../record/schema.js'
 import { messageOf } from '../record/storable.js'
 import { attemptFolder } from '../store/folders.js'
 import { readRecord } from '../store/record-file.js'
-import { type AttemptKey, cachedRecordings, KEPT_RECORDINGS, type StoredRecording } from '../store/replay-cache.js'
+import {
+  type AttemptKey,
+  cachedRecordings,
+  KEPT_RECORDINGS,
+  type Recording,
+  type StoredRecording,
+} from '../store/replay-cache.js'
 import { readReplies } from '../store/replies.js'
+import { asStored } from '../store/write.js'
+import { asText } from '../text/format.js'
 import { requestText } from './request-view.js'
 
-interface OpenedRecording {
-  record: RunRecord
+const systemOf = (call: LlmCall): string => asStored(asText(call.system))
+
+/** A recording that has been parsed. */
+class OpenedRecording {
+  readonly record: RunRecord
+  readonly #usable: RecordedReply[]
+  readonly #systems: Set<string>
   /** By request text, in the order they were asked for. */
-  answers: Map<string, RecordedReply[]>
+  #answers: Map<string, RecordedReply[]> | undefined
+
+  constructor({ record, replies }: Recording) {
+    const lastReplies = new Map(replies.map((reply) => [`${reply.list}${reply.call}`, reply]))
+    this.record = record
+    this.#usable = CALL_LISTS.flatMap((list) =>
+      record[list].flatMap((call, index) => {
+        const reply = lastReplies.get(`${list}${index}`)
+        return reply && call.error === null && !call.undecoded ? { call, reply } : []
+      }),
+    )
+    // Calls that share a system prompt hold the same value.
+    this.#systems = new Set([...new Map(this.#usable.map(({ call }) => [call.system, call])).values()].map(systemOf))
+  }
+
+  /** Its answers to a request. After an edit to the prompt it has none, which the prompt alone tells far sooner. */
+  answersTo(call: LlmCall, request: string, ignore: RecordingPlan['ignore']): RecordedReply[] {
+    if (!this.#answers && ignore.length === 0 && !this.#systems.has(systemOf(call))) return []
+    if (!this.#answers) {
+      this.#answers = new Map()
+      for (const answer of this.#usable) {
+        const text = requestText(answer.call, ignore)
+        this.#answers.set(text, [...(this.#answers.get(text) ?? []), answer])
+      }
+    }
+    return this.#answers.get(request) ?? []
+  }
 }
 
 function inFolder(folder: string, startedAt: string): StoredRecording {
   const open = (): ReturnType<StoredRecording['open']> => {
-    const record = readRecord(folder)
+    const record = readRecord(folder, { quickly: true })
     return record && { record, replies: readReplies(folder) }
   }
   return { startedAt, open }
@@ -54,12 +94,12 @@ export class Recordings {
   }
 
   /** The newest answer to a request. A repeat gets the next answer, never the same one. */
-  next(request: string): { found: RecordedReply | undefined; isRepeat: boolean } {
+  next(call: LlmCall, request: string): { found: RecordedReply | undefined; isRepeat: boolean } {
     const nth = this.#sent.get(request) ?? 0
     this.#sent.set(request, nth + 1)
     let found: RecordedReply | undefined
     for (let at = 0; !found && (at < this.#opened.length || this.#openNext()); at++)
-      found = this.#opened[at]?.answers.get(request)?.[nth]
+      found = this.#orProblem(() => this.#opened[at]?.answersTo(call, request, this.#plan.ignore)[nth])
     return { found, isRepeat: nth > 0 }
   }
 
@@ -95,20 +135,12 @@ export class Recordings {
   #openNext(): boolean {
     const stored = this.#unread.next().value
     if (!stored) return false
-    const recording = this.#orProblem(stored.open)
-    if (!recording) return this.#openNext()
-    const { record, replies } = recording
-    const answers: OpenedRecording['answers'] = new Map()
-    const lastReplies = new Map(replies.map((reply) => [`${reply.list}${reply.call}`, reply]))
-    for (const list of CALL_LISTS) {
-      for (const [index, call] of record[list].entries()) {
-        const reply = lastReplies.get(`${list}${index}`)
-        if (!reply || call.error !== null || call.undecoded) continue
-        const text = requestText(call, this.#plan.ignore)
-        answers.set(text, [...(answers.get(text) ?? []), { call, reply }])
-      }
-    }
-    this.#opened.push({ record, answers })
+    const opened = this.#orProblem(() => {
+      const recording = stored.open()
+      return recording && new OpenedRecording(recording)
+    })
+    if (!opened) return this.#openNext()
+    this.#opened.push(opened)
     return true
   }
 }

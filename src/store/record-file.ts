@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import { blankRecord, FORMAT_VERSION } from '../record/blank.js'
 import { locate } from '../record/location.js'
 import { type PackedRecord, packRecord, unpackRecord } from '../record/pack.js'
 import type { RunRecord } from '../record/schema.js'
@@ -29,8 +30,11 @@ export function writeRecord(folder: string, record: RunRecord, { shared = new Sh
   writeText(join(folder, IN_ATTEMPT.error), `${text}\n`)
 }
 
-/** The record in the bytes of a `record.json`. */
-export function parseRecord(bytes: Buffer | string, path: string): RunRecord {
+/**
+ * The record in the bytes of a `record.json`. A replay reads it `quickly`, without the schema, which would take a
+ * fifth of its time: a call answers only if its request is the same, and its reply has a checksum.
+ */
+export function parseRecord(bytes: Buffer | string, path: string, { quickly = false } = {}): RunRecord {
   const packed = parseStored<PackedRecord>(bytes, path)
   let record: RunRecord
   try {
@@ -38,6 +42,7 @@ export function parseRecord(bytes: Buffer | string, path: string): RunRecord {
   } catch {
     throw damaged(path, 'it is not a record')
   }
+  if (quickly && record.format_version === FORMAT_VERSION) return locate(blankRecord(record), path)
   const why = validationError('record', record)
   if (why) throw damaged(path, why)
   // Version 1 had only the words for it.
@@ -62,12 +67,12 @@ function asKilled(record: RunRecord): RunRecord {
  */
 export function readRecord(
   folder: string,
-  options: { running?: boolean; onDamage?: (error: Error) => void } = {},
+  options: { running?: boolean; quickly?: boolean; onDamage?: (error: Error) => void } = {},
 ): RunRecord | undefined {
   const path = join(folder, IN_ATTEMPT.record)
   const stored = (): RunRecord | undefined => {
     const bytes = readStored(path)
-    return bytes && parseRecord(bytes, path)
+    return bytes && parseRecord(bytes, path, options)
   }
   const finished = stored()
   // A worker can outlive the main process that wrote its attempt off, and its journal then has more.

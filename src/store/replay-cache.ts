@@ -60,7 +60,10 @@ export function* cachedRecordings(cache: string, key: AttemptKey): Generator<Sto
     const record = body.subarray(0, record_bytes)
     yield {
       startedAt: started_at ?? '',
-      open: () => ({ record: parseRecord(record, path), replies: parseReplies(body.subarray(record_bytes), path) }),
+      open: () => ({
+        record: parseRecord(record, path, { quickly: true }),
+        replies: parseReplies(body.subarray(record_bytes), path),
+      }),
     }
   }
   if (!whole || frames.length === 0) throw damaged(path, 'a replay cache entry is cut short or altered')
