@@ -63,6 +63,8 @@ export class Tally {
   readonly metrics = new MetricsSum()
   /** `batch` once a case was a row of one. */
   executionMode: RunResult['execution_mode'] = 'case'
+  /** Cases with a gap, behind which they may have spent more than their records show. */
+  casesWithGaps = 0
   readonly #probes = new Map<string, RunResult['probes'][number]>()
   readonly #warnings = new Map<string, number>()
   readonly #latencies: number[] = []
@@ -79,6 +81,8 @@ export class Tally {
       ...caseVerdict(trials),
     }
     this.cases.push(outcome)
+    if (attempts.some(({ gaps, reported }) => gaps.length > 0 && typeof reported?.cost_usd !== 'number'))
+      this.casesWithGaps++
     for (const [grader, own] of groups) {
       const verdict = this.#addGrader(grader, own)
       if (grader !== TEST_GRADER && verdict !== 'PASS' && !own[0]?.advisory) outcome.failedJudges.push(grader)

@@ -69,12 +69,13 @@ function checkSkips(
   return met && limit === undefined ? [] : [{ gate: `${prefix}maxSkipRate`, met, detail }]
 }
 
-function checkCost(limit: number, totals: Totals): GateResult {
+function checkCost(limit: number, totals: Totals, casesWithGaps: number): GateResult {
   const cost = sumKnown([totals.cost_usd, totals.judge_cost_usd])
   const unpriced =
     totals.unpriced_calls > 0 ? `, but ${plural(totals.unpriced_calls, 'call')} unpriced (set the prices option)` : ''
-  const met = cost !== null && cost <= limit && unpriced === ''
-  return { gate: 'maxCostUsd', met, detail: `${dollars(cost)}${unpriced}, allows at most ${dollars(limit)}` }
+  const unseen = casesWithGaps > 0 ? `, but a gap in ${plural(casesWithGaps, 'case')} may hide more` : ''
+  const met = cost !== null && cost <= limit && unpriced === '' && unseen === ''
+  return { gate: 'maxCostUsd', met, detail: `${dollars(cost)}${unpriced}${unseen}, allows at most ${dollars(limit)}` }
 }
 
 /** Runs `check` on each named entry of `found`. A name that the run does not have fails, since nothing was shown. */
@@ -96,11 +97,11 @@ function checkNamed<Limits, Found>(
 }
 
 /** The outcome of each gate but `baseline`, which needs another run. */
-export function checkGates(gate: Gate, totals: Totals): GateResult[] {
+export function checkGates(gate: Gate, totals: Totals, casesWithGaps = 0): GateResult[] {
   return [
     ...checkRates('', gate, totals.cases),
     ...checkSkips('', gate.maxSkipRate, totals.cases),
-    ...(gate.maxCostUsd === undefined ? [] : [checkCost(gate.maxCostUsd, totals)]),
+    ...(gate.maxCostUsd === undefined ? [] : [checkCost(gate.maxCostUsd, totals, casesWithGaps)]),
     ...checkNamed('tags', gate.tags, totals.tags, (prefix, limits, counts) => [
       ...checkRates(prefix, rateGate(limits), counts),
       ...checkSkips(prefix, gate.maxSkipRate, counts).filter(({ met }) => !met),

@@ -88,7 +88,7 @@ async function applyGates(writer: RunWriter, state: RunEndState): Promise<RunRes
     return writer.finish({ status, partial, problems, gates, exit_code: Number(problems.length > 0) }, totals)
   }
   if (gate && totals.cases.pass_rate === null) problems.push('No case was scored.')
-  const gates = gate ? checkGates(gate, totals) : []
+  const gates = gate ? checkGates(gate, totals, writer.tally.casesWithGaps) : []
   const against = gate?.baseline === undefined ? undefined : await checkBaseline(state, writer.dir)
   if (against) gates.push(against.result)
   const decision = decide(gate, gates, writer.tally.cases, problems, against?.compared)

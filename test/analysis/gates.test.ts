@@ -25,6 +25,12 @@ test('an unknown price cannot meet a limit on cost', () => {
   expect(checkGates({ maxCostUsd: 100 }, { ...totals, unpriced_calls: 1 })).toMatchObject([{ met: false }])
 })
 
+test('nor can a run with a gap', () => {
+  expect(checkGates({ maxCostUsd: 100 }, totals, 2)).toMatchObject([
+    { met: false, detail: '$1.50, but a gap in 2 cases may hide more, allows at most $100.00' },
+  ])
+})
+
 test('a gate forgives only the failures that it counts', () => {
   const failed = [{ id: 'a', verdict: 'FAIL', tags: ['refund'], failedJudges: [] }]
   const gates = [
