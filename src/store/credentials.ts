@@ -105,8 +105,6 @@ export function addSecretOfHeader(name: string, value: string): void {
 
 /** Notes the credentials among the headers that a text holds, as the errors and responses of HTTP clients do. */
 export function addSecretsOfHeadersIn(text: string): void {
-  // Most texts have neither word, which a plain search tells several times sooner than the pattern.
-  if (!text.includes('eaders') && !text.includes('"auth')) return
   for (const { 0: start, 1: escapes, 2: quote, index } of text.matchAll(HEADERS)) {
     const [fields = ''] = text.slice(index + start.length, index + 16_384).split('}', 1)
     // Anything but a field of the stored value itself may be source code or a manual, with a placeholder for the key.

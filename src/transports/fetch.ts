@@ -142,11 +142,14 @@ function recordingFetch(next: Fetch): Fetch {
   })
 }
 
+let lastGetter: (() => Fetch) | undefined
+
 /** Each assignment gets an accessor of its own, so a descriptor that someone saved still restores what it held. */
 function setFetch(next: Fetch): void {
   const wrapped = recordingFetch(next)
+  lastGetter = () => wrapped
   Reflect.defineProperty(globalThis, 'fetch', {
-    get: () => wrapped,
+    get: lastGetter,
     set: setFetch,
     enumerable: true,
     configurable: true,
@@ -155,7 +158,9 @@ function setFetch(next: Fetch): void {
 
 /** Wraps the global `fetch` and whatever is assigned to it. Call it again after the property was redefined. */
 export function hookFetch(): void {
-  if (typeof globalThis.fetch === 'function') setFetch(globalThis.fetch)
+  const { get, set } = Object.getOwnPropertyDescriptor(globalThis, 'fetch') ?? {}
+  const isInPlace = get === lastGetter && set === setFetch
+  if (!isInPlace && typeof globalThis.fetch === 'function') setFetch(globalThis.fetch)
 }
 
 /** Wraps the global `fetch` again after each call of a method that may redefine it, such as `vi.stubGlobal`. */
