@@ -56,7 +56,8 @@ function rowsOf(call: ToolCall, focus: ArgPath | undefined): string[][] {
   const received = fromStorable(call.arguments_received)
   const cell = (value: unknown): string => (value === undefined ? '-' : show(value, WIDTH))
   const seen = (keys: Keys): string => (call.handler_observed ? cell(valueAt(received, keys)) : '(not observed)')
-  const failed = call.error === null ? [] : [`error: ${oneLine(call.error, 80)}`]
+  const standIn = call.answered_by === null || call.answered_by === 'handler' ? [] : [`answered by ${call.answered_by}`]
+  const failed = [...standIn, ...(call.error === null ? [] : [`error: ${oneLine(call.error, 80)}`])]
   if (text === null || !isObject(parsed)) {
     const invalid = text !== null && parsed === undefined && text.trim() !== ''
     const raw = text === null ? '(not captured)' : oneLine(text, WIDTH) || '(empty)'

@@ -19,7 +19,10 @@ export function transcript(record: RunRecord, limit: number): string {
     [
       colors.bold(oneLine(call.name)) +
         thread(call.thread_id) +
-        (call.duration_ms === null ? '' : colors.dim(` ${duration(call.duration_ms)}`)),
+        (call.duration_ms === null ? '' : colors.dim(` ${duration(call.duration_ms)}`)) +
+        (call.answered_by === null || call.answered_by === 'handler'
+          ? ''
+          : colors.yellow(` (answered by ${call.answered_by})`)),
       call.arguments_raw === null
         ? []
         : `${call.arguments_verbatim ? 'raw     ' : 'sent    '}  ${show(call.arguments_raw)}`,

@@ -2,6 +2,7 @@
 
 import type { AnswerSource, ModelQuestion } from '../attempt/answer.js'
 import type { Scope } from '../attempt/scope.js'
+import { CommittedRecordings } from './committed-recordings.js'
 import { firstDifference, requestText } from './request-view.js'
 import { Recordings } from './stored-recordings.js'
 
@@ -20,7 +21,7 @@ function explainMiss({ attempt, list, index }: ModelQuestion, text: string, isRe
   else if (before) why = `The request first differs from the recorded one at ${firstDifference(before, text)}`
   return (
     `Replay has no answer for ${list.replace('llm', 'model').replace('_calls', '')} call ${index + 1} of ${attempt.draft.case_id}. ${why}\n` +
-    'Record it with RUNRECORD_MODE=auto, or name a part that varies in evals({ replay: { ignore } }).'
+    `Record it with ${attempt.plan.answers.recordings.committed ? 'vitest -u' : 'RUNRECORD_MODE=auto'}, or name a part that varies in evals({ replay: { ignore } }).`
   )
 }
 
@@ -30,6 +31,8 @@ export function recordingSource({ required }: { required: boolean }): AnswerSour
     const { attempt, entry } = question
     // A retry of a call that went out is the same call, not a repeat.
     if (entry.retries > 0 && !required) return undefined
+    const { problem } = attempt.part(CommittedRecordings)
+    if (problem) return { from: 'refusal', reason: problem }
     const recordings = attempt.part(Recordings)
     const text = requestText(entry, attempt.plan.answers.recordings.ignore)
     const { found, isRepeat } = recordings.next(entry, text)

@@ -53,7 +53,7 @@ function stableSettings(settings: LlmCall['settings']): object {
 /** A request as text. Two requests are the same to replay when their texts are. */
 export function requestText(call: LlmCall, ignore: readonly (string | RegExp)[]): string {
   const url = URL.parse(call.url ?? '')
-  let view: unknown = {
+  const view = {
     endpoint: url && url.pathname + url.search,
     model: call.requested_model,
     system: call.system,
@@ -61,6 +61,12 @@ export function requestText(call: LlmCall, ignore: readonly (string | RegExp)[])
     ...stableSettings(call.settings),
     messages: withNumberedIds(call.request_messages),
   }
+  return comparedText(view, ignore)
+}
+
+/** A value as text, without the paths and patterns that are to be ignored. */
+export function comparedText(value: unknown, ignore: readonly (string | RegExp)[]): string {
+  let view = value
   const patterns: RegExp[] = []
   for (const part of ignore) {
     if (typeof part === 'string') view = without(view, part.replace(/\[(\w+|\*)\]/g, '.$1').split('.'))
@@ -85,9 +91,16 @@ export function firstDifference(recorded: string, sent: string): string {
     path += Array.isArray(was) ? `[${key}]` : `${path && '.'}${key}`
     ;[was, is] = [before.get(key), after.get(key)]
   }
+  if (typeof was === 'string' && typeof is === 'string' && (was + is).includes('\n')) {
+    const [wasLines, isLines] = [was.split('\n'), is.split('\n')]
+    let line = 0
+    while (line < wasLines.length && wasLines[line] === isLines[line]) line++
+    path += `, line ${line + 1}`
+    ;[was, is] = [wasLines[line], isLines[line]]
+  }
   const [before, after] = [JSON.stringify(was) ?? '(absent)', JSON.stringify(is) ?? '(absent)']
   let same = 0
   while (same < before.length && before[same] === after[same]) same++
-  const excerpt = (text: string): string => oneLine(same > 40 ? `…${text.slice(same - 40)}` : text)
-  return `${path}\n  recorded: ${excerpt(before)}\n  sent:     ${excerpt(after)}`
+  const excerpt = (text: string): string => oneLine(same > 40 && text.length > 100 ? `…${text.slice(same - 40)}` : text)
+  return `${path || 'the top level'}\n  recorded: ${excerpt(before)}\n  sent:     ${excerpt(after)}`
 }

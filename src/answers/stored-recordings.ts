@@ -20,6 +20,7 @@ import {
 import { readReplies } from '../store/replies.js'
 import { asStored } from '../store/write.js'
 import { asText } from '../text/format.js'
+import { CommittedRecordings } from './committed-recordings.js'
 import { requestText } from './request-view.js'
 
 const systemOf = (call: LlmCall): string => asStored(asText(call.system))
@@ -77,9 +78,9 @@ export class Recordings {
   /** How often this attempt has sent each request. */
   readonly #sent = new Map<string, number>()
 
-  constructor({ draft, plan }: Attempt) {
-    this.#plan = plan.answers.recordings
-    this.#unread = this.#newestFirst(draft)
+  constructor(attempt: Attempt) {
+    this.#plan = attempt.plan.answers.recordings
+    this.#unread = this.#newestFirst(attempt.draft, attempt.part(CommittedRecordings))
   }
 
   /** The calls of the newest one that has been opened and has any, as a skipped case's has not. */
@@ -113,7 +114,8 @@ export class Recordings {
     }
   }
 
-  *#newestFirst(key: AttemptKey): Generator<StoredRecording, undefined> {
+  *#newestFirst(key: AttemptKey, committed: CommittedRecordings): Generator<StoredRecording, undefined> {
+    yield { startedAt: '', open: () => committed.models() }
     const cached: StoredRecording[] = []
     for (const cache of this.#plan.caches) {
       this.#orProblem(() => {

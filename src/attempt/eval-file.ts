@@ -2,6 +2,7 @@
 // as it loads, has nothing else to go by.
 import { tell, type UseKind } from '../coordinator/client.js'
 import type { RunPlan } from '../plan/run-plan.js'
+import type { ToolPolicies } from '../plan/tool-policies.js'
 
 /** An eval file in a run, and what it used besides the modules that it imports. */
 export interface EvalFile {
@@ -11,6 +12,8 @@ export interface EvalFile {
   prompts: Map<string, { ref: string; sha256: string }>
   /** What the main process has been told of already. */
   used: Set<string>
+  /** Every `tools` option in the file. Code outside its cases must respect them all. */
+  toolPolicies: Set<ToolPolicies>
   /** While the file is imported, is given a way to note each read again for another file. */
   onLoadTimeRead?: (noteAgain: (file: EvalFile) => void) => void
 }
@@ -21,7 +24,7 @@ const holder = globalThis as { [KEY]?: EvalFile }
 
 /** Makes `path` the eval file that is running. */
 export function enterEvalFile(path: string, plan: RunPlan): EvalFile {
-  holder[KEY] = { path, plan, prompts: new Map(), used: new Set() }
+  holder[KEY] = { path, plan, prompts: new Map(), used: new Set(), toolPolicies: new Set() }
   return holder[KEY]
 }
 

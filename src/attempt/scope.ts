@@ -10,7 +10,9 @@ export interface Scope {
   /** The id of the enclosing `thread()`. */
   thread: string | null
   /** The enclosing tool handler's name, its index in `handler_runs`, and how many model calls preceded it. */
-  handler: { name: string; index: number; byFramework: boolean; llmCalls: number } | null
+  handler: { name: string; index: number; byFramework: boolean; llmCalls: number; isMock?: boolean } | null
+  /** In a framework's loop: the tools whose handlers its hook stands around. */
+  reach?: Set<string>
   /** The index in `turns` of the enclosing `run.agent`. */
   turn: number | null
   /** In a server that is handling a request which was taken for a model call: the way to take that back. */

@@ -15,6 +15,7 @@ import type { DecodedReply, Protocol, WireRequest } from '../wire/protocol.js'
 import { recognise } from '../wire/protocols.js'
 import { type CallFailure, failureIn, ModelCall } from './model-call.js'
 import { type HeaderReader, type LocalReply, type ReplyWatcher, refusal } from './site.js'
+import type { OfferCheck } from './tool-reach.js'
 
 /** Past this size a reply is passed on without being kept or decoded. */
 export const MAX_REPLY_BYTES = 64 * 1024 * 1024
@@ -102,10 +103,15 @@ export class Exchange implements OpenWork, ReplyWatcher {
   }
 
   /** Asks the attempt's sources. It gives a stored reply or a refusal, or undefined if the request is to go out. */
-  async admit(): Promise<LocalReply | undefined> {
+  async admit(check?: OfferCheck): Promise<LocalReply | undefined> {
     const call = this.#call
     const { attempt, actor } = call
-    const answer = findAnswer(attempt.plan.answers.models[actor.kind], call)
+    const unsafe = check && (await check(call.entry))
+    // The case may have ended during the check.
+    if (this.#ended) return refusal(call.entry.error ?? '')
+    const answer = unsafe
+      ? ({ from: 'refusal', reason: unsafe.reason } as const)
+      : findAnswer(attempt.plan.answers.models[actor.kind], call)
     if (answer.from === 'live') return undefined
     if (answer.from === 'refusal') {
       attempt.addFault(new UserError(answer.reason), actor)

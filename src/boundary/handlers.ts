@@ -1,79 +1,207 @@
-import { agentScope, inScope, type Scope } from '../attempt/scope.js'
+// The one crossing of every tool call: it is noted, and then answered by its handler or by a stand-in.
+import { toolSourcesOf } from '../answers/tool-sources.js'
+import type { ToolAnswer, ToolQuestion, ToolSource } from '../attempt/answer.js'
+import type { Attempt } from '../attempt/attempt.js'
+import { agentScope, currentContext, currentScope, inScope, type Scope } from '../attempt/scope.js'
+import { UserError } from '../errors/user-error.js'
 import { rounded } from '../host/node/clock.js'
+import { plainName } from '../plan/tool-policies.js'
 import { messageOf, toStorable, toStorableArguments } from '../record/storable.js'
+import { toolReply } from '../store/tool-recordings.js'
+import { oneLine } from '../text/format.js'
+import { type AnswerForm, denial, failure, replayed, standIn } from './stand-ins.js'
+import { controlOf, controlsFor } from './tool-controls.js'
+import { ToolRecorder } from './tool-recorder.js'
 import { type CallOutcome, whenDone } from './when-done.js'
 
 /** A handler that is about to run. */
-export interface HandlerStart {
+export interface HandlerStart extends AnswerForm {
   name: string
   arguments: unknown
+  /** Further arguments that are the call's data, and not a framework's context. */
+  moreArguments?: readonly unknown[]
   /** The tool call's id, where the framework passes it on. */
   callId?: string | null
   /** `tool` is the user's own wrapper, `framework` a hook of ours, and `client` a call to a handler elsewhere. */
   by: 'tool' | 'framework' | 'client'
   /** The error that a result stands for, where a tool reports errors without throwing. */
   errorOf?: (result: unknown) => string | null
+  /** When it began on the record's timeline, if that is not now. */
+  began?: number
 }
-
-/** Frameworks replace `-` and `.` in names, and offer an MCP server's tools under a prefix. */
-const plainName = (name: string): string => `_${name.replace(/\W/g, '_')}`
 
 /** Whether `start` is the enclosing handler's own call, passing through one more wrapper. */
 function isSameCall({ attempt, handler: outer }: Scope, start: HandlerStart): boolean {
   // A `tool()` straight inside another is recursion.
-  if (!outer || (!outer.byFramework && start.by === 'tool')) return false
+  if (!outer || (!outer.byFramework && !outer.isMock && start.by === 'tool')) return false
   if (outer.llmCalls !== attempt.draft.llm_calls.length) return false
   const outerId = attempt.draft.handler_runs[outer.index]?.call_id
   if (outerId && start.callId && start.by === 'tool') return outerId === start.callId
-  const [outerName, name] = [plainName(outer.name), plainName(start.name)]
+  // Frameworks offer an MCP server's tools under a prefix.
+  const [outerName, name] = [`_${plainName(outer.name)}`, `_${plainName(start.name)}`]
   return start.by === 'client' ? outerName.endsWith(name) : outerName === name
 }
 
 const errorIn = (ending: CallOutcome, start: HandlerStart): string | null =>
   'error' in ending ? messageOf(ending.error) : (start.errorOf?.(ending.result) ?? null)
 
-/** Runs a tool's handler, recording what it was given and how it ended. Outside a case it only runs it. */
-export function runHandler<Result>(start: HandlerStart, fn: () => Result): Result {
-  const scope = agentScope()
-  if (!scope) return fn()
-  const { attempt, handler: outer } = scope
-  const byFramework = start.by !== 'tool'
-
-  if (outer && isSameCall(scope, start)) {
-    // The wrapper nearest to the handler has the last word. A framework that only forwards to a server saw no handler.
-    if (start.by !== 'client') {
-      attempt.update('handler_runs', outer.index, { arguments: toStorableArguments(start.arguments), observed: true })
-    } else if (outer.byFramework) attempt.update('handler_runs', outer.index, { observed: false })
-    // The outer wrapper may turn a failure into an ordinary result.
-    return inScope({ ...scope, handler: { ...outer, byFramework } }, () =>
-      whenDone(fn, (ending) => attempt.update('handler_runs', outer.index, { error: errorIn(ending, start) })),
+/** Only the agent of a running case has recordings and mocks. For anyone else, a tool that is controlled is refused. */
+function refusalOutsideCase({ name: tool, callId }: HandlerStart): UserError | undefined {
+  const scope = currentScope()
+  const controlling = controlsFor(currentContext()).filter((controls) => controlOf(controls, tool))
+  if (!controlling[0]) return undefined
+  let where = 'outside any test, or in work that several tests share'
+  if (scope)
+    where = scope.attempt.closed || scope.attempt.stopped ? 'after its test had ended' : `by the ${scope.actor.kind}`
+  const error = new UserError(
+    `The tool "${oneLine(tool)}" ${controlOf(controlling[0], tool)?.words}, and was called ${where}, so it did not run. ` +
+      "Only the agent of one running test can be answered in its place. Elsewhere, call the tool's plain function.",
+  )
+  const owners = [currentContext() ?? []].flat()
+  for (const { attempt } of controlling) {
+    const owner = owners.find((one) => one.attempt === attempt)
+    // Another running case answers for the call only if it is waiting for one like it.
+    const isAwaited = attempt?.draft.tool_calls.some(
+      (call) => call.result_seen_by === null && (callId ? call.call_id === callId : call.name === tool),
     )
+    if (owner || isAwaited) attempt?.addFault(error, owner?.actor)
+  }
+  return error
+}
+
+/** One call on its way to an answer. */
+class Crossing {
+  readonly #scope: Scope & { handler: NonNullable<Scope['handler']> }
+  readonly #start: HandlerStart
+  readonly #question: ToolQuestion
+  readonly #handler: () => unknown
+
+  constructor(
+    scope: Scope,
+    handler: NonNullable<Scope['handler']>,
+    start: HandlerStart,
+    fn: () => unknown,
+    stored: unknown,
+  ) {
+    const { name, callId = null, moreArguments = [] } = start
+    const more = moreArguments.length > 0 && { more_arguments: moreArguments.map(toStorableArguments) }
+    // A loop inside a handler has tools of its own.
+    this.#scope = { ...scope, handler, reach: undefined }
+    this.#start = start
+    this.#handler = fn
+    this.#question = {
+      attempt: scope.attempt,
+      call: { name, arguments: stored, ...more },
+      callId,
+      given: [start.arguments, ...moreArguments],
+      inMock: scope.handler?.isMock === true && plainName(scope.handler.name) === plainName(name),
+    }
   }
 
+  /** Gives the answer of the first of these sources that has one. */
+  answer([source, ...rest]: readonly ToolSource[]): unknown {
+    const answer: ToolAnswer | undefined = source
+      ? source(this.#question)
+      : { from: 'refusal', reason: 'This run has no source of answers for this tool.' }
+    if (!answer) return this.answer(rest)
+    const [scope, start] = [this.#scope, this.#start]
+    const { attempt, handler } = scope
+    const answered_by = answer.from === 'live' ? 'handler' : answer.from === 'refusal' ? 'denial' : answer.from
+    if ((attempt.draft.handler_runs[handler.index]?.answered_by ?? 'handler') !== answered_by)
+      attempt.update('handler_runs', handler.index, { answered_by })
+    switch (answer.from) {
+      case 'live': {
+        const recorder = new ToolRecorder(this.#question, handler.index)
+        return inScope(scope, () => whenDone(this.#handler, (ending) => recorder.end(ending), recorder.onYield))
+      }
+      case 'recording':
+        // A run passes on what it used, so that older runs can go.
+        attempt.keepReply(toolReply(answer.recording, handler.index))
+        if (answer.recording.inner_error)
+          attempt.update('handler_runs', handler.index, { error: answer.recording.inner_error })
+        return replayed(answer.recording, start)
+      case 'mock': {
+        const inMock = { ...scope, handler: { ...handler, isMock: true } }
+        let fellThrough = false
+        const otherwise = (): unknown => {
+          fellThrough = true
+          return this.answer(rest)
+        }
+        return standIn(
+          () => inScope(inMock, () => answer.answer(otherwise)),
+          start,
+          () => fellThrough,
+        )
+      }
+      case 'denial':
+        return denial(`The tool "${start.name}" is not allowed here, and did not run.`, start, (error) =>
+          attempt.update('handler_runs', handler.index, { error }),
+        )
+      case 'refusal': {
+        const error = new UserError(answer.reason)
+        attempt.addFault(error)
+        return failure(error, start)
+      }
+    }
+  }
+}
+
+function addRun({ attempt, thread }: Scope, start: HandlerStart, stored: unknown): number {
   // A framework may start a handler while the reply that asked for it is still streaming.
   for (const work of attempt.open) work.flush()
-  const began = attempt.now()
-  const llmCalls = attempt.draft.llm_calls.length
-  const index = attempt.add('handler_runs', {
+  return attempt.add('handler_runs', {
     name: start.name,
     call_id: start.callId ?? null,
-    arguments: toStorableArguments(start.arguments),
+    arguments: stored,
     observed: start.by !== 'client',
     result: null,
     error: null,
-    started_at_ms: began,
+    started_at_ms: start.began ?? attempt.now(),
     duration_ms: null,
-    thread_id: scope.thread,
+    thread_id: thread,
     tool_calls_before: attempt.draft.tool_calls.length,
-    llm_calls_before: llmCalls,
+    llm_calls_before: attempt.draft.llm_calls.length,
   })
-  return inScope({ ...scope, handler: { name: start.name, index, byFramework, llmCalls } }, () =>
-    whenDone(fn, (ending) =>
-      attempt.update('handler_runs', index, {
-        result: 'result' in ending ? toStorable(ending.result) : null,
-        error: errorIn(ending, start) ?? attempt.draft.handler_runs[index]?.error ?? null,
-        duration_ms: rounded(attempt.now() - began),
-      }),
-    ),
+}
+
+function endRun(attempt: Attempt, index: number, start: HandlerStart, ending: CallOutcome): void {
+  const run = attempt.draft.handler_runs[index]
+  attempt.update('handler_runs', index, {
+    result: 'result' in ending ? toStorable(ending.result) : null,
+    error: errorIn(ending, start) ?? run?.error ?? null,
+    duration_ms: rounded(attempt.now() - (run?.started_at_ms ?? 0)),
+  })
+}
+
+/** Answers a tool call, with `fn` as its handler if that may run, and records what it was given and how it ended. */
+export function runHandler<Result>(start: HandlerStart, fn: () => Result): Result {
+  const scope = agentScope()
+  const refusal = !scope || scope.attempt.stopped ? refusalOutsideCase(start) : undefined
+  if (refusal) return failure(refusal, start) as Result
+  if (!scope) return fn()
+  const { attempt, handler: outer } = scope
+  const byFramework = start.by !== 'tool'
+  const stored = toStorableArguments(start.arguments)
+  const cross = (handler: NonNullable<Scope['handler']>): Result =>
+    new Crossing(scope, handler, start, fn, stored).answer(toolSourcesOf(attempt, start.name)) as Result
+
+  if (outer && isSameCall(scope, start)) {
+    // The wrapper nearest to the handler has the last word. A framework that only forwards to a server saw no handler.
+    if (start.by !== 'client') attempt.update('handler_runs', outer.index, { arguments: stored, observed: true })
+    else if (outer.byFramework) attempt.update('handler_runs', outer.index, { observed: false })
+    // A name's sources are asked once a call. Under another name, it may have another policy.
+    const inner = { ...outer, name: start.name, byFramework, isMock: false }
+    const wasAsked = !outer.isMock && plainName(outer.name) === plainName(start.name)
+    // The outer wrapper may turn a failure into an ordinary result.
+    return whenDone(
+      () => (wasAsked ? inScope({ ...scope, handler: inner }, fn) : cross(inner)),
+      (ending) => attempt.update('handler_runs', outer.index, { error: errorIn(ending, start) }),
+    )
+  }
+
+  const index = addRun(scope, start, stored)
+  return whenDone(
+    () => cross({ name: start.name, index, byFramework, llmCalls: attempt.draft.llm_calls.length }),
+    (ending) => endRun(attempt, index, start, ending),
   )
 }

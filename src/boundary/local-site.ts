@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto'
 import { isOwnService } from '../answers/recording.js'
 import type { Attempt } from '../attempt/attempt.js'
 import { type Context, currentContext, inScope, rootScope, runningAttempts, type Scope } from '../attempt/scope.js'
+import { UserError } from '../errors/user-error.js'
 import type { RunPlan } from '../plan/run-plan.js'
 import type { WireRequest } from '../wire/protocol.js'
 import { recognise } from '../wire/protocols.js'
@@ -11,6 +12,8 @@ import { openLink } from './link-server.js'
 import { isInSight, linkAddress } from './notes.js'
 import { carriesInput, isToolWork, noteSighting } from './sightings.js'
 import { type Admission, type Caller, refusal, type Sighting, type Site, unrecorded } from './site.js'
+import { controlsFor } from './tool-controls.js'
+import { type OfferCheck, offerCheckFor } from './tool-reach.js'
 
 /** Ports of our own proxies. A call to one is recorded there, and not on its way. */
 export const proxyPorts = new Set<string>()
@@ -61,9 +64,12 @@ function throwIfStopped({ attempt, actor, turn }: Scope): void {
 export class LocalCaller implements Caller {
   readonly #plan: RunPlan
   readonly #context: Context
+  readonly #isLinked: boolean
   #exchange: Exchange | undefined
 
-  constructor(plan: RunPlan, context: Context) {
+  /** A caller that `isLinked` is in another process or thread. */
+  constructor(plan: RunPlan, context: Context, isLinked = false) {
+    this.#isLinked = isLinked
     this.#plan = plan
     this.#context = context
   }
@@ -77,7 +83,8 @@ export class LocalCaller implements Caller {
     const scope = this.#scope
     if (proxyPorts.has(request.url.port)) return unrecorded()
     if (this.#context && !Array.isArray(this.#context)) throwIfStopped(this.#context)
-    if (!scope) return this.#admitUnowned(request)
+    const check = offerCheckFor(this.#context, this.#isLinked || scope?.command !== undefined)
+    if (!scope) return this.#admitUnowned(request, check)
     const { pathname } = request.url
     if (!scope.serving && isOwnService(scope, pathname) && isInSight(this.#plan.sight, request.url)) {
       noteOwnService(scope.attempt, pathname)
@@ -85,10 +92,10 @@ export class LocalCaller implements Caller {
     }
     const exchange = Exchange.begin(scope, request)
     this.#exchange = exchange
-    return exchange && ((await exchange.admit()) ?? exchange)
+    return exchange && ((await exchange.admit(check)) ?? exchange)
   }
 
-  #admitUnowned(request: WireRequest): Admission {
+  async #admitUnowned(request: WireRequest, check: OfferCheck | undefined): Promise<Admission> {
     const known = recognise(request)
     if (!known) return undefined
     const { url, body } = request
@@ -99,16 +106,25 @@ export class LocalCaller implements Caller {
       isStep: !known.protocol.auxiliary,
     } as const
     for (const scope of candidatesFor(this.#context, Buffer.from(body).toString())) noteSighting(scope, sighting)
-    const why = this.#plan.answers.refusalOutsideCase
+    const unsafe = check && (await check(known.request))
+    unsafe?.attempt?.addFault(new UserError(unsafe.reason))
+    const why = unsafe?.reason ?? this.#plan.answers.refusalOutsideCase
     return why === null ? unrecorded() : refusal(why)
   }
 
   notice(sighting: Sighting): void {
     const scope = this.#scope
     if (scope && sighting.kind === 'use') addUser(sighting.token, scope)
-    else if (scope) noteSighting(scope, sighting)
-    else if (sighting.kind === 'protocol' || sighting.kind === 'unrecorded')
+    else if (scope) {
+      const refused = noteSighting(scope, sighting)
+      // In this process, what was noticed has not happened yet.
+      if (refused && !this.#isLinked) throw refused
+    } else if (sighting.kind === 'protocol' || sighting.kind === 'unrecorded')
       for (const one of candidatesFor(this.#context)) noteSighting(one, sighting)
+  }
+
+  controlsTools(): boolean {
+    return controlsFor(this.#context).length > 0
   }
 
   token(): string | undefined {
@@ -116,7 +132,7 @@ export class LocalCaller implements Caller {
     if (sight.folder === '') return undefined
     const [scope, token] = [this.#scope, `${WORKER}-${++issued}`]
     if (scope) addUser(token, this.#exchange ? { ...scope, serving: this.#exchange } : scope)
-    openLink(linkAddress(sight, token), (given) => new LocalCaller(this.#plan, contextOf(given)))
+    openLink(linkAddress(sight, token), (given) => new LocalCaller(this.#plan, contextOf(given), true))
     return token
   }
 }

@@ -7,10 +7,12 @@ import { sha256 } from '../json/hash.js'
 import { isObject } from '../json/raw.js'
 import { BRIDGE, type Bridge } from '../marks/bridge.js'
 import { fromRoot } from '../paths/paths.js'
-import { toStorable } from '../record/storable.js'
+import { toRestorable, toStorable } from '../record/storable.js'
 import { keepPromptText } from '../store/prompt-texts.js'
 import { addHandedCall } from './handed-call.js'
 import { runHandler } from './handlers.js'
+import { formOf } from './stand-ins.js'
+import { noteWrapped } from './tool-reach.js'
 import { whenDone } from './when-done.js'
 
 function notePrompt(file: EvalFile, ref: string, text: string): string {
@@ -67,6 +69,9 @@ function callIdAmong(args: readonly unknown[]): string | null {
   return null
 }
 
+/** `refund(order, amount)` has two arguments. A context, such as `{ signal }` or a connection, is not one. */
+const isData = (value: unknown): boolean => value !== undefined && toRestorable(value).restorable
+
 /** Lets `vitest-runrecord/agent` reach the running case. */
 export function openBridge(file: EvalFile): void {
   const {
@@ -77,7 +82,12 @@ export function openBridge(file: EvalFile): void {
     Object.hasOwn(texts, key) ? texts[key] : undefined
   const bridge: Bridge = {
     root,
-    tool: (name, args, run) => runHandler({ name, arguments: args[0], callId: callIdAmong(args), by: 'tool' }, run),
+    tool(name, args, run, handler) {
+      const callId = callIdAmong(args)
+      const moreArguments = callId === null ? args.slice(1).filter(isData) : []
+      return runHandler({ name, arguments: args[0], moreArguments, callId, by: 'tool', ...formOf(handler) }, run)
+    },
+    toolWrapped: noteWrapped,
     promptFile(path, text) {
       noteUse(path, 'prompt')
       return notePrompt(file, fromRoot(root, path), own(files, path) ?? text)

@@ -7,6 +7,7 @@ import type { Gap } from '../record/schema.js'
 import { oneLine } from '../text/format.js'
 import { hasUnseenProgram } from './notes.js'
 import type { Sighting } from './site.js'
+import { whyNotUnseen } from './tool-reach.js'
 
 /** The paths of databases, search indexes, MCP servers and telemetry, which are sent the user's words too. */
 const NOT_AN_AGENT =
@@ -81,13 +82,22 @@ function gapOf(scope: Scope, sighting: Sighting): Gap | undefined {
   return { kind: sighting.isStep ? kind : 'unseen_cost', detail }
 }
 
-/** Notes a sighting in a case's record, if it is a gap there. In a sealed run, a model that was refused is an error. */
-export function noteSighting(scope: Scope, sighting: Sighting): void {
+/**
+ * Notes a sighting in a case's record, if it is a gap there. In a sealed run, a model that was refused is an error.
+ * So is unseen work in a case that controls its tools, and that error is given back.
+ */
+export function noteSighting(scope: Scope, sighting: Sighting): UserError | undefined {
   const { attempt, actor } = scope
   const gap = actor.kind === 'agent' ? gapOf(scope, sighting) : undefined
-  if (!gap) return
+  if (!gap) return undefined
   attempt.addGap(gap)
   // A call that several cases share may not be this one's to answer for.
   const wasRefused = sighting.kind === 'protocol' || (sighting.kind === 'unrecorded' && sighting.why === 'blocked')
   if (wasRefused && attempt.plan.sight.sealed) attempt.addFault(new UserError(`Replay refused a call. ${gap.detail}`))
+  // A shared call's own request is checked as it is made.
+  const why =
+    gap.kind === 'other_process' || gap.kind === 'unknown_protocol' ? whyNotUnseen(scope, gap.detail) : undefined
+  const error = why === undefined ? undefined : new UserError(why)
+  if (error) attempt.addFault(error)
+  return error
 }

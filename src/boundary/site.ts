@@ -54,6 +54,8 @@ export interface Caller {
   notice(sighting: Sighting): void
   /** Names the caller to a server or a process that will work for it; undefined if there is nobody to name. */
   token(): string | undefined
+  /** Whether it keeps tools from running, so that a process which it starts must not call a model unchecked. */
+  controlsTools?(): boolean
 }
 
 /** Where a process's crossings go. */

@@ -3,7 +3,12 @@ import { types } from 'node:util'
 import { currentScope, inScope } from '../attempt/scope.js'
 
 /** What a function gave or threw. */
-export type CallOutcome = { result: unknown } | { error: unknown }
+export type CallOutcome = ({ result: unknown } | { error: unknown }) & {
+  /** It came at once, and not through a promise. */
+  sync?: boolean
+  /** For an async generator: what it returned, and whether its reader left it before its end. */
+  stream?: { returned?: unknown; abandoned?: boolean }
+}
 
 const isAsyncGenerator = (value: unknown): value is AsyncGenerator =>
   types.isGeneratorObject(value) && Symbol.asyncIterator in value
@@ -20,12 +25,16 @@ function once(onEnd: (ending: CallOutcome) => void): typeof onEnd {
 }
 
 /** Calls `onEnd` once `fn`'s result, promise, thenable or async generator has ended, and returns what `fn` gave. */
-export function whenDone<Result>(fn: () => Result, onEnd: (ending: CallOutcome) => void): Result {
+export function whenDone<Result>(
+  fn: () => Result,
+  onEnd: (ending: CallOutcome) => void,
+  onYield?: (value: unknown) => void,
+): Result {
   let result: Result
   try {
     result = fn()
   } catch (error) {
-    onEnd({ error })
+    onEnd({ error, sync: true })
     throw error
   }
   if (types.isPromise(result)) {
@@ -33,7 +42,7 @@ export function whenDone<Result>(fn: () => Result, onEnd: (ending: CallOutcome) 
     // The derived promise is returned, so a rejection that nobody handles is still reported as such.
     const derived = result.then(
       (value) => {
-        if (plain && isAsyncGenerator(value)) return follow(value, onEnd)
+        if (plain && isAsyncGenerator(value)) return follow(value, onEnd, onYield)
         onEnd({ result: value })
         return value
       },
@@ -44,9 +53,9 @@ export function whenDone<Result>(fn: () => Result, onEnd: (ending: CallOutcome) 
     )
     return (plain ? derived : keep(result, derived)) as Result
   }
-  if (isAsyncGenerator(result)) return follow(result, onEnd) as Result
+  if (isAsyncGenerator(result)) return follow(result, (ending) => onEnd({ ...ending, sync: true }), onYield) as Result
   if (isThenable(result)) watchThen(result, onEnd)
-  else onEnd({ result })
+  else onEnd({ result, sync: true })
   return result
 }
 
@@ -76,7 +85,11 @@ function keep<Own>(own: Own, derived: Promise<unknown>): Own {
 }
 
 /** A streaming tool's result is what it returns, or else the last value that it yields. */
-function follow(steps: AsyncGenerator, onEnd: (ending: CallOutcome) => void): AsyncGenerator {
+function follow(
+  steps: AsyncGenerator,
+  onEnd: (ending: CallOutcome) => void,
+  onYield?: (value: unknown) => void,
+): AsyncGenerator {
   // A generator's body runs in the context of whoever asks for its next value.
   const scope = currentScope()
   let last: unknown
@@ -87,10 +100,11 @@ function follow(steps: AsyncGenerator, onEnd: (ending: CallOutcome) => void): As
       try {
         const step = await (scope ? inScope(scope, () => advance(given)) : advance(given))
         if (!step.done || step.value !== undefined) last = step.value
-        if (step.done) end({ result: last })
+        if (step.done) end({ result: last, stream: { returned: step.value, abandoned: method !== 'next' } })
+        else onYield?.(step.value)
         return step
       } catch (error) {
-        end({ error })
+        end({ error, stream: { abandoned: method !== 'next' } })
         throw error
       }
     }

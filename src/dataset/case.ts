@@ -18,6 +18,8 @@ export interface DatasetCase<Row = Record<string, unknown>> {
   /** Null if the row has none. */
   expected: unknown
   annotations: Record<string, unknown> | null
+  /** What tools give in place of running, by name. Only a row that has `tool_results` has it. */
+  tool_results?: Record<string, unknown>
   /** The row's `input` field, or else the row without `id`, `tags`, `goal`, `annotations` and any answer. */
   input: unknown
   input_sha256: string
@@ -62,13 +64,16 @@ export function toCase<Row>(
   const tags = [...new Set(names.map((tag) => tag.trim().normalize('NFC')).filter(Boolean))]
   const goal = field('goal') === null ? null : text('goal', field('goal'))
 
-  let annotations = field('annotations')
-  if (typeof annotations === 'string') {
-    const reading = /^\s*\{/.test(annotations) ? readAs('object', annotations) : { value: { note: annotations } }
-    if ('problem' in reading) throw refuse('annotations', reading.problem)
-    annotations = reading.value
+  const pairs = (name: string, given: unknown): Record<string, unknown> | null => {
+    const reading = typeof given === 'string' ? readAs('object', given) : { value: given }
+    if ('problem' in reading) throw refuse(name, reading.problem)
+    if (reading.value !== null && !isObject(reading.value)) throw refuse(name, 'expected `name: value` pairs.')
+    return reading.value
   }
-  if (annotations !== null && !isObject(annotations)) throw refuse('annotations', 'expected `name: value` pairs.')
+  const note = field('annotations')
+  const annotations = pairs('annotations', typeof note === 'string' && !/^\s*\{/.test(note) ? { note } : note)
+  // A schema that lists only some tools must not leave the others live.
+  const results = pairs('tool_results', field('tool_results', read))
 
   const inputOf = (parts: Parts) =>
     (parts.reserved.get('input') ?? read.reserved.get('input') ?? [0, withoutAnswers(parts.rest)])[1]
@@ -78,13 +83,27 @@ export function toCase<Row>(
     read.rest,
     field('goal', read),
     field('expected', read),
+    ...(results ? [results] : []),
   ])
   const given = field('id') === null ? '' : text('id', field('id')).trim()
   const id = (given || raw.name || substance.slice(0, 12)).normalize('NFC')
   const { file, line, dir = null } = raw
   const expected = field('expected')
   return {
-    datasetCase: { id, row, tags, goal, expected, annotations, input, input_sha256: hashOf(input), file, line, dir },
+    datasetCase: {
+      id,
+      row,
+      tags,
+      goal,
+      expected,
+      annotations,
+      input,
+      input_sha256: hashOf(input),
+      file,
+      line,
+      dir,
+      ...(results && { tool_results: results }),
+    },
     content: JSON.stringify([id, substance, tags.toSorted(), annotations && hashOf(annotations)]),
   }
 }
@@ -93,7 +112,7 @@ export function toCase<Row>(
 function split(row: Record<string, unknown>): Parts {
   const parts: Parts = { reserved: new Map(), rest: {} }
   for (const [key, value] of Object.entries(row)) {
-    const name = fold(key)
+    const name = fold(key) === 'toolresults' ? 'tool_results' : fold(key)
     if (!RESERVED.includes(name) || (name !== key && Object.hasOwn(row, name))) setOwn(parts.rest, key, value)
     else if (value !== undefined) parts.reserved.set(name, [key, value])
   }

@@ -7,6 +7,7 @@ import { isObject } from '../json/raw.js'
 import type { Judge } from '../judge/types.js'
 import { checkOptions, shown } from '../options/check.js'
 import { ANYTHING, type Rules } from '../options/rules.js'
+import { TOOL_POLICIES, type ToolPolicies } from '../plan/tool-policies.js'
 import { oneLine } from '../text/format.js'
 import { placeOf } from '../text/read-file.js'
 import { type DatasetCase, toCase } from './case.js'
@@ -33,14 +34,21 @@ export interface Dataset<Row = Record<string, unknown>> {
 export interface DatasetOptions<Row> {
   /** Checks and types each row. A CSV cell stays text unless this wants a number, boolean, array or object. */
   schema?: RowSchema<Row>
-  /** These three are as on a test, for every row. */
+  /** These four are as on a test, for every row. */
   trials?: number
   minTrialPassRate?: number
   judges?: readonly (Judge | string)[]
+  tools?: ToolPolicies
 }
 
 // `test.cases` checks the values, as it does a test's.
-const RULES: Rules = { schema: ANYTHING, trials: ANYTHING, minTrialPassRate: ANYTHING, judges: ANYTHING }
+const RULES: Rules = {
+  schema: ANYTHING,
+  trials: ANYTHING,
+  minTrialPassRate: ANYTHING,
+  judges: ANYTHING,
+  tools: TOOL_POLICIES,
+}
 
 type WithSchema<Row> = DatasetOptions<Row> & { schema: RowSchema<Row> }
 /** A list of texts is a list of inputs. */

@@ -1,5 +1,5 @@
 /** The fields of a row that have a meaning of their own. */
-export const RESERVED = ['id', 'input', 'goal', 'expected', 'tags', 'annotations']
+export const RESERVED = ['id', 'input', 'goal', 'expected', 'tags', 'annotations', 'tool_results']
 
 const folded = new Map<string, string>()
 

@@ -37,7 +37,9 @@ export interface WireCall {
 
 /** What a worker offers to the agent's side. */
 export interface Bridge {
-  tool<Result>(name: string, args: readonly unknown[], run: () => Result): Result
+  tool<Result>(name: string, args: readonly unknown[], run: () => Result, handler?: unknown): Result
+  /** Says that a handler of this name can be stood in for. */
+  toolWrapped?(name: string): void
   /** Each gives the text to use, which a prompt search may have replaced. */
   promptFile(path: string, text: string): string
   promptText(name: string, text: string): string

@@ -4,17 +4,18 @@ import { bridge, type DescribedCall, type WireCall } from './bridge.js'
 
 /**
  * Wraps a tool's handler so that its first argument is recorded as `arguments_received`, with its result, error
- * and timing. Wrap the function that runs after your own parsing.
+ * and timing, and so that a policy or a mock can stand in for it. Wrap the function that runs after your own parsing.
  */
 export function tool<Handler extends (...args: never[]) => unknown>(name: string, handler: Handler): Handler {
   if (typeof name !== 'string' || typeof handler !== 'function') {
     throw new TypeError("tool() takes the tool's name and its handler: tool('lookup_order', (args) => ...)")
   }
+  bridge()?.toolWrapped?.(name)
   return new Proxy(handler, {
     apply(target, self, args) {
       const run = (): unknown => Reflect.apply(target, self, args)
       const recorder = bridge()
-      return recorder ? recorder.tool(name, args, run) : run()
+      return recorder ? recorder.tool(name, args, run, target) : run()
     },
   })
 }

@@ -1,4 +1,5 @@
 // The one place where a mode, or a re-score, is turned into where answers come from.
+import type { ToolPolicies, ToolPolicy } from './tool-policies.js'
 
 /** Whether model calls go out: always, only when there is no recording, or never. */
 export type Mode = 'live' | 'auto' | 'replay'
@@ -10,11 +11,28 @@ export type SourceSpec =
   | { kind: 'start'; folder: string }
   | { kind: 'refusal'; reason: string }
 
+/** One source of a tool's answer. */
+export type ToolSourceSpec = Exclude<SourceSpec, { kind: 'start' }> | { kind: 'denial' }
+
+/** Where tools' answers come from. */
+export interface ToolPlan {
+  /** The `tools` options, from the nearest to the suite's. */
+  policies: ToolPolicies[]
+  /** A row's `tool_results`, as stored. */
+  results: Record<string, unknown>
+  /** What each policy means in this run. */
+  sources: Record<ToolPolicy, ToolSourceSpec[]>
+}
+
 /** Where recordings are looked for, and how requests are compared with them. */
 export interface RecordingPlan {
   /** Stored runs, newest first. */
   runs: { dir: string; started_at: string }[]
   caches: string[]
+  /** The `replay.dir`, which is asked first. */
+  committed: string | null
+  /** The folder of the suite's runs, in any of which a tool's recording may be; null if only `runs` may answer. */
+  suiteFolder: string | null
   /** Request fields (dotted paths) and text (patterns) that are not compared. */
   ignore: (string | RegExp)[]
 }
@@ -23,6 +41,7 @@ export interface RecordingPlan {
 export interface AnswerPlan {
   /** The sources of each actor's model calls, in the order in which they are asked. */
   models: Record<'agent' | 'judge', SourceSpec[]>
+  tools: ToolPlan
   /** Why a model call outside any case may not go out; null if it may. */
   refusalOutsideCase: string | null
   recordings: RecordingPlan
@@ -32,8 +51,8 @@ export interface AnswerPlan {
   standInKeys: string[]
 }
 
-const LIVE: SourceSpec = { kind: 'live' }
-const BY_MODE: Record<Mode, SourceSpec[]> = {
+const LIVE = { kind: 'live' } as const
+const BY_MODE: Record<Mode, (SourceSpec & ToolSourceSpec)[]> = {
   live: [LIVE],
   auto: [{ kind: 'recording', required: false }, LIVE],
   replay: [{ kind: 'recording', required: true }],
@@ -43,6 +62,12 @@ const NO_AGENT: SourceSpec = {
   reason:
     "A re-score makes no model calls but a judge's. Move this call inside run.agent(), whose stored result is used.",
 }
+const NO_TOOL: ToolSourceSpec[] = [
+  {
+    kind: 'refusal',
+    reason: 'A re-score runs no tool. Move this call inside run.agent(), whose stored result is used.',
+  },
+]
 const KEYS = [
   'ANTHROPIC_API_KEY',
   'OPENAI_API_KEY',
@@ -55,15 +80,28 @@ const BEDROCK_KEY = 'AWS_BEARER_TOKEN_BEDROCK'
 const OUTSIDE_CASE =
   'A model call was made outside a test, where nothing is recorded, so it cannot be replayed. Move it into a test.'
 
-/** The answers of a run in this mode. With a `storedRun`, it is a re-score of that run. */
+function toolSources(isRescore: boolean, isUpdating: boolean): ToolPlan['sources'] {
+  if (isRescore) return { live: NO_TOOL, auto: NO_TOOL, replay: NO_TOOL, deny: NO_TOOL }
+  return { ...BY_MODE, ...(isUpdating && { replay: BY_MODE.auto }), deny: [{ kind: 'denial' }] }
+}
+
+/**
+ * The answers of a run in this mode. With a `storedRun`, it is a re-score of that run. A run that `isUpdating` the
+ * committed recordings runs a replayed tool that has none.
+ */
 export function planAnswers({
   mode,
   storedRun = null,
-  recordings = { runs: [], caches: [], ignore: [] },
-}: { mode: Mode } & Partial<Pick<AnswerPlan, 'storedRun' | 'recordings'>>): AnswerPlan {
+  recordings = { runs: [], caches: [], committed: null, suiteFolder: null, ignore: [] },
+  tools,
+  isUpdating = false,
+}: { mode: Mode; tools?: ToolPolicies; isUpdating?: boolean } & Partial<
+  Pick<AnswerPlan, 'storedRun' | 'recordings'>
+>): AnswerPlan {
   const isSealed = mode === 'replay' || storedRun !== null
   return {
     models: { agent: storedRun === null ? BY_MODE[mode] : [NO_AGENT], judge: BY_MODE[mode] },
+    tools: { policies: tools ? [tools] : [], results: {}, sources: toolSources(storedRun !== null, isUpdating) },
     refusalOutsideCase: isSealed ? OUTSIDE_CASE : null,
     recordings,
     storedRun,
@@ -80,4 +118,15 @@ export function mayGoOut({ models }: AnswerPlan, actor: keyof AnswerPlan['models
 /** The stand-ins for the keys that `env` lacks. */
 export function standInsFor({ standInKeys }: AnswerPlan, env: NodeJS.ProcessEnv): Record<string, string> {
   return Object.fromEntries(standInKeys.filter((name) => !env[name]).map((name) => [name, 'replay']))
+}
+
+/** The plan with a case's own policies, nearest first, and its row's results. */
+export function withCaseTools<Plan extends { answers: AnswerPlan }>(
+  plan: Plan,
+  { policies = [], results = {} }: Partial<Pick<ToolPlan, 'policies' | 'results'>>,
+): Plan {
+  if (policies.length === 0 && Object.keys(results).length === 0) return plan
+  const { answers } = plan
+  const tools = { ...answers.tools, policies: [...policies, ...answers.tools.policies], results }
+  return { ...plan, answers: { ...answers, tools } }
 }

@@ -44,13 +44,25 @@ export function finishRun(
       `The budget ran out, and ${plural(refused, 'case')} did not start. \`runrecord resume ${config.run_id}\` runs the rest.`,
     )
   }
+  const partial = config.partial || run.narrowed || (!!project.config.bail && end.reason === 'interrupted')
+  const isWhole = !partial && !config.shard && unfinished.length + run.problems.size === 0
+  const cases = run.writer.tally.cases.map(({ id }) => id)
+  run.notes.push([
+    'Recordings',
+    run.started.committed?.finish(isWhole ? { cases, files: config.files } : undefined) ?? [],
+  ])
+  // In a part of a suite, the tool may be another case's.
+  for (const { message, isSlip } of run.unusedPatterns.find()) {
+    if (isSlip && isWhole) others.push(message)
+    else run.notes.push(['Warning', [message]])
+  }
   return conclude(run.writer, {
     // A watch run holds only the files that changed, so the suite's gates say nothing about it.
     gate: order.bare || config.kind === 'watch' ? undefined : options.gate,
     baseline,
     unfinished: [...unfinished, ...run.problems],
     others: [...others, ...unrecordedFailures(end, project, run)],
-    partial: config.partial || run.narrowed || (!!project.config.bail && end.reason === 'interrupted'),
+    partial,
     report: !order.bare && options.report !== false,
     runsDir,
   })

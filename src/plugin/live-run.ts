@@ -17,6 +17,7 @@ import { IN_RUN } from '../store/layout.js'
 import { addToCache, type FreshRecord, readFreshRecord } from '../store/replay-cache.js'
 import { Sources } from './sources.js'
 import type { Setup, StartedRun } from './start-run.js'
+import { UnusedPatterns } from './unused-patterns.js'
 
 /** Vitest's reporter API wraps the runner's tasks, and keeps them under `task`. */
 const taskOf = <Task>(reported: TestCase | TestModule): Task => (reported as unknown as { task: Task }).task
@@ -26,6 +27,9 @@ export class LiveRun {
   readonly started: StartedRun
   readonly writer: RunWriter
   readonly sources: Sources
+  readonly unusedPatterns = new UnusedPatterns()
+  /** What to say below the run's summary, by label. */
+  readonly notes: [label: string, lines: string[]][] = []
   readonly progress = new Progress()
   /** What went wrong in keeping the run. No gate forgives these. */
   readonly problems = new Set<string>()
@@ -64,7 +68,9 @@ export class LiveRun {
       verdict === 'PASS',
       records.reduce((total, record) => total + spendOf(record), 0),
     )
+    this.unusedPatterns.addCase(records, pointer?.tool_patterns)
     for (const one of stored) this.#cache(one)
+    this.started.committed?.addCase(stored)
   }
 
   #cache(stored: FreshRecord | undefined): void {

@@ -5,6 +5,7 @@ import { AMOUNT, COUNT, either, FLAG, listOf, mapOf, objectOf, oneOf, RATE, type
 import type { Mode } from '../plan/answer-plan.js'
 import type { RunPlan } from '../plan/run-plan.js'
 import type { HostKind, ProgramKind } from '../plan/sight.js'
+import { TOOL_POLICIES, type ToolPolicies } from '../plan/tool-policies.js'
 import type { PriceOverrides } from '../prices/price.js'
 import { checkFolderName } from '../store/create-run.js'
 
@@ -34,10 +35,14 @@ export interface EvalsOptions {
   gate?: Gate
   /** `live` by default, and `auto` in watch mode. `RUNRECORD_MODE` overrides it. */
   mode?: Mode
+  /** Which tools run, are replayed or are denied, by name or glob. All are `live` by default. */
+  tools?: ToolPolicies
   replay?: {
+    /** A folder of recordings to commit, one file a case. `vitest -u` updates it. */
+    dir?: string
     /** A stored run to answer from, in place of the cache. `RUNRECORD_REPLAY_FROM` overrides it. */
     from?: string
-    /** Request fields (`metadata.user_id`) and text (a pattern) that may vary without missing the cache. */
+    /** Request fields (`metadata.user_id`), tools' arguments and text (a pattern) that may vary without missing the cache. */
     ignore?: (string | RegExp)[]
   }
   /** What a host is, by `host:port`, `host` or `*.domain`: a provider, your own `agent` as a service, or neither. */
@@ -82,7 +87,9 @@ const RULES: Record<keyof EvalsOptions, Rule> = {
     baseline: TEXT,
   }),
   mode: oneOf(MODES),
+  tools: TOOL_POLICIES,
   replay: objectOf({
+    dir: TEXT,
     from: TEXT,
     ignore: listOf(['a dotted path or a RegExp', (value) => TEXT[1](value) || value instanceof RegExp]),
   }),

@@ -124,7 +124,8 @@ export class EvalsReporter implements Reporter {
         run.writer.tally.cases,
         sumKnown([result.cost_usd, result.judge_cost_usd]),
       )
-      print(this.#setup.vitest, `${runSummary(result, nearPath(run.started.dir))}\n${changes ? `\n${changes}\n` : ''}`)
+      const parts = [runSummary(result, nearPath(run.started.dir)), labelled(run.notes), changes]
+      print(this.#setup.vitest, `${parts.filter(Boolean).join('\n\n')}\n`)
       if (this.#watch) dropOldWatchRuns(runsDir, run.started.config, options.keepWatchRuns ?? DEFAULT_KEPT_WATCH_RUNS)
     } catch (error) {
       this.#run = undefined

@@ -1,7 +1,7 @@
 // Makes the run's directory, and the plan that workers are given.
 
 import { writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import type { TestProject, TestSpecification, Vitest } from 'vitest/node'
 import { allFilesOf, picksTests as picksTestsOf } from '../host/vitest/selection.js'
 import { tryParse } from '../json/raw.js'
@@ -18,6 +18,7 @@ import { IN_RUN, IN_RUNS } from '../store/layout.js'
 import type { RunReader } from '../store/open-run.js'
 import { copyPromptTexts } from '../store/prompt-texts.js'
 import type { RunConfig } from '../store/schema.js'
+import type { CommittedUpdate } from './committed-update.js'
 import { findBaseline, findNamed } from './conclude.js'
 import type { LaunchOrder } from './launch-order.js'
 import type { EvalsOptions } from './options.js'
@@ -41,6 +42,8 @@ export interface StartedRun {
   plan: RunPlan
   /** The cache that keeps what this run records; null if it adds nothing to one. */
   cacheDir: string | null
+  /** What keeps its `replay.dir` in step, if it has one. */
+  committed: CommittedUpdate | undefined
   baseline: RunReader | undefined
   /** Whether tests were chosen by tag, line or id, which leaves the others looking skipped. */
   picksTests: boolean
@@ -84,8 +87,14 @@ export async function startRun(
   // Named before the new run exists, so that `latest` is not the new run itself.
   const from = options.replay?.from === undefined ? undefined : findNamed(options.replay.from, options.name, runsDir)
   const baseline = order.bare || watch || shard ? undefined : findBaseline(options.gate, options.name, runsDir)
-  const mode = options.mode ?? (from ? 'replay' : watch ? 'auto' : 'live')
-  const others = mode === 'live' || from ? [] : findRuns(runsDir, { onDamage() {} })
+  const committed = options.replay?.dir === undefined || from ? null : resolve(root, options.replay.dir)
+  // A run that a command started for its own ends, such as a search's, must not rewrite the suite's recordings.
+  const isOwnRun = !order.bare && !order.storedRun && !order.into && !order.plan?.experiment
+  const isUpdating = committed !== null && isOwnRun && vitest.snapshot.options.updateSnapshot === 'all'
+  const mode = isUpdating ? 'auto' : (options.mode ?? (from ? 'replay' : watch ? 'auto' : 'live'))
+  // What passes on this machine must pass in a fresh clone, so nothing else then answers.
+  const hasOneSource = from !== undefined || isUpdating || (committed !== null && mode === 'replay')
+  const others = mode === 'live' || hasOneSource ? [] : findRuns(runsDir, { onDamage() {} })
   const recorded = from
     ? [from]
     : others.filter(({ config }) => isOwnRecording(config) && config.name === (options.name ?? null))
@@ -123,9 +132,13 @@ export async function startRun(
     answers: planAnswers({
       mode,
       storedRun,
+      tools: options.tools,
+      isUpdating,
       recordings: {
         runs: recorded.map((run) => ({ dir: run.dir, started_at: run.config.started_at })),
-        caches: from ? [] : [...new Set([ownCache, cacheDir])],
+        caches: hasOneSource ? [] : [...new Set([ownCache, cacheDir])],
+        committed,
+        suiteFolder: hasOneSource ? null : join(runsDir, options.name ?? ''),
         ignore: options.replay?.ignore ?? [],
       },
     }),
@@ -152,6 +165,10 @@ export async function startRun(
     config,
     plan,
     cacheDir: storedRun || plan.experiment || isOwnRecording(config) ? null : cacheDir,
+    committed:
+      committed === null || !isOwnRun
+        ? undefined
+        : new (await import('./committed-update.js')).CommittedUpdate(plan, committed, isUpdating),
     baseline,
     picksTests,
   }

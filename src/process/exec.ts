@@ -4,8 +4,10 @@ import type { Attempt, OpenWork } from '../attempt/attempt.js'
 import { inScope, type Scope } from '../attempt/scope.js'
 import { drainLink } from '../boundary/link-server.js'
 import { noteSighting, WatchedCommands } from '../boundary/sightings.js'
+import { whyNotUnseen } from '../boundary/tool-reach.js'
 import { UserError } from '../errors/user-error.js'
 import { rounded } from '../host/node/clock.js'
+import { oneLine } from '../text/format.js'
 import { PROXIED } from '../transports/processes.js'
 import { unseenPrograms } from '../transports/programs.js'
 import { upstreamsOf } from '../wire/base-urls.js'
@@ -85,6 +87,13 @@ export async function execute(job: Job): Promise<ExecResult> {
   // In a sealed run, a program that we cannot hook gets the proxy unasked, and so a refusal that says why.
   const isUnhooked = (): boolean =>
     unseenPrograms(sight, [command.command, ...command.args], job.cwd, job.env.PATH).length > 0
+  const unseen = `The model calls of ${oneLine(command.command)} are not seen. Run it with { proxy: true }, or, if it makes none, declare it in evals({ programs }).`
+  const unsafe = options.proxy ? undefined : whyNotUnseen(scope, unseen)
+  if (unsafe && isUnhooked()) {
+    const error = new UserError(unsafe)
+    attempt.addFault(error)
+    throw error
+  }
   const upstreams = options.proxy || (sight.sealed && isUnhooked())
   const isWatched = Number(Boolean(options.proxy || options.otlp))
   const proxy = new RecordingProxy(scope)

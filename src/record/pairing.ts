@@ -25,6 +25,8 @@ export interface HandlerRun {
   /** How many tool calls had been asked for, and how many model calls begun, when it started. */
   tool_calls_before: number
   llm_calls_before: number
+  /** Where its answer came from, if not from the handler. */
+  answered_by?: ToolCall['answered_by']
 }
 
 const loosely = (value: unknown): string => {
@@ -115,7 +117,7 @@ function withRun(call: ToolCall, run: Run): ToolCall {
     ...call,
     arguments_received: run.observed ? run.arguments : null,
     handler_observed: run.observed,
-    answered_by: 'handler',
+    answered_by: run.answered_by ?? 'handler',
     result_raw: ended ? run.result : call.result_raw,
     completed: ended || call.completed,
     error: run.error ?? call.error,

@@ -12,6 +12,8 @@ const SPARE = { plain: 100_000, cyclic: 200 }
 /** The length of an array can be far more than what it holds. */
 const MOST_HOLES = 100_000
 
+const VIEW = /^(?:DataView|(?:Big)?(?:Int|Uint|Float)(?:8|8Clamped|16|32|64)Array)$/
+
 class Walk {
   readonly parents = new Set<object>()
   readonly seen = new Set<object>()
@@ -111,7 +113,7 @@ function storeObject(value: object, walk: Walk): unknown {
       : Buffer.from(value)
     const kind = value.constructor.name
     walk.size[walk.visit] += bytes.length / 64
-    walk.exact &&= kind === 'Buffer' || kind === 'Uint8Array'
+    walk.exact &&= kind === 'Buffer' || kind === 'ArrayBuffer' || VIEW.test(kind)
     return { $type: 'binary', kind, base64: bytes.toString('base64') }
   }
   walk.exact = false
@@ -170,7 +172,11 @@ export function fromStorable(stored: unknown): unknown {
       return Array.isArray(stored.entries) ? restore(stored.entries) : stored
     case 'binary': {
       const bytes = Buffer.from(String(stored.base64), 'base64')
-      return stored.kind === 'Buffer' ? bytes : new Uint8Array(bytes)
+      if (stored.kind === 'Buffer') return bytes
+      const { buffer } = new Uint8Array(bytes)
+      if (stored.kind === 'ArrayBuffer') return buffer
+      const View = (VIEW.test(String(stored.kind)) && Reflect.get(globalThis, String(stored.kind))) || Uint8Array
+      return bytes.length % (View.BYTES_PER_ELEMENT ?? 1) === 0 ? new View(buffer) : stored
     }
     default:
       return restore(Object.entries(stored))

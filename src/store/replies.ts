@@ -8,10 +8,10 @@ import type { CallList } from '../record/draft.js'
 import { damaged, readStored } from './files.js'
 import { IN_ATTEMPT } from './layout.js'
 
-/** One HTTP reply. A call that was retried has several; the last is its answer. */
+/** One HTTP reply. A call that was retried has several; the last is its answer. A tool's recording is kept as one too. */
 export interface StoredReply {
   /** The list that holds the call, and its index there. */
-  list: CallList
+  list: CallList | 'tool_calls'
   call: number
   status: number
   content_type: string | null

@@ -25,6 +25,8 @@ function usersFile(target: unknown): string | undefined {
   if (/[\\/]node_modules[\\/]/.test(given)) return undefined
   const path = pathOf(target)
   if (path === undefined || isInside(runsDir, path)) return undefined
+  const { committed } = plan.answers.recordings
+  if (committed !== null && isInside(committed, path)) return undefined
   // Vitest hands modules to its workers through temporary files with no extension.
   if (extname(path) === '' && !isInside(root, path)) return undefined
   return NOT_THE_USERS.test(path) || isInside(OWN_FOLDER, path) ? undefined : path

@@ -6,7 +6,7 @@ import { join } from 'node:path'
 import threads, { type WorkerOptions } from 'node:worker_threads'
 import { noteProgram } from '../boundary/notes.js'
 import type { Introduction } from '../boundary/remote-site.js'
-import { currentSite, type Sighting, type Site } from '../boundary/site.js'
+import { type Caller, currentSite, type Sighting, type Site } from '../boundary/site.js'
 import { UserError } from '../errors/user-error.js'
 import { isVitestWorker, type Launch, onChildProcess } from '../host/node/child-processes.js'
 import { ownFile } from '../paths/paths.js'
@@ -48,6 +48,10 @@ function isMcpServer(): boolean {
   return /@modelcontextprotocol|mcp-stdio|@ai-sdk[\\/]mcp|@mastra[\\/]mcp/.test(stack)
 }
 
+/** Where tools are controlled, a model call that the worker cannot check must not go out. */
+const rulesFor = ({ rules }: Site, caller: Caller): Site['rules'] =>
+  caller.controlsTools?.() ? { ...rules, sealed: true } : rules
+
 function launchFor(site: Site, { argv, cwd, env, blocks, start }: Launch): void {
   const { rules } = site
   const caller = site.caller()
@@ -66,7 +70,7 @@ function launchFor(site: Site, { argv, cwd, env, blocks, start }: Launch): void 
     child = start({
       ...(rules.sealed && names.length > 0 && !env[PROXIED] ? cutOff(env) : env),
       NODE_OPTIONS: options.includes(preload) ? options : `${preload} ${options}`.trim(),
-      [INTRODUCTION]: JSON.stringify({ rules, token, notes } satisfies Introduction),
+      [INTRODUCTION]: JSON.stringify({ rules: rulesFor(site, caller), token, notes } satisfies Introduction),
     })
   } finally {
     if (notes && !site.notes && existsSync(notes)) {
@@ -114,8 +118,12 @@ export function hookProcesses(): void {
       const site = currentSite()
       const construct = (given: WorkerOptions): threads.Worker => Reflect.construct(Worker, [file, given], Class)
       if (!site?.rules.folder || isVitestWorker([file])) return construct(options)
-      const token = site.caller().token()
-      threads.setEnvironmentData(INTRODUCTION, JSON.stringify({ rules: site.rules, token, notes: site.notes }))
+      const caller = site.caller()
+      const token = caller.token()
+      threads.setEnvironmentData(
+        INTRODUCTION,
+        JSON.stringify({ rules: rulesFor(site, caller), token, notes: site.notes }),
+      )
       try {
         const worker = startThread(construct, options ?? {})
         if (token !== undefined) onWork([[worker, 'postMessage']], [{ kind: 'use', token }])

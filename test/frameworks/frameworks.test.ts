@@ -118,7 +118,11 @@ const agents = {
   bedrockHttp2: ownLoop,
   bedrockHttp1: ownLoop,
   bedrockFetch: ownLoop,
-  google: ownLoop,
+  google: (order) => [
+    { result_raw: containing('amount'), answered_by: 'handler' },
+    { arguments_received: { order, amount: '42' }, result_raw: { output: `paid 42 for ${order}` }, ...timed },
+    { result_raw: { output: `declined ${order}` } },
+  ],
   ollama: ownLoop,
 }
 

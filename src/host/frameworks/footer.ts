@@ -24,7 +24,7 @@ export function footerFor(path: string): string | undefined {
   const [, folder, name = '', file = ''] = IN_PACKAGE.exec(path.replaceAll('\\', '/')) ?? []
   const hook = HOOKS.get(name)
   if (!hook || !(hook.file.test(file) || hook.entry?.test(file))) return undefined
-  const bindings = (hook.file.test(file) ? hook.names : []).map((full) => {
+  const bindings = (hook.file.test(file) ? [...hook.names, ...Object.keys(hook.also ?? {})] : []).map((full) => {
     const [own = '', method] = full.split('.')
     const assign = method ? '' : `${own} = replacement`
     return `{ name: '${full}', value: ${ifDeclared(own)}, assign(replacement) { ${assign} } }`

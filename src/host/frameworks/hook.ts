@@ -1,4 +1,5 @@
 import { type HandlerStart, runHandler } from '../../boundary/handlers.js'
+import { withReach } from '../../boundary/tool-reach.js'
 import { isObject } from '../../json/raw.js'
 import { type Foreign, intercept, view } from '../../transports/intercept.js'
 
@@ -9,9 +10,11 @@ export interface Hook {
   file: RegExp
   /** A module that cannot load without `file`, so that a moved `file` is noticed. By default `file` itself. */
   entry?: RegExp
-  /** Top-level functions, or `Class.method`. Versions differ, so the hook fits if any of them is there. */
+  /** Top-level functions, classes or `Class.method`. Versions differ, so the hook fits if any of them is there. */
   names: string[]
   wrap(original: Foreign): Foreign
+  /** Further names in `file`, each with its own wrapper. They do not count towards whether this copy `fits`. */
+  also?: Record<string, (original: Foreign, copy: { readonly fits: boolean }) => Foreign>
   /** What is lost where the hook does not fit. Without it, that is what tool handlers received. */
   loses?: string
 }
@@ -26,7 +29,7 @@ export function textAt(value: unknown, ...path: string[]): string | null {
 export function recordedTool(
   tool: unknown,
   key: string,
-  about: (args: unknown[]) => Pick<HandlerStart, 'name' | 'callId'>,
+  about: (args: unknown[]) => Pick<HandlerStart, 'name' | 'callId' | 'asError'>,
 ): unknown {
   return view(tool, (read, value) =>
     read === key && typeof value === 'function'
@@ -35,4 +38,36 @@ export function recordedTool(
         )
       : value,
   )
+}
+
+/** A class whose instances, and those of its subclasses, are shown to `onMade`. */
+export function afterConstruct(Class: Foreign, onMade: (instance: Record<string, unknown>) => void): Foreign {
+  return new Proxy(Class, {
+    construct(target, args, made) {
+      const instance = Reflect.construct(target, args, made)
+      onMade(instance)
+      return instance
+    },
+  })
+}
+
+/** The functions that stand in for a package's own. A name can be met again, where another file imports it. */
+export const wrappers = new WeakSet<object>()
+
+/** Wraps an object's method, once, on whichever of its prototypes has it. */
+export function wrapWhereDefined(object: unknown, method: string, wrap: (original: Foreign) => Foreign): void {
+  let owner = object
+  while (isObject(owner) && !Object.hasOwn(owner, method)) owner = Object.getPrototypeOf(owner)
+  const original = isObject(owner) ? owner[method] : undefined
+  if (typeof original !== 'function' || wrappers.has(original)) return
+  const wrapped = wrap(original as Foreign)
+  wrappers.add(wrapped)
+  Reflect.set(owner as object, method, wrapped)
+}
+
+/** `withReach` for a loop that is a generator, whose body runs in the context of whoever asks for its next value. */
+export function stepsWithReach(steps: Record<string, unknown>, names: () => string[]): unknown {
+  const value = intercept(steps.next as Foreign, (next, args) => withReach(names(), () => next(args)))
+  Reflect.defineProperty(steps, 'next', { value, writable: true, configurable: true })
+  return steps
 }

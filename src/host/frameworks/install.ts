@@ -2,7 +2,7 @@ import { currentScope } from '../../attempt/scope.js'
 import { isObject } from '../../json/raw.js'
 import type { Foreign } from '../../transports/intercept.js'
 import { FOOTER_KEY, type LoadedModule } from './footer.js'
-import type { Hook } from './hook.js'
+import { type Hook, wrappers } from './hook.js'
 import { HOOKS } from './hooks.js'
 import { hookLoaders } from './loaders.js'
 
@@ -11,7 +11,7 @@ const copies = new Map<string, { hook: Hook; fits: boolean }>()
 let loadersHooked = false
 
 function patch(
-  hook: Hook,
+  wrap: (original: Foreign) => Foreign,
   { name, value, assign }: LoadedModule['bindings'][number],
   module: LoadedModule['module'],
 ): boolean {
@@ -20,12 +20,17 @@ function patch(
   const found = value ?? exports?.[own]
   if (typeof found !== 'function') return false
   if (method) {
-    const original: unknown = found.prototype?.[method]
+    const key = method === '@@asyncIterator' ? Symbol.asyncIterator : method
+    const original: unknown = found.prototype?.[key]
     if (typeof original !== 'function') return false
-    const wrapped = hook.wrap(original as Foreign)
-    return Reflect.defineProperty(found.prototype, method, { value: wrapped, writable: true, configurable: true })
+    if (wrappers.has(original)) return true
+    const wrapped = wrap(original as Foreign)
+    wrappers.add(wrapped)
+    return Reflect.defineProperty(found.prototype, key, { value: wrapped, writable: true, configurable: true })
   }
-  const wrapped = hook.wrap(found as Foreign)
+  if (wrappers.has(found)) return true
+  const wrapped = wrap(found as Foreign)
+  wrappers.add(wrapped)
   if (module?.exports === found) module.exports = wrapped
   else if (value) assign(wrapped)
   if (exports?.[own] === found) exports[own] = wrapped
@@ -39,7 +44,9 @@ function onLoaded(loaded: LoadedModule): void {
   copies.set(loaded.folder, copy)
   for (const binding of loaded.bindings) {
     try {
-      if (patch(hook, binding, loaded.module)) copy.fits = true
+      const also = hook.also?.[binding.name]
+      if (also) patch((original) => also(original, copy), binding, loaded.module)
+      else if (patch(hook.wrap, binding, loaded.module)) copy.fits = true
     } catch {
       // The name has become a constant or an import. The package must load all the same.
     }

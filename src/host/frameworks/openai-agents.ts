@@ -1,10 +1,15 @@
+import { controlsTools, setInReach, withReach } from '../../boundary/tool-reach.js'
+import { isObject } from '../../json/raw.js'
 import { intercept } from '../../transports/intercept.js'
 import { type Hook, recordedTool, textAt } from './hook.js'
+
+/** The `invoke` of each tool that the hooked `tool()` made. The SDK copies tools, but keeps that function. */
+const hooked = new WeakSet<object>()
 
 /** OpenAI Agents. Its `tool()` also builds the tools of MCP servers and of `agent.asTool()`. */
 export const openaiAgents: Hook = {
   package: '@openai/agents-core',
-  file: /^dist\/tool\.m?js$/,
+  file: /^dist\/(?:tool|run|utils\/serialize)\.m?js$/,
   entry: /^dist\/index\.m?js$/,
   names: ['tool'],
   wrap: (original) =>
@@ -15,6 +20,18 @@ export const openaiAgents: Hook = {
         callId: textAt(details, 'toolCall', 'callId'),
       })
       const made: unknown = call([recordedTool(options, 'execute', about), ...rest])
+      if (isObject(made) && typeof made.invoke === 'function') hooked.add(made.invoke)
       return made
     }),
+  // A run's tools are known only turn by turn, as each is prepared for a request.
+  also: {
+    'Runner.run': (original) =>
+      intercept(original, (call, args) => (controlsTools() ? withReach([], () => call(args)) : call(args))),
+    serializeTool: (original) =>
+      intercept(original, (call, args) => {
+        const [tool] = args
+        if (isObject(tool)) setInReach(textAt(tool, 'name') ?? '', hooked.has(tool.invoke as object))
+        return call(args)
+      }),
+  },
 }

@@ -1,14 +1,23 @@
+import { withReach } from '../../boundary/tool-reach.js'
 import { isObject } from '../../json/raw.js'
 import { intercept, view } from '../../transports/intercept.js'
 import { type Hook, recordedTool, textAt } from './hook.js'
 
+function nameOf(tool: unknown): string {
+  const handler = isObject(tool) && isObject(tool.function) ? tool.function.function : undefined
+  return textAt(tool, 'function', 'name') || (typeof handler === 'function' ? handler.name : '')
+}
+
+const hasHandler = (tool: unknown): boolean =>
+  isObject(tool) && isObject(tool.function) && typeof (tool.$callback ?? tool.function.function) === 'function'
+
 /** A tool from `zodFunction` keeps its handler in `$callback`, and a plain one in `function.function`. */
 function recorded(tool: unknown): unknown {
   if (!isObject(tool) || !isObject(tool.function)) return tool
-  const handler = tool.function.function
-  const name = textAt(tool.function, 'name') || (typeof handler === 'function' ? handler.name : '')
-  if (tool.$callback) return recordedTool(tool, '$callback', () => ({ name }))
-  return view(tool, (key, value) => (key === 'function' ? recordedTool(value, 'function', () => ({ name })) : value))
+  // An error that a handler throws ends the whole run, and the model is not told.
+  const about = () => ({ name: nameOf(tool), asError: (message: string) => `Error: ${message}` })
+  if (tool.$callback) return recordedTool(tool, '$callback', about)
+  return view(tool, (key, value) => (key === 'function' ? recordedTool(value, 'function', about) : value))
 }
 
 /** OpenAI's `runTools`, streamed or not. It tells a handler no call id, so calls are paired by their arguments. */
@@ -19,7 +28,8 @@ export const openai: Hook = {
   names: ['AbstractChatCompletionRunner._runTools'],
   wrap: (original) =>
     intercept(original, (call, [client, params, ...rest]) => {
-      const tools = isObject(params) && Array.isArray(params.tools) ? params.tools.map(recorded) : undefined
-      return call([client, tools ? { ...(params as object), tools } : params, ...rest])
+      if (!isObject(params) || !Array.isArray(params.tools)) return call([client, params, ...rest])
+      const tools = params.tools.map(recorded)
+      return withReach(params.tools.filter(hasHandler).map(nameOf), () => call([client, { ...params, tools }, ...rest]))
     }),
 }

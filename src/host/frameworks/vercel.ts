@@ -1,5 +1,6 @@
+import { controlsTools, withReach } from '../../boundary/tool-reach.js'
 import { isObject } from '../../json/raw.js'
-import { intercept, view } from '../../transports/intercept.js'
+import { type Foreign, intercept, view } from '../../transports/intercept.js'
 import { type Hook, recordedTool, textAt } from './hook.js'
 
 const recordedSets = new WeakSet<object>()
@@ -12,6 +13,18 @@ function recorded(tools: object): unknown {
   return set
 }
 
+/** A tool without `execute` is run by the agent's own code, and so is not in reach. */
+const looping = (original: Foreign): Foreign =>
+  intercept(original, (call, args) => {
+    const [options, ...rest] = args
+    if (!isObject(options) || !isObject(options.tools) || !controlsTools()) return call(args)
+    const { tools } = options
+    const names = Object.keys(tools).filter(
+      (name) => isObject(tools[name]) && typeof tools[name].execute === 'function',
+    )
+    return withReach(names, () => call([{ ...options, tools: recorded(tools) }, ...rest]))
+  })
+
 /** The Vercel AI SDK. From version 6 every tool runs through `executeToolCall`; before, through the other two. */
 export const vercel: Hook = {
   package: 'ai',
@@ -23,4 +36,5 @@ export const vercel: Hook = {
       if (!isObject(options) || !isObject(options.tools) || recordedSets.has(options.tools)) return call(args)
       return call([{ ...options, tools: recorded(options.tools) }, ...rest])
     }),
+  also: { generateText: looping, streamText: looping },
 }

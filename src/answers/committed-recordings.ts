@@ -1,0 +1,47 @@
+import type { Attempt } from '../attempt/attempt.js'
+import { isUserError } from '../errors/user-error.js'
+import { blankRecord } from '../record/blank.js'
+import { CALL_LISTS } from '../record/draft.js'
+import { type CommittedAttempt, type CommittedCase, committedPath, readCommitted } from '../store/committed.js'
+import { readCalls } from '../store/committed-calls.js'
+import type { Recording } from '../store/replay-cache.js'
+import type { ToolRecording } from '../store/tool-recordings.js'
+
+/** What git holds for an attempt's case. */
+export class CommittedRecordings {
+  /** Why its file cannot be read. Nothing may then go live in its place, since the file may hold the answer. */
+  readonly problem: string | undefined
+  readonly #case: CommittedCase | undefined
+  readonly #own: CommittedAttempt | undefined
+
+  constructor({ draft, plan }: Attempt) {
+    const { committed } = plan.answers.recordings
+    try {
+      this.#case = committed === null ? undefined : readCommitted(committedPath(committed, draft.case_id))
+    } catch (error) {
+      if (!isUserError(error)) throw error
+      this.problem = error.message
+    }
+    this.#own = this.#case?.attempts.find(({ trial, attempt }) => trial === draft.trial && attempt === draft.attempt)
+  }
+
+  /** The model calls of this trial and attempt. */
+  models(): Recording | undefined {
+    if (!this.#own) return undefined
+    const record = blankRecord({ own_services: this.#own.own_services ?? [] })
+    const replies = CALL_LISTS.flatMap((list) =>
+      readCalls(this.#own?.[list] ?? []).map(({ call, reply }) => ({
+        ...reply,
+        list,
+        call: record[list].push(call) - 1,
+      })),
+    )
+    return { record, replies }
+  }
+
+  /** The tool calls of each attempt, beginning with this one's. */
+  tools(): ToolRecording[][] {
+    const others = this.#case?.attempts.filter((one) => one !== this.#own) ?? []
+    return [...[this.#own, ...others].map((one) => one?.tool_calls ?? []), this.#case?.given_tool_calls ?? []]
+  }
+}

@@ -1,0 +1,38 @@
+// Which of the tools in a LangChain model's request are hooked. Binding turns tools into a provider's plain
+// definitions, often long before any case, so the list that it makes is marked with their names.
+import { controlsTools, withReach } from '../../boundary/tool-reach.js'
+import { isObject } from '../../json/raw.js'
+import { type Foreign, intercept } from '../../transports/intercept.js'
+import { asFields, asList } from '../../wire/fields.js'
+import { afterConstruct, stepsWithReach, textAt, wrapWhereDefined } from './hook.js'
+
+const IN_REACH = Symbol('in reach')
+
+/** A model's class is made by a provider's package, and is patched when its first instance is. */
+export function hookModels(BaseChatModel: Foreign, isHooked: (tool: unknown) => boolean): Foreign {
+  const namesIn = (tools: unknown): string[] => [
+    ...((Array.isArray(tools) && Reflect.get(tools, IN_REACH)) || []),
+    ...asList(tools).flatMap((tool) => (isHooked(tool) ? (textAt(tool, 'name') ?? []) : [])),
+  ]
+  const binding = (original: Foreign): Foreign =>
+    intercept(original, (call, args) => {
+      const bound = call(args)
+      const { config, kwargs, defaultOptions } = asFields(bound)
+      const tools = [config, kwargs, defaultOptions].map((options) => asFields(options).tools).find(Array.isArray)
+      if (tools && tools !== args[0])
+        Reflect.defineProperty(tools, IN_REACH, { value: namesIn(args[0]), configurable: true })
+      return bound
+    })
+  const sending = (original: Foreign): Foreign =>
+    intercept(original, (call, args, model) => {
+      const tools = asFields(args[1]).tools ?? asFields(asFields(model).defaultOptions).tools
+      if (!tools || !controlsTools()) return call(args)
+      const reply = withReach(namesIn(tools), () => call(args))
+      return isObject(reply) && Symbol.asyncIterator in reply ? stepsWithReach(reply, () => namesIn(tools)) : reply
+    })
+  return afterConstruct(BaseChatModel, (model) => {
+    wrapWhereDefined(model, 'bindTools', binding)
+    for (const method of ['_generate', '_streamResponseChunks', '_streamChatModelEvents'])
+      wrapWhereDefined(model, method, sending)
+  })
+}
