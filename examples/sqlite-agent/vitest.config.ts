@@ -1,0 +1,12 @@
+import { defineConfig } from 'vitest/config'
+import { evals } from 'vitest-runrecord/plugin'
+
+export default defineConfig({
+  root: import.meta.dirname,
+  plugins: [
+    evals({
+      tools: { '*': 'replay', 'delete_*': 'deny' },
+      replay: { dir: 'eval/recordings' },
+    }),
+  ],
+})
