@@ -32,11 +32,19 @@ function worstFirst<Rate extends Counts>(rates: Record<string, Rate> = {}): [str
   return Object.entries(rates).sort(([, a], [, b]) => (a.pass_rate ?? 2) - (b.pass_rate ?? 2))
 }
 
-function usage({ cost_usd, judge_cost_usd, unpriced_calls, replayed_calls, wall_clock_s }: RunResult): string[] {
+function usage({
+  cost_usd,
+  judge_cost_usd,
+  test_cost_usd,
+  unpriced_calls,
+  replayed_calls,
+  wall_clock_s,
+}: RunResult): string[] {
   return [
     `took ${duration(wall_clock_s * 1000)}`,
     `cost ${dollars(cost_usd)}`,
     judge_cost_usd === null ? [] : `judges ${dollars(judge_cost_usd)}`,
+    typeof test_cost_usd === 'number' ? `the test's own calls ${dollars(test_cost_usd)}` : [],
     unpriced_calls > 0 ? `${plural(unpriced_calls, 'call')} unpriced` : [],
     replayed_calls > 0 ? `${plural(replayed_calls, 'call')} replayed` : [],
   ].flat()

@@ -1,4 +1,5 @@
 // Adds up what records used. Totals that a command states itself win over sums of its calls.
+import type { CallList } from '../../src/record/call-lists.js'
 import { isUnpriced, knownCost, sumKnown, usageOf } from '../../src/record/metrics.js'
 import type { Denial, LlmCall, RunRecord, Usage } from '../../src/record/schema.js'
 import type { Metrics } from '../../src/store/schema.js'
@@ -27,6 +28,7 @@ export class MetricsSum {
   #duration: number | null = null
   #cost: number | null = null
   #judgeCost: number | null = null
+  #testCost: number | null = null
   #turns: number | null = null
   #unpriced = 0
   #replayed = 0
@@ -35,27 +37,24 @@ export class MetricsSum {
   readonly #modelTurns = new Map<string, number>()
   readonly #denials: Denial[] = []
 
-  add(
-    record: Pick<
-      RunRecord,
-      'source' | 'llm_calls' | 'auxiliary_calls' | 'judge_calls' | 'reported' | 'wall_clock_ms' | 'permission_denials'
-    >,
-  ): this {
+  add(record: Pick<RunRecord, 'source' | CallList | 'reported' | 'wall_clock_ms' | 'permission_denials'>): this {
     // A batch's invocation counts in the row that ran it. The other rows hold copies without tokens, and spent their time waiting.
     const isRow = record.source === 'batch-row'
     const own = isRow ? { permission_denials: [], wall_clock_ms: null } : record
     const llm_calls = isRow ? record.llm_calls.filter((call) => call.input_tokens !== null) : record.llm_calls
-    const { judge_calls, reported } = record
+    const { judge_calls, test_calls, reported } = record
+    const others = [...judge_calls, ...test_calls]
     const live = llm_calls.filter((call) => !call.replayed)
     const stated = live.length > 0 || llm_calls.length === 0 ? reported : null
     this.#duration = plus(this.#duration, own.wall_clock_ms)
     this.#cost = plus(this.#cost, stated?.cost_usd ?? spend(llm_calls))
     this.#judgeCost = plus(this.#judgeCost, spend(judge_calls))
+    this.#testCost = plus(this.#testCost, spend(test_calls))
     this.#turns = plus(this.#turns, reported?.num_turns ?? (llm_calls.length || null))
     this.#usage = addUsage(this.#usage, stated?.token_usage ?? usageOf(live))
-    const priced = typeof stated?.cost_usd === 'number' ? judge_calls : [...live, ...judge_calls]
+    const priced = typeof stated?.cost_usd === 'number' ? others : [...live, ...others]
     this.#unpriced += priced.filter((call) => !call.replayed && isUnpriced(call)).length
-    this.#replayed += [...llm_calls, ...judge_calls].filter((call) => call.replayed).length
+    this.#replayed += [...llm_calls, ...others].filter((call) => call.replayed).length
     for (const call of isRow ? [] : record.auxiliary_calls) this.#addAuxiliary(call)
     this.#denials.push(...own.permission_denials)
 
@@ -90,6 +89,7 @@ export class MetricsSum {
       duration_s: this.#duration === null ? null : Math.round(this.#duration) / 1000,
       cost_usd: tidy(this.#cost),
       judge_cost_usd: tidy(this.#judgeCost),
+      test_cost_usd: tidy(this.#testCost),
       unpriced_calls: this.#unpriced,
       replayed_calls: this.#replayed,
       num_turns: this.#turns,

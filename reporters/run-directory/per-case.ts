@@ -21,6 +21,7 @@ export function resultEntry(attempts: readonly RunRecord[], last: RunRecord, out
       llm_calls: last.llm_calls.filter(({ started_at_ms: time }) => time !== null && time >= began && time < ended),
       auxiliary_calls: [],
       judge_calls: [],
+      test_calls: [],
       reported,
       wall_clock_ms: duration_ms,
       permission_denials,

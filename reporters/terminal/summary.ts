@@ -22,10 +22,11 @@ function rateLine({ pass_rate, interval, passed, failed, errored }: Counts): str
   return `${percent(pass_rate)} of ${plural(passed + failed + errored, 'case')}${range}`
 }
 
-function costLine({ cost_usd, judge_cost_usd, unpriced_calls, replayed_calls }: RunResult): string {
+function costLine({ cost_usd, judge_cost_usd, test_cost_usd, unpriced_calls, replayed_calls }: RunResult): string {
   return [
     dollars(cost_usd),
     judge_cost_usd === null ? [] : `judges ${dollars(judge_cost_usd)}`,
+    typeof test_cost_usd === 'number' ? `the test's own calls ${dollars(test_cost_usd)}` : [],
     unpriced_calls > 0 ? colors.yellow(`${plural(unpriced_calls, 'call')} unpriced`) : [],
     replayed_calls > 0 ? `${plural(replayed_calls, 'call')} replayed` : [],
   ]

@@ -24,7 +24,10 @@ export interface Gate extends RateGate {
   baseline?: string
 }
 
-type Totals = Pick<RunResult, 'cases' | 'tags' | 'judges' | 'cost_usd' | 'judge_cost_usd' | 'unpriced_calls'>
+type Totals = Pick<
+  RunResult,
+  'cases' | 'tags' | 'judges' | 'cost_usd' | 'judge_cost_usd' | 'test_cost_usd' | 'unpriced_calls'
+>
 
 const rateGate = (limits: number | RateGate): RateGate =>
   typeof limits === 'number' ? { minPassRate: limits } : limits
@@ -70,7 +73,7 @@ function checkSkips(
 }
 
 function checkCost(limit: number, totals: Totals, casesWithGaps: number): GateResult {
-  const cost = sumKnown([totals.cost_usd, totals.judge_cost_usd])
+  const cost = sumKnown([totals.cost_usd, totals.judge_cost_usd, totals.test_cost_usd ?? null])
   const unpriced =
     totals.unpriced_calls > 0 ? `, but ${plural(totals.unpriced_calls, 'call')} unpriced (set the prices option)` : ''
   const unseen = casesWithGaps > 0 ? `, but a gap in ${plural(casesWithGaps, 'case')} may hide more` : ''

@@ -1,7 +1,7 @@
 import type { Attempt } from '../attempt/attempt.js'
 import { isUserError } from '../errors/user-error.js'
 import { blankRecord } from '../record/blank.js'
-import { CALL_LISTS } from '../record/draft.js'
+import { CALL_LISTS } from '../record/call-lists.js'
 import { type CommittedAttempt, type CommittedCase, committedPath, readCommitted } from '../store/committed.js'
 import { readCalls } from '../store/committed-calls.js'
 import type { Recording } from '../store/replay-cache.js'

@@ -1,10 +1,13 @@
 // Lets an attempt begin as a stored one did. From the first request that differs, nothing more is replayed.
+import { dirname } from 'node:path'
 import type { AnswerSource, RecordedReply } from '../attempt/answer.js'
 import { canonicalJson } from '../json/hash.js'
+import { recordPath } from '../record/location.js'
 import type { LlmCall } from '../record/schema.js'
 import { readRecord } from '../store/record-file.js'
 import { readReplies } from '../store/replies.js'
 import { requestText } from './request-view.js'
+import { storedCase } from './stored-agent.js'
 
 /** The stored answers that an attempt has not used yet. */
 class UnusedAnswers {
@@ -13,10 +16,14 @@ class UnusedAnswers {
 
 function answersIn(folder: string): RecordedReply[] {
   const replies = readReplies(folder)
-  return (readRecord(folder)?.llm_calls ?? []).flatMap((call, index) => {
-    const reply = replies.findLast((one) => one.list === 'llm_calls' && one.call === index)
-    return reply && call.error === null && !call.undecoded ? { call, reply } : []
-  })
+  const record = readRecord(folder)
+  // A simulated user must repeat itself too, or the agent's first request would differ already.
+  return (['llm_calls', 'test_calls'] as const).flatMap((list) =>
+    (record?.[list] ?? []).flatMap((call, index) => {
+      const reply = replies.findLast((one) => one.list === list && one.call === index)
+      return reply && call.error === null && !call.undecoded ? { call, reply } : []
+    }),
+  )
 }
 
 /** The answers of the attempt that is stored in `folder`, as a source. */
@@ -32,5 +39,14 @@ export function startSource({ folder }: { folder: string }): AnswerSource {
     const [found] = at === -1 ? [] : unused.list.splice(at, 1)
     if (!found) unused.list = []
     return found && { from: 'recording', ...found.answer }
+  }
+}
+
+/** The answers that the same trial got in the `run` that is being re-scored, as a source. */
+export function storedSource({ run }: { run: string }): AnswerSource {
+  return (question) => {
+    const { case_id, trial } = question.attempt.draft
+    const stored = storedCase(run, case_id).trials[trial - 1]
+    return stored && startSource({ folder: dirname(recordPath(stored) ?? '') })(question)
   }
 }

@@ -1,10 +1,11 @@
 import type { Answer, AnswerSource, ModelQuestion } from '../attempt/answer.js'
 import type { SourceSpec } from '../plan/answer-plan.js'
 import { recordingSource } from './recording.js'
-import { startSource } from './shared-start.js'
+import { startSource, storedSource } from './shared-start.js'
 
 function sourceOf(spec: SourceSpec): AnswerSource {
   if (spec.kind === 'recording') return recordingSource(spec)
+  if (spec.kind === 'stored') return storedSource(spec)
   if (spec.kind === 'start') return startSource(spec)
   return () => (spec.kind === 'live' ? { from: 'live' } : { from: 'refusal', reason: spec.reason })
 }

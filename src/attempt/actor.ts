@@ -1,5 +1,5 @@
 import type { AnswerPlan } from '../plan/answer-plan.js'
-import type { CallList } from '../record/draft.js'
+import type { CallList } from '../record/call-lists.js'
 
 /** Who makes a call. Only the agent's tools, threads and prompts are part of a record. */
 export interface Actor {
@@ -14,6 +14,9 @@ export interface Actor {
 
 /** The agent under test. */
 export const AGENT: Actor = { kind: 'agent', name: null, list: 'llm_calls', outlastsDeadline: false }
+
+/** The test itself: a simulated user, and the code in `run.aside` and `run.state`. */
+export const TEST: Actor = { kind: 'test', name: null, list: 'test_calls', outlastsDeadline: false }
 
 /** A judge, which also grades a case that timed out. */
 export function judgeActor(name: string): Actor {

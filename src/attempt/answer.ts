@@ -1,4 +1,4 @@
-import type { CallList } from '../record/draft.js'
+import type { CallList } from '../record/call-lists.js'
 import type { LlmCall } from '../record/schema.js'
 import type { StoredReply } from '../store/replies.js'
 import type { ToolRecording } from '../store/tool-recordings.js'

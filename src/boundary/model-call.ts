@@ -6,7 +6,7 @@ import type { Scope } from '../attempt/scope.js'
 import { rounded } from '../host/node/clock.js'
 import { addCosts, type Cost, costFields, costOfReply } from '../prices/price.js'
 import { blankLlmCall } from '../record/blank.js'
-import type { CallList } from '../record/draft.js'
+import type { CallList } from '../record/call-lists.js'
 import { sumKnown, wasRefused } from '../record/metrics.js'
 import type { LlmCall } from '../record/schema.js'
 import { backgroundId } from '../wire/auxiliary/protocol.js'
@@ -15,6 +15,7 @@ import type { DecodedReply, DecodedRequest, Protocol } from '../wire/protocol.js
 import { AskedTools } from './asked-tools.js'
 import { noteSentResults } from './sent-results.js'
 import { ServerHistories } from './server-history.js'
+import { claimCall } from './turns.js'
 
 /** Why a try gave no whole reply. */
 export interface CallFailure {
@@ -103,6 +104,7 @@ export class ModelCall {
     if (this.list !== 'llm_calls') return
     this.#tools = new AskedTools(attempt, { llm_call: this.index, thread_id: scope.thread })
     noteSentResults(attempt, protocol, this.index)
+    claimCall(scope, this.index)
   }
 
   /** The entry as it stands. */

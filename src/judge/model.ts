@@ -103,11 +103,12 @@ async function askVercel(model: { modelId: string }, prompt: string, options: As
 /** A function gives only text. The rest is known if the call that it made was captured. */
 async function askFunction(ask: ModelFunction, prompt: string, signal: AbortSignal): Promise<Reply> {
   const scope = currentScope()
-  const before = scope?.attempt.draft.judge_calls.length
+  const list = scope?.actor.list ?? 'judge_calls'
+  const before = scope?.attempt.draft[list].length
   const text: unknown = await ask(prompt, { signal })
   if (typeof text !== 'string')
     throw new UserError(`The model function must return text, not a value of type ${typeof text}.`)
-  const calls = scope?.attempt.draft.judge_calls.slice(before).filter((call) => call.judge === scope.actor.name) ?? []
+  const calls = scope?.attempt.draft[list].slice(before).filter((call) => call.judge === scope.actor.name) ?? []
   const call = calls.findLast((one) => one.text === text) ?? calls.findLast((one) => one.model !== null)
   return { text, model: call?.model ?? null, requested: call?.requested_model ?? null, stop: call?.stop_reason ?? null }
 }

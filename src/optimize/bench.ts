@@ -2,6 +2,7 @@
 
 import { join } from 'node:path'
 import { hashValue } from '../json/hash.js'
+import { CALL_LISTS } from '../record/call-lists.js'
 import { spendOf } from '../record/metrics.js'
 import { mean } from '../stats/describe.js'
 import { findRuns } from '../store/find-runs.js'
@@ -52,14 +53,8 @@ export class Bench {
     const asIfLive = <Call>(calls: Call[]): Call[] => calls.map((call) => ({ ...call, replayed: false }))
     const costs = Array.from(this.runOf(baseline).cases(), (attempts) =>
       attempts.reduce(
-        (sum, { llm_calls, auxiliary_calls, judge_calls, reported }) =>
-          sum +
-          spendOf({
-            llm_calls: asIfLive(llm_calls),
-            auxiliary_calls: asIfLive(auxiliary_calls),
-            judge_calls: asIfLive(judge_calls),
-            reported,
-          }),
+        (sum, record) =>
+          sum + spendOf({ ...record, ...Object.fromEntries(CALL_LISTS.map((list) => [list, asIfLive(record[list])])) }),
         0,
       ),
     )

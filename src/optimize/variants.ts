@@ -86,7 +86,11 @@ export function compareVariants(runs: readonly { version: string; run: RunReader
       cases: countVerdicts(cases.map((one) => one.verdict)),
       cost_usd_per_case: mean(cases.flatMap((one) => one.cost ?? [])),
       latency_ms_per_case: mean(cases.flatMap((one) => one.latency ?? [])),
-      spent_usd: sumKnown([run.result?.cost_usd ?? null, run.result?.judge_cost_usd ?? null]),
+      spent_usd: sumKnown([
+        run.result?.cost_usd ?? null,
+        run.result?.judge_cost_usd ?? null,
+        run.result?.test_cost_usd ?? null,
+      ]),
       problems: run.result?.problems ?? [],
       against_baseline: at === 0 ? null : changesOf(all[0] as Cases, all[at] as Cases),
     }

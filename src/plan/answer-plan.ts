@@ -9,10 +9,11 @@ export type SourceSpec =
   | { kind: 'live' }
   | { kind: 'recording'; required: boolean }
   | { kind: 'start'; folder: string }
+  | { kind: 'stored'; run: string }
   | { kind: 'refusal'; reason: string }
 
 /** One source of a tool's answer. */
-export type ToolSourceSpec = Exclude<SourceSpec, { kind: 'start' }> | { kind: 'denial' }
+export type ToolSourceSpec = Exclude<SourceSpec, { kind: 'start' | 'stored' }> | { kind: 'denial' }
 
 /** Where tools' answers come from. */
 export interface ToolPlan {
@@ -40,7 +41,7 @@ export interface RecordingPlan {
 /** Where a run's answers come from. */
 export interface AnswerPlan {
   /** The sources of each actor's model calls, in the order in which they are asked. */
-  models: Record<'agent' | 'judge', SourceSpec[]>
+  models: Record<'agent' | 'judge' | 'test', SourceSpec[]>
   tools: ToolPlan
   /** Why a model call outside any case may not go out; null if it may. */
   refusalOutsideCase: string | null
@@ -68,6 +69,10 @@ const NO_TOOL: ToolSourceSpec[] = [
     reason: 'A re-score runs no tool. Move this call inside run.agent(), whose stored result is used.',
   },
 ]
+const NO_TEST: SourceSpec = {
+  kind: 'refusal',
+  reason: 'The stored run has no answer for this call in run.aside(). Run the case live once, and re-score that run.',
+}
 const KEYS = [
   'ANTHROPIC_API_KEY',
   'OPENAI_API_KEY',
@@ -100,8 +105,12 @@ export function planAnswers({
 >): AnswerPlan {
   const isSealed = mode === 'replay' || storedRun !== null
   return {
-    models: { agent: storedRun === null ? BY_MODE[mode] : [NO_AGENT], judge: BY_MODE[mode] },
     tools: { policies: tools ? [tools] : [], results: {}, sources: toolSources(storedRun !== null, isUpdating) },
+    models: {
+      agent: storedRun === null ? BY_MODE[mode] : [NO_AGENT],
+      judge: BY_MODE[mode],
+      test: storedRun === null ? BY_MODE[mode] : [{ kind: 'stored', run: storedRun }, NO_TEST],
+    },
     refusalOutsideCase: isSealed ? OUTSIDE_CASE : null,
     recordings,
     storedRun,

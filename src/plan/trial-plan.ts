@@ -23,6 +23,13 @@ export function planOfTrial(plan: RunPlan, caseId: string, trial: number): RunPl
   return {
     ...plan,
     requestEdits: [...plan.requestEdits, ...own.edits],
-    answers: { ...answers, models: { ...answers.models, agent: [...start, ...answers.models.agent] } },
+    answers: {
+      ...answers,
+      models: {
+        ...answers.models,
+        agent: [...start, ...answers.models.agent],
+        test: [...start, ...answers.models.test],
+      },
+    },
   }
 }

@@ -7,7 +7,7 @@ import { argumentsText } from '../answers/tool-pool.js'
 import { isUserError } from '../errors/user-error.js'
 import { nearPath } from '../paths/paths.js'
 import type { RunPlan } from '../plan/run-plan.js'
-import { CALL_LISTS } from '../record/draft.js'
+import { CALL_LISTS } from '../record/call-lists.js'
 import {
   type CommittedAttempt,
   type CommittedCase,

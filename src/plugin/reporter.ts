@@ -122,7 +122,7 @@ export class EvalsReporter implements Reporter {
       setExitCode(result)
       const changes = await this.#watch?.changes(
         run.writer.tally.cases,
-        sumKnown([result.cost_usd, result.judge_cost_usd]),
+        sumKnown([result.cost_usd, result.judge_cost_usd, result.test_cost_usd]),
       )
       const parts = [runSummary(result, nearPath(run.started.dir)), labelled(run.notes), changes]
       print(this.#setup.vitest, `${parts.filter(Boolean).join('\n\n')}\n`)

@@ -4,13 +4,19 @@
 import { hashValue } from '../json/hash.js'
 import { asText } from '../text/format.js'
 import { blankRecord } from './blank.js'
+import { CALL_LISTS, type CallList } from './call-lists.js'
 import { agentCost } from './metrics.js'
 import { type AskedCall, type HandlerRun, pairHandlers } from './pairing.js'
 import type { Evidence, LlmCall, RunRecord } from './schema.js'
 import { dataOf, dataText, isOpaque } from './stored-data.js'
+import { placeCalls, type TurnClaim } from './turn-calls.js'
 
 /** The facts of an attempt so far, before handlers are paired and totals derived. */
-export type Draft = Omit<RunRecord, 'tool_calls'> & { tool_calls: AskedCall[]; handler_runs: HandlerRun[] }
+export type Draft = Omit<RunRecord, 'tool_calls'> & {
+  tool_calls: AskedCall[]
+  handler_runs: HandlerRun[]
+  turn_claims: TurnClaim[]
+}
 
 /** The name of a list in a draft. */
 export type ListName = { [Key in keyof Draft]: Draft[Key] extends unknown[] ? Key : never }[keyof Draft]
@@ -19,12 +25,6 @@ export type ListName = { [Key in keyof Draft]: Draft[Key] extends unknown[] ? Ke
 export type DraftChange =
   { set: Partial<RunRecord> } | { add: ListName; value: unknown } | { update: ListName; at: number; value: object }
 
-/** The lists of a record that hold model calls. */
-export const CALL_LISTS = ['llm_calls', 'auxiliary_calls', 'judge_calls'] as const
-
-/** One of the lists that hold model calls. */
-export type CallList = (typeof CALL_LISTS)[number]
-
 /** Whether a change adds a model call. */
 export function addsCall(change: DraftChange): change is { add: CallList; value: unknown } {
   return 'add' in change && CALL_LISTS.includes(change.add as CallList)
@@ -32,8 +32,8 @@ export function addsCall(change: DraftChange): change is { add: CallList; value:
 
 /** A draft with no facts yet. */
 export function blankDraft(): Draft {
-  // It is no field of a record, so a spread must leave it out.
-  return Object.defineProperty(blankRecord() as Draft, 'handler_runs', { value: [] })
+  // They are no fields of a record, so a spread must leave them out.
+  return Object.defineProperties(blankRecord() as Draft, { handler_runs: { value: [] }, turn_claims: { value: [] } })
 }
 
 const LISTS = Object.entries(blankRecord()).flatMap(([name, value]) => (Array.isArray(value) ? name : []))
@@ -88,6 +88,11 @@ function finalMessage(draft: Draft): string | null {
   return draft.output === null || isOpaque(draft.output) ? null : dataText(dataOf(draft.output))
 }
 
+/** The last value that was read under each name. */
+export function stateOf(reads: RunRecord['state_reads']): RunRecord['state'] {
+  return Object.fromEntries(reads.map(({ name, value }) => [name, value]))
+}
+
 /** The record that a draft's facts amount to. */
 export function assemble(draft: Draft): RunRecord {
   const facts = { ...draft }
@@ -99,9 +104,11 @@ export function assemble(draft: Draft): RunRecord {
       ? ['threads']
       : []
   for (const name of LISTS as ListName[]) facts[name] = facts[name].slice() as never
+  facts.tool_calls = pairHandlers(facts.tool_calls, draft.handler_runs)
   return Object.assign(facts, {
     evidence: [...new Set([...captured, ...facts.evidence])],
-    tool_calls: pairHandlers(facts.tool_calls, draft.handler_runs),
+    turns: placeCalls(facts, draft.turn_claims),
+    state: stateOf(facts.state_reads),
     input_sha256: facts.input_sha256 ?? (facts.input === null ? null : hashValue(facts.input)),
     prompt_version: facts.prompt_version ?? promptVersion(draft),
     tool_schema_hash: facts.tool_schema_hash ?? hashOfFirst(calls, 'tools'),

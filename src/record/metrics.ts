@@ -1,4 +1,5 @@
 // Figures that are read off a record. The report's page uses them too, so nothing here imports Node.
+import { CALL_LISTS, type CallList } from './call-lists.js'
 import type { LlmCall, RunRecord, Usage } from './schema.js'
 
 /** The sum of the known values; null if none is known. */
@@ -105,14 +106,11 @@ export function isSameModel(requested: string, served: string): boolean {
   )
 }
 
-/** What an attempt is known to have cost now, its judges included and replayed calls left out. */
-export function spendOf({
-  llm_calls,
-  auxiliary_calls,
-  judge_calls,
-  reported,
-}: Pick<RunRecord, 'llm_calls' | 'auxiliary_calls' | 'judge_calls' | 'reported'>): number {
+/** What an attempt is known to have cost now, its judges and the test's calls included and replayed calls left out. */
+export function spendOf(record: Pick<RunRecord, CallList | 'reported'>): number {
+  const { llm_calls, reported } = record
   const spent = (calls: LlmCall[]): number => sumKnown(calls.map((call) => (call.replayed ? 0 : knownCost(call)))) ?? 0
   const allReplayed = llm_calls.length > 0 && llm_calls.every((call) => call.replayed)
-  return (allReplayed ? 0 : (reported?.cost_usd ?? spent(llm_calls))) + spent(auxiliary_calls) + spent(judge_calls)
+  const others = CALL_LISTS.flatMap((list) => (list === 'llm_calls' ? [] : record[list]))
+  return (allReplayed ? 0 : (reported?.cost_usd ?? spent(llm_calls))) + spent(others)
 }

@@ -105,6 +105,9 @@ export const llmCallSchema = z.object({
   judge: text,
 })
 
+/** Where a request for approval stands. It is `answered` if the answer reads as neither a yes nor a no. */
+const approvalStatusSchema = z.enum(['asked', 'granted', 'rejected', 'answered'])
+
 /** One call to a tool: what the model sent, what the handler saw, and what came back. */
 export const toolCallSchema = z.object({
   call_id: text,
@@ -136,6 +139,8 @@ export const toolCallSchema = z.object({
   thread_id: text,
   /** Where the result came from; `provider` for a tool that the provider runs. Null if unknown. */
   answered_by: z.enum(['handler', 'recording', 'mock', 'denial', 'provider']).nullable().default(null),
+  /** Absent unless the call was seen to need approval. */
+  approval: approvalStatusSchema.optional(),
 })
 
 /** A sub-agent. */
@@ -287,7 +292,42 @@ export const turnSchema = z.object({
   /** Where its calls stand in the record's lists; null if that is unknown. */
   llm_calls: indexes,
   tool_calls: indexes,
+  /** What was passed to `retrieved()` in this turn. */
+  retrieved_doc_ids: z.array(z.string()).optional(),
 })
+
+/** One `run.converse` call. Its turns are `turn_count` entries of `turns`, from the index `first_turn`. */
+export const conversationSchema = z.object({
+  user: z.enum(['script', 'function', 'simulated']),
+  /** A simulated user's instructions. */
+  goal: text,
+  persona: text,
+  first_turn: z.number(),
+  turn_count: z.number(),
+  /** The `user` was done, it reached `max_turns`, or one side threw. Null if it never ended. */
+  ended_by: z.enum(['user', 'max_turns', 'agent_error', 'user_error']).nullable(),
+  /** Why, in the simulated user's words or the error's. */
+  reason: text,
+  ended_at_ms: number,
+})
+
+/** A framework's pause for a person's decision. `name` and `call_id` are null if it was about no known tool call. */
+export const approvalSchema = z.object({
+  name: text,
+  call_id: text,
+  status: approvalStatusSchema,
+  /** What the person was shown, and what they answered. */
+  request: value,
+  response: value,
+  asked_at_ms: number,
+  answered_at_ms: number,
+})
+
+/** Control passing from one agent to another. */
+export const handoffSchema = z.object({ from: text, to: z.string(), at_ms: z.number() })
+
+/** One `run.state` call. */
+const stateReadSchema = z.object({ name: z.string(), value, restorable: z.boolean(), at_ms: z.number() })
 
 const stampedSchema = z.object({ value, thread_id: text, at_ms: number })
 
@@ -342,6 +382,14 @@ export const recordSchema = z.object({
   gaps: z.array(gapSchema).default([]),
   /** One entry for each `run.agent` call. */
   turns: z.array(turnSchema),
+  conversations: z.array(conversationSchema).default([]),
+  approvals: z.array(approvalSchema).default([]),
+  handoffs: z.array(handoffSchema).default([]),
+  /** Whether a framework whose handoffs are recorded was at work. Otherwise an empty `handoffs` proves nothing. */
+  handoffs_observed: z.boolean().default(false),
+  /** The last value of `run.state` under each name, and each of its calls in order. */
+  state: z.record(z.string(), value).default({}),
+  state_reads: z.array(stateReadSchema).default([]),
   llm_calls: z.array(llmCallSchema),
   tool_calls: z.array(toolCallSchema),
   /** The agent's calls to a provider that are not its steps, such as embeddings. `protocol` names the kind. */
@@ -354,6 +402,8 @@ export const recordSchema = z.object({
   assertions: z.array(assertionSchema),
   gradings: z.array(gradingSchema),
   judge_calls: z.array(llmCallSchema),
+  /** The model calls of a simulated user, and those in `run.aside`. */
+  test_calls: z.array(llmCallSchema).default([]),
   /** Null unless `retrieved()` was called. */
   retrieved_doc_ids: z.array(z.string()).nullable(),
   eval_values: z.array(stampedSchema),
@@ -380,6 +430,12 @@ export type ToolCall = z.infer<typeof toolCallSchema>
 export type Gap = z.infer<typeof gapSchema>
 /** One user message and all that the agent did about it. */
 export type Turn = z.infer<typeof turnSchema>
+/** One `run.converse` call. */
+export type StoredConversation = z.infer<typeof conversationSchema>
+/** A pause for a person's decision. */
+export type Approval = z.infer<typeof approvalSchema>
+/** Control passing from one agent to another. */
+export type Handoff = z.infer<typeof handoffSchema>
 /** A sub-agent. */
 export type Thread = z.infer<typeof threadSchema>
 /** One matcher's verdict. */

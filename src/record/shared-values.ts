@@ -176,7 +176,8 @@ export class SharedValues {
     return at
   }
 
-  #addList(items: unknown[]): number {
+  /** The place of a list that needs no markers. If it begins as an earlier one did, only the rest is stored. */
+  indexOfList(items: unknown[]): number {
     const texts = items.map((item) => JSON.stringify(item))
     const before = this.#latestLists.get(texts[0])
     let keep = 0
@@ -195,7 +196,7 @@ export class SharedValues {
     if (typeof value === 'string') return this.refer(value)
     if (Array.isArray(value)) {
       const items = value.map(this.#fold)
-      return weigh(items) < LARGE ? items : { $type: 'shared', at: this.#addList(items) }
+      return weigh(items) < LARGE ? items : { $type: 'shared', at: this.indexOfList(items) }
     }
     if (!isObject(value)) return value
     const fields = mapFields(Object.entries(value), this.#fold)

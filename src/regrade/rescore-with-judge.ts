@@ -75,6 +75,7 @@ async function regrade(
       // The agent's calls cost nothing now.
       llm_calls: old.llm_calls.map((call) => ({ ...call, replayed: true })),
       auxiliary_calls: old.auxiliary_calls.map((call) => ({ ...call, replayed: true })),
+      test_calls: old.test_calls.map((call) => ({ ...call, replayed: true })),
       judge_calls: [],
       gradings: old.gradings.filter((one) => !names.has(one.grader)),
     },

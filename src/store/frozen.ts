@@ -86,6 +86,7 @@ export function writeFrozenSet(
         error: record.error && { name: record.error.name, message: record.error.message },
         gradings: [],
         judge_calls: [],
+        test_calls: [],
         artifacts: record.artifacts.map((file) => keep(record, file)),
         modified_files: record.modified_files.map((file) => keep(record, file)),
       })

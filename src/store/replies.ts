@@ -4,7 +4,7 @@
 import { join } from 'node:path'
 import { crc32 } from 'node:zlib'
 import { isObject, tryParse } from '../json/raw.js'
-import type { CallList } from '../record/draft.js'
+import type { CallList } from '../record/call-lists.js'
 import { damaged, readStored } from './files.js'
 import { IN_ATTEMPT } from './layout.js'
 

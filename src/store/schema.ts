@@ -122,6 +122,8 @@ export const metricsSchema = z.object({
   /** The cost of the calls whose price is known; null if none is. */
   cost_usd: number,
   judge_cost_usd: number,
+  /** What simulated users and `run.aside` cost. */
+  test_cost_usd: number,
   unpriced_calls: z.number(),
   replayed_calls: z.number(),
   num_turns: number,

@@ -1,5 +1,5 @@
 // What tries cost: in model calls, and in dollars where every price is known.
-import { CALL_LISTS } from '../record/draft.js'
+import { CALL_LISTS } from '../record/call-lists.js'
 import { isUnpriced, spendOf } from '../record/metrics.js'
 import type { LlmCall, RunRecord } from '../record/schema.js'
 

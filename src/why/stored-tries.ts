@@ -32,10 +32,12 @@ function isNoEvidence({ error_kind: kind, http_status }: LlmCall): boolean {
 }
 
 /** Why an attempt says nothing about its case; undefined if it does say something. */
-function whyNoEvidence({ status, skip_reason, llm_calls, judge_calls }: RunRecord): string | undefined {
+function whyNoEvidence({ status, skip_reason, llm_calls, judge_calls, test_calls }: RunRecord): string | undefined {
   if (status === 'skipped' || status === 'killed' || status === 'running') return skip_reason ?? `A try was ${status}.`
   const failed =
-    status === 'passed' ? undefined : [llm_calls.at(-1), judge_calls.at(-1)].find((call) => call && isNoEvidence(call))
+    status === 'passed'
+      ? undefined
+      : [llm_calls.at(-1), judge_calls.at(-1), test_calls.at(-1)].find((call) => call && isNoEvidence(call))
   return failed?.error ?? undefined
 }
 

@@ -60,7 +60,7 @@ const runs: SqlTable = {
     ...typed('BOOLEAN', 'partial git_dirty'),
     ...typed('TIMESTAMP', 'started_at finished_at'),
     ...typed('BIGINT', 'passed failed errored skipped input_tokens output_tokens exit_code'),
-    ...typed('DOUBLE', 'pass_rate cost_usd judge_cost_usd wall_clock_s'),
+    ...typed('DOUBLE', 'pass_rate cost_usd judge_cost_usd test_cost_usd wall_clock_s'),
     options: 'JSON',
   },
   *rows(run) {
@@ -89,5 +89,6 @@ export const TABLES = new Map<string, SqlTable>([
   ['llm_calls', callTable(callSchema.omit({ judge: true }), (record) => record.llm_calls)],
   ['tool_calls', callTable(toolCallSchema, (record) => record.tool_calls)],
   ['auxiliary_calls', callTable(callSchema.omit({ judge: true }), (record) => record.auxiliary_calls)],
+  ['test_calls', callTable(callSchema.omit({ judge: true }), (record) => record.test_calls)],
   ['judge_calls', callTable(callSchema, (record) => record.judge_calls)],
 ])

@@ -7,7 +7,8 @@ import { defineCommand } from '../command.js'
 const MOST_ROWS = 1000
 
 export default defineCommand({
-  summary: 'Query the tables runs, items, llm_calls, tool_calls, auxiliary_calls and judge_calls with DuckDB',
+  summary:
+    'Query the tables runs, items, llm_calls, tool_calls, auxiliary_calls, test_calls and judge_calls with DuckDB',
   args: '<query>',
   flags: {},
   async run({ args: [query = ''], runsDir }) {
