@@ -30,6 +30,8 @@ export function listPrice(
     cache_read_tokens: cacheRead,
     cache_write_tokens: cacheWrite,
     ...units,
+    // Before Gemini 3, Google bills a prompt that searched, however often it did.
+    ...(units.web_searches && /gemini-[12]\./.test(model) && { web_searches: 1 }),
   }
   const ask = (context: PriceContext): ReturnType<typeof askLibrary> => askLibrary(usage, model, url, context)
   try {

@@ -82,6 +82,8 @@ function copyFacts(attempt: Attempt, record: RunRecord): void {
       ...call,
       request_messages: null,
       cost_usd: null,
+      unpriced: null,
+      extra_tokens: 0,
       input_tokens: null,
       output_tokens: null,
       cache_read_input_tokens: null,

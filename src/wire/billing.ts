@@ -1,6 +1,6 @@
 // What several protocols say about a call's price in the same way.
 import { asCount, asFields, asList, asNumber, asString, asWord, type Fields } from './fields.js'
-import type { Billing } from './protocol.js'
+import type { Billing, Destination } from './protocol.js'
 
 /** The words of all providers for "at the list price". */
 const STANDARD = /^(?:default|standard|auto|on_demand|global|not_available|(?:\w+_)?unspecified)$/i
@@ -52,7 +52,15 @@ export function setModalities(billing: Billing, lists: Record<'input' | 'cached'
 }
 
 /** The reason for a model that runs on the user's own machine. */
-export const LOCAL_MODEL = 'a model on your own machine has no list price'
+export const LOCAL_MODEL = 'a model on your own machine, or on Ollama, has no list price'
 
 /** The reason for a reply in which a tool ran whose fee cannot be worked out. */
 export const HOSTED_TOOL_FEE = 'the provider ran a tool whose fee is not listed'
+
+/** The terms that Bedrock's InvokeModel takes in headers. Its reply does not repeat them in its body. */
+export function invokeTerms(to: Destination): Billing {
+  const billing: Billing = {}
+  setTerm(billing, 'service_tier', to.header('x-amzn-bedrock-service-tier'))
+  setTerm(billing, 'latency', to.header('x-amzn-bedrock-performanceconfig-latency'))
+  return billing
+}

@@ -1,7 +1,7 @@
 import { isObject } from '../json/raw.js'
 import { aiGateway } from './ai-gateway/protocol.js'
 import { anthropicMessages } from './anthropic/protocol.js'
-import { AUXILIARY_PATH, recogniseAuxiliary } from './auxiliary/protocol.js'
+import { AUXILIARY_PATH, mayFitByBody, recogniseAuxiliary } from './auxiliary/protocol.js'
 import { bedrockInvoke } from './bedrock/invoke.js'
 import { bedrockConverse } from './bedrock/protocol.js'
 import { parsePruned, prune, tooDeepWarning } from './body/json.js'
@@ -48,8 +48,8 @@ export function mayReachProvider(method: string, url: URL, headers?: () => Heade
   if (method === 'POST' && PROTOCOLS.some((protocol) => protocol.path.test(path))) return true
   if (isProviderUrl(url)) return true
   if (!AUXILIARY_PATH.test(path)) return false
-  // Only a POST can be a provider's by its body.
-  return !headers || method === 'POST' || recognise({ method, url, headers: headers(), body: '' }) !== undefined
+  if (!headers || (method === 'POST' && mayFitByBody(path))) return true
+  return recognise({ method, url, headers: headers(), body: '' }) !== undefined
 }
 
 /**

@@ -32,10 +32,10 @@ const chat = (model, usage = {}, more = {}, host = '') => [
   { model, choices: [{ message: {} }], usage: { prompt_tokens: 10_000, completion_tokens: 1000, ...usage }, ...more },
 ]
 const responses = (...output) => ['/v1/responses', { model: 'gpt-5', input: 'hi' }, { output, usage: counts }]
-const gemini = (model, usage) => [
+const gemini = (model, usage, candidate = {}) => [
   `/v1beta/models/${model}:generateContent`,
   { contents: [] },
-  { candidates: [{}], usageMetadata: { promptTokenCount: 10_000, candidatesTokenCount: 1000, ...usage } },
+  { candidates: [candidate], usageMetadata: { promptTokenCount: 10_000, candidatesTokenCount: 1000, ...usage } },
 ]
 const gateway = (more) => [
   '/v3/ai/language-model',
@@ -73,6 +73,13 @@ test.for([
   ["Anthropic's searches", claude({ server_tool_use: { web_search_requests: 2 } }), 0.035],
   ['fast mode', claude({ speed: 'fast' }), /no rate for its model with speed "fast"/],
   ['inference in the US', claude({ inference_geo: 'us' }), /inference_geo "us"/],
+  ["Vertex's global endpoint", claude({}, '/locations/global/models/claude-haiku-4-5:rawPredict'), 0.015],
+  ['a region of Vertex', claude({}, '/locations/us-east5/models/claude-haiku-4-5:rawPredict'), /region "us-east5"/],
+  [
+    'two searches by Gemini 2.5',
+    gemini('gemini-2.5-flash', {}, { groundingMetadata: { webSearchQueries: ['a', 'b'] } }),
+    0.0405,
+  ],
   ['a global profile', claude({}, profile('global')), 0.015],
   ['a regional profile', claude({}, profile('us')), 0.0165],
   ['the flex tier', chat('gpt-5', {}, { service_tier: 'flex' }), 0.01125],

@@ -64,3 +64,8 @@ test('a form reads the same whatever its boundary, and differs with its file', a
     expect(await read(Buffer.concat([content, Buffer.from('x')]))).not.toEqual(fields)
   }
 })
+
+test("an upload to the user's own API is not held back", () => {
+  const held = (path) => mayReachProvider('POST', new URL(path, 'http://localhost'), () => [])
+  expect(['/api/files', '/uploads/7', '/api/sessions', '/v1/embeddings'].map(held)).toEqual([false, false, false, true])
+})

@@ -1,6 +1,7 @@
+import { invokeTerms, setTerm } from '../billing.js'
 import { replyDecoder } from '../body/decode.js'
 import { asFields, asList, asNumber, asWord } from '../fields.js'
-import type { ModelProtocol } from '../protocol.js'
+import type { Billing, Destination, ModelProtocol } from '../protocol.js'
 import { pathPart, resultFinder } from '../request-parts.js'
 import { readAnthropicReply } from './reply.js'
 
@@ -8,12 +9,20 @@ import { readAnthropicReply } from './reply.js'
 const VERTEX = /\/models\/(?!count-tokens:)([^/]+):(?:rawPredict|streamRawPredict)$/
 const BEDROCK = /\/model\/(.+)\/invoke(?:-with-response-stream)?$/
 
+/** From Claude 4.5 on, Vertex charges more in a region than at its global endpoint, whose prices are the listed ones. */
+function cloudTerms(url: URL, to: Destination): Billing {
+  const billing = invokeTerms(to)
+  const hasOnePrice = /claude-(?:3|\w+-4(?:-1)?(?:@|:))/.test(url.pathname)
+  if (!hasOnePrice) setTerm(billing, 'region', pathPart(url, /\/locations\/([^/]+)/))
+  return billing
+}
+
 /** Anthropic Messages, also as served by Vertex and by Bedrock's InvokeModel. */
 export const anthropicMessages: ModelProtocol = {
   name: 'anthropic-messages',
   path: new RegExp(`/messages$|${VERTEX.source}|${BEDROCK.source}`),
 
-  decodeRequest(url, body) {
+  decodeRequest(url, body, to) {
     const { model, system = null, tools = null, messages, ...settings } = body
     if (!Array.isArray(messages)) return undefined
     const direct = url.pathname.endsWith('/messages')
@@ -35,6 +44,7 @@ export const anthropicMessages: ModelProtocol = {
       seed: null,
       streamed: body.stream === true || url.pathname.endsWith('-stream'),
       continues,
+      ...(!direct && { billing: cloudTerms(url, to) }),
     }
   },
 

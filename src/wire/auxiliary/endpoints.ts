@@ -8,7 +8,9 @@ export interface Endpoint {
   path: RegExp
   /** Whether a POST to it is billed. No other method is. */
   paid: boolean
-  /** Whether a request is a provider's by its shape alone, on any host and from any client. */
+  /** The paths that only a provider has, on any host and from any client; true for all of them. */
+  certain?: RegExp | true
+  /** Whether the body of a POST shows it to be a provider's. */
   fits?(body: Fields, path: string): boolean
 }
 
@@ -16,8 +18,6 @@ const modelAnd =
   (...keys: string[]) =>
   (body: Fields, path: string): boolean =>
     (typeof body.model === 'string' || path.includes('/deployments/')) && keys.some((key) => key in body)
-/** For the paths that only Google and Bedrock have. */
-const always = (): boolean => true
 const bedrock = (models: string): RegExp => new RegExp(`/model/[^/]+\\.[^/]*(?:${models})[^/]*/invoke$`)
 
 /** The endpoints whose calls are understood. */
@@ -32,11 +32,11 @@ export const ENDPOINTS: Endpoint[] = [
     name: 'embeddings',
     path: /:(?:embedContent|batchEmbedContents)$|embedding[^/]*:predict$/,
     paid: true,
-    fits: always,
+    certain: true,
   },
-  { name: 'embeddings', path: bedrock('embed'), paid: true, fits: always },
+  { name: 'embeddings', path: bedrock('embed'), paid: true, certain: true },
   { name: 'reranking', path: /\/(?:rerank|reranking-model)$/, paid: true, fits: modelAnd('documents') },
-  { name: 'reranking', path: bedrock('rerank'), paid: true, fits: always },
+  { name: 'reranking', path: bedrock('rerank'), paid: true, certain: true },
   { name: 'speech', path: /\/(?:audio\/speech|speech-model)$/, paid: true, fits: modelAnd('input') },
   {
     name: 'transcription',
@@ -50,8 +50,8 @@ export const ENDPOINTS: Endpoint[] = [
     paid: true,
     fits: (body) => 'prompt' in body || 'model' in body,
   },
-  { name: 'images', path: /\/imagen[^/]*:predict$/, paid: true, fits: always },
-  { name: 'images', path: bedrock('image|canvas|stable|sd3'), paid: true, fits: always },
+  { name: 'images', path: /\/imagen[^/]*:predict$/, paid: true, certain: true },
+  { name: 'images', path: bedrock('image|canvas|stable|sd3'), paid: true, certain: true },
   {
     name: 'video',
     path: /\/(?:videos(?:\/(?:edits|extensions|generations|[^/]+\/remix))?|video-model(?:\/start)?)$|:predictLongRunning$/,
@@ -69,36 +69,40 @@ export const ENDPOINTS: Endpoint[] = [
     name: 'token-count',
     path: /:(?:count|compute)Tokens$|\/model\/.+\/count-tokens$|\/count-tokens:rawPredict$/,
     paid: false,
-    fits: always,
+    certain: true,
   },
   {
     name: 'batches',
     path: /\/(?:batches|batch\/(?:jobs|start)|batchPredictionJobs)$|:(?:batchGenerateContent|asyncBatchEmbedContent)$/,
     paid: true,
-    fits: (body, path) =>
-      path.includes(':') || 'input_file_id' in body || asList(body.requests).some((one) => 'custom_id' in Object(one)),
+    certain: /:\w+$/,
+    fits: (body) => 'input_file_id' in body || asList(body.requests).some((one) => 'custom_id' in Object(one)),
   },
   {
     name: 'batches',
     path: /\/batch(?:es)?\//,
     paid: false,
-    fits: (_, path) => /\/msgbatch_\w|\/batch_[\da-f]{32}/.test(path),
+    certain: /\/msgbatch_\w|\/batch_[\da-f]{32}/,
   },
-  { name: 'search', path: /\/vector_stores\/[^/]+\/search$/, paid: true, fits: (_, path) => path.includes('/vs_') },
+  { name: 'search', path: /\/vector_stores\/[^/]+\/search$/, paid: true, certain: /\/vs_/ },
+  {
+    name: 'files',
+    path: /\/v1\/files$/,
+    paid: false,
+    // Stripe's files have a purpose too, but none of these.
+    fits: (body) => /^(?:assistants|batch|fine-tune|vision|user_data)$/.test(asString(body.purpose)),
+  },
   {
     name: 'files',
     path: /\/(?:files|uploads|vector_stores|fileSearchStores)(?:[/:]|$)/,
     paid: false,
-    // Stripe's files have a purpose too, but none of these.
-    fits: (body, path) =>
-      /^(?:assistants|batch|fine-tune|vision|user_data)$/.test(asString(body.purpose)) ||
-      /\/files\/file-[A-Za-z\d]{22,24}\b/.test(path),
+    certain: /\/files\/file-[A-Za-z\d]{22,24}\b/,
   },
   {
     name: 'conversations',
     path: /\/conversations(?:\/[^/]+(?:\/items(?:\/[^/]+)?)?)?$/,
     paid: false,
-    fits: (_, path) => /\/conv_[\da-f]{32}/.test(path),
+    certain: /\/conv_[\da-f]{32}/,
   },
   { name: 'storage', path: /\/(?:cachedContents|containers|fine_tuning\/jobs)$/, paid: true },
   {

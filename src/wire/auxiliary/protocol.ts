@@ -20,6 +20,9 @@ export const AUXILIARY_PATH = new RegExp(
   [BACKGROUND, HOSTED_AGENT, ...ENDPOINTS.map(({ path }) => path)].map(({ source }) => source).join('|'),
 )
 
+/** Whether the body of a POST to this path could show it to be an auxiliary call. */
+export const mayFitByBody = (path: string): boolean => ENDPOINTS.some((one) => one.fits && one.path.test(path))
+
 const protocolOf = (name: string, traits?: Partial<Protocol>): Protocol => ({
   name,
   auxiliary: true,
@@ -52,7 +55,8 @@ function classify({ method, url }: WireRequest, body: Fields, to: Destination): 
     return [protocolOf('background-result', { resumes, decodeReply }), FREE]
   }
   const endpoint = ENDPOINTS.find((one) => one.path.test(path))
-  if (!(to.isProvider || isGoogle || bedrockInvoke.path.test(path) || endpoint?.fits?.(body, path))) return undefined
+  const isCertain = endpoint?.certain === true || endpoint?.certain?.test(path) || bedrockInvoke.path.test(path)
+  if (!(to.isProvider || isGoogle || isCertain || endpoint?.fits?.(body, path))) return undefined
   // Mistral's conversations, unlike OpenAI's, run a model.
   if (endpoint && !(endpoint.name === 'conversations' && 'inputs' in body)) {
     const { name, paid } = endpoint

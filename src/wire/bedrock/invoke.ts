@@ -1,4 +1,5 @@
 // Bedrock's InvokeModel passes on each maker's own bodies. Anthropic's are read as Anthropic Messages.
+import { invokeTerms } from '../billing.js'
 import { type ReplyReader, replyDecoder, warn } from '../body/decode.js'
 import { readCohereV1Reply } from '../cohere/v1-reply.js'
 import { asFields, asList, asNumber, asWord, type Fields } from '../fields.js'
@@ -19,7 +20,7 @@ export const bedrockInvoke: ModelProtocol = {
   name: 'bedrock-invoke',
   path: PATH,
 
-  decodeRequest(url, body) {
+  decodeRequest(url, body, to) {
     const model = pathPart(url, PATH)
     const key = ['messages', 'prompt', 'inputText', 'message'].find((name) => name in body)
     if (key === undefined || NO_TEXT_MODEL.test(model ?? '')) return undefined
@@ -38,6 +39,7 @@ export const bedrockInvoke: ModelProtocol = {
       seed: asNumber(config.seed),
       streamed: url.pathname.endsWith('-stream'),
       continues: null,
+      billing: invokeTerms(to),
     }
   },
 

@@ -12,12 +12,12 @@ export const ollamaChat: ModelProtocol = {
   name: 'ollama-chat',
   path: /\/api\/chat$/,
 
-  decodeRequest(url, body) {
+  decodeRequest(_url, body) {
     const { model, messages, tools = null, ...settings } = body
     // Without messages Ollama only loads the model. Messages with `parts` go to a web app's own chat route.
     if (typeof model !== 'string' || !Array.isArray(messages) || messages.length === 0) return undefined
     if (asFields(messages[0]).parts) return undefined
-    return { ...readOptions(url, body), system: systemAmong(messages), tools, messages, settings }
+    return { ...readOptions(body), system: systemAmong(messages), tools, messages, settings }
   },
 
   decodeReply: replyDecoder(readOllamaReply),
@@ -37,20 +37,20 @@ export const ollamaGenerate: ModelProtocol = {
   name: 'ollama-generate',
   path: /\/api\/generate$/,
 
-  decodeRequest(url, body, to) {
+  decodeRequest(_url, body, to) {
     const { model, prompt, images, system = null, ...settings } = body
     // Many web apps have an /api/generate of their own, with fields of their own.
     const fits = to.isProvider || Object.keys(body).every((key) => GENERATE_FIELDS.test(key))
     if (!fits || typeof model !== 'string' || !asWord(prompt)) return undefined
     const messages = [images ? { ...userMessage(prompt), images } : userMessage(prompt)]
-    return { ...readOptions(url, body), system, tools: null, messages, settings }
+    return { ...readOptions(body), system, tools: null, messages, settings }
   },
 
   decodeReply: replyDecoder(readOllamaReply),
   sentResults: () => [],
 }
 
-function readOptions(url: URL, body: Fields): Omit<DecodedRequest, 'system' | 'tools' | 'messages' | 'settings'> {
+function readOptions(body: Fields): Omit<DecodedRequest, 'system' | 'tools' | 'messages' | 'settings'> {
   const options = asFields(body.options)
   const limit = asNumber(options.num_predict)
   return {
@@ -61,7 +61,7 @@ function readOptions(url: URL, body: Fields): Omit<DecodedRequest, 'system' | 't
     seed: asNumber(options.seed),
     streamed: body.stream !== false,
     continues: null,
-    billing: { unlisted: url.hostname === 'ollama.com' ? "Ollama's cloud has no listed prices" : LOCAL_MODEL },
+    billing: { unlisted: LOCAL_MODEL },
   }
 }
 
