@@ -1,11 +1,13 @@
 import { chai, type MatcherState } from 'vitest'
 import { currentScope } from '../src/attempt/scope.js'
 import { isObject } from '../src/json/raw.js'
+import { type Need, watchReads } from '../src/record/gaps.js'
 import { OWN_RECORD, recordPath } from '../src/record/location.js'
 import type { RunRecord } from '../src/record/schema.js'
 import { toStorable } from '../src/record/storable.js'
 import { printable } from '../src/text/format.js'
 import { isFields } from './shared/equals.js'
+import { asClause, hidden, lacks } from './shared/evidence.js'
 import { show, spell } from './shared/show.js'
 
 /** What the function given to `defineMatcher` returns. */
@@ -14,6 +16,8 @@ export interface MatcherVerdict {
   pass: boolean | null
   /** Shown on failure. A function is called only then, and is told whether the assertion has `.not`. */
   message: string | ((negated: boolean) => string)
+  /** True if what was seen decides it, as when a call was found. Such a verdict stands on a record with gaps. */
+  settled?: boolean
   /** With `expected`, makes Vitest print a diff. */
   actual?: unknown
   expected?: unknown
@@ -30,21 +34,29 @@ export interface Result {
 /**
  * Makes a matcher for `expect.extend` from a function over a record. The matcher takes `run` or any record, and
  * its verdict is stored in the running case's record. The function may be async; its `this` is Vitest's matcher state.
+ * It fails either way if the record may lack some of what it `needs`, which by default is what it reads.
  */
 export function defineMatcher<Args extends unknown[]>(
   check: (this: MatcherState, record: RunRecord, ...args: Args) => MatcherVerdict | Promise<MatcherVerdict>,
+  { needs }: { needs?: readonly Need[] } = {},
 ): (this: MatcherState, subject: unknown, ...args: Args) => Result | Promise<Result> {
+  const unknown = needs?.find((need) => !['tool_calls', 'model_calls', 'cost'].includes(need))
+  if (unknown) throw new TypeError(`A matcher needs 'tool_calls', 'model_calls' or 'cost', not ${show(unknown)}.`)
   return function matcher(subject, ...args) {
     const name = String(flag(this, '_name') ?? (check.name || 'matcher'))
     const record = recordOf(subject, name)
     const attempt = currentScope()?.attempt
     const negated = this.isNot === true
+    const reads = needs ? undefined : watchReads(record)
     const settle = (verdict: MatcherVerdict): Result => {
       if (typeof verdict?.pass !== 'boolean' && verdict?.pass !== null) {
         throw new TypeError(`${name} must return { pass, message } with a boolean pass, not ${show(verdict)}.`)
       }
-      const pass = verdict.pass === !negated
-      const message = pass ? null : withPath(textOf(verdict, name, negated), subject, record)
+      const gap =
+        verdict.settled || verdict.pass === null ? undefined : (asClause(reads?.gap()) ?? unmet(record, needs))
+      const pass = !gap && verdict.pass === !negated
+      const text = (): string => (gap ? `${name} cannot tell from the record: ${gap}.` : textOf(verdict, name, negated))
+      const message = pass ? null : withPath(text(), subject, record)
       // Neither the use of a matcher as an asymmetric one nor a try that `expect.poll` repeats is a verdict.
       if (flag(this, '_name') && (pass || !this.poll || flag(this, '_isLastPollAttempt'))) {
         const stored = args.map((arg) => toStorable(readable(arg, 8)))
@@ -57,11 +69,17 @@ export function defineMatcher<Args extends unknown[]>(
         expected: verdict.expected,
       }
     }
-    const verdict = check.call(this, record, ...args)
+    const verdict = check.call(this, reads?.watched ?? record, ...args)
     if (!isThenable(verdict)) return settle(verdict)
     const pending = Promise.resolve(verdict).then(settle)
     return attempt?.assertions.follow(pending) ?? pending
   }
+}
+
+function unmet(record: RunRecord, needs: readonly Need[] = []): string | undefined {
+  return needs
+    .map((need) => (need === 'cost' ? (hidden(record, need) ?? lacks(record, 'model_calls')) : lacks(record, need)))
+    .find(Boolean)
 }
 
 function isThenable(value: unknown): value is Promise<MatcherVerdict> {

@@ -7,15 +7,19 @@ import { toPassJudge } from './to-pass-judge.js'
 import './types.js'
 
 function matcherFor(name: string): ReturnType<typeof defineMatcher<unknown[]>> {
-  return defineMatcher((record, ...args) => {
-    try {
-      const finding = runCheck(name, record, args)
-      return { pass: finding.pass, message: (negated) => messageFor(finding, negated) }
-    } catch (error) {
-      // In a test the stack is what points at the faulty assertion, and a `UserError` has none.
-      throw isUserError(error) ? new TypeError(error.message) : error
-    }
-  })
+  return defineMatcher(
+    (record, ...args) => {
+      try {
+        const finding = runCheck(name, record, args)
+        return { pass: finding.pass, message: (negated) => messageFor(finding, negated) }
+      } catch (error) {
+        // In a test the stack is what points at the faulty assertion, and a `UserError` has none.
+        throw isUserError(error) ? new TypeError(error.message) : error
+      }
+      // Each check weighs the gaps itself, since what it needs depends on its arguments.
+    },
+    { needs: [] },
+  )
 }
 
 /** The built-in matchers, for `expect.extend`. */

@@ -54,7 +54,9 @@ function judge(record: RunRecord, entries: Entry[], mode: Mode): Outcome {
       return entry.names.has(call.name) && (hasArguments(call, entry.args) ?? unknownFits)
     })
   const misfit = search(false)
-  const gap = !misfit && mode.endsWith('order') ? undefined : toolCallGap(record)
+  // Unseen calls cannot undo a list that was found, nor make up for too many calls.
+  const isSettled = mode.endsWith('order') ? !misfit : calls.length > entries.length && search(true)
+  const gap = isSettled ? undefined : toolCallGap(record)
   if (gap) return cannotTell(gap)
   if (!misfit) return { pass: true, found: () => 'it did' }
   if (!search(true)) return cannotTell('the arguments of some calls were not recorded')

@@ -4,7 +4,7 @@ import { type Answer, answerOf, jsonIn, kindOf } from '../src/record/answer.js'
 import { dataText } from '../src/record/stored-data.js'
 import { readContent } from './shared/content.js'
 import { isAsymmetric, isFields, isStandardSchema } from './shared/equals.js'
-import { lacks } from './shared/evidence.js'
+import { hidden, lacks } from './shared/evidence.js'
 import { type Check, cannotTell, everyOf, foundIn, someOf } from './shared/finding.js'
 
 /** The final message contains this text or matches this pattern, or is JSON that fits this schema or value. */
@@ -16,6 +16,11 @@ export const toHaveFinalMessage: Check = (record, expected) => {
     const unread = isObject(record.output) && record.output.$type === 'stream' ? UNREAD : undefined
     return { ...cannotTell(unread ?? lacks(record, 'model_calls') ?? 'the agent left no final message'), claim }
   }
+  // An agent that returned nothing is taken at its last reply, which may be one that was not seen.
+  const isLastReply =
+    record.source === 'vitest' && record.output === null && record.steps.length + record.eval_outputs.length === 0
+  const gap = isLastReply && hidden(record, 'model_calls', 'tool_calls')
+  if (gap) return { ...cannotTell(gap), claim }
   const outcomes = [
     content.judge(answer.text, answer.overruled ? 'its answer, as it returned it,' : 'the message'),
     ...returnedForms(answer, expected).map((text) => content.judge(text, 'what it returned')),

@@ -1,4 +1,5 @@
 import { readNames, refuse } from './shared/arguments.js'
+import { hidden } from './shared/evidence.js'
 import { type Check, cannotTell } from './shared/finding.js'
 import { list } from './shared/show.js'
 
@@ -10,6 +11,8 @@ export const toHaveRetrieved: Check = (record, ids) => {
   const retrieved = record.retrieved_doc_ids
   if (retrieved === null) return { ...cannotTell('no retrieval was recorded. Call retrieved(ids) in the agent'), claim }
   const absent = wanted.filter((id) => !retrieved.some(id.has))
+  const gap = absent.length > 0 && hidden(record, 'model_calls')
+  if (gap) return { ...cannotTell(gap), claim }
   const without = (): string => (absent.length > 0 ? `, and not ${list(absent.map((id) => id.label()))}` : '')
   return {
     pass: absent.length === 0,

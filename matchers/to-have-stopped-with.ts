@@ -2,7 +2,7 @@ import type { RunRecord } from '../src/record/schema.js'
 import { oneLine } from '../src/text/format.js'
 import { stopKind, stopKindOfWord } from '../src/wire/stop-reason.js'
 import { readNames } from './shared/arguments.js'
-import { lacks } from './shared/evidence.js'
+import { hidden, lacks } from './shared/evidence.js'
 import { type Check, cannotTell, type Outcome } from './shared/finding.js'
 import { show } from './shared/show.js'
 
@@ -18,10 +18,13 @@ export const toHaveStoppedWith: Check = (record, reason) => {
   )
   const word = last?.stop_reason ?? null
   const aside = word !== null && stopKindOfWord(word) !== kind ? ` (${kind})` : ''
+  const gap = hidden(record, 'model_calls')
   return {
-    ...(word === null
-      ? unknownStop(record, last?.error)
-      : { pass: names.has(word), found: () => `it stopped with ${show(word)}${aside}` }),
+    ...(gap
+      ? cannotTell(gap)
+      : word === null
+        ? unknownStop(record, last?.error)
+        : { pass: names.has(word), found: () => `it stopped with ${show(word)}${aside}` }),
     claim: () => `stop with ${names.label()}`,
   }
 }

@@ -17,33 +17,37 @@ function heldInFirstTrial(task: object, { trials }: RunRecord): string[] | undef
 }
 
 /** The tools and their raw arguments equal a Vitest snapshot. */
-export const toMatchTrajectorySnapshot = defineMatcher(function (record, hint?: string) {
-  if (this.isNot) throw new TypeError('toMatchTrajectorySnapshot cannot be used with .not.')
-  if (hint !== undefined && typeof hint !== 'string') {
-    throw new TypeError(`toMatchTrajectorySnapshot: The hint must be text, not ${show(hint)}.`)
-  }
-  const gap = toolCallGap(record)
-  // Vitest is not asked, so that `-u` cannot store a trajectory that was never seen.
-  if (gap) return { pass: null, message: messageFor({ ...cannotTell(gap), claim: () => 'match its snapshot' }, false) }
-  const actual = trajectoryOf(record)
-  const earlier = this.task && heldInFirstTrial(this.task, record)
-  const nth = record.assertions.filter(({ matcher }) => matcher === 'toMatchTrajectorySnapshot').length
-  const expected = earlier?.[nth]
-  // While snapshots are being written every trial would pass, and the last would overwrite the others.
-  if (record.trial > 1 && expected !== undefined && expected !== actual) {
-    // Vitest forgets what a test wrote when its next trial starts.
-    Snapshots.toMatchSnapshot.call(this, expected, hint)
-    return {
-      pass: false,
-      message: `Snapshot mismatched: trial ${record.trial} took another path than trial 1.`,
-      actual,
-      expected,
+export const toMatchTrajectorySnapshot = defineMatcher(
+  function (record, hint?: string) {
+    if (this.isNot) throw new TypeError('toMatchTrajectorySnapshot cannot be used with .not.')
+    if (hint !== undefined && typeof hint !== 'string') {
+      throw new TypeError(`toMatchTrajectorySnapshot: The hint must be text, not ${show(hint)}.`)
     }
-  }
-  const result = Snapshots.toMatchSnapshot.call(this, actual, hint)
-  if (earlier && record.trial === 1 && result.pass) earlier[nth] = actual
-  return result
-})
+    const gap = toolCallGap(record)
+    // Vitest is not asked, so that `-u` cannot store a trajectory that was never seen.
+    if (gap)
+      return { pass: null, message: messageFor({ ...cannotTell(gap), claim: () => 'match its snapshot' }, false) }
+    const actual = trajectoryOf(record)
+    const earlier = this.task && heldInFirstTrial(this.task, record)
+    const nth = record.assertions.filter(({ matcher }) => matcher === 'toMatchTrajectorySnapshot').length
+    const expected = earlier?.[nth]
+    // While snapshots are being written every trial would pass, and the last would overwrite the others.
+    if (record.trial > 1 && expected !== undefined && expected !== actual) {
+      // Vitest forgets what a test wrote when its next trial starts.
+      Snapshots.toMatchSnapshot.call(this, expected, hint)
+      return {
+        pass: false,
+        message: `Snapshot mismatched: trial ${record.trial} took another path than trial 1.`,
+        actual,
+        expected,
+      }
+    }
+    const result = Snapshots.toMatchSnapshot.call(this, actual, hint)
+    if (earlier && record.trial === 1 && result.pass) earlier[nth] = actual
+    return result
+  },
+  { needs: [] },
+)
 
 // Sub-agents run side by side in no fixed order, so each one's calls stand together.
 function trajectoryOf(record: RunRecord): string {

@@ -4,7 +4,7 @@ import { oneLine } from '../src/text/format.js'
 import { readOptions, refuse } from './shared/arguments.js'
 import { ownCalls } from './shared/calls.js'
 import { definedKeys } from './shared/equals.js'
-import { lacks, toolCallGap, traceGap } from './shared/evidence.js'
+import { hidden, lacks, toolCallGap } from './shared/evidence.js'
 import { type Check, cannotTell, everyOf, foundIn, type Outcome } from './shared/finding.js'
 
 /** A figure. With a `gap` it is only a lower bound, which can still break a limit. */
@@ -96,7 +96,9 @@ export const toStayWithinBudget: Check = (record, given) => {
   const outcomes = keys.map((key): Outcome => {
     const limit = budget[key]
     if (typeof limit !== 'number' || !(limit >= 0)) refuse(key, 'a number of at least 0', limit)
-    const { value, gap = traceGap(record) } = FIGURES[key]?.(whole) ?? { value: null }
+    const unseen =
+      key === 'costUsd' || key === 'tokens' ? hidden(record, 'model_calls', 'cost') : hidden(record, 'model_calls')
+    const { value, gap = unseen } = FIGURES[key]?.(whole) ?? { value: null }
     // A sum of doubles can overshoot in its last digit, as 0.1 + 0.2 does.
     const figure = value === null ? null : Number(value.toPrecision(12))
     if (figure === null || (gap && figure <= limit)) return cannotTell(gap ?? `it has no figure for ${key}`)

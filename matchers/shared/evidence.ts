@@ -1,5 +1,6 @@
 // Why a record cannot settle a question, and what to do about it. Each function gives undefined if nothing is amiss.
-import type { Evidence, RunRecord } from '../../src/record/schema.js'
+import { gapHiding, type Need } from '../../src/record/gaps.js'
+import type { Evidence, Gap, RunRecord } from '../../src/record/schema.js'
 import { oneLine } from '../../src/text/format.js'
 
 const isLive = ({ source }: RunRecord): boolean => source === 'vitest' || source.startsWith('batch')
@@ -17,16 +18,21 @@ const LIVE: Record<Evidence, string> = {
   files: 'no files were collected. Call run.workspace(), then await run.exec()',
 }
 
-/** Why a trace may lack calls that the agent made. */
-export function traceGap(record: RunRecord): string | undefined {
-  // A record that a program kept from format version 1 has no such list.
-  const gap = record.gaps?.find(({ kind }) => kind === 'incomplete_trace')
-  return gap && oneLine(gap.detail, 300).replace(/^The /, 'the ').replace(/\.$/, '')
-}
+/** A gap's text, as the end of a sentence. */
+export const asClause = (gap: Gap | undefined): string | undefined =>
+  gap &&
+  oneLine(gap.detail, 600)
+    .replace(/^(?:The|A) /, (word) => word.toLowerCase())
+    .replace(/\.$/, '')
 
-/** Why the record has no evidence of this kind, or may lack some. */
-export function lacks(record: RunRecord, kind: Evidence): string | undefined {
-  if (record.evidence.includes(kind)) return kind === 'files' || kind === 'exit_code' ? undefined : traceGap(record)
+/** Why the record may not show all of these. */
+export const hidden = (record: RunRecord, ...needs: Need[]): string | undefined => asClause(gapHiding(record, needs))
+
+/** Why the record has no evidence of this kind, or may lack some. `upTo` is the last model call that matters. */
+export function lacks(record: RunRecord, kind: Evidence, upTo: number | null = null): string | undefined {
+  const need = kind === 'tool_calls' ? kind : 'model_calls'
+  const gap = kind === 'files' || kind === 'exit_code' ? undefined : asClause(gapHiding(record, [need], upTo))
+  if (gap || record.evidence.includes(kind)) return gap
   if (!isLive(record)) return `this ${oneLine(record.source)} trace holds no ${kind.replace('_', ' ')}`
   const error = LIVE[kind] === CAPTURE && record.llm_calls.find((call) => call.error !== null)?.error
   return error ? `no model reply was captured. The first call failed with: ${oneLine(error)}` : LIVE[kind]
@@ -34,9 +40,7 @@ export function lacks(record: RunRecord, kind: Evidence): string | undefined {
 
 /** Why the record may lack tool calls that model calls up to index `upTo` asked for. */
 export function toolCallGap(record: RunRecord, upTo: number | null = null): string | undefined {
-  const at = record.llm_calls.findIndex((call) => call.undecoded)
-  if (at === -1 || (upTo !== null && at > upTo)) return lacks(record, 'tool_calls')
-  return `the reply to model call ${at + 1} could not be decoded, so tool calls may be missing. See the record's warnings`
+  return lacks(record, 'tool_calls', upTo)
 }
 
 /** Why what a handler received is unknown. */

@@ -1,4 +1,5 @@
 // A run's totals, kept as its cases come in. It holds a few words for each case, never a record.
+import { GAP_WARNING, hidesSpending } from '../../src/record/gaps.js'
 import { isSameModel } from '../../src/record/metrics.js'
 import type { RunRecord, Verdict } from '../../src/record/schema.js'
 import { mean, quantile } from '../../src/stats/describe.js'
@@ -81,8 +82,7 @@ export class Tally {
       ...caseVerdict(trials),
     }
     this.cases.push(outcome)
-    if (attempts.some(({ gaps, reported }) => gaps.length > 0 && typeof reported?.cost_usd !== 'number'))
-      this.casesWithGaps++
+    if (attempts.some(hidesSpending)) this.casesWithGaps++
     for (const [grader, own] of groups) {
       const verdict = this.#addGrader(grader, own)
       if (grader !== TEST_GRADER && verdict !== 'PASS' && !own[0]?.advisory) outcome.failedJudges.push(grader)
@@ -179,5 +179,5 @@ function warningsOf(record: RunRecord): string[] {
   const swapped = record.llm_calls.flatMap(({ requested_model: asked, model }) =>
     asked === null || model === null || isSameModel(asked, model) ? [] : `Requested ${asked}, but ${model} was served.`,
   )
-  return [...swapped, ...record.warnings]
+  return [...swapped, ...record.warnings, ...record.gaps.map(({ detail }) => GAP_WARNING + detail)]
 }

@@ -1,4 +1,5 @@
 import colors from 'picocolors'
+import { gapsOf } from '../../src/record/gaps.js'
 import { recordPath } from '../../src/record/location.js'
 import type { LlmCall, RunRecord, ToolCall } from '../../src/record/schema.js'
 import { asText, dollars, duration, oneLine, plural, printable, shorten } from '../../src/text/format.js'
@@ -114,6 +115,7 @@ export function transcript(record: RunRecord, limit: number): string {
     ],
     ['Error', record.error ? colors.red(show(record.error.message.replace(/\n\nRecord: .*$/, ''))) : []],
     ['Skipped', record.skip_reason === null ? [] : show(record.skip_reason)],
+    ['Gap', gapsOf(record).map(({ detail }) => colors.yellow(show(detail)))],
     ['Warning', record.warnings.map((warning) => colors.yellow(show(warning)))],
     ['Record', printable(recordPath(record) ?? '')],
   ])}`

@@ -99,7 +99,7 @@ export class ModelCall {
       const detail =
         `The agent called ${url.split('?')[0]}, which may run a model and is in no protocol that is decoded. ` +
         'Use an endpoint that is, such as Chat Completions or Converse.'
-      attempt.addGap({ kind: 'undecoded', detail })
+      attempt.addGap({ kind: 'unknown_protocol', detail })
     }
     if (this.list !== 'llm_calls') return
     this.#tools = new AskedTools(attempt, { llm_call: this.index, thread_id: scope.thread })
@@ -214,7 +214,7 @@ export class ModelCall {
       const isKnown = this.attempt.draft.llm_calls.some(({ response_id }) => response_id === id)
       if (isKnown || this.actor.kind !== 'agent') return
       const detail = `The agent read the reply ${id}, which this case did not ask for. Start the background call inside the case.`
-      this.attempt.addGap({ kind: 'undecoded', detail })
+      this.attempt.addGap({ kind: 'unattributed_call', detail })
       return
     }
     if (!last.reply?.pending) return

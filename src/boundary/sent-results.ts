@@ -2,6 +2,7 @@
 // results for an agent whose handlers we cannot see.
 
 import type { Attempt } from '../attempt/attempt.js'
+import { isRefusal } from '../host/frameworks/refusals.js'
 import type { ToolCall } from '../record/schema.js'
 import { asText } from '../text/format.js'
 import type { Protocol, SentResult } from '../wire/protocol.js'
@@ -59,7 +60,7 @@ export function noteSentResults(attempt: Attempt, protocol: Protocol, index: num
   for (const [, calls] of [...byReply].sort(([a], [b]) => sharedWith(b) - sharedWith(a) || b - a)) {
     for (const [{ at }, { content, is_error }] of match(calls, results)) {
       const result = content ?? null
-      const error = is_error ? asText(result) : null
+      const error = is_error || isRefusal(result) ? asText(result) : null
       attempt.update('tool_calls', at, {
         result_raw: result,
         result_sent: result,

@@ -1,11 +1,12 @@
 import { UserError } from '../errors/user-error.js'
 import { FUNCTION, oneOf } from '../options/rules.js'
+import { gapHiding } from '../record/gaps.js'
 import type { RunRecord } from '../record/schema.js'
 import { asText } from '../text/format.js'
 import { MODES, matchExpected } from './expected.js'
 import { codeJudge, modelJudge } from './kinds.js'
 import { COMMON, checkJudgeOptions, MODEL } from './options.js'
-import { hasTrajectory, inputOf, SECTIONS, type Section, sourcesOf } from './sections.js'
+import { hasTrajectory, inputOf, refuseGap, SECTIONS, type Section, sourcesOf } from './sections.js'
 import type { Grade, Judge, JudgeOptions, ModelJudgeOptions } from './types.js'
 
 type BuiltInOptions = Omit<ModelJudgeOptions, 'name' | 'rubric'> & { name?: string }
@@ -28,6 +29,7 @@ export function goalMet(options: BuiltInOptions): Judge {
   const more = (record: RunRecord): Section[] => {
     if (record.goal === null && inputOf(record) === null)
       throw new UserError('The case has neither a goal nor an input.')
+    refuseGap(gapHiding(record, ['tool_calls']))
     return hasTrajectory(record) && !options.include?.includes('trajectory') ? SECTIONS.trajectory(record) : []
   }
   return modelJudge(

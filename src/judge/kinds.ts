@@ -5,6 +5,7 @@ import { UserError } from '../errors/user-error.js'
 import { hashValue, sha256 } from '../json/hash.js'
 import { isObject } from '../json/raw.js'
 import { shown } from '../options/check.js'
+import { watchReads } from '../record/gaps.js'
 import { isSameModel } from '../record/metrics.js'
 import type { RunRecord } from '../record/schema.js'
 import { fromStorable, messageOf, toStorable } from '../record/storable.js'
@@ -16,7 +17,7 @@ import { askModel, type JudgeAnswer } from './model.js'
 import { probesOf } from './probes.js'
 import { judgePrompt } from './prompt.js'
 import { readVerdict } from './reply.js'
-import { basics, inputOf, SECTIONS, type Section } from './sections.js'
+import { basics, inputOf, refuseGap, SECTIONS, type Section } from './sections.js'
 import { sourceOf } from './source-text.js'
 import type {
   CodeJudgeOptions,
@@ -64,7 +65,9 @@ export function codeJudge(options: CodeJudgeOptions, identity: unknown = sourceO
     rubric: null,
     async sample(record, signal) {
       const readBytes = (path: string): Buffer => readRecordedFile(record, path)
-      const grade = await options.grade(record, { readBytes, readFile: (path) => readBytes(path).toString(), signal })
+      const { watched, gap } = watchReads(record)
+      const grade = await options.grade(watched, { readBytes, readFile: (path) => readBytes(path).toString(), signal })
+      refuseGap(gap())
       return readGrade(grade, options.threshold)
     },
   }

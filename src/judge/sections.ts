@@ -1,8 +1,10 @@
 // What a model judge is shown of a record. Nothing here may vary between runs, or replay would miss.
+
 import { isUtf8 } from 'node:buffer'
 import { UserError } from '../errors/user-error.js'
 import { answerOf } from '../record/answer.js'
-import type { RunRecord, ToolCall } from '../record/schema.js'
+import { gapHiding } from '../record/gaps.js'
+import type { Gap, RunRecord, ToolCall } from '../record/schema.js'
 import { isOpaque } from '../record/stored-data.js'
 import { asText } from '../text/format.js'
 import { readMessages, systemText } from '../wire/messages.js'
@@ -74,6 +76,11 @@ export function hasTrajectory(record: RunRecord): boolean {
   return record.tool_calls.length > 0 || record.evidence.includes('tool_calls')
 }
 
+/** A judge gives no verdict on calls of which some may be missing. */
+export function refuseGap(gap: Gap | undefined): void {
+  if (gap) throw new UserError(`The judge reads the agent's calls, and the record may lack some. ${gap.detail}`)
+}
+
 function need(has: boolean, what: string): void {
   if (!has) throw new UserError(`The judge includes ${what}, which this record does not hold.`)
 }
@@ -90,6 +97,7 @@ const orNone = (label: string, texts: string[]): Section[] =>
 export const SECTIONS: Record<Include, (record: RunRecord) => Section[]> = {
   trajectory(record) {
     need(hasTrajectory(record), 'the tool calls')
+    refuseGap(gapHiding(record, ['tool_calls']))
     return [['trajectory', record.tool_calls.map(step).join('\n\n') || 'No tool was called.']]
   },
   files(record) {

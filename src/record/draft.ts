@@ -5,6 +5,7 @@ import { hashValue } from '../json/hash.js'
 import { asText } from '../text/format.js'
 import { blankRecord } from './blank.js'
 import { CALL_LISTS, type CallList } from './call-lists.js'
+import { callGaps, hidesSpending } from './gaps.js'
 import { agentCost } from './metrics.js'
 import { type AskedCall, type HandlerRun, pairHandlers } from './pairing.js'
 import type { Evidence, LlmCall, RunRecord } from './schema.js'
@@ -114,6 +115,7 @@ export function assemble(draft: Draft): RunRecord {
     tool_schema_hash: facts.tool_schema_hash ?? hashOfFirst(calls, 'tools'),
     temperature: calls[0]?.temperature ?? null,
     final_message: finalMessage(draft),
-    cost_usd: agentCost(facts),
+    gaps: callGaps(facts),
+    cost_usd: hidesSpending(facts) ? null : agentCost(facts),
   })
 }

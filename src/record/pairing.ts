@@ -49,6 +49,15 @@ function likeness(sent: unknown, received: unknown): number {
   return (shared + 0.01) / (Math.max(ours.length, theirs.size) + 0.01)
 }
 
+const leavesOf = (value: unknown): string[] =>
+  typeof value === 'object' && value !== null ? Object.values(value).flatMap(leavesOf) : [loosely(value)]
+
+/** From 0 to 1: how many values arrived under any key, as when a loop renames or unpacks the arguments. */
+function sharedValues(sent: unknown, received: unknown): number {
+  const [ours, theirs] = [new Set(leavesOf(sent)), new Set(leavesOf(received))]
+  return [...theirs].filter((leaf) => ours.has(leaf)).length / Math.max(theirs.size, 1)
+}
+
 function fit(run: HandlerRun, call: ToolCall, someWereRejected: boolean): number {
   const answered = call.result_seen_by !== null
   const sent =
@@ -56,6 +65,7 @@ function fit(run: HandlerRun, call: ToolCall, someWereRejected: boolean): number
   return (
     (run.call_id !== null && run.call_id === call.call_id ? 1000 : 0) +
     100 * likeness(call.arguments_parsed, run.arguments) +
+    50 * sharedValues(call.arguments_parsed, run.arguments) +
     (answered && run.error === null && asText(sent) === asText(run.result) ? 200 : 0) +
     (answered && call.error !== null && run.error === null ? -20 : 0) +
     (run.thread_id === call.thread_id ? 10 : 0) +
@@ -145,11 +155,22 @@ export function pairHandlers(calls: readonly AskedCall[], given: readonly Handle
 
   const runOf = new Map<ToolCall, HandlerRun>()
   const unpaired = new Set(runs)
-  for (const { run, call } of pairs) if (!runOf.has(call) && unpaired.delete(run)) runOf.set(call, run)
+  const inDoubt = new Set<ToolCall>()
+  for (const { run, call, score } of pairs) {
+    if (runOf.has(call) || !unpaired.delete(run)) continue
+    const tied = pairs
+      .filter((other) => other.run === run && other.score === score && other.call.llm_call === call.llm_call)
+      .flatMap((other) => (runOf.has(other.call) ? [] : other.call))
+    // Order may choose only among calls that asked for the same.
+    if (tied.every((other) => other === call || likeness(other.arguments_parsed, call.arguments_parsed) > 0.999))
+      runOf.set(call, run)
+    else if (run.error !== null || run.duration_ms === null) for (const other of tied) inDoubt.add(other)
+  }
 
   const paired = calls.map((call): AskedCall => {
     const run = runOf.get(call)
-    return run ? withRun(call, run) : call
+    // One of these did not end well, and it is not known which.
+    return run ? withRun(call, run) : inDoubt.has(call) ? { ...call, completed: false } : call
   })
   for (const run of [...unpaired].reverse()) {
     const unasked = blankToolCall({ name: run.name, call_id: run.call_id, thread_id: run.thread_id })
