@@ -26,7 +26,8 @@ const HIDES = new Map<string, readonly Need[]>([
 export const GAP_WARNING = 'Gap: '
 
 /** Whether a gap can hide something of this kind. */
-export const hides = ({ kind }: Gap, need: Need): boolean => (HIDES.get(kind) ?? EVERYTHING).includes(need)
+export const hides = ({ kind }: Pick<Gap, 'kind'>, need: Need): boolean =>
+  (HIDES.get(kind) ?? EVERYTHING).includes(need)
 
 /** A gap, with the index of the model call before which it hides nothing. */
 type PlacedGap = Gap & { from?: number }

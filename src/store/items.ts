@@ -1,5 +1,7 @@
 // Items are read off records, so a run that was killed before it wrote them still has them.
+
 import { hashValue } from '../json/hash.js'
+import { callGaps } from '../record/gaps.js'
 import { latencyOf, usageOf } from '../record/metrics.js'
 import type { Grading, RunRecord, Status, Verdict } from '../record/schema.js'
 import { laterSetups } from '../record/setups.js'
@@ -35,6 +37,7 @@ function testItem(record: RunRecord, codeSha256: string | null): Item {
   const verdict = VERDICTS[record.status]
   const ended = new Date(Date.parse(record.started_at ?? '') + (record.wall_clock_ms ?? 0))
   const later = laterSetups(calls).map(({ setup }) => setup)
+  const gaps = [...new Set(callGaps(record).map(({ kind }) => kind))]
   const reference = [record.goal, record.expected, record.annotations]
   return {
     run_id: record.suite_run_id ?? '',
@@ -61,6 +64,7 @@ function testItem(record: RunRecord, codeSha256: string | null): Item {
     verdict,
     score: verdict === 'PASS' ? 1 : verdict === 'FAIL' ? 0 : null,
     evidence: record.error?.message ?? record.skip_reason,
+    ...(gaps.length > 0 && { gaps }),
     tool_calls: record.tool_calls.map(({ call_id, name, arguments_raw, completed, result_raw, error }) => ({
       call_id,
       name,

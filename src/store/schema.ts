@@ -72,6 +72,8 @@ export const itemSchema = z.object({
   tool_calls: z.array(
     z.object({ call_id: text, name: z.string(), arguments_raw: text, result_sha256: text, error: text }),
   ),
+  /** On the `test` row, the kinds of the record's gaps, if it has any. */
+  gaps: z.array(z.string()).optional(),
   injection_probe: probeSchema.nullable(),
   /** The record's folder, from the run's root. */
   record: z.string(),

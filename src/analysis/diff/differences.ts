@@ -1,5 +1,6 @@
 // What differs between two executions of a case. `dataset_version` is not asked, since editing one row changes
 // it for every case; nor is `harness_sha`, since every commit does.
+import { hides } from '../../record/gaps.js'
 import { type EditedFiles, unseenEdits } from './edited-files.js'
 import { laterAgentEdits } from './handoffs.js'
 import type { Pair } from './pairs.js'
@@ -149,6 +150,7 @@ export class Differences {
       differences,
       attribution: factors.length > 1 ? 'confounded' : (factors[0] ?? 'noise'),
       parting: trials ? partingOf(...trials) : null,
+      ...(trials?.some(({ gaps }) => gaps?.some((kind) => hides({ kind }, 'tool_calls'))) && { has_gaps: true }),
     }
   }
 }

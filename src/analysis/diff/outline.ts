@@ -95,7 +95,8 @@ function graderFacts(one: GraderDiff, { noise_floors }: RunDiff): OutlineBlock {
   ])
 }
 
-function partingText({ parting }: Flip): string {
+function partingText({ parting, has_gaps }: Flip): string {
+  if (has_gaps) return 'unknown: a gap may hide calls'
   if (!parting) return 'same calls and answer'
   const { step, differs, before, after } = parting
   const call = (one: TrajectoryStep | null): string =>

@@ -37,6 +37,7 @@ type Kept =
   | 'output_text'
   | 'evidence'
   | 'tool_calls'
+  | 'gaps'
 
 /** What is compared of an item. Its long texts are replaced by fingerprints. */
 export interface Trial extends Pick<Item, Kept> {
@@ -112,6 +113,7 @@ function trialOf(item: Item, vocabulary: Vocabulary | undefined, last: Trial | u
     output_text: isTest ? fingerprint(output) : null,
     evidence: fingerprint(item.evidence ?? null),
     tool_calls: isTest ? (item.tool_calls?.map(shortCall) ?? []) : [],
+    gaps: item.gaps,
     output_length: output?.length ?? null,
     vocabulary: vocabulary && output !== null ? vocabularyShare(output, vocabulary) : null,
   }

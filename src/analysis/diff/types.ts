@@ -67,6 +67,8 @@ export interface Flip {
   attribution: Factor | 'confounded' | 'noise'
   /** Null if the calls and the answer are the same. */
   parting: Parting | null
+  /** Set if a gap on either side can hide tool calls, so that `parting` covers only what was seen. */
+  has_gaps?: true
 }
 
 /** How the cases in which a factor differs came out. */
