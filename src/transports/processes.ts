@@ -24,9 +24,9 @@ export const PROXIED = 'RUNRECORD_PROXIED'
 export const PRELOAD = ownFile('preload.cjs')
 
 /** Notes a sighting each time that some code, perhaps another case's, gives work to a process. */
-function onWork(targets: [owner: object | null, method: string][], sightings: Sighting[]): void {
+function onWork(targets: [owner: object | null, method: string][], sightings: Iterable<Sighting>): void {
   for (const [owner, method] of targets) {
-    if (owner) before(owner, method, () => sightings.map((one) => currentSite()?.caller().notice(one)))
+    if (owner) before(owner, method, () => [...sightings].map((one) => currentSite()?.caller().notice(one)))
   }
 }
 
@@ -55,7 +55,12 @@ const rulesFor = ({ rules }: Site, caller: Caller): Site['rules'] =>
 function launchFor(site: Site, { argv, cwd, env, blocks, start }: Launch): void {
   const { rules } = site
   const caller = site.caller()
+  // Under Node's permission model a process may not even read the preload.
+  const isConfined = [...argv, env.NODE_OPTIONS].some((arg) =>
+    /(?:^|\s)--(?:experimental-)?permission\b/.test(arg ?? ''),
+  )
   const names = unseenPrograms(rules, argv, cwd, env.PATH)
+  if (isConfined && rules.programs.node !== 'no-model') names.push('node')
   const model = names.find((name) => rules.programs[name] === 'model')
   if (model && rules.sealed) throw new UserError(`Replay does not start ${model}, which is declared to call a model.`)
   const unseen = names.length > 0 && !isMcpServer() ? names.map((name): Sighting => ({ kind: 'program', name })) : []
@@ -69,7 +74,11 @@ function launchFor(site: Site, { argv, cwd, env, blocks, start }: Launch): void 
   try {
     child = start({
       ...(rules.sealed && names.length > 0 && !env[PROXIED] ? cutOff(env) : env),
-      NODE_OPTIONS: options.includes(preload) ? options : `${preload} ${options}`.trim(),
+      NODE_OPTIONS: isConfined
+        ? options.replace(preload, '')
+        : options.includes(preload)
+          ? options
+          : `${preload} ${options}`.trim(),
       [INTRODUCTION]: JSON.stringify({ rules: rulesFor(site, caller), token, notes } satisfies Introduction),
     })
   } finally {
@@ -85,6 +94,7 @@ function launchFor(site: Site, { argv, cwd, env, blocks, start }: Launch): void 
     [
       [child, 'send'],
       [child.stdin, 'write'],
+      [child.stdin, 'end'],
     ],
     used,
   )
@@ -104,6 +114,24 @@ function startThread(construct: (options: WorkerOptions) => threads.Worker, opti
       execArgv: ['--require', PRELOAD, ...flags.filter((flag) => !refused.includes(flag))],
     })
   }
+}
+
+/** Threads that were given a port of their own, as those of a pool are. A message on any port may be work for them. */
+const onPorts = new Set<Sighting>()
+let portsHooked = false
+
+function followWork(worker: threads.Worker, token: string, transferred: unknown): void {
+  const use: Sighting = { kind: 'use', token }
+  const notePorts = (list: unknown): void => {
+    if (!Array.isArray(list) || !list.some((item) => item instanceof threads.MessagePort)) return
+    if (!portsHooked) onWork([[threads.MessagePort.prototype, 'postMessage']], onPorts)
+    portsHooked = true
+    onPorts.add(use)
+    worker.once('exit', () => onPorts.delete(use))
+  }
+  notePorts(transferred)
+  before(worker, 'postMessage', (_, list) => onPorts.has(use) || notePorts(list))
+  onWork([[worker, 'postMessage']], [use])
 }
 
 /** Brings the Node processes and worker threads that are started from now on into sight, and notices other programs. */
@@ -126,7 +154,7 @@ export function hookProcesses(): void {
       )
       try {
         const worker = startThread(construct, options ?? {})
-        if (token !== undefined) onWork([[worker, 'postMessage']], [{ kind: 'use', token }])
+        if (token !== undefined) followWork(worker, token, options?.transferList)
         return worker
       } finally {
         threads.setEnvironmentData(INTRODUCTION, undefined as never)

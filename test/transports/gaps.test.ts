@@ -42,6 +42,7 @@ test.for([
   ['websocket', 'unknown_protocol', `${other}/v1/realtime over a WebSocket`],
   ['grpc', 'unknown_protocol', 'over HTTP/2 or gRPC'],
   ['program', 'other_process', `evals({ programs: { "perl": 'no-model' } })`],
+  ['confined node', 'other_process', 'The agent ran node,'],
   ['program in a pipeline', 'other_process', 'The agent ran perl,'],
   ['program that is a model', 'other_process', 'The agent ran ask-llm,'],
   ['server', 'other_process', `evals({ hosts: { '${other}': 'no-model' } })`],
@@ -63,6 +64,7 @@ test.for([
   'database',
   'profile',
   'own service',
+  'pool with ports',
 ])('%s is no gap, and runs in replay', (name) => {
   for (const records of [live, replayed]) expect(records[`gaps/${name}`]).toMatchObject({ status: 'passed', gaps: [] })
 })
