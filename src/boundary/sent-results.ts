@@ -2,10 +2,10 @@
 // results for an agent whose handlers we cannot see.
 
 import type { Attempt } from '../attempt/attempt.js'
-import { isRefusal } from '../host/frameworks/refusals.js'
 import type { ToolCall } from '../record/schema.js'
 import { asText } from '../text/format.js'
 import type { Protocol, SentResult } from '../wire/protocol.js'
+import { isRefusal } from '../wire/refusals.js'
 
 interface Waiting {
   at: number
