@@ -22,10 +22,11 @@ export const toolServers = new Set<() => Promise<Pick<OfferedTool, 'name' | 'des
 
 /** A module that a case imports is there for the later cases too. */
 function isLoadingModule(): boolean {
-  const { stackTraceLimit } = Error
-  Error.stackTraceLimit = 16
+  const { stackTraceLimit, prepareStackTrace } = Error
+  // Vitest would look each frame up in its source map.
+  Object.assign(Error, { stackTraceLimit: 16, prepareStackTrace: undefined })
   const { stack = '' } = new Error()
-  Error.stackTraceLimit = stackTraceLimit
+  Object.assign(Error, { stackTraceLimit, prepareStackTrace })
   return /ModuleJob\w*\.run|Module\._compile|unInlinedModule/.test(stack)
 }
 
@@ -73,6 +74,18 @@ function isJudgesOwn(scope: Scope | undefined, pattern: string, tool: string): b
   return !scope.attempt.draft.llm_calls.some(({ tools }) => offeredTools(tools).some(({ name }) => name === tool))
 }
 
+/** Nothing shows beforehand that a loop calls the wrapped handler. It may also have refused the call itself, so this is no error. */
+function warnIfBypassed(attempt: Attempt, tool: string): void {
+  const { tool_calls, handler_runs } = attempt.draft
+  const wasAnswered = tool_calls.some(
+    (call) => call.name === tool && call.result_seen_by !== null && call.error === null,
+  )
+  if (wasAnswered && !handler_runs.some(({ name }) => plainName(name) === plainName(tool)))
+    attempt.warn(
+      `The model got a result for "${oneLine(tool)}" that did not come through tool() or an MCP client. If a handler gave it, that handler is not controlled.`,
+    )
+}
+
 function whyHosted(controls: ToolControls, request: Request, offered: OfferedTool[]): string | undefined {
   const { names, unlisted } = hostedOffers(request)
   for (const name of names) {
@@ -100,7 +113,10 @@ async function whyUnreachable(
     const name = JSON.stringify(oneLine(tool.name))
     if (remote)
       return `The tool ${name} ${control.words}, but its agent runs in another process or thread, where the handler cannot be stopped. Call the agent from the test's own process. ${orLive(tool.name)}`
-    if (isWrapped(tool.name, scope?.attempt) || (await isOnServer(tool))) continue
+    if (isWrapped(tool.name, scope?.attempt) || (await isOnServer(tool))) {
+      if (scope) warnIfBypassed(scope.attempt, tool.name)
+      continue
+    }
     return (
       `The tool ${name} ${control.words}, but its handler is out of reach: the loop is your own, or its framework is bundled or not hooked. ` +
       `Wrap the handler in tool(${name}, handler) from vitest-runrecord/agent, as its module loads or in each case. ${orLive(tool.name)}`

@@ -29,6 +29,7 @@ export interface SuiteOptions {
   continueOnError?: boolean
   /** Milliseconds for each input. */
   timeout?: number
+  tools?: SuiteSpec['tools']
 }
 
 /** A suite that has been checked, and can be run any number of times. */
@@ -55,6 +56,7 @@ function specOf(options: SuiteOptions): SuiteSpec {
     concurrency: options.concurrency ?? (continueOnError ? DEFAULT_CONCURRENCY : 1),
     continueOnError,
     timeout: options.timeout,
+    tools: options.tools,
   }
 }
 

@@ -54,12 +54,12 @@ export function configure(spec: SuiteSpec, configUrl: string): ViteUserConfig {
   }
   // Vitest 5 caches transforms by a file's text on disk, and the eval file's is the same for every agent.
   const uncached = { cache: false as const, fsModuleCache: false }
-  const { concurrency, timeout } = spec
+  const { concurrency, timeout, tools } = spec
   return {
     cacheDir: join(folder, '.vite'),
     css: { postcss: {} },
     resolve: { tsconfigPaths: true },
-    plugins: [evals({ runsDir: resolve(spec.runsDir), include: [SUITE_FILE], concurrency, timeout }), plugin],
+    plugins: [evals({ runsDir: resolve(spec.runsDir), include: [SUITE_FILE], concurrency, timeout, tools }), plugin],
     test: { name: PROJECT, dir: folder, ...uncached, provide: { [PROVIDED]: { spec, inputs } } },
   }
 }

@@ -1,3 +1,4 @@
+import type { ToolPolicies } from '../plan/tool-policies.js'
 import type { AgentRef } from './agent-ref.js'
 
 /** A suite with no test file. It is written into the suite's Vitest config, so it is plain data. */
@@ -12,6 +13,7 @@ export interface SuiteSpec {
   concurrency: number
   continueOnError: boolean
   timeout?: number
+  tools?: ToolPolicies
 }
 
 /** The eval file that all such suites share, in the folder of their configs. Its real text is made as it loads. */

@@ -18,7 +18,7 @@ export const tools = {
   broken: tool('broken', async () => { ran('broken'); throw Object.assign(new TypeError('down'), { status: 503 }) }),
   odd: tool('odd', async () => (ran('odd'), { rows: [new URL('http://shop')] })),
 }
-export async function agent(content) {
+export async function agent(content, { pay = tools.pay } = {}) {
   const messages = [{ role: 'system', content: 'Help.\\nBe brief.' }, { role: 'user', content }]
   const offered = ['pay', 'wipe'].map((name) => ({ type: 'function', function: { name } }))
   for (;;) {
@@ -29,7 +29,7 @@ export async function agent(content) {
     messages.push(message)
     for (const { id, function: call } of message.tool_calls) {
       const args = { ...JSON.parse(call.arguments), idempotency_key: Math.random() }
-      const result = await tools[call.name](args).catch((error) => error.message)
+      const result = await { ...tools, pay }[call.name](args).catch((error) => error.message)
       messages.push({ role: 'tool', tool_call_id: id, content: JSON.stringify(result.balance ?? result) })
     }
   }
@@ -82,6 +82,8 @@ describe('beside a reset', { concurrent: true, tools: { pay: 'live' } }, () => {
   })
   test('resets', async () => { await new Promise((done) => setTimeout(done, 50)); vi.resetAllMocks(); resolve() })
 })
+for (const nth of [1, 2]) test('imports its agent ' + nth, { tools: { lazy: 'deny' } }, async ({ run }) => run.agent('hi', (await import('./lazy.js')).ask))
+test('bypasses its wrapper', { tools: { pay: 'deny' } }, ({ run }) => run.agent('pay 1', (input) => agent(input, { pay: async () => 'paid' })))
 test('unrecordable', { tools: { odd: 'auto' } }, () => tools.odd())
 test('misspelt', { tools: { wpie: 'deny' } }, () => {})`
 
@@ -122,6 +124,12 @@ describe('from earlier runs', () => {
 test('retries', ({ run }) => run.agent('pay 2', agent))
 test('values', () => [1, 2].map(() => tools.add(1, 2)))`,
       'edges.eval.test.ts': edges,
+      'lazy.js': `import { tool } from 'vitest-runrecord/agent'
+await new Promise((resolve) => setTimeout(resolve))
+const make = (name) => tool(name, () => {})
+;['lazy'].map(make)
+export const ask = (content) => fetch(process.env.MODEL + '/v1/chat/completions', { method: 'POST', body: JSON.stringify({ model: 'm',
+  messages: [{ role: 'user', content }], tools: [{ type: 'function', function: { name: 'lazy' } }] }) }).then((reply) => reply.text())`,
     })
     edged = await evals()
   }, 300_000)
@@ -156,12 +164,17 @@ test('values', () => [1, 2].map(() => tools.add(1, 2)))`,
     for (const name of [
       'outside a case',
       'after its case',
+      'imports its agent 2',
       'denied/through a mock',
       'denied/row',
       'beside a reset/keeps its mock',
     ])
       expect(edged.records[`edges/${name}`], name).toMatchObject({ error: null, status: 'passed' })
     expect(edged.records['edges/denied/under a judge'].error.message).toContain('by the judge')
+  })
+
+  test('a loop that goes round its wrapper gets a warning', () => {
+    expect(edged.records['edges/bypasses its wrapper'].warnings).toEqual([expect.stringContaining('not controlled')])
   })
 
   test('a value that cannot come back is refused by name', () => {
@@ -218,3 +231,16 @@ test('recordings in git behave like snapshots', async () => {
   expect(refused.all).toContain('eval/recordings/a/retries.json:5: this recording has a merge conflict')
   expect(files()).toEqual({ ...kept, retries: conflicted })
 }, 300_000)
+
+test("an input suite's subprocess obeys --tool", async () => {
+  const { project, run } = open({
+    'main.js': `import { agent } from './agent.js'\nexport const main = ({ say }) => agent(say, {})`,
+    'inputs.json': JSON.stringify([{ id: 'a', goal: 'Wipe', args: { say: 'wipe' }, working_dir: 'work' }]),
+    'work/empty': '',
+  })
+  const { all, records } = await run(() =>
+    project.cli(['run', '--agent', 'main.js', '--inputs', 'inputs.json', '--tool', 'wipe=deny']),
+  )
+  expect(records.a.tool_calls, all).toMatchObject([{ name: 'wipe', answered_by: 'denial' }])
+  expect(existsSync(`${project.runs()[0].dir}/cases/a/workdir/ran.log`)).toBe(false)
+}, 120_000)

@@ -1,11 +1,25 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { UserError } from '../../errors/user-error.js'
+import { checkOptions, shown } from '../../options/check.js'
+import { TOOL_POLICIES, type ToolPolicies } from '../../plan/tool-policies.js'
 import { checkFolderName } from '../../store/create-run.js'
 import { readIfThere } from '../../store/files.js'
 import { IN_RUN } from '../../store/layout.js'
 import { defineCommand, numberFlag } from '../command.js'
 import { runIdFlag, runIdOf } from '../run-id.js'
+
+function policiesOf(settings: readonly string[]): ToolPolicies {
+  const pairs = settings.map((setting) => {
+    const [, name, policy] = /^(.+)=(.*)$/.exec(setting) ?? []
+    if (name === undefined)
+      throw new UserError(`--tool takes a name and a policy, such as issue_refund=deny, not ${shown(setting)}.`)
+    return [name, policy]
+  })
+  const tool = Object.fromEntries(pairs)
+  checkOptions('runrecord run', { tool }, { tool: TOOL_POLICIES })
+  return tool
+}
 
 export default defineCommand({
   summary: 'Run an agent on a file of inputs, with no test file',
@@ -16,6 +30,7 @@ export default defineCommand({
     goal: { value: 'text', help: 'One input with this goal, in place of --inputs' },
     graders: { value: 'module', help: 'A module whose default export is an array of judges' },
     'judge-model': { value: 'model', help: 'Grade each goal with this model: anthropic:<id> or openai:<id>' },
+    tool: { value: 'name=policy', multiple: true, help: 'Give a tool or a glob a policy: live, auto, replay or deny' },
     'run-id': runIdFlag,
     name: { value: 'eval-name', help: "Keep the suite's runs in a folder of this name" },
     concurrency: { value: 'n', help: 'How many inputs run at once (default: 5, or 1 with --no-continue-on-error)' },
@@ -38,6 +53,7 @@ export default defineCommand({
       ...{ agent, inputs, goal, graders, model, runsDir },
       concurrency: numberFlag('concurrency', flags.concurrency, { min: 1, max: 1024, whole: true }),
       timeout: numberFlag('timeout', flags.timeout, { whole: true }),
+      ...(flags.tool?.length && { tools: policiesOf(flags.tool) }),
       continueOnError: !flags['no-continue-on-error'],
     })
     const run = await launchVitest({
