@@ -2,6 +2,8 @@
 // results for an agent whose handlers we cannot see.
 
 import type { Attempt } from '../attempt/attempt.js'
+import { agentScope } from '../attempt/scope.js'
+import { matchUp } from '../record/match-up.js'
 import type { ToolCall } from '../record/schema.js'
 import { asText } from '../text/format.js'
 import type { Protocol, SentResult } from '../wire/protocol.js'
@@ -19,21 +21,20 @@ function sharedPrefix(a: readonly unknown[], b: readonly unknown[]): number {
   return length
 }
 
-/** Gives each call one of `results`, taking from the end, since an id may have been used in an earlier turn too. */
-function match(calls: Waiting[], results: SentResult[]): Map<Waiting, SentResult> {
-  const matched = new Map<Waiting, SentResult>()
-  const sameId = (call: ToolCall, result: SentResult): boolean => !!call.call_id && call.call_id === result.call_id
-  const couldBe = (call: ToolCall, result: SentResult): boolean =>
-    call.answered_by !== 'provider' &&
-    !(call.call_id && result.call_id) &&
-    (result.name === null || result.name === call.name)
-  for (const fits of [sameId, couldBe]) {
-    for (const waiting of calls.toReversed()) {
-      const index = matched.has(waiting) ? -1 : results.findLastIndex((result) => fits(waiting.call, result))
-      if (index !== -1) matched.set(waiting, results.splice(index, 1)[0] as SentResult)
-    }
-  }
-  return matched
+const sameId = ({ call }: Waiting, result: SentResult): boolean => !!call.call_id && call.call_id === result.call_id
+const couldBe = ({ call }: Waiting, result: SentResult): boolean =>
+  call.answered_by !== 'provider' &&
+  !(call.call_id && result.call_id) &&
+  (result.name === null || result.name === call.name)
+
+/** Notes that the user did not approve a call. The model is then sent an ordinary result, in any words. */
+export function noteRefusal(callId: string | null): void {
+  const attempt = agentScope()?.attempt
+  const at = attempt?.draft.tool_calls.findLastIndex((call) => callId !== null && call.call_id === callId) ?? -1
+  // Later requests hold the refusal again, when the id may stand for a newer call that has been answered.
+  const call = attempt?.draft.tool_calls[at]
+  if (call?.result_seen_by === null && !attempt?.draft.handler_runs.some((run) => run.call_id === callId))
+    attempt?.update('tool_calls', at, { error: 'The call was not approved.' })
 }
 
 /** Records the tool results that model call number `index` is the first to carry. */
@@ -54,13 +55,17 @@ export function noteSentResults(attempt: Attempt, protocol: Protocol, index: num
     seen = Math.max(seen, shared)
     if (shared > 0 && shared === llm_calls[other]?.request_messages?.length) break
   }
-  const results = protocol.sentResults(messages, seen)
+  // From the end, since an id may have been used in an earlier turn too.
+  const results = protocol.sentResults(messages, seen).toReversed()
 
   // Parallel conversations may use the same ids, so the one that this request continues chooses first.
   for (const [, calls] of [...byReply].sort(([a], [b]) => sharedWith(b) - sharedWith(a) || b - a)) {
-    for (const [{ at }, { content, is_error }] of match(calls, results)) {
-      const result = content ?? null
-      const error = is_error || isRefusal(result) ? asText(result) : null
+    const matched = matchUp(calls.reverse(), results, [sameId, couldBe])
+    for (const [nth, { at, call }] of calls.entries()) {
+      const sent = matched[nth]
+      if (!sent) continue
+      const result = sent.content ?? null
+      const error = sent.is_error || isRefusal(result) ? asText(result) : call.error
       attempt.update('tool_calls', at, {
         result_raw: result,
         result_sent: result,

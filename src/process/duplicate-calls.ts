@@ -1,4 +1,5 @@
 // A command can show one call twice: on the wire and in its trace, or in its stdout and in its spans.
+import { matchUp } from '../record/match-up.js'
 import { isSameModel } from '../record/metrics.js'
 import type { LlmCall, ToolCall } from '../record/schema.js'
 
@@ -9,14 +10,10 @@ function pair<Call>(
   idOf: (call: Call) => string | null,
   alike: ((shown: Call, known: Call) => boolean) | undefined,
 ): (number | undefined)[] {
-  const free = new Map(known)
-  const byId = new Map<string | null, number[]>()
-  for (const [at, call] of known) byId.get(idOf(call))?.push(at) ?? byId.set(idOf(call), [at])
-  byId.delete(null)
-  const claim = (at: number | undefined): number | undefined => (at !== undefined && free.delete(at) ? at : undefined)
-  const twins = shown.map((call) => claim(byId.get(idOf(call))?.shift()))
-  if (!alike) return twins
-  return shown.map((call, at) => twins[at] ?? claim([...free].find(([, other]) => alike(call, other))?.[0]))
+  type Known = [number, Call]
+  const sameId = (call: Call, [, other]: Known): boolean => idOf(call) !== null && idOf(call) === idOf(other)
+  const tests = alike ? [sameId, (call: Call, [, other]: Known) => alike(call, other)] : [sameId]
+  return matchUp(shown, [...known], tests).map((twin) => twin?.[0])
 }
 
 /** The twin of each model call. Until both lists are `whole`, only an id is trusted. */

@@ -1,3 +1,4 @@
+import { noteRefusal } from '../../boundary/sent-results.js'
 import { controlsTools, setInReach, withReach } from '../../boundary/tool-reach.js'
 import { isObject } from '../../json/raw.js'
 import { intercept } from '../../transports/intercept.js'
@@ -9,7 +10,7 @@ const hooked = new WeakSet<object>()
 /** OpenAI Agents. Its `tool()` also builds the tools of MCP servers and of `agent.asTool()`. */
 export const openaiAgents: Hook = {
   package: '@openai/agents-core',
-  file: /^dist\/(?:tool|run|utils\/serialize)\.m?js$/,
+  file: /^dist\/(?:tool|run|utils\/serialize|runner\/approvalRejection)\.m?js$/,
   entry: /^dist\/index\.m?js$/,
   names: ['tool'],
   wrap: (original) =>
@@ -27,6 +28,11 @@ export const openaiAgents: Hook = {
   also: {
     'Runner.run': (original) =>
       intercept(original, (call, args) => (controlsTools() ? withReach([], () => call(args)) : call(args))),
+    resolveApprovalRejectionMessage: (original) =>
+      intercept(original, (call, args) => {
+        noteRefusal(textAt(args[0], 'callId'))
+        return call(args)
+      }),
     serializeTool: (original) =>
       intercept(original, (call, args) => {
         const [tool] = args

@@ -1,3 +1,4 @@
+import { noteRefusal } from '../../boundary/sent-results.js'
 import { controlsTools, withReach } from '../../boundary/tool-reach.js'
 import { isObject } from '../../json/raw.js'
 import { type Foreign, intercept, view } from '../../transports/intercept.js'
@@ -25,6 +26,17 @@ const looping = (original: Foreign): Foreign =>
     return withReach(names, () => call([{ ...options, tools: recorded(tools) }, ...rest]))
   })
 
+/** The messages of each request pass through here, with a refused approval still marked as such. */
+const notingRefusals = (original: Foreign): Foreign =>
+  intercept(original, (call, args) => {
+    const messages = isObject(args[0]) && isObject(args[0].prompt) && args[0].prompt.messages
+    const last: unknown = Array.isArray(messages) && messages.at(-1)
+    for (const part of isObject(last) && Array.isArray(last.content) ? last.content : []) {
+      if (textAt(part, 'output', 'type') === 'execution-denied') noteRefusal(textAt(part, 'toolCallId'))
+    }
+    return call(args)
+  })
+
 /** The Vercel AI SDK. From version 6 every tool runs through `executeToolCall`; before, through the other two. */
 export const vercel: Hook = {
   package: 'ai',
@@ -36,5 +48,5 @@ export const vercel: Hook = {
       if (!isObject(options) || !isObject(options.tools) || recordedSets.has(options.tools)) return call(args)
       return call([{ ...options, tools: recorded(options.tools) }, ...rest])
     }),
-  also: { generateText: looping, streamText: looping },
+  also: { generateText: looping, streamText: looping, convertToLanguageModelPrompt: notingRefusals },
 }
