@@ -1,5 +1,6 @@
 import { dirname } from 'node:path'
 import type { Plugin, ViteUserConfig } from 'vitest/config'
+import { flagValues, isProjectConfig } from '../host/vitest/config.js'
 import { ownFile } from '../paths/paths.js'
 import { attach, PROJECT } from './attach.js'
 import { readLaunchOrder } from './launch-order.js'
@@ -18,14 +19,6 @@ const nameOf = (test: TestConfig | undefined): string | undefined =>
   typeof test?.name === 'object' ? test.name.label : test?.name
 const isInline = (project: Project): project is InlineProject =>
   typeof project === 'object' && !(project instanceof Promise)
-
-/** The values given for one of Vitest's flags, which it does not show to a plugin this early. */
-function flagValues(flag: RegExp): string[] {
-  return process.argv.flatMap((arg, at) => {
-    const [name = '', ...value] = arg.split('=')
-    return flag.test(name) ? (value.length > 0 ? value.join('=') : (process.argv[at + 1] ?? [])) : []
-  })
-}
 
 /** What the evals project needs before Vitest resolves it. The rest is set in `attach`. */
 function projectConfig(test: TestConfig, { timeout }: EvalsOptions): void {
@@ -67,7 +60,7 @@ export function evals(given: EvalsOptions = {}): Plugin {
       config.test ??= {}
       const { test } = config
       // Projects that extend the root load its plugins again. A user may also put the plugin in a project of their own.
-      if (config.plugins?.flat().some((plugin) => (plugin as Plugin | undefined)?.name === 'vitest:project')) {
+      if (isProjectConfig(config)) {
         if (nameOf(test) === PROJECT) projectConfig(test, options)
         return
       }

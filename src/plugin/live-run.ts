@@ -7,6 +7,7 @@ import type { TestCase, TestModule } from 'vitest/node'
 import { RunWriter } from '../../reporters/run-directory/writer.js'
 import { Progress } from '../../reporters/terminal/progress.js'
 import { caseIds } from '../fixture/case-ids.js'
+import { containsOnly, taskOf } from '../host/vitest/reporting.js'
 import { fromRoot } from '../paths/paths.js'
 import { blankRecord } from '../record/blank.js'
 import { spendOf } from '../record/metrics.js'
@@ -18,9 +19,6 @@ import { addToCache, type FreshRecord, readFreshRecord } from '../store/replay-c
 import { Sources } from './sources.js'
 import type { Setup, StartedRun } from './start-run.js'
 import { UnusedPatterns } from './unused-patterns.js'
-
-/** Vitest's reporter API wraps the runner's tasks, and keeps them under `task`. */
-const taskOf = <Task>(reported: TestCase | TestModule): Task => (reported as unknown as { task: Task }).task
 
 /** A run in progress. */
 export class LiveRun {
@@ -91,7 +89,7 @@ export class LiveRun {
     this.progress.total -= neverRan.length
     if (config.shard) file.meta.runrecord_shard = { run_id: config.run_id, index: config.shard.index }
     // Vitest 5 says so itself, also of a test that is not declared through this package.
-    if (Reflect.get(file, 'containsOnly')) file.meta.runrecord_only = true
+    if (containsOnly(file)) file.meta.runrecord_only = true
     this.narrowed ||= file.meta.runrecord_only === true
     if (neverRan.length === 0 || file.meta.runrecord_only || this.started.picksTests) return
     const ids = caseIds(file, plan.root, plan.stem)

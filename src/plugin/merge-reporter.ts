@@ -5,6 +5,7 @@ import type { RunnerTask, RunnerTestFile } from 'vitest'
 import type { Reporter, SerializedError, TestModule, TestProject, TestRunEndReason, Vitest } from 'vitest/node'
 import { runSummary } from '../../reporters/terminal/summary.js'
 import { UserError } from '../errors/user-error.js'
+import { mergedFiles } from '../host/vitest/reporting.js'
 import { nearPath } from '../paths/paths.js'
 import { messageOf } from '../record/storable.js'
 import type { EvalsOptions } from './options.js'
@@ -37,7 +38,7 @@ export class MergeReporter implements Reporter {
 
   /** A file that was spread is in every blob. Vitest would count its last copy once for each, so they become one. */
   onInit(): void {
-    const files: RunnerTestFile[] = this.vitest.state.blobs?.files ?? []
+    const files = mergedFiles(this.vitest)
     const first = new Map<string, RunnerTestFile>()
     for (const file of files.splice(0)) {
       const shard = file.meta.runrecord_shard

@@ -1,9 +1,9 @@
 // Lets a candidate prompt stand in for a file that is imported with `?raw`, which Vite reads and no worker does.
+
 import { existsSync, realpathSync } from 'node:fs'
 import type { Plugin } from 'vitest/config'
+import { keepOutOfCache } from '../host/vitest/config.js'
 import type { LaunchOrder } from './launch-order.js'
-
-type DefineCacheKey = (generator: (module: { id: string }) => false | undefined) => void
 
 /** The plugin, with the hooks that a launch order's prompt files need; as it is if there are none. */
 export function withRawOverrides(order: LaunchOrder, plugin: Plugin): Plugin {
@@ -24,9 +24,7 @@ export function withRawOverrides(order: LaunchOrder, plugin: Plugin): Plugin {
     },
     configureVitest(context) {
       // Vitest's module cache goes by the file on disk. It would hide a candidate, or serve one to the user's next run.
-      const { defineCacheKeyGenerator } = context as { defineCacheKeyGenerator?: DefineCacheKey }
-      const define = defineCacheKeyGenerator ?? context.experimental_defineCacheKeyGenerator
-      define(({ id }) => (textFor(id) === undefined ? undefined : false))
+      keepOutOfCache(context, (id) => textFor(id) !== undefined)
       return (plugin.configureVitest as (given: typeof context) => void)(context)
     },
   }

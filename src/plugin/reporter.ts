@@ -4,6 +4,7 @@ import { createRequire } from 'node:module'
 import type { Reporter, SerializedError, TestCase, TestModule, TestRunEndReason, TestSpecification } from 'vitest/node'
 import { labelled, runSummary } from '../../reporters/terminal/summary.js'
 import { Coordinator } from '../coordinator/server.js'
+import { addLiveLine } from '../host/vitest/reporting.js'
 import { nearPath, ownFile } from '../paths/paths.js'
 import { sumKnown } from '../record/metrics.js'
 import { messageOf } from '../record/storable.js'
@@ -15,9 +16,6 @@ import { type Setup, startRun } from './start-run.js'
 import { dropOldWatchRuns, Watch } from './watch.js'
 
 const DEFAULT_KEPT_WATCH_RUNS = 20
-
-/** The part of Vitest's default reporter that draws the live lines at the foot of a terminal. It is not public. */
-type WithLiveLines = { summary?: { createSummary?: () => string[] } }
 
 /** Added beside the user's reporters when the evals project runs. */
 export class EvalsReporter implements Reporter {
@@ -51,14 +49,10 @@ export class EvalsReporter implements Reporter {
   }
 
   onInit(): void {
-    const reporters = (this.#setup.vitest as unknown as { reporters?: WithLiveLines[] }).reporters ?? []
-    for (const { summary } of reporters) {
-      const draw = summary?.createSummary?.bind(summary)
-      if (!summary || !draw) continue
-      summary.createSummary = () =>
-        this.#run ? [...draw().slice(0, -1), labelled([['Evals', this.#run.progress.line()]]), ''] : draw()
-      this.#hasLiveLine = true
-    }
+    this.#hasLiveLine = addLiveLine(
+      this.#setup.vitest,
+      () => this.#run && labelled([['Evals', this.#run.progress.line()]]),
+    )
   }
 
   async onTestRunStart(all: readonly TestSpecification[]): Promise<void> {

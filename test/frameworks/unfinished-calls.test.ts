@@ -41,12 +41,12 @@ beforeAll(async () => {
 })
 
 test.for(['ai', 'agents'])('an approval that %s refuses in words of its own is a tool error', (name) => {
-  expect(records[`${name} true`].error).toBeNull()
-  expect(records[`${name} false`].error.message).toContain('The call was not approved')
+  expect(records[`a/${name} true`].error).toBeNull()
+  expect(records[`a/${name} false`].error.message).toContain('The call was not approved')
 })
 
 test('a case that leaves its agent running is an error that names await', () => {
-  expect(records.forgotten).toMatchObject({
+  expect(records['a/forgotten']).toMatchObject({
     status: 'errored',
     error: { message: expect.stringContaining('await run.agent') },
   })

@@ -1,0 +1,16 @@
+// Vitest turns errors into plain objects, and only their words tell its own apart.
+import type { TestError } from 'vitest'
+
+/** Whether Vitest's own timer ended a test or a hook. */
+export const isVitestTimeout = ({ message }: TestError | Error): boolean =>
+  /^(?:Test|Hook) timed out in \d+ms/.test(message)
+
+/** Whether an error is a failed assertion. Those of `expect.extend` matchers are all named `Error`. */
+export function isAssertion(error: TestError): boolean {
+  return (
+    error.name === 'AssertionError' ||
+    (error.name === 'Error' &&
+      (String(error.constructor).includes('JestExtendError') ||
+        /^Snapshot |^expected (?:any )?number of assertion/.test(error.message)))
+  )
+}

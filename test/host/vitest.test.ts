@@ -1,0 +1,147 @@
+// Each test names one undocumented part of Vitest. The run has none of our code, so a failure means that Vitest moved.
+import { beforeAll, chai, expect, test } from 'vitest'
+import { currentSuite, timeoutFor, withFixturesOf } from '../../src/host/vitest/collector.js'
+import { isAssertion, isVitestTimeout } from '../../src/host/vitest/errors.js'
+import { evaluatingModule, modulesUnder } from '../../src/host/vitest/loaded-modules.js'
+import { makeProject } from '../support/project.js'
+
+const CONFIG = `import { writeFileSync } from 'node:fs'
+const seen = { tests: {}, pluginNames: [] }
+let vitest
+const probe = {
+  name: 'probe',
+  config: (config) => void seen.pluginNames.push(...(config.plugins ?? []).flat().map((one) => one?.name)),
+  configureVitest(context) {
+    seen.cacheKey = typeof (context.defineCacheKeyGenerator ?? context.experimental_defineCacheKeyGenerator)
+    const { sequence } = context.vitest.config
+    sequence.sequencer = class extends sequence.sequencer {
+      sort(specs) { seen.sorted = true; return specs }
+    }
+  },
+}
+const reporter = {
+  onInit: (given) => void (vitest = given),
+  onTestRunEnd(modules) {
+    for (const module of modules) {
+      if (module.moduleId.endsWith('only.test.js')) seen.containsOnly = module.task.containsOnly
+      for (const one of module.children.allTests()) seen.tests[one.name] = { ...one.task?.result, meta: one.meta() }
+    }
+    Object.assign(seen, {
+      major: parseInt(vitest.version),
+      argv: process.argv,
+      summary: vitest.reporters.map((one) => typeof one.summary?.createSummary),
+      blobs: vitest.state.blobs?.files.length,
+      cliOptions: (vitest.config.cliOptions ?? vitest._cliOptions)?.exclude,
+      cliExclude: vitest.config.cliExclude,
+      filter: typeof vitest.specifications?.filterTestsBySource,
+      watcher: typeof vitest.watcher?.onFileChange,
+    })
+    writeFileSync('seen.json', JSON.stringify(seen))
+  },
+}
+const blob = process.argv.includes('--merge-reports') ? [] : ['blob']
+const reporters = [['default', { isTTY: true, summary: true }], ...blob, reporter]
+export default { test: { reporters, projects: [{ plugins: [probe], test: { name: 'p', allowOnly: true } }] } }`
+
+const TESTS = `import { aroundEach, expect, test } from 'vitest'
+aroundEach(async (run, { task }) => {
+  await run()
+  const { result, meta, name } = task
+  Object.assign(meta, { pending: result.pending, note: result.note, retryCount: result.retryCount })
+  meta.errors = result.errors?.map((error) => ({ name: error.name, message: error.message, constructor: String(error.constructor) }))
+  if (name === 'forgiven') Object.assign(result, { state: 'pass', errors: undefined })
+  if (name === 'failed late') Object.assign(result, { state: 'fail', errors: [{ name: 'Error', message: 'late' }] })
+})
+expect.extend({ toNever: () => ({ pass: false, message: () => 'no' }) })
+test('forgiven', { repeats: 1 }, () => expect(1).toBe(2))
+test('failed late', () => {})
+test('skipped', ({ skip }) => skip('why'))
+test('retried', { retry: 1 }, () => expect(1).toBe(2))
+test('slow', { timeout: 1 }, () => new Promise(() => {}))
+test('custom', () => expect(1).toNever())
+test('snapshot', () => expect(1).toMatchInlineSnapshot('2'))
+test('count', () => expect.assertions(1))
+test('crash', () => { throw new Error('no') })`
+
+let seen
+let merged
+beforeAll(async () => {
+  const project = makeProject({
+    'vitest.config.ts': CONFIG,
+    'a.test.js': TESTS,
+    'only.test.js': `import { test } from 'vitest'\ntest.only('only', () => {})`,
+  })
+  await project.vitest(['run', '--exclude=none', '--maxWorkers=1'])
+  seen = JSON.parse(project.read('seen.json'))
+  await project.vitest(['run', '--merge-reports'])
+  merged = JSON.parse(project.read('seen.json'))
+})
+const errorOf = (name) => seen.tests[name].meta.errors[0]
+
+test('a reported test has .task', () => expect(seen.tests.crash.state).toBe('fail'))
+test('an edit of task.result decides a test', () => {
+  expect([seen.tests.forgiven.state, seen.tests['failed late'].state]).toEqual(['pass', 'fail'])
+})
+test('a skip leaves result.pending and result.note', () => {
+  expect(seen.tests.skipped.meta).toMatchObject({ pending: true, note: 'why' })
+})
+test('result.retryCount counts retries', () => expect(seen.tests.retried.meta.retryCount).toBe(1))
+test('the words of a timeout', () => {
+  expect(['slow', 'crash'].map(errorOf).map(isVitestTimeout)).toEqual([true, false])
+})
+test.for(['custom', 'snapshot', 'count'])('the words of a failed %s assertion', (name) => {
+  expect([name, 'crash'].map(errorOf).map(isAssertion)).toEqual([true, false])
+})
+test('containsOnly, from Vitest 5 on', () => expect(seen.major < 5 || seen.containsOnly).toBe(true))
+test("the default reporter's summary", () => expect(seen.summary).toContain('function'))
+test('state.blobs', () => expect(merged.blobs).toBe(2))
+test('the plugin vitest:project', () => expect(seen.pluginNames).toContain('vitest:project'))
+test('flags in process.argv', () => expect(seen.argv).toContain('--exclude=none'))
+test('the cache key generator', () => expect(seen.cacheKey).toBe('function'))
+test('a sequencer that a plugin sets', () => expect(seen.sorted).toBe(true))
+test('cliOptions and cliExclude', () => expect([seen.cliOptions, seen.cliExclude]).toEqual([['none'], ['none']]))
+test('filterTestsBySource', () => expect(seen.filter).toBe('function'))
+test('watcher.onFileChange', () => expect(seen.watcher).toBe('function'))
+
+const timeout = timeoutFor(currentSuite(), {})
+const declaredLast = currentSuite().tasks.at(-1)?.name
+test('getCurrentSuite and its tasks', ({ task }) => {
+  expect([declaredLast, timeout]).toEqual(['watcher.onFileChange', task.timeout])
+})
+
+test.extend({ answer: 42 })(
+  'fixtures are read from toString',
+  withFixturesOf(
+    ({ answer }) => answer,
+    (context) => expect(context.answer).toBe(42),
+  ),
+)
+
+const evaluating = evaluatingModule()
+test('__vitest_worker__ and the module evaluator', ({ task }) => {
+  expect(evaluating).toBe(task.file.filepath)
+  expect([...modulesUnder(task.file.filepath)]).toContainEqual(expect.stringContaining('loaded-modules.ts'))
+})
+
+test("chai's flags", async ({ expect, task }) => {
+  const flags = {}
+  expect.extend({
+    toShowFlags() {
+      for (const key of ['object', 'negate', 'vitest-test', '_name', '_isLastPollAttempt'])
+        flags[key] = chai.util.flag(this.assertion, key)
+      return { pass: false, message: () => 'no' }
+    },
+  })
+  expect(7).not.toShowFlags()
+  expect([flags.object, flags.negate, flags._name, flags['vitest-test'] === task]).toEqual([
+    7,
+    true,
+    'toShowFlags',
+    true,
+  ])
+  await expect
+    .poll(() => 7, { timeout: 20, interval: 5 })
+    .toShowFlags()
+    .catch(() => {})
+  expect(flags._isLastPollAttempt).toBe(true)
+})
