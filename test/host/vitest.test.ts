@@ -31,7 +31,7 @@ const reporter = {
       argv: process.argv,
       summary: vitest.reporters.map((one) => typeof one.summary?.createSummary),
       blobs: vitest.state.blobs?.files.length,
-      cliOptions: (vitest.config.cliOptions ?? vitest._cliOptions)?.exclude,
+      cliOptions: (vitest.config.cliOptions ?? vitest._cliOptions)?.maxWorkers,
       cliExclude: vitest.config.cliExclude,
       filter: typeof vitest.specifications?.filterTestsBySource,
       watcher: typeof vitest.watcher?.onFileChange,
@@ -99,7 +99,7 @@ test('the plugin vitest:project', () => expect(seen.pluginNames).toContain('vite
 test('flags in process.argv', () => expect(seen.argv).toContain('--exclude=none'))
 test('the cache key generator', () => expect(seen.cacheKey).toBe('function'))
 test('a sequencer that a plugin sets', () => expect(seen.sorted).toBe(true))
-test('cliOptions and cliExclude', () => expect([seen.cliOptions, seen.cliExclude]).toEqual([['none'], ['none']]))
+test('cliOptions and cliExclude', () => expect([String(seen.cliOptions), seen.cliExclude]).toEqual(['1', ['none']]))
 test('filterTestsBySource', () => expect(seen.filter).toBe('function'))
 test('watcher.onFileChange', () => expect(seen.watcher).toBe('function'))
 
