@@ -38,4 +38,5 @@ export const COLUMNS: Record<string, (item: Item) => Cell | undefined> = {
   graded_at: (item) => item.graded_at,
   attempt: (item) => item.attempt,
   record: (item) => item.record,
+  stopped_early: (item) => item.stopped_early,
 }

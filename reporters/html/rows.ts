@@ -15,7 +15,7 @@ function excerptOf(text: string, whole = text): string {
 
 function gradedOf(name: string, items: readonly Item[]): Graded {
   const own = items.filter((item) => item.grader === name && !item.injection_probe)
-  const { verdict, passes, scored, score } = caseVerdict(own)
+  const { verdict, passes, scored, score, stopped_early } = caseVerdict(own)
   const against = own.filter((item) => item.verdict !== 'PASS')
   const shown = against.find((item) => item.verdict === verdict) ?? against[0]
   const evidence = shown?.evidence
@@ -26,6 +26,7 @@ function gradedOf(name: string, items: readonly Item[]): Graded {
     passes,
     scored,
     score,
+    ...(stopped_early && { stopped_early }),
     advisory: own.some((item) => item.advisory),
     trial: (shown ?? own[0])?.trial ?? 1,
     reason,

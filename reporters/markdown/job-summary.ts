@@ -3,6 +3,7 @@ import { messageOf } from '../../src/record/storable.js'
 import { countsOf, testVerdicts } from '../../src/store/counts.js'
 import type { RunReader } from '../../src/store/open-run.js'
 import type { Counts, RunResult } from '../../src/store/schema.js'
+import { trialsLabel } from '../../src/store/verdicts.js'
 import { dollars, duration, oneLine, percent, plural } from '../../src/text/format.js'
 import { diffMarkdown, markdownText } from './diff.js'
 
@@ -53,11 +54,11 @@ function usage({
 function failedCases(run: RunReader): string[] {
   const rows: string[][] = []
   let total = 0
-  for (const { id, verdict, passes, scored, reason } of testVerdicts(run)) {
+  for (const { id, verdict, reason, ...trials } of testVerdicts(run)) {
     if (verdict === 'PASS' || verdict === 'SKIP' || ++total > MOST_ROWS) continue
     // After its first paragraph, a matcher's message has a table of calls, which one cell cannot show.
     const [opening = ''] = reason?.trim().split('\n\n', 1) ?? []
-    rows.push([id, scored > 1 ? `${verdict} ${passes}/${scored}` : verdict, opening])
+    rows.push([id, `${verdict} ${trialsLabel(trials)}`.trim(), opening])
   }
   return section('Cases that did not pass', ['case', 'verdict', 'reason'], rows, total)
 }

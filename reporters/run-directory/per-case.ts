@@ -42,7 +42,7 @@ export function resultEntry(attempts: readonly RunRecord[], last: RunRecord, out
 /** The case's entry in `summary.yaml`: for each grader a value, which is null for an error or a skip. */
 export function summaryEntry(items: readonly Item[], last: RunRecord): object {
   const entries = [...byGrader(items)].map(([grader, own]) => {
-    const { verdict, score, passes, scored } = caseVerdict(own)
+    const { verdict, score, passes, scored, stopped_early } = caseVerdict(own)
     const shown = own.find((item) => item.verdict === verdict) ?? own[0]
     const isBoolean =
       grader === TEST_GRADER ||
@@ -56,7 +56,8 @@ export function summaryEntry(items: readonly Item[], last: RunRecord): object {
         rationale: verdict === 'ERROR' ? null : (shown?.evidence ?? null),
         judge_type: shown?.judge_type ?? TEST_GRADER,
         error: verdict === 'ERROR' ? (shown?.evidence ?? 'Some trials did not run.') : undefined,
-        trials: own.length > 1 ? { passed: passes, scored } : undefined,
+        trials: own.length > 1 && !stopped_early ? { passed: passes, scored } : undefined,
+        stopped_after_trial: stopped_early && own.at(-1)?.trial,
         stability: shown?.stability ?? undefined,
         sample_rationales: shown?.stability?.stable === false ? (rationales ?? undefined) : undefined,
       },

@@ -69,6 +69,7 @@ export class Tally {
   readonly #probes = new Map<string, RunResult['probes'][number]>()
   readonly #warnings = new Map<string, number>()
   readonly #latencies: number[] = []
+  readonly #stopped = { cases: 0, trials_saved: 0, judges: new Set<string>() }
   readonly #flaky: string[] = []
   #agent: Pick<RunRecord, 'agent' | 'agent_version'> = { agent: null, agent_version: null }
 
@@ -82,6 +83,11 @@ export class Tally {
       ...caseVerdict(trials),
     }
     this.cases.push(outcome)
+    if (outcome.stopped_early) {
+      this.#stopped.cases++
+      this.#stopped.trials_saved += (trials[0]?.trials ?? 0) - trials.length
+      for (const grader of groups.keys()) if (grader !== TEST_GRADER) this.#stopped.judges.add(grader)
+    }
     if (attempts.some(hidesSpending)) this.casesWithGaps++
     for (const [grader, own] of groups) {
       const verdict = this.#addGrader(grader, own)
@@ -118,7 +124,9 @@ export class Tally {
     const tally = entry(this.graders, grader, (): GraderTally => ({ verdicts: [], scores: [], stability: null }))
     const { verdict, score } = caseVerdict(items)
     tally.verdicts.push(verdict)
-    if (score !== null) tally.scores.push(score)
+    // A mean over just the cases that ran to their end would be more biased still.
+    if (grader === TEST_GRADER && this.#stopped.cases > 0) tally.scores.length = 0
+    else if (score !== null) tally.scores.push(score)
     const sampled = items.flatMap((item) => item.stability ?? [])
     if (sampled[0]) {
       tally.stability ??= { samples: sampled[0].samples, stable_cases: 0, total_cases: 0 }
@@ -128,7 +136,16 @@ export class Tally {
     return verdict
   }
 
+  #stoppedEarly(): RunResult['stopped_early'] {
+    const { cases, trials_saved, judges } = this.#stopped
+    const reason =
+      `stopEarly ended ${plural(cases, 'case')} and saved ${plural(trials_saved, 'trial')}. That would bias pass@k, ` +
+      'pass^k and the share of passing trials, so they are withheld. A flaky case may go unnoticed.'
+    return { cases, trials_saved, judges: [...judges].sort(), reason }
+  }
+
   #passK(): RunResult['pass_k'] {
+    if (this.#stopped.cases > 0) return []
     const most = this.cases.reduce((max, one) => Math.max(max, one.scored), 0)
     return Array.from({ length: most > 1 ? most : 0 }, (_, index) => {
       const k = index + 1
@@ -158,6 +175,7 @@ export class Tally {
       ),
       probes: [...this.#probes.values()],
       pass_k: this.#passK(),
+      ...(this.#stopped.cases > 0 && { stopped_early: this.#stoppedEarly() }),
       flaky: this.#flaky.toSorted(),
       warnings: [...this.#warnings].map(([warning, cases]) => `${warning} (${plural(cases, 'case')})`),
     }

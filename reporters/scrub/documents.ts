@@ -37,6 +37,7 @@ const caseSummary = z.object({
   judge_type: z.enum(['code', 'llm', 'test']),
   error: text,
   trials: numbers('passed', 'scored'),
+  stopped_after_trial: z.number(),
   stability: stabilitySchema,
   sample_rationales: z.array(text),
 })

@@ -80,10 +80,11 @@ export function runSummary(result: RunResult, dir: string): string {
     ['Pass rate', result.cases.pass_rate === null ? [] : rateLine(result.cases)],
     [
       'Trials',
-      trials.map(
-        ({ k, cases, pass_at_k, pass_hat_k }) =>
-          `pass@${k} ${percent(pass_at_k)}, pass^${k} ${percent(pass_hat_k)} over ${plural(cases, 'case')}`,
-      ),
+      result.stopped_early?.reason.split(/(?<=\.) /) ??
+        trials.map(
+          ({ k, cases, pass_at_k, pass_hat_k }) =>
+            `pass@${k} ${percent(pass_at_k)}, pass^${k} ${percent(pass_hat_k)} over ${plural(cases, 'case')}`,
+        ),
     ],
     ['Flaky', firstRows(result.flaky.map((id) => oneLine(id)))],
     ['Tags', namedRates(result.tags)],

@@ -26,7 +26,9 @@ function whyTooLittle(old: DiffSide, current: DiffSide, pairs: readonly Pair[], 
   if (pairs.length * 2 < after.length && failsUnseen)
     return `only ${pairs.length} of this run's ${plural(after.length, 'case')} could be compared, and others failed`
   const { regressed, improved } = changeOf(pairs)
-  const couldRegress = pairs.filter((pair) => pair.before.passes > 0).length
+  const couldRegress = pairs.filter(({ before, byVerdict }) =>
+    byVerdict ? before.verdict === 'PASS' : before.passes > 0,
+  ).length
   if (regressed > improved && couldRegress < FEWEST_TO_TEST)
     return `with ${plural(couldRegress, 'case')} that had passed, a regression cannot be told from chance`
   return undefined

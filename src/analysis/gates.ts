@@ -26,7 +26,7 @@ export interface Gate extends RateGate {
 
 type Totals = Pick<
   RunResult,
-  'cases' | 'tags' | 'judges' | 'cost_usd' | 'judge_cost_usd' | 'test_cost_usd' | 'unpriced_calls'
+  'cases' | 'tags' | 'judges' | 'cost_usd' | 'judge_cost_usd' | 'test_cost_usd' | 'unpriced_calls' | 'stopped_early'
 >
 
 const rateGate = (limits: number | RateGate): RateGate =>
@@ -86,11 +86,11 @@ function checkNamed<Limits, Found>(
   kind: 'tags' | 'judges',
   limits: Record<string, Limits> | undefined,
   found: Record<string, Found>,
-  check: (prefix: string, limits: Limits, found: Found) => GateResult[],
+  check: (prefix: string, limits: Limits, found: Found, name: string) => GateResult[],
 ): GateResult[] {
   return Object.entries(limits ?? {}).flatMap(([name, own]) =>
     Object.hasOwn(found, name)
-      ? check(`${kind}.${name}.`, own, found[name] as Found)
+      ? check(`${kind}.${name}.`, own, found[name] as Found, name)
       : {
           gate: `${kind}.${name}`,
           met: false,
@@ -109,7 +109,11 @@ export function checkGates(gate: Gate, totals: Totals, casesWithGaps = 0): GateR
       ...checkRates(prefix, rateGate(limits), counts),
       ...checkSkips(prefix, gate.maxSkipRate, counts).filter(({ met }) => !met),
     ]),
-    ...checkNamed('judges', gate.judges, totals.judges, (prefix, { minMean, minPassRate }, counts) => {
+    ...checkNamed('judges', gate.judges, totals.judges, (prefix, { minMean, minPassRate }, counts, name) => {
+      if (totals.stopped_early?.judges.includes(name)) {
+        const detail = 'some of its cases stopped early, before this gate was set. Run them again'
+        return [{ gate: `judges.${name}`, met: false, detail }]
+      }
       const rates = checkRates(prefix, { minPassRate }, counts)
       if (minMean === undefined) return rates
       // The mean leaves out errors, so after an outage it would speak for a few cases only.

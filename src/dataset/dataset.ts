@@ -34,9 +34,10 @@ export interface Dataset<Row = Record<string, unknown>> {
 export interface DatasetOptions<Row> {
   /** Checks and types each row. A CSV cell stays text unless this wants a number, boolean, array or object. */
   schema?: RowSchema<Row>
-  /** These four are as on a test, for every row. */
+  /** These are as on a test, for every row. */
   trials?: number
   minTrialPassRate?: number
+  stopEarly?: boolean
   judges?: readonly (Judge | string)[]
   tools?: ToolPolicies
 }
@@ -46,6 +47,7 @@ const RULES: Rules = {
   schema: ANYTHING,
   trials: ANYTHING,
   minTrialPassRate: ANYTHING,
+  stopEarly: ANYTHING,
   judges: ANYTHING,
   tools: TOOL_POLICIES,
 }

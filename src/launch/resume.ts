@@ -8,12 +8,13 @@ import { caseVerdict } from '../store/verdicts.js'
 import { changedSources } from './changed-sources.js'
 import { launchVitest, sameSelection } from './vitest.js'
 
-/** Whether a case passed or failed in all its trials, and has lost none of its records or items. */
+/** Whether a case passed or failed in all the trials that it needed, and has lost none of its records or items. */
 function isSettled(run: RunReader, items: readonly Item[]): boolean {
   const trials = items.filter((item) => item.grader === TEST_GRADER)
   const [first] = trials
-  const { verdict } = caseVerdict(trials)
-  if (trials.length !== first?.trials || trials.some((item) => item.status === 'killed')) return false
+  const { verdict, stopped_early } = caseVerdict(trials)
+  const due = stopped_early ? trials.at(-1)?.trial : first?.trials
+  if (!first || trials.length !== due || trials.some((item) => item.status === 'killed')) return false
   if (verdict !== 'PASS' && verdict !== 'FAIL') return false
   const attempts = run.attemptsOf(first.item_id)
   const outline = (some: readonly Item[]): string =>

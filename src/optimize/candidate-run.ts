@@ -51,21 +51,44 @@ export async function openSuite(
   return { ...launch, caseIds }
 }
 
+/** How one run of a suite differs from the user's own. */
+export interface Candidate {
+  overrides?: RunPlan['promptOverrides']
+  budgetUsd?: number
+  edits?: RunPlan['requestEdits']
+  /** With variables, no recording is used: one can change who answers a request and leave the request as it is. */
+  env?: Record<string, string>
+  /** Whether verdicts are all that is wanted. A score is a mean over trials, and needs all of them. */
+  mayStopEarly?: boolean
+}
+
 /** Runs a suite once, into the folder `into`. It throws if Vitest did not get to the end. */
 export async function runCandidate(
   { order, args, only }: SearchSuite,
   into: string,
-  { overrides, budgetUsd }: { overrides?: RunPlan['promptOverrides']; budgetUsd?: number },
+  { overrides, budgetUsd, edits = [], env, mayStopEarly }: Candidate,
 ): Promise<RunReader> {
   const run = await launchVitest({
     order: {
       into,
       bare: true,
       config: { kind: 'candidate' },
-      options: { ...order.options, mode: 'auto', runId: null, ...(budgetUsd !== undefined && { budgetUsd }) },
-      plan: { ...order.plan, onlyCases: only ?? null, ...(overrides && { promptOverrides: overrides }) },
+      options: {
+        ...order.options,
+        mode: env ? 'live' : 'auto',
+        runId: null,
+        ...(budgetUsd !== undefined && { budgetUsd }),
+      },
+      plan: {
+        ...order.plan,
+        onlyCases: only ?? null,
+        requestEdits: edits,
+        ...(!mayStopEarly && { stopEarly: null }),
+        ...(overrides && { promptOverrides: overrides }),
+      },
     },
     args,
+    env,
     output: 'none',
   })
   if (!run.result || run.result.problems.some((problem) => problem.startsWith('The run was interrupted')))

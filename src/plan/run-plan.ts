@@ -20,6 +20,8 @@ export interface RunPlan {
   sight: SightRules
   trials: number
   minTrialPassRate: number
+  /** Whether cases stop early unless they say otherwise, and the judges whose cases never do. Null if none may. */
+  stopEarly: { byDefault: boolean; exceptJudges: string[] } | null
   /** Workspace paths whose files are collected as artifacts. */
   outputs: string[]
   /** Which logs of a command are kept. */
@@ -61,6 +63,7 @@ export function runPlan(fields: Partial<RunPlan> = {}): RunPlan {
     sight: { folder: '', sealed: false, hosts: {}, programs: {} },
     trials: 1,
     minTrialPassRate: 1,
+    stopEarly: null,
     outputs: [],
     traces: { stdout: true, stderr: true, events: true, metrics: true },
     coordinator: '',

@@ -18,7 +18,10 @@ export interface LaunchOrder {
   /** For a re-score, the stored run that stands in for the agent. */
   storedRun?: string
   plan?: Partial<
-    Pick<RunPlan, 'onlyCases' | 'exceptCases' | 'promptOverrides' | 'requestEdits' | 'experiment' | 'stem'>
+    Pick<
+      RunPlan,
+      'onlyCases' | 'exceptCases' | 'promptOverrides' | 'requestEdits' | 'experiment' | 'stopEarly' | 'stem'
+    >
   >
   /** A run whose `plan.exceptCases` are copied into the new one. */
   resumeFrom?: string

@@ -25,6 +25,8 @@ export interface EvalsOptions {
   trials?: number
   /** The share of a case's trials that must pass; by default all. */
   minTrialPassRate?: number
+  /** Ends each case's trials once its verdict is settled. pass@k and pass^k are then withheld. */
+  stopEarly?: boolean
   /** The most cases in flight, over all workers. */
   concurrency?: number
   /** Once this many US dollars are spent, no further case starts and the run fails. */
@@ -75,6 +77,7 @@ const RULES: Record<keyof EvalsOptions, Rule> = {
   timeout: AMOUNT,
   trials: COUNT,
   minTrialPassRate: RATE,
+  stopEarly: FLAG,
   concurrency: COUNT,
   budgetUsd: AMOUNT,
   prices: mapOf(PRICE),

@@ -144,6 +144,8 @@ export async function startRun(
     }),
     trials: options.trials ?? 1,
     minTrialPassRate: options.minTrialPassRate ?? 1,
+    // A judge's gate needs its verdict and its mean over all trials, which the case's verdict does not settle.
+    stopEarly: { byDefault: options.stopEarly ?? false, exceptJudges: Object.keys(options.gate?.judges ?? {}) },
     outputs: options.outputs ?? [],
     traces: { stdout: true, stderr: true, events: true, metrics: true, ...options.traces },
     coordinator: coordinator.address,

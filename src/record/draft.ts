@@ -20,7 +20,7 @@ export type Draft = Omit<RunRecord, 'tool_calls'> & {
 }
 
 /** The name of a list in a draft. */
-export type ListName = { [Key in keyof Draft]: Draft[Key] extends unknown[] ? Key : never }[keyof Draft]
+export type ListName = { [Key in keyof Draft]-?: Draft[Key] extends unknown[] ? Key : never }[keyof Draft]
 
 /** One change: fields to set, an entry to add to a list, or fields to set on an entry. */
 export type DraftChange =

@@ -345,6 +345,8 @@ export const recordSchema = z.object({
   /** How many trials the case has. */
   trials: z.number(),
   min_trial_pass_rate: z.number(),
+  /** Set on the last trial of a case that `stopEarly` ended before it had all its `trials`. */
+  stopped_early: z.boolean().optional(),
   /** Counted from 1 within the trial. */
   attempt: z.number(),
   status: statusSchema,

@@ -23,6 +23,7 @@ function fromItem(item: Item): RunRecord {
   const { file, trial, trials, min_trial_pass_rate, attempt, status, tags, input_sha256, retrieved_doc_ids } = item
   return blankRecord({
     ...{ file, trial, trials, min_trial_pass_rate, attempt, status, tags, input_sha256, retrieved_doc_ids },
+    ...(item.stopped_early && { stopped_early: true }),
     case_id: item.item_id,
     source: 'items',
     error: item.evidence === null || item.verdict === 'SKIP' ? null : { name: 'Error', message: item.evidence },

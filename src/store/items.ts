@@ -79,6 +79,7 @@ function testItem(record: RunRecord, codeSha256: string | null): Item {
     attempt: record.attempt,
     trials: record.trials,
     min_trial_pass_rate: record.min_trial_pass_rate,
+    ...(record.stopped_early && { stopped_early: true }),
     code_sha256: Object.keys(record.sources).length === 0 ? codeSha256 : hashValue([codeSha256, record.sources]),
     tool_schema_hash: record.tool_schema_hash,
     ...(later.length > 0 && { later_setups: later }),

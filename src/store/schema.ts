@@ -82,6 +82,8 @@ export const itemSchema = z.object({
   attempt: z.number(),
   trials: z.number(),
   min_trial_pass_rate: z.number(),
+  /** Set on the last trial of a case that `stopEarly` ended before it had all its `trials`. */
+  stopped_early: z.boolean().optional(),
   /** A hash of the sources that the case used, without its prompts and datasets. */
   code_sha256: text,
   tool_schema_hash: text,
@@ -163,6 +165,10 @@ export const resultSchema = metricsSchema.extend({
   probes: z.array(z.object({ grader: z.string(), family: z.string(), graded: z.number(), flipped: z.number() })),
   /** Means over the `cases` that have at least `k` scored trials. */
   pass_k: z.array(z.object({ k: z.number(), cases: z.number(), pass_at_k: z.number(), pass_hat_k: z.number() })),
+  /** Absent unless `stopEarly` ended a case. Then `pass_k` is empty. `judges` are those that graded such a case. */
+  stopped_early: z
+    .object({ cases: z.number(), trials_saved: z.number(), judges: z.array(z.string()), reason: z.string() })
+    .optional(),
   /** Cases that both passed and failed, over trials or retries. */
   flaky: z.array(z.string()),
   latency_ms: z.object({ p50: z.number(), p95: z.number(), max: z.number() }).nullable(),

@@ -11,6 +11,8 @@ export interface CaseVerdict {
   scored: number
   /** The mean score, without errors; null if there is none. */
   score: number | null
+  /** Set if `stopEarly` ended the case. `passes` of `scored` is then no estimate of how often it passes. */
+  stopped_early?: true
 }
 
 /** Whether `passes` of `trials` reach `rate`, so that 4 of 5 reach 0.8 whatever the rounding. */
@@ -18,15 +20,36 @@ export function reaches(passes: number, trials: number, rate: number): boolean {
   return passes >= rate * trials - 1e-9
 }
 
+/**
+ * The verdict that no outcome of the remaining trials can change; undefined if there is none yet. Errors alone settle
+ * nothing, since a later failure would make the case a failed one, which gates treat differently.
+ */
+export function settledVerdict(
+  seen: { passes: number; failures: number; ran: number },
+  trials: number,
+  rate: number,
+): 'PASS' | 'FAIL' | undefined {
+  if (reaches(seen.passes, trials, rate)) return 'PASS'
+  return seen.failures > 0 && !reaches(seen.passes + trials - seen.ran, trials, rate) ? 'FAIL' : undefined
+}
+
+/** A case's trials in a few characters, such as `3/5`; empty for a case with one trial. */
+export function trialsLabel({ passes, scored, stopped_early }: Omit<CaseVerdict, 'verdict' | 'score'>): string {
+  return stopped_early ? `stopped after trial ${scored}` : scored > 1 ? `${passes}/${scored}` : ''
+}
+
+type Judged = Pick<Item, 'verdict' | 'score' | 'trials' | 'min_trial_pass_rate'> &
+  Partial<Pick<Item, 'grader' | 'trial' | 'stopped_early'>>
+
 /** One verdict from one grader's items for one case, probes left out. Trials that never ran count against it. */
-export function caseVerdict(
-  items: readonly Pick<Item, 'verdict' | 'score' | 'trials' | 'min_trial_pass_rate'>[],
-): CaseVerdict {
+export function caseVerdict(items: readonly Judged[]): CaseVerdict {
   const seen = { PASS: 0, FAIL: 0, ERROR: 0, SKIP: 0 }
   let sum = 0
   let counted = 0
+  let stop: Judged | undefined
   for (const item of items) {
     seen[item.verdict]++
+    if (item.stopped_early) stop = item
     if (item.verdict === 'ERROR' || item.score === null) continue
     sum += item.score
     counted++
@@ -37,8 +60,15 @@ export function caseVerdict(
   const first = items[0]
   // Vitest ends a test at the trial that skips it.
   if (!first || (skipped > 0 && passes === scored)) return { verdict: 'SKIP', passes, scored, score }
-  const passed = reaches(passes, Math.max(first.trials, items.length), first.min_trial_pass_rate)
-  return { verdict: passed ? 'PASS' : seen.FAIL > 0 ? 'FAIL' : 'ERROR', passes, scored, score }
+  const rate = first.min_trial_pass_rate
+  const ran = Math.max(stop?.trial ?? first.trials, items.length)
+  if (stop?.grader === 'test') {
+    // A re-score can unsettle a case, whose other trials were never run.
+    const verdict = settledVerdict({ passes, failures: seen.FAIL, ran }, first.trials, rate) ?? 'ERROR'
+    return { verdict, passes, scored, score: null, stopped_early: true }
+  }
+  const verdict = reaches(passes, ran, rate) ? 'PASS' : seen.FAIL > 0 ? 'FAIL' : 'ERROR'
+  return stop ? { verdict, passes, scored, score, stopped_early: true } : { verdict, passes, scored, score }
 }
 
 /** Cases counted by verdict, with their pass rate and its interval. */

@@ -84,6 +84,7 @@ export function metricsOf(run: RunReader, review: Review | undefined): { key: st
       [keyOf('judge', judge, 'mean'), counts.mean],
     ]),
     ...(result?.gates ?? []).map(({ gate, met }): Figure => [keyOf('gate', gate), Number(met)]),
+    ['stopped_early_cases', result?.stopped_early?.cases],
     ...(result?.pass_k ?? []).flatMap(({ k, pass_at_k, pass_hat_k }): Figure[] => [
       [`pass_at_${k}`, pass_at_k],
       [`pass_hat_${k}`, pass_hat_k],
@@ -97,13 +98,14 @@ export function caseTable(run: RunReader): Table {
   function* rows(): Generator<Cell[]> {
     for (const items of itemsByCase(run)) {
       for (const [grader, trials] of byGrader(items)) {
-        const { verdict, score, passes, scored } = caseVerdict(trials)
+        const { verdict, score, passes, scored, stopped_early } = caseVerdict(trials)
         const shown = trials.find((item) => item.verdict === verdict) ?? trials[0]
         if (!shown) continue
         const cost = sumKnown(trials.map((item) => item.cost_usd))
         const latency = mean(trials.flatMap((item) => item.latency_ms ?? []))
         const { item_id, evidence, output_text, tags } = shown
-        yield [item_id, grader, verdict, score, passes, scored, evidence, output_text, tags.join(', '), cost, latency]
+        const passed = stopped_early ? null : passes
+        yield [item_id, grader, verdict, score, passed, scored, evidence, output_text, tags.join(', '), cost, latency]
       }
     }
   }

@@ -33,6 +33,7 @@ function attribute(grader: string, pairs: readonly Pair[], differences: Differen
 }
 
 function meanScores(pairs: readonly Pair[]): GraderDiff['mean_score'] {
+  if (pairs[0]?.byVerdict && pairs[0].after.trials[0].grader === TEST) return null
   const scored = pairs.filter(({ before, after }) => before.score !== null && after.score !== null)
   const [before, after] = (['before', 'after'] as const).map((side) => mean(scored.map((one) => one[side].score ?? 0)))
   return typeof before === 'number' && typeof after === 'number' ? { before, after } : null

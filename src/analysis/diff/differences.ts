@@ -156,7 +156,15 @@ export class Differences {
 }
 
 function flipSide(graded: GradedCase): FlipSide {
-  const { verdict, passes, scored } = graded
+  const { verdict, passes, scored, stopped_early } = graded
   const { trial, record, evidence } = deciding(graded)
-  return { verdict, passes, scored, trial, record, evidence: readable(evidence) }
+  return {
+    verdict,
+    passes,
+    scored,
+    ...(stopped_early && { stopped_early }),
+    trial,
+    record,
+    evidence: readable(evidence),
+  }
 }

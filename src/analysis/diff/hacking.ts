@@ -7,7 +7,8 @@ import type { HackingSigns, OutputShift } from './types.js'
 /** A measure must grow by this factor to count, since a large suite makes any drift significant. */
 const GROWTH = 1.2
 
-const scoreOf = (graded: GradedCase): number => graded.score ?? graded.passes / graded.scored
+const scoreOf = (graded: GradedCase): number =>
+  graded.score ?? (graded.stopped_early ? Number(graded.verdict === 'PASS') : graded.passes / graded.scored)
 const gain = (pair: Pair): number => scoreOf(pair.after) - scoreOf(pair.before)
 const scoredIn = (pairs: readonly Pair[]): Pair[] =>
   pairs.filter(({ before, after }) => before.verdict !== 'ERROR' && after.verdict !== 'ERROR')

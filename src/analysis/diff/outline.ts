@@ -1,6 +1,7 @@
 // What a diff says, as blocks of plain text that the terminal and Markdown each lay out and escape in their own way.
 
 import type { Counts } from '../../store/schema.js'
+import { trialsLabel } from '../../store/verdicts.js'
 import { oneLine, percent, plural } from '../../text/format.js'
 import { TEST } from './side.js'
 import type { Flip, FlipSide, GraderDiff, OutputShift, ProbeRate, RunDiff, Split, TrajectoryStep } from './types.js'
@@ -106,7 +107,7 @@ function partingText({ parting, has_gaps }: Flip): string {
 }
 
 function flipTable(flips: Flip[], most: number): OutlineBlock[] {
-  const verdict = (side: FlipSide): string => side.verdict + (side.scored > 1 ? ` ${side.passes}/${side.scored}` : '')
+  const verdict = (side: FlipSide): string => `${side.verdict} ${trialsLabel(side)}`.trim()
   const suspect = ({ attribution, differences }: Flip): string => {
     const factors = [...new Set(differences.map(({ factor }) => factor.replace('_', ' ')))].join(', ')
     return attribution === 'noise' ? 'likely noise' : attribution === 'confounded' ? `confounded: ${factors}` : factors

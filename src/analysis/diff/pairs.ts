@@ -14,8 +14,10 @@ export interface Pair {
   id: string
   before: GradedCase
   after: GradedCase
-  /** The change in its share of passing trials. */
+  /** The change in its share of passing trials, or in its verdict. */
   change: number
+  /** Set on all pairs if any case stopped early, since the share of such a case is biased. */
+  byVerdict?: true
   flip: Flip['direction'] | null
 }
 
@@ -31,7 +33,12 @@ export function pairsOf(old: Cases = new Map(), current: Cases = new Map()): Pai
     const flip = passes === (before.verdict === 'PASS') ? null : passes ? 'improved' : 'regressed'
     pairs.push({ id, before, after, change: after.passes / after.scored - before.passes / before.scored, flip })
   }
-  return pairs
+  if (!pairs.some(({ before, after }) => before.stopped_early || after.stopped_early)) return pairs
+  return pairs.map((pair) => ({
+    ...pair,
+    change: pair.flip ? (pair.flip === 'improved' ? 1 : -1) : 0,
+    byVerdict: true,
+  }))
 }
 
 /** How many of the pairs flipped each way. */
@@ -46,16 +53,25 @@ export function netChange(pairs: readonly Pair[]): number {
   return pairs.reduce((sum, pair) => sum + pair.change, 0)
 }
 
-/** Exact McNemar with Tango's interval or, if any case has several trials, a paired test on case means. */
+/** Exact McNemar with Tango's interval or, if any case has several trials and none stopped early, a paired test on case means. */
 export function changeOf(pairs: readonly Pair[]): RateChange {
   const paired = pairs.length
   const { improved, regressed } = flipCounts(pairs)
   const counts = { paired, improved, regressed, churn: paired === 0 ? null : (improved + regressed) / paired }
-  if (pairs.some(({ before, after }) => before.trials[0].trials > 1 || after.trials[0].trials > 1)) {
+  const byVerdict = pairs[0]?.byVerdict
+  if (!byVerdict && pairs.some(({ before, after }) => before.trials[0].trials > 1 || after.trials[0].trials > 1)) {
     const { mean, low, high, p } = pairedMeans(pairs.map((pair) => pair.change))
     return { ...counts, change: mean, interval: { low, high }, test: 'paired_means', p, significant: p < ALPHA }
   }
   const p = mcnemarExact(improved, regressed)
   const change = paired === 0 ? null : (improved - regressed) / paired
-  return { ...counts, change, interval: tango(improved, regressed, paired), test: 'mcnemar', p, significant: p < ALPHA }
+  return {
+    ...counts,
+    change,
+    interval: tango(improved, regressed, paired),
+    test: 'mcnemar',
+    p,
+    significant: p < ALPHA,
+    ...(byVerdict && { stopped_early: true }),
+  }
 }

@@ -12,6 +12,8 @@ export const TEST = 'test'
 const KEPT_CHARACTERS = 200
 
 type Kept =
+  | 'grader'
+  | 'stopped_early'
   | 'trial'
   | 'trials'
   | 'min_trial_pass_rate'
@@ -88,6 +90,8 @@ function trialOf(item: Item, vocabulary: Vocabulary | undefined, last: Trial | u
   const output = item.output_text ?? null
   const isTest = item.grader === TEST
   return {
+    grader: either(item.grader, last?.grader),
+    stopped_early: item.stopped_early,
     trial: item.trial,
     trials: item.trials,
     min_trial_pass_rate: item.min_trial_pass_rate,
@@ -144,11 +148,12 @@ export function sideOf(items: Iterable<Item>, vocabularyFor?: (item: Item) => Vo
   }
   for (const cases of side.graders.values()) {
     for (const graded of cases.values()) {
-      const { verdict, passes, scored, score } = caseVerdict(graded.trials)
+      const { verdict, passes, scored, score, stopped_early } = caseVerdict(graded.trials)
       graded.verdict = verdict
       graded.passes = passes
       graded.scored = scored
       graded.score = score
+      if (stopped_early) graded.stopped_early = true
     }
   }
   return side

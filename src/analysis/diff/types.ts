@@ -50,6 +50,8 @@ export interface FlipSide {
   verdict: Verdict
   passes: number
   scored: number
+  /** Set if `stopEarly` ended the case. */
+  stopped_early?: true
   trial: number
   /** The record's folder, from the run's root. */
   record: string
@@ -147,6 +149,8 @@ export interface GraderDiff {
   regressed: number
   /** The share of paired cases that flipped either way. */
   churn: number | null
+  /** Set if a case stopped early, so that verdicts are compared in place of shares of passing trials. */
+  stopped_early?: true
   /** The change in pass rate; with trials, the mean change in each case's share of passing trials. */
   change: number | null
   /** 95%: Tango's, or with trials Student's. */
@@ -215,7 +219,7 @@ export interface FileChange {
 /** The size of a change, and whether chance explains it. */
 export type RateChange = Pick<
   GraderDiff,
-  'paired' | 'improved' | 'regressed' | 'churn' | 'change' | 'interval' | 'test' | 'p' | 'significant'
+  'stopped_early' | 'paired' | 'improved' | 'regressed' | 'churn' | 'change' | 'interval' | 'test' | 'p' | 'significant'
 >
 
 /** A judge's change in pass rate, split by grading the old outputs with the new judge. The shares add up to `total`. */

@@ -32,11 +32,12 @@ export function pValue(p: number, letter = 'p'): string {
 }
 
 /** `+9.3 points (95% interval +6.9 to +12.1) over 600 cases, exact McNemar p < 0.001`. */
-export function changeLine({ change, interval, paired, test, p }: RateChange): string {
+export function changeLine({ change, interval, paired, test, p, stopped_early }: RateChange): string {
   if (interval === null) return 'no case was scored in both runs'
   const range = `95% interval ${points(interval.low)} to ${points(interval.high)}`
   const name = test === 'mcnemar' ? 'exact McNemar' : 'paired test on case means'
-  return `${points(change)} points (${range}) over ${plural(paired, 'case')}, ${name} ${pValue(p)}`
+  const why = stopped_early ? ', on verdicts since cases stopped early' : ''
+  return `${points(change)} points (${range}) over ${plural(paired, 'case')}, ${name} ${pValue(p)}${why}`
 }
 
 /** `a`, `a and b`, `a, b and c`. */

@@ -7,6 +7,7 @@ import type { RunRecord } from '../../record/schema.js'
 import { countsOf, testVerdicts } from '../../store/counts.js'
 import { findRun } from '../../store/find-runs.js'
 import type { RunReader } from '../../store/open-run.js'
+import { trialsLabel } from '../../store/verdicts.js'
 import { oneLine, printable } from '../../text/format.js'
 import { placeOf } from '../../text/read-file.js'
 import { type CliOutput, defineCommand } from '../command.js'
@@ -17,9 +18,9 @@ function overview(run: RunReader): CliOutput {
   const cases = [...testVerdicts(run)].sort(
     (a, b) => ORDER.indexOf(a.verdict) - ORDER.indexOf(b.verdict) || (a.id < b.id ? -1 : 1),
   )
-  const rows = cases.map(({ verdict, id, passes, scored, reason }) => [
+  const rows = cases.map(({ verdict, id, reason, ...trials }) => [
     verdict === 'PASS' ? colors.green(verdict) : verdict === 'SKIP' ? verdict : colors.red(oneLine(verdict)),
-    oneLine(id, 80) + (scored > 1 ? ` (${passes}/${scored})` : ''),
+    oneLine(id, 80) + (trialsLabel(trials) && ` (${trialsLabel(trials)})`),
     oneLine(reason?.split('\n')[0] ?? '', 100),
   ])
   const summary = run.result

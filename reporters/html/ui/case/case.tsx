@@ -116,7 +116,7 @@ export function Case({
 }): JSX.Element {
   const records = useLoad(() => source.records(row.id, 'run'), row.id, source)
   const attempts = records.value?.attempts ?? []
-  const { verdict, passes, scored } = row.test
+  const { verdict, passes, scored, stopped_early } = row.test
   const trial = Number.parseInt(route.attempt ?? '', 10) || gradedOf(row, route.judge).trial
   const shown =
     attempts.find(({ record }) => keyOf(record) === route.attempt) ??
@@ -136,7 +136,9 @@ export function Case({
         <p class="byline">
           <Mark verdict={verdict}>
             <b>{sentence(row.status)}</b>
-            {scored > 1 && `, ${passes} of ${scored} trials passed`}
+            {stopped_early
+              ? `, stopped early after trial ${scored}`
+              : scored > 1 && `, ${passes} of ${scored} trials passed`}
           </Mark>
           {shown && attempts.length === 1 && <span class="note">{summaryOf(shown.record)}</span>}
           {row.tags.map((tag) => (

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { mean } from '../../../../src/stats/describe.js'
+import { trialsLabel } from '../../../../src/store/verdicts.js'
 import { dollars, duration, oneLine } from '../../../../src/text/format.js'
 import type { Row } from '../../types.js'
 import { known, sentence } from '../format.js'
@@ -14,7 +15,7 @@ const ROW_HEIGHT = 52
 const SPARE_ROWS = 8
 
 function CaseRow({ row, route }: { row: Row; route: Route }): JSX.Element {
-  const { verdict, passes, scored, reason, advisory } = gradedOf(row, route.judge)
+  const { verdict, reason, advisory, ...trials } = gradedOf(row, route.judge)
   const cut = row.id.lastIndexOf('/') + 1
   const against = row.judges.filter((judge) => judge.verdict === 'FAIL' || judge.verdict === 'ERROR')
   return (
@@ -28,7 +29,7 @@ function CaseRow({ row, route }: { row: Row; route: Route }): JSX.Element {
       <span class="id">
         <span class="note clipped">{oneLine(row.id.slice(0, cut))}</span>
         <span class="clipped">{oneLine(row.id.slice(cut), 200)}</span>
-        {scored > 1 && <span class="chip">{`${passes}/${scored}`}</span>}
+        {trialsLabel(trials) && <span class="chip">{trialsLabel(trials)}</span>}
       </span>
       <span class="reason note clipped">{reason ?? row.output}</span>
       <span class="chips wide">

@@ -98,7 +98,9 @@ export function Flips({ flips, ...comparing }: { flips: Flip[] } & Comparing): J
                     (parting.differs === 'answer'
                       ? 'only the answer differs'
                       : `other ${parting.differs} at step ${parting.step}`),
-                  after.scored > 1 && `${before.passes}/${before.scored} → ${after.passes}/${after.scored} trials`,
+                  before.stopped_early || after.stopped_early
+                    ? 'stopped early'
+                    : after.scored > 1 && `${before.passes}/${before.scored} → ${after.passes}/${after.scored} trials`,
                 )}
               </span>
             </>

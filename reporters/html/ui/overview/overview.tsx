@@ -50,10 +50,15 @@ function Failures({ rows }: { rows: Row[] }): JSX.Element {
   )
 }
 
-function Details({ result: { pass_k, probes, per_model_usage } }: { result: RunResult }): JSX.Element {
+function Details({ result: { pass_k, stopped_early, probes, per_model_usage } }: { result: RunResult }): JSX.Element {
   const models = Object.entries(per_model_usage)
   return (
     <>
+      {stopped_early && (
+        <Section title="Trials">
+          <p class="note">{stopped_early.reason}</p>
+        </Section>
+      )}
       {pass_k.length + probes.length > 0 && (
         <div class="pair">
           {pass_k.length > 0 && (
