@@ -23,7 +23,16 @@ const ROWS = [
   ['src/judge', 'src/user-modules', 'src/dataset', 'src/process'],
   ['matchers', 'reporters'],
   ['src/host/vitest', 'src/fixture', 'src/plugin'],
-  ['src/launch', 'src/input-suite', 'src/regrade', 'src/pairwise', 'src/optimize', 'src/why', 'src/view'],
+  [
+    'src/launch',
+    'src/input-suite',
+    'src/regrade',
+    'src/pairwise',
+    'src/optimize',
+    'src/compare',
+    'src/why',
+    'src/view',
+  ],
   ['src/cli', 'entry points'],
 ]
 

@@ -8,6 +8,7 @@ import type { StoredRun } from '../../src/store/open-run.js'
 import type { PairwiseResult } from '../../src/store/pairwise.js'
 import type { RunConfig, RunResult } from '../../src/store/schema.js'
 import type { CaseVerdict } from '../../src/store/verdicts.js'
+import type { Variant } from '../terminal/variants.js'
 
 /** What one grader made of one case. `reason` is the start of the evidence in `trial`, unless that passed. */
 export interface Graded extends CaseVerdict {
@@ -100,3 +101,9 @@ export interface RunEntry {
 
 /** A report stops embedding records at this size of file, or once it has read this much. */
 export const LIMITS = { fileBytes: 50 * 2 ** 20, recordBytes: 256 * 2 ** 20, artifactBytes: 2 ** 20 }
+
+/** What the page of `runrecord compare` shows. A case has a verdict for each version, or null where it did not run. */
+export interface VersionsPage {
+  variants: Variant[]
+  cases: { id: string; verdicts: (Verdict | null)[] }[]
+}

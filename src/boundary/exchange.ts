@@ -91,6 +91,9 @@ export class Exchange implements OpenWork, ReplyWatcher {
     const call =
       retried ?? scope.attempt.together(() => new ModelCall(scope, known.protocol, known.request, request.url))
     if (!retried && call.list === 'llm_calls') scope.command?.calls.push(call.index)
+    const own = edited && recognise(given)?.request.requested_model
+    if (own && own !== known.request.requested_model)
+      call.attempt.update(call.list, call.index, { replaced_model: own })
     return Object.assign(new Exchange(call, known.protocol, request, retried !== undefined), { edited })
   }
 

@@ -6,6 +6,8 @@ export interface Flag {
   value?: string
   short?: string
   multiple?: true
+  /** With `multiple`: the arguments up to the next flag are its values too, as in `--model a b c`. */
+  greedy?: true
 }
 
 type Flags = Record<string, Flag>

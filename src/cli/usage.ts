@@ -55,8 +55,15 @@ export function parseUsage(
   for (const [flag, { value, multiple }] of known) flags[flag] = multiple ? [] : value ? undefined : false
   const bad = (problem: string): UserError => new UserError(`${problem} See \`runrecord ${name} --help\`.`)
 
-  const { tokens, positionals: args } = parseArgs({ args: argv, options, strict: false, tokens: true })
+  const args: string[] = []
+  let open = args
+  const { tokens } = parseArgs({ args: argv, options, strict: false, tokens: true })
   for (const token of tokens) {
+    if (token.kind === 'positional') {
+      open.push(token.value)
+      continue
+    }
+    open = args
     if (token.kind !== 'option') continue
     const flag = known.get(token.name)
     if (!flag)
@@ -73,6 +80,7 @@ export function parseUsage(
     // Keeping only the last would drop a file of rules or a judge without a word.
     if (flag.value && !flag.multiple && flags[token.name] !== undefined) throw bad(`${token.rawName} is given twice.`)
     flags[token.name] = flag.multiple ? [...(flags[token.name] as string[]), token.value] : (token.value ?? true)
+    if (flag.greedy) open = flags[token.name] as string[]
   }
   if (flags.help) return { args, flags }
 

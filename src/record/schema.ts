@@ -37,6 +37,8 @@ export const llmCallSchema = z.object({
   /** The model as served. */
   model: text,
   requested_model: text,
+  /** The model that the agent chose, where `compare` or `why` sent `requested_model` in its place. */
+  replaced_model: z.string().optional(),
   response_id: text,
   /** The system prompt as sent, in the provider's shape. */
   system: value,

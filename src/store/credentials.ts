@@ -30,7 +30,7 @@ const known = new Set<string>()
 let announce: ((secret: string) => void) | undefined
 
 /** Whether a value has a stretch that no one would type as a word: a UUID, or letters mixed with digits or in both cases. */
-function looksRandom(value: string): boolean {
+export function looksRandom(value: string): boolean {
   const isMixed = (run: string): boolean => /\d\D+\d|[a-z][A-Z].*[A-Z]{2}/.test(run)
   return /[\da-f]{8}(?:-[\da-f]{4}){3}-/i.test(value) || (value.match(/[a-z\d]{12,}/gi) ?? []).some(isMixed)
 }

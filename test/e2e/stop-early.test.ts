@@ -4,6 +4,7 @@ import { changeOf, pairsOf } from '../../src/analysis/diff/pairs.js'
 import { sideOf } from '../../src/analysis/diff/side.js'
 import { checkGates } from '../../src/analysis/gates.js'
 import { testVerdicts } from '../../src/store/counts.js'
+import { findRuns } from '../../src/store/find-runs.js'
 import { caseVerdict, settledVerdict } from '../../src/store/verdicts.js'
 import { corpus, hasCorpus } from '../support/corpus.js'
 import { configWith, makeProject } from '../support/project.js'
@@ -63,7 +64,7 @@ test('retried', { trials: 3, retry: 1 }, plays('RFP'))
 test('gated', { trials: 3, judges: [passing('gated')] }, plays('FPP'))
 describe('off', { stopEarly: false }, () => {
   test('all', { trials: 3 }, plays('FPP'))
-  test.cases(dataset([{ id: 'row', input: 1 }], { trials: 3, stopEarly: true }), (_, { expect }) => expect(1).toBe(2))
+  test.cases(dataset([{ id: 'row', input: 1 }], { trials: 3, stopEarly: true }), ({ expect }) => expect(1).toBe(2))
 })
 test('killed', { trials: 4, minTrialPassRate: 0.5 }, plays('PKPP'))`,
   }
@@ -103,7 +104,7 @@ test('killed', { trials: 4, minTrialPassRate: 0.5 }, plays('PKPP'))`,
 
   test('a re-score does not pass a case on trials that never ran', async () => {
     const { all } = await project.cli(['rescore', run.id], { LENIENT: '1' })
-    expect(outcomes(project.runs()[0]), all).toMatchObject({ fails: 'ERROR 2', passes: 'PASS 4', all: 'PASS 3' })
+    expect(outcomes(findRuns(join(run.dir, 'rescores'))[0]), all).toMatchObject({ fails: 'ERROR 2', passes: 'PASS 4', all: 'PASS 3' })
   })
 })
 

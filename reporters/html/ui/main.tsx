@@ -5,6 +5,7 @@ import { useRoute } from './route.js'
 import { RunPage } from './run-page.js'
 import { Served } from './served.js'
 import { restoreTheme } from './theme.js'
+import { Versions } from './versions/versions.js'
 import './styles/index.css'
 
 function Report({ source }: { source: ReportData }): JSX.Element {
@@ -12,5 +13,12 @@ function Report({ source }: { source: ReportData }): JSX.Element {
 }
 
 restoreTheme()
-const page = 'served' in document.body.dataset ? <Served /> : <Report source={embeddedSource()} />
+const versions = document.getElementById('versions')?.textContent
+const page = versions ? (
+  <Versions {...JSON.parse(versions)} />
+) : 'served' in document.body.dataset ? (
+  <Served />
+) : (
+  <Report source={embeddedSource()} />
+)
 render(page, document.getElementById('app') as HTMLElement)

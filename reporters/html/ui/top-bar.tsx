@@ -18,6 +18,19 @@ const KEYS = [
   ['?', 'Show these keys'],
 ]
 
+/** Switches between light and dark. */
+export function ThemeButton(): JSX.Element {
+  return (
+    <button type="button" class="icon" onClick={switchTheme} title="Light or dark">
+      <svg viewBox="0 0 16 16" role="img">
+        <title>Light or dark</title>
+        <circle cx="8" cy="8" r="5.75" />
+        <path d="M8 2.25a5.75 5.75 0 010 11.5z" fill="currentColor" />
+      </svg>
+    </button>
+  )
+}
+
 /** The run's name, the tabs, and the keys that reach them. */
 export function TopBar({ tabs, children }: { tabs: Tab[]; children?: ComponentChildren }): JSX.Element {
   useKeys({
@@ -39,13 +52,7 @@ export function TopBar({ tabs, children }: { tabs: Tab[]; children?: ComponentCh
       <button type="button" class="icon keys" popoverTarget="keys" aria-label="Keyboard keys" title="Keyboard keys">
         ?
       </button>
-      <button type="button" class="icon" onClick={switchTheme} title="Light or dark">
-        <svg viewBox="0 0 16 16" role="img">
-          <title>Light or dark</title>
-          <circle cx="8" cy="8" r="5.75" />
-          <path d="M8 2.25a5.75 5.75 0 010 11.5z" fill="currentColor" />
-        </svg>
-      </button>
+      <ThemeButton />
       <dl id="keys" popover="auto">
         {KEYS.map(([keys, action]) => (
           <div key={keys}>

@@ -1,10 +1,13 @@
-// `runrecord compare`: the suite once for each version of a prompt, each paired with the first.
+// `runrecord compare`: the suite once for each version, each paired with the first.
 import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
+import type { VersionsPage } from '../../reporters/html/types.js'
 import type { PairedChange, Variant } from '../../reporters/terminal/variants.js'
 import { isUserError, UserError } from '../errors/user-error.js'
+import { readPrompt } from '../optimize/targets.js'
 import { sumKnown } from '../record/metrics.js'
 import { mean } from '../stats/describe.js'
+import { holm } from '../stats/holm.js'
 import { mcnemarExact } from '../stats/mcnemar.js'
 import { pairedMeans } from '../stats/paired-means.js'
 import { tango } from '../stats/tango.js'
@@ -14,7 +17,8 @@ import type { RunReader } from '../store/open-run.js'
 import { caseVerdict, countVerdicts } from '../store/verdicts.js'
 import { oneLine } from '../text/format.js'
 import { copyAtRef } from '../user-modules/git-copy.js'
-import { readPrompt } from './targets.js'
+import { evidenceOf, problemsOf, warningsOf } from './evidence.js'
+import type { Version } from './versions.js'
 
 /** The text of a version: a file, the prompt at a git ref, or `<file>@<git ref>`. */
 export function readVersion(version: string, promptPath: string): string {
@@ -30,12 +34,16 @@ export function readVersion(version: string, promptPath: string): string {
 }
 
 /** Each case's verdict, and the mean cost and latency of its trials, as first recorded. */
-function casesOf(run: RunReader) {
+function casesOf(run: RunReader, isCostKnown: boolean) {
   const cases = Array.from(itemsByCase(run), (items) => {
     const trials = items.filter((item) => item.grader === TEST_GRADER)
     const meanOf = (field: 'cost_usd' | 'latency_ms'): number | null =>
       mean(trials.flatMap((item) => item[field] ?? []))
-    const figures = { verdict: caseVerdict(trials).verdict, cost: meanOf('cost_usd'), latency: meanOf('latency_ms') }
+    const figures = {
+      verdict: caseVerdict(trials).verdict,
+      cost: isCostKnown ? meanOf('cost_usd') : null,
+      latency: meanOf('latency_ms'),
+    }
     return [items[0]?.item_id ?? '', figures] as const
   })
   return new Map(cases)
@@ -75,13 +83,20 @@ function changesOf(before: Cases, after: Cases): NonNullable<Variant['against_ba
   }
 }
 
-/** One row for each version's run. The first is the baseline. */
-export function compareVariants(runs: readonly { version: string; run: RunReader }[]): Variant[] {
-  const all = runs.map(({ run }) => casesOf(run))
-  return runs.map(({ version, run }, at) => {
-    const cases = [...(all[at] as Cases).values()]
+const MEASURES = ['pass_rate', 'cost_usd', 'latency_ms'] as const
+
+/** One row for each version's run, and each case's verdicts. The first version is the baseline. */
+export function compareVariants(runs: readonly { version: Version; run: RunReader }[]): VersionsPage {
+  const read = runs.map(({ version, run }) => {
+    const seen = evidenceOf(version, run.cases())
+    // The mean of just the calls that have a price would make a version look cheap.
+    return { run, seen, byId: casesOf(run, seen.isCostKnown) }
+  })
+  const all = read.map(({ seen }) => seen)
+  const variants = read.map(({ run, seen, byId }, at): Variant => {
+    const [cases, problems] = [[...byId.values()], problemsOf(seen, all)]
     return {
-      version,
+      version: seen.version.name,
       run: run.dir,
       cases: countVerdicts(cases.map((one) => one.verdict)),
       cost_usd_per_case: mean(cases.flatMap((one) => one.cost ?? [])),
@@ -91,8 +106,21 @@ export function compareVariants(runs: readonly { version: string; run: RunReader
         run.result?.judge_cost_usd ?? null,
         run.result?.test_cost_usd ?? null,
       ]),
-      problems: run.result?.problems ?? [],
-      against_baseline: at === 0 ? null : changesOf(all[0] as Cases, all[at] as Cases),
+      served_models: [...seen.served].sort(),
+      replayed_cases: seen.replayed.size,
+      comparable: problems.length === 0,
+      problems: [...(run.result?.problems ?? []), ...problems],
+      warnings: warningsOf(seen, all),
+      against_baseline: at === 0 ? null : changesOf(read[0]?.byId as Cases, byId),
     }
   })
+  for (const measure of MEASURES) {
+    for (const { comparable, against_baseline: change } of variants)
+      if (change && !(comparable && variants[0]?.comparable)) change[measure] = null
+    const tests = variants.flatMap((one) => one.against_baseline?.[measure] ?? [])
+    const adjusted = holm(tests.map(({ p }) => p))
+    for (const [at, test] of tests.entries()) test.p_adjusted = adjusted[at]
+  }
+  const ids = [...new Set(read.flatMap(({ byId }) => [...byId.keys()]))].sort()
+  return { variants, cases: ids.map((id) => ({ id, verdicts: read.map(({ byId }) => byId.get(id)?.verdict ?? null) })) }
 }
