@@ -1,7 +1,7 @@
 // Whether a version's run is what its name says. A row that ran on another model would be a wrong answer.
 import { hashValue } from '../json/hash.js'
 import { CALL_LISTS } from '../record/call-lists.js'
-import { hides } from '../record/gaps.js'
+import { hides, hidesSpending } from '../record/gaps.js'
 import { isSameModel } from '../record/metrics.js'
 import type { RunRecord } from '../record/schema.js'
 import { oneLine, plural } from '../text/format.js'
@@ -61,12 +61,12 @@ export function evidenceOf(version: Version, cases: Iterable<readonly RunRecord[
       )
     for (const record of attempts) {
       const { case_id, llm_calls } = record
-      const gaps = record.gaps.filter((gap) => hides(gap, 'cost'))
+      const gaps = record.gaps.filter((gap) => hides(gap, 'model_calls'))
       const isCostStated = typeof record.reported?.cost_usd === 'number'
       if (gaps.length > 0) seen.gapped.add(case_id)
       if (gaps.length > 0 && llm_calls.length === 0) seen.unseen.add(case_id)
       const isUnpriced = llm_calls.some((call) => call.error === null && call.cost_usd === null)
-      if (!isCostStated && (gaps.length > 0 || isUnpriced)) seen.isCostKnown = false
+      if (hidesSpending(record) || (isUnpriced && !isCostStated)) seen.isCostKnown = false
       for (const { requested_model, replaced_model, model, error, replayed } of llm_calls) {
         const sent = requested_model ?? model ?? 'an unknown model'
         seen.own.add(replaced_model ?? sent)

@@ -14,9 +14,7 @@ import { makeProject } from '../support/project.js'
 const KEY = 'q7Zk29XbT41mWp83LdRc'
 
 test("Holm's adjustment", () => {
-  expect(holm([0.01, 0.04, 0.03, 0.005, 0.9]).map((p) => +p.toFixed(3))).toEqual([
-    0.04, 0.09, 0.09, 0.025, 0.9,
-  ])
+  expect(holm([0.01, 0.04, 0.03, 0.005, 0.9]).map((p) => +p.toFixed(3))).toEqual([0.04, 0.09, 0.09, 0.025, 0.9])
 })
 
 test('each flag takes the values that follow it', () => {
@@ -138,15 +136,5 @@ for (let n = 0; n < 8; n++)
     expect(await page.locator('.cost-plot .badge').count()).toBe(3)
     expect(await page.locator('.case-grid tbody tr').count()).toBe(8)
     expect(await page.locator('.case-grid td').first().textContent()).toContain('</script><b>')
-    // SHOTS
-    for (const [width, colorScheme] of [
-      [1200, 'dark'],
-      [390, 'light'],
-    ] as const) {
-      await page.setViewportSize({ width, height: 1400 })
-      await page.emulateMedia({ colorScheme })
-      await page.screenshot({ path: `/tmp/choose-${width}.png` })
-    }
-    // END
   })
 })

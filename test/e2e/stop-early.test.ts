@@ -104,7 +104,11 @@ test('killed', { trials: 4, minTrialPassRate: 0.5 }, plays('PKPP'))`,
 
   test('a re-score does not pass a case on trials that never ran', async () => {
     const { all } = await project.cli(['rescore', run.id], { LENIENT: '1' })
-    expect(outcomes(findRuns(join(run.dir, 'rescores'))[0]), all).toMatchObject({ fails: 'ERROR 2', passes: 'PASS 4', all: 'PASS 3' })
+    expect(outcomes(findRuns(join(run.dir, 'rescores'))[0]), all).toMatchObject({
+      fails: 'ERROR 2',
+      passes: 'PASS 4',
+      all: 'PASS 3',
+    })
   })
 })
 

@@ -135,11 +135,13 @@ export function Versions({ variants, cases }: VersionsPage): JSX.Element {
           title="Versions"
           note="Changes are paired with the baseline, and p is corrected for the number of versions"
         >
-          <div class="versions-table"><Table head={['Version', '#Pass rate', '95% interval', '#Cost a case', '#Latency']}>
-            {variants.map((variant, at) => (
-              <VersionRow key={at} variant={variant} at={at} />
-            ))}
-          </Table></div>
+          <div class="versions-table">
+            <Table head={['Version', '#Pass rate', '95% interval', '#Cost a case', '#Latency']}>
+              {variants.map((variant, at) => (
+                <VersionRow key={at} variant={variant} at={at} />
+              ))}
+            </Table>
+          </div>
         </Section>
         {notices('warnings')}
         <Section
