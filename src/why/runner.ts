@@ -34,8 +34,8 @@ export class TryRunner {
   constructor(setup: ExperimentSetup) {
     this.#setup = setup
     this.stored = new StoredTries(setup.folder)
-    for (const { old, current } of setup.cases.values())
-      for (const record of [old, current]) this.stored.notePrice(record)
+    for (const { caseId, old, current } of setup.cases.values())
+      for (const record of [old, current]) this.stored.notePrice(caseId, record)
   }
 
   /** The search's `RunTries`. */

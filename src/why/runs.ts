@@ -1,6 +1,7 @@
 // What `why` reads from the two stored runs before it spends anything.
 import { resolve } from 'node:path'
 import { type Pair, pairsOf } from '../analysis/diff/pairs.js'
+import { renamesOf, withRenames } from '../analysis/diff/renames.js'
 import { deciding, type GradedCase, sideOf, TEST } from '../analysis/diff/side.js'
 import { UserError } from '../errors/user-error.js'
 import { rootOf } from '../launch/changed-sources.js'
@@ -47,8 +48,12 @@ function decidingRecord(run: RunReader, caseId: string, graded: GradedCase): Run
 
 /** Picks at most `most` regressed cases, the same ones each time. */
 export function chooseCases(baseline: RunReader, run: RunReader, most: number): ChosenCases {
-  const [before, after] = [baseline, run].map((one) => sideOf(one.allItems()).graders.get(TEST))
-  const pairs = pairsOf(before, after).sort((a, b) => (a.id < b.id ? -1 : 1))
+  const [old, current] = [sideOf(baseline.allItems()), sideOf(run.allItems())]
+  const renames = renamesOf(old, current)
+  const oldIds = new Map(renames.map(({ before, after }) => [after, before]))
+  const pairs = pairsOf(withRenames(old, renames).graders.get(TEST), current.graders.get(TEST)).sort((a, b) =>
+    a.id < b.id ? -1 : 1,
+  )
   if (pairs.length === 0) throw new UserError(`Runs ${baseline.id} and ${run.id} have no case in common.`)
   const pick = (some: Pair[], count: number): ComparedCase[] => {
     const picked = new Set(shuffled(some, seededRandom(run.id)).slice(0, count))
@@ -56,7 +61,7 @@ export function chooseCases(baseline: RunReader, run: RunReader, most: number): 
       .filter((pair) => picked.has(pair))
       .map(({ id, before, after }) => ({
         caseId: id,
-        old: decidingRecord(baseline, id, before),
+        old: decidingRecord(baseline, oldIds.get(id) ?? id, before),
         current: decidingRecord(run, id, after),
       }))
     // The rows of a batch share one invocation, which cannot be edited in a different way for each.

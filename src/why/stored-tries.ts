@@ -66,8 +66,8 @@ export class StoredTries {
   }
 
   /** Notes what a record says about the price of its case. */
-  notePrice(record: RunRecord): void {
-    this.dearest.set(record.case_id, Math.max(this.dearest.get(record.case_id) ?? 0, priceOfTry(record).usd))
+  notePrice(caseId: string, record: RunRecord): void {
+    this.dearest.set(caseId, Math.max(this.dearest.get(caseId) ?? 0, priceOfTry(record).usd))
   }
 
   /** Reads a batch that has ended, in whatever way. */
@@ -83,7 +83,7 @@ export class StoredTries {
       for (const record of finalAttempts(attempts)) {
         const problem = whyNoEvidence(record)
         this.lastProblem = problem ?? this.lastProblem
-        this.notePrice(record)
+        this.notePrice(caseId, record)
         known.set(names[record.trial - 1] ?? '', {
           passed: problem === undefined ? record.status === 'passed' : null,
           folder: join(run.dir, attemptFolder(record)),

@@ -47,7 +47,11 @@ export class Experiment {
     this.#chosen = chooseCases(baseline, run, options.cases)
     const { regressed, fixed, unchanged } = this.#chosen
     const cases = new Map([...regressed, ...fixed].map((one) => [one.caseId, one]))
-    const files = changedFiles(baseline, run, new Set(regressed.map(({ current }) => current.file)))
+    const files = changedFiles(
+      baseline,
+      run,
+      new Set(regressed.flatMap(({ old, current }) => [old.file, current.file])),
+    )
     const differences = new RunDifferences(regressed, textsOf(run, files), [...fixed, ...unchanged])
     this.#cases = cases
     this.#differences = differences

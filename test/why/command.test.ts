@@ -1,7 +1,10 @@
 // Through the command and real Vitest. The benchmark runs every other scenario in the same way, at full size.
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
-import { readWhy } from '../../src/store/why.js'
+import { pruneRuns } from '../../src/store/prune.js'
+import { readWhy, writeWhy } from '../../src/store/why.js'
 import { DIFFERENCES, regressedShop } from './shop.js'
 
 const STEADY = { cases: 6, affected: 4, healthy: 0, hurt: 1 }
@@ -98,6 +101,17 @@ describe("a tool's changed result among eight differences", () => {
       '#### Cause\n\n- the result of lookup\n  ```diff\n  - total: 4200\n  + total: 42.00\n  ```',
     )
     expect(shop.provider.requests).toHaveLength(before)
+  })
+
+  test('prune drops the tries and keeps the result, and a newer format is refused', async () => {
+    const [{ dir }] = shop.project.runs()
+    expect(existsSync(join(dir, 'experiments'))).toBe(true)
+    pruneRuns(shop.project.path('eval/runs'), { compressAfterDays: 0, dropAfterDays: 0, dryRun: false })
+    expect(existsSync(join(dir, 'experiments'))).toBe(false)
+    const { exitCode, stderr } = await shop.project.cli(['why'])
+    expect([exitCode, stderr]).toEqual([2, expect.stringContaining('has no record of shop/c0')])
+    writeWhy(dir, { ...readWhy(dir), format_version: 99 })
+    expect(() => readWhy(dir)).toThrow('has format version 99')
   })
 })
 

@@ -243,6 +243,17 @@ describe('what follows from an earlier reply is no difference', () => {
     expectUndone('a', chain(fresh, 'Praise this draft')[1], chain(fresh)[1])
   })
 
+  test('and so is an edit whose words a reply happened to use', () => {
+    const run = (unit, sign) => [
+      { says: `I count in ${unit}.` },
+      { system: `You count in ${unit}.\nRefund if days ${sign} 30.` },
+    ]
+    const files = { 'b.md': run('dollars', '>')[1].system }
+    expect(
+      compare({ a: [run('cents', '<'), run('dollars', '>')] }, { files }).list.map(({ location }) => location),
+    ).toEqual(['b.md:1', 'b.md:2'])
+  })
+
   test("a tool's result after an earlier call that differed", () => {
     const steps = (amount) => [
       { id: '1', name: 'refund', args: { amount }, result: 'ok' },

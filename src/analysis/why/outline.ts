@@ -14,7 +14,7 @@ export interface WhySection {
 
 type ShownDifference = WhyResult['differences'][number]
 
-const MOST_NAMES = 5
+const MOST_NAMES = 8
 const MOST_PATCH_LINES = 6
 const LINE_LENGTH = 160
 
@@ -79,7 +79,8 @@ function causeSection(proof: WhyResult['proofs'][number], result: WhyResult): Wh
   const { relation, undone, as_is, first_wrong_step: step } = proof
   const parts = result.causes.filter(({ id }) => proof.differences.includes(id))
   const { length } = result.regressed
-  const share = proof.cases.length < length ? `${proof.cases.length} of the` : length === 1 ? 'the' : 'all'
+  const whole = ['the case', 'both cases'][length - 1] ?? `all ${cases(result.regressed)}`
+  const share = proof.cases.length < length ? `${proof.cases.length} of the ${cases(result.regressed)}` : whole
   const lead = { alone: [], together: ['These hurt only together.'], each: ['Each of these hurts by itself.'] }[
     relation
   ]
@@ -90,7 +91,7 @@ function causeSection(proof: WhyResult['proofs'][number], result: WhyResult): Wh
       ...lead,
       `With only ${parts.length === 1 ? 'this' : 'these'} undone, ${undone.passes} of ${undone.tries} tries pass. ` +
         `As it is, ${as_is.passes} of ${as_is.tries}. (${pValue(proof.p)})`,
-      `It explains ${share} ${cases(result.regressed)}.${step === null ? '' : ` First wrong step: ${step}.`}`,
+      `It explains ${share}.${step === null ? '' : ` First wrong step: ${step}.`}`,
       ...breakLines(proof, result),
     ],
   }

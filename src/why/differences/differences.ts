@@ -1,12 +1,12 @@
 // What differs between two runs, taken from the requests as they were sent, and how to undo any part of it.
 import type { RequestEdit } from '../../edits/types.js'
 import { canonicalJson } from '../../json/hash.js'
-import { pairAgents, type SentByBoth, type SentCall, sentCalls } from './agents.js'
+import { pairAgents, type SentCall, sentCalls } from './agents.js'
 import { type ChangeGroup, exampleOf, groupChanges, joinGroups } from './group.js'
 import { type ChangedFile, FileLines } from './locate.js'
 import { resultChanges } from './results.js'
 import { settingChanges } from './settings.js'
-import { type ComparedRecord, TextComparison } from './texts.js'
+import { type ComparedRecord, TextComparison, type TextContext } from './texts.js'
 import type { CaseChange, RequestDifference, RequestFactor } from './types.js'
 
 /** One case's record in each run. */
@@ -45,9 +45,12 @@ export class RunDifferences {
     for (const { caseId, currentCalls } of sent) this.#firstRequests.set(caseId, currentCalls[0])
     const old = new Set(sent.flatMap(({ oldCalls }) => textsOf(oldCalls)))
     const current = new Set(sent.flatMap(({ currentCalls }) => textsOf(currentCalls)))
-    const changes = new Map(
-      sent.map((pair) => [pair.caseId, this.#changesOf(pair, (text) => old.has(text) && current.has(text))]),
-    )
+    const lines = new FileLines(files)
+    const context: TextContext = {
+      sentByBoth: (text) => old.has(text) && current.has(text),
+      isInFile: (line) => lines.holds(line),
+    }
+    const changes = new Map(sent.map((pair) => [pair.caseId, this.#changesOf(pair, context)]))
 
     const results = sent.map(({ caseId, oldCalls, currentCalls }) => ({
       caseId,
@@ -59,7 +62,6 @@ export class RunDifferences {
     for (const { caseId, found } of results)
       changes.get(caseId)?.push(...found.filter(({ title }) => changedTools.has(title)))
 
-    const lines = new FileLines(files)
     const located = groupChanges(changes).map((group) => ({ group, location: lines.locate(exampleOf(group)) }))
     const strays = located.filter(
       ({ group, location }) => group.size === 1 && location === null && exampleOf(group).factor === 'prompt',
@@ -114,12 +116,12 @@ export class RunDifferences {
     return edits.filter((edit) => edit.kind !== 'tool_result' && agentTexts(edit).every(isUnknown))
   }
 
-  #changesOf({ caseId, old, current, oldCalls, currentCalls }: SentPair, sentByBoth: SentByBoth): CaseChange[] {
+  #changesOf({ caseId, old, current, oldCalls, currentCalls }: SentPair, context: TextContext): CaseChange[] {
     const before = new Set(textsOf(oldCalls))
     const unchanged = textsOf(currentCalls).filter((text) => before.has(text))
-    const texts = new TextComparison(old, current, unchanged, sentByBoth)
+    const texts = new TextComparison(old, current, unchanged, context)
     const settings = new Map<string, CaseChange>()
-    const agents = pairAgents(oldCalls, currentCalls, sentByBoth)
+    const agents = pairAgents(oldCalls, currentCalls, context.sentByBoth)
     if (agents.flatMap((agent) => agent.old).length < oldCalls.length) this.#cutShort.add(caseId)
     for (const agent of agents) {
       texts.compare(agent)

@@ -1,5 +1,5 @@
 // Finds the line of a file that a difference came from.
-import { mostAlike } from '../../edits/similarity.js'
+import { mostAlike, wordsOf } from '../../edits/similarity.js'
 import type { CaseChange } from './types.js'
 
 /** A file that the newer run used and the baseline had otherwise, or not at all. */
@@ -40,6 +40,11 @@ export class FileLines {
         ? this.#holding(added?.split('\n')[0])[0]
         : undefined
     return found ? `${found.path}:${found.number}` : null
+  }
+
+  /** Whether a file holds this line of a prompt. A word or two could be there by chance. */
+  holds(line: string): boolean {
+    return wordsOf(line).length > 2 && this.#holding(line).length > 0
   }
 
   #holding(text: string | undefined): FileLine[] {

@@ -2,6 +2,7 @@
 import { type TextPlace, valueAt } from '../../edits/body.js'
 import { mostAlike, wordsOf } from '../../edits/similarity.js'
 import type { RequestEdit } from '../../edits/types.js'
+import { CALL_LISTS, type CallList } from '../../record/draft.js'
 import type { LlmCall, RunRecord } from '../../record/schema.js'
 import { asText } from '../../text/format.js'
 import type { AgentPair, SentByBoth, SentCall } from './agents.js'
@@ -9,7 +10,14 @@ import { type LineEdit, lineEdits } from './lines.js'
 import type { CaseChange } from './types.js'
 
 /** What is compared of a record. */
-export type ComparedRecord = Pick<RunRecord, 'llm_calls' | 'input' | 'turns'>
+export type ComparedRecord = Pick<RunRecord, 'llm_calls' | 'input' | 'turns'> & Partial<Pick<RunRecord, CallList>>
+
+/** What is known from outside the case. */
+export interface TextContext {
+  sentByBoth: SentByBoth
+  /** Whether a changed file holds this line. If so a person wrote it, whatever a model has said. */
+  isInFile(line: string): boolean
+}
 
 /** A text, with the call that first sent it and that call's place among its agent's. */
 type SentText = TextPlace & { by: SentCall; step: number }
@@ -30,8 +38,13 @@ function leavesOf(value: unknown): string[] {
   return typeof value === 'object' && value !== null ? Object.entries(value).flat().flatMap(leavesOf) : [asText(value)]
 }
 
-const inputWords = ({ input, turns }: ComparedRecord): Set<string> =>
-  new Set(leavesOf([input, ...turns.map((turn) => turn.input)]).flatMap(wordsOf))
+const inputOf = ({ input, turns }: ComparedRecord): string[] => leavesOf([input, ...turns.map((turn) => turn.input)])
+
+/** The calls whose replies can be in the agent's call number `before`: its own earlier ones, and a simulated user's. */
+const callsBefore = (record: ComparedRecord, before: number): LlmCall[] =>
+  CALL_LISTS.flatMap((list) =>
+    list === 'judge_calls' ? [] : (record[list] ?? []).slice(0, list === 'llm_calls' ? before : undefined),
+  )
 
 /** The texts that an agent's calls add to `seen`. Only the first request of a case can hold examples of replies. */
 function newTexts(calls: readonly SentCall[], seen: Set<string>): SentText[] {
@@ -50,15 +63,18 @@ export class TextComparison {
   /** The newer run's texts that have a counterpart in the baseline, or are known to have none. */
   readonly known = new Set<string>()
   readonly #records: { old: ComparedRecord; current: ComparedRecord }
-  readonly #inputs: { old: Set<string>; current: Set<string> }
-  readonly #sentByBoth: SentByBoth
+  /** The words of the two inputs; undefined if the inputs are equal. */
+  readonly #inputs: { old: Set<string>; current: Set<string> } | undefined
+  readonly #context: TextContext
   readonly #seen: { old: Set<string>; current: Set<string> }
 
   /** `unchanged` are the texts that this case sent in both runs. */
-  constructor(old: ComparedRecord, current: ComparedRecord, unchanged: readonly string[], sentByBoth: SentByBoth) {
+  constructor(old: ComparedRecord, current: ComparedRecord, unchanged: readonly string[], context: TextContext) {
     this.#records = { old, current }
-    this.#inputs = { old: inputWords(old), current: inputWords(current) }
-    this.#sentByBoth = sentByBoth
+    const [before, after] = [inputOf(old), inputOf(current)]
+    const words = (texts: string[]): Set<string> => new Set(texts.flatMap(wordsOf))
+    this.#inputs = String(before) === String(after) ? undefined : { old: words(before), current: words(after) }
+    this.#context = context
     this.#seen = { old: new Set(unchanged), current: new Set(unchanged) }
     for (const text of unchanged) this.known.add(text)
   }
@@ -66,7 +82,7 @@ export class TextComparison {
   /** Adds the changes in one agent's texts. */
   compare({ old, current, inStep }: AgentPair): void {
     // After the first request, which text is sent can depend on what the model did.
-    const isEdited = ({ text, by }: SentText): boolean => by.index === 0 || !this.#sentByBoth(text)
+    const isEdited = ({ text, by }: SentText): boolean => by.index === 0 || !this.#context.sentByBoth(text)
     const before = new Set(newTexts(old, this.#seen.old).filter(isEdited))
     const after = newTexts(current, this.#seen.current).filter(isEdited)
     const partners = new Map<SentText, SentText>()
@@ -97,19 +113,17 @@ export class TextComparison {
 
   #isEcho(side: 'old' | 'current', part: string, before: number): boolean {
     const words = ` ${wordsOf(part).join(' ')} `
-    const replies = this.#records[side].llm_calls.slice(0, before)
-    return words === '  ' ? before > 0 : replies.some((call) => ` ${wordsOf(replyOf(call)).join(' ')} `.includes(words))
+    const replies = callsBefore(this.#records[side], before)
+    return words === '  '
+      ? replies.length > 0
+      : replies.some((call) => ` ${wordsOf(replyOf(call)).join(' ')} `.includes(words))
   }
 
   #isInput({ words }: Pick<LineEdit, 'words'>): boolean {
-    const { old, current } = this.#inputs
+    const { old, current } = this.#inputs ?? {}
     const [removed, added] = [words.flatMap((one) => wordsOf(one.removed)), words.flatMap((one) => wordsOf(one.added))]
-    const fits = removed.every((word) => old.has(word)) && added.every((word) => current.has(word))
-    return (
-      fits &&
-      leavesOf(this.#records.old.input).join() + [...old] !==
-        leavesOf(this.#records.current.input).join() + [...current]
-    )
+    const fits = removed.every((word) => old?.has(word)) && added.every((word) => current?.has(word))
+    return fits && removed.length + added.length > 0
   }
 
   #addLines(old: SentText | undefined, { text, by, step }: SentText): void {
@@ -119,7 +133,10 @@ export class TextComparison {
         ({ removed, added }) =>
           this.#isEcho('old', removed, old?.by.index ?? by.index) && this.#isEcho('current', added, by.index),
       )
-      if (isEcho) continue
+      // A change of signs alone, such as < for >, has no words to look for.
+      const isOfSigns =
+        line.kept.trim() !== '' && line.words.every(({ removed, added }) => wordsOf(removed + added).length === 0)
+      if (isEcho && !isOfSigns && !this.#context.isInFile(line.added ?? '')) continue
       const edits: RequestEdit[] = [{ kind: 'text', sent: text, changes: [line.undo] }]
       this.#add(line, { edits, line: { ...line, text }, coupled: !old && step > 0 })
     }
