@@ -24,11 +24,11 @@ export const nameOf = ({ undo, nth, start }: Omit<Try, 'caseId'>): string => `${
 
 const armName = (undo: readonly number[]): string => `undo [${undo}] try `
 
-/** Errors that say nothing about the request: an outage, a rate limit, a bad key, or our own refusal. */
+/** Errors that say nothing about the request: an outage, a rate limit or a bad key. */
 function isNoEvidence({ error_kind: kind, http_status }: LlmCall): boolean {
   const status = http_status ?? 500
   if (kind === 'provider') return status < 400 || status >= 500 || [401, 402, 403, 408, 409, 429].includes(status)
-  return kind === 'connection' || kind === 'cut_off' || kind === 'refusal'
+  return kind === 'connection' || kind === 'cut_off'
 }
 
 /** Why an attempt says nothing about its case; undefined if it does say something. */

@@ -94,6 +94,10 @@ describe("a tool's changed result among eight differences", () => {
     expect(count(0)).toBeLessThan(count(1) - 8)
   })
 
+  test('a tool that its policy replays runs in no try', () => {
+    expect(shop.project.read('../lookups.log')).toHaveLength(STEADY.cases)
+  })
+
   test('asked again, it answers from what is stored', async () => {
     const before = shop.provider.requests.length
     const { stdout } = await shop.project.cli(['why', '--format', 'markdown'])

@@ -1,9 +1,11 @@
 // A suite whose second run differs from its first in eight ways, one of each kind, and a model that some of them hurt.
 import { seededRandom } from '../../src/stats/random.js'
 import { scriptedProvider } from '../../src/testing.js'
-import { makeProject } from '../support/project.js'
+import { configWith, makeProject } from '../support/project.js'
 
-const agentOf = (isNew, scale) => `import { prompt } from 'vitest-runrecord/agent'
+const agentOf = (isNew, scale) => `import { appendFileSync } from 'node:fs'
+import { prompt, tool } from 'vitest-runrecord/agent'
+const lookup = tool('lookup', () => appendFileSync('../lookups.log', '.'))
 const tools = [
   { name: 'lookup', description: '${isNew ? 'Finds' : 'Gives'} an order.', input_schema: { type: 'object' } },
   { name: 'refund', description: 'Pays.', input_schema: { type: 'object' } },
@@ -19,6 +21,7 @@ export async function agent(input, customer) {
     if (error) throw new Error(error.message)
     const call = content.find((block) => block.type === 'tool_use')
     if (!call) return paid
+    if (call.name === 'lookup') await lookup(call.input)
     if (call.name === 'refund') paid = call.input.amount * ${scale}
     const result = call.name === 'lookup' ? '${isNew ? 'total: 42.00' : 'total: 4200'}' : 'ok'
     messages.push({ role: 'assistant', content }, { role: 'user', content: [{ type: 'tool_result', tool_use_id: call.id, content: result }] })
@@ -51,7 +54,7 @@ export const DIFFERENCES = {
       added: 'Amounts are in dollars.',
     },
   ],
-  template: [({ system }) => system.includes('leisure'), { factor: 'prompt', location: 'agent.ts:7' }],
+  template: [({ system }) => system.includes('leisure'), { factor: 'prompt', location: 'agent.ts:9' }],
   input: [({ input }) => input.includes('Reimburse'), { factor: 'dataset' }],
   model: [
     ({ model }) => model.includes('haiku'),
@@ -86,7 +89,10 @@ export async function regressedShop({ causes = [], inCode = false, cases, affect
       toolCalls: [{ name: 'refund', arguments: { amount: chances[n]() < (isHurt ? hurt : healthy) ? 42 : 4200 } }],
     }
   })
-  const project = makeProject(filesOf(false, cases), { MODEL_URL: provider.url })
+  const project = makeProject(
+    { ...filesOf(false, cases), 'vitest.config.ts': configWith("{ tools: { lookup: 'auto' } }") },
+    { MODEL_URL: provider.url },
+  )
   await project.evals()
   state.isNew = true
   project.write(filesOf(true, cases, inCode ? `(Number(input.split(' ')[2]) < ${affected} ? 100 : 1)` : '1'))

@@ -2,7 +2,7 @@
 import { type TextPlace, valueAt } from '../../edits/body.js'
 import { mostAlike, wordsOf } from '../../edits/similarity.js'
 import type { RequestEdit } from '../../edits/types.js'
-import { CALL_LISTS, type CallList } from '../../record/draft.js'
+import { CALL_LISTS, type CallList } from '../../record/call-lists.js'
 import type { LlmCall, RunRecord } from '../../record/schema.js'
 import { asText } from '../../text/format.js'
 import type { AgentPair, SentByBoth, SentCall } from './agents.js'
