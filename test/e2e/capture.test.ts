@@ -262,7 +262,10 @@ test('marks what JSON cannot hold', () => {
 
 test('prices calls, and warns of another model but not of a snapshot', () => {
   expect(['fallback', 'alias', 'own price'].map((name) => recordOf(name).cost_usd)).toEqual([null, 0.0025, 3])
-  expect(run.result.warnings).toEqual(['Requested claude-haiku-4-5, but mystery-1 was served. (1 case)'])
+  expect(run.result.warnings).toContainEqual(expect.stringMatching(/^Gap: The reply to model call 1 broke off/))
+  expect(run.result.warnings.filter((one) => !one.startsWith('Gap: '))).toEqual([
+    'Requested claude-haiku-4-5, but mystery-1 was served. (1 case)',
+  ])
   expect(result.stdout).toMatch(/Cost .* calls? unpriced/)
   expect(result.stdout).toContain('eval/runs/shop/first')
 })
