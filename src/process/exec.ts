@@ -10,7 +10,6 @@ import { rounded } from '../host/node/clock.js'
 import { oneLine } from '../text/format.js'
 import { PROXIED } from '../transports/processes.js'
 import { unseenPrograms } from '../transports/programs.js'
-import { upstreamsOf } from '../wire/base-urls.js'
 import { argsBehindProxy, hiddenFailure, versionOf } from './agents.js'
 import { directToLoopback, type Env } from './environment.js'
 import { type Command, type ExecResult, resultOf } from './options.js'
@@ -96,7 +95,7 @@ export async function execute(job: Job): Promise<ExecResult> {
   }
   const upstreams = options.proxy || (sight.sealed && isUnhooked())
   const isWatched = Number(Boolean(options.proxy || options.otlp))
-  const proxy = new RecordingProxy(scope)
+  const proxy = new RecordingProxy(() => scope)
   let receiver: Receiver | undefined
   const closeServers = (): void => {
     proxy.close()
@@ -105,7 +104,7 @@ export async function execute(job: Job): Promise<ExecResult> {
   try {
     step.wire = seen.calls
     attempt.part(WatchedCommands).running += isWatched
-    if (upstreams) await proxy.open(upstreamsOf(upstreams, job.env))
+    if (upstreams) await proxy.open(upstreams, job.env, job.cwd)
     if (options.otlp) {
       receiver = await receiveSpans(step.spans, (problem) => {
         if (problem) attempt.warn(problem)

@@ -59,7 +59,8 @@ class Tap implements Sending {
 
   tap(handler: object): void {
     // Any other handler than fetch's own plain object is an interceptor's, which may retry or change the reply.
-    if (Object.getPrototypeOf(handler) !== Object.prototype) return
+    // In a vm pool, that object's `Object` is not this module's.
+    if (Object.getPrototypeOf(Object.getPrototypeOf(handler) ?? {}) !== null) return
     const { watcher, end } = this.#pending
     let isFinal = false
     listenToHandler(handler, {

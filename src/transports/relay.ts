@@ -49,7 +49,9 @@ export function relay(response: Response, { watcher, signal, end }: PendingReque
     }
   }
 
-  const body = new ReadableStream(
+  // In Vitest's vm pools, jsdom's globals have no streams.
+  const Stream = process.getBuiltinModule('node:stream/web').ReadableStream as typeof ReadableStream
+  const body = new Stream(
     {
       type: 'bytes',
       start: (controller) => void pump(controller),
