@@ -4,10 +4,14 @@ import { type Introduction, remoteSite } from './boundary/remote-site.js'
 import { hookFrameworks } from './host/frameworks/install.js'
 import { hookTransports } from './transports/install.js'
 import { INTRODUCTION } from './transports/processes.js'
+import { switchProxy } from './transports/proxied.js'
 
 /** Brings this process into the sight of a run. */
 export function join(introduction: Introduction): void {
-  hookTransports(remoteSite(introduction))
+  if (isMainThread) switchProxy(process.env, 'direct')
+  const site = remoteSite(introduction)
+  hookTransports(site)
+  site.work?.openBridge()
   hookFrameworks()
 }
 

@@ -52,6 +52,7 @@ function copyCases(from: RunReader, writer: RunWriter, cases: ReadonlySet<string
   }
   copyPromptTexts(from.dir, writer.dir)
   copyBatches(from.dir, writer.dir)
+  copyIfThere(join(from.dir, IN_RUN.services), join(writer.dir, IN_RUN.services))
   const sources = from.sources().filter((source) => files.has(source.file))
   if (sources.length > 0) appendRows(join(writer.dir, IN_RUN.sources), sources)
 }

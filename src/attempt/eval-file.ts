@@ -14,6 +14,8 @@ export interface EvalFile {
   used: Set<string>
   /** Every `tools` option in the file. Code outside its cases must respect them all. */
   toolPolicies: Set<ToolPolicies>
+  /** What each case waits for before it starts, such as its turn at a service. Each gives the way to end that turn. */
+  queues: Set<() => Promise<() => void>>
   /** While the file is imported, is given a way to note each read again for another file. */
   onLoadTimeRead?: (noteAgain: (file: EvalFile) => void) => void
 }
@@ -24,7 +26,7 @@ const holder = globalThis as { [KEY]?: EvalFile }
 
 /** Makes `path` the eval file that is running. */
 export function enterEvalFile(path: string, plan: RunPlan): EvalFile {
-  holder[KEY] = { path, plan, prompts: new Map(), used: new Set(), toolPolicies: new Set() }
+  holder[KEY] = { path, plan, prompts: new Map(), used: new Set(), queues: new Set(), toolPolicies: new Set() }
   return holder[KEY]
 }
 

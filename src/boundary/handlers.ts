@@ -9,6 +9,7 @@ import { plainName } from '../plan/tool-policies.js'
 import { messageOf, toStorable, toStorableArguments } from '../record/storable.js'
 import { toolReply } from '../store/tool-recordings.js'
 import { oneLine } from '../text/format.js'
+import { remoteWork } from './site.js'
 import { type AnswerForm, denial, failure, replayed, standIn } from './stand-ins.js'
 import { controlOf, controlsFor } from './tool-controls.js'
 import { ToolRecorder } from './tool-recorder.js'
@@ -175,6 +176,8 @@ function endRun(attempt: Attempt, index: number, start: HandlerStart, ending: Ca
 
 /** Answers a tool call, with `fn` as its handler if that may run, and records what it was given and how it ended. */
 export function runHandler<Result>(start: HandlerStart, fn: () => Result): Result {
+  const remote = remoteWork()
+  if (remote) return remote.runHandler(start, fn) as Result
   const scope = agentScope()
   const refusal = !scope || scope.attempt.stopped ? refusalOutsideCase(start) : undefined
   if (refusal) return failure(refusal, start) as Result

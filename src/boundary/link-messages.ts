@@ -1,5 +1,9 @@
 // What another process says to the worker whose case it works for, and what it hears back. Bytes are in base64.
+
+import type { Bridge } from '../marks/bridge.js'
+import type { ToolRecording } from '../store/tool-recordings.js'
 import type { WireRequest } from '../wire/protocol.js'
+import type { HandlerStart } from './handlers.js'
 import type { Sighting } from './site.js'
 
 /** A request as it crosses the link. */
@@ -10,10 +14,25 @@ export interface SentRequest {
   body: string
 }
 
+/** A call of one of the bridge's methods that gives nothing back. */
+export type Mark = [name: Exclude<keyof Bridge, 'root' | 'tool' | 'toolWrapped' | 'thread'>, ...args: unknown[]]
+
+/** A thread's label, or a tool call. One that `hasRun` did not wait for an answer. */
+export type SentWork =
+  | { thread: string }
+  | { tool: Pick<HandlerStart, 'name' | 'callId' | 'by' | 'arguments' | 'moreArguments'>; hasRun: boolean }
+
+/** What a handler gave, threw or streamed, as it is stored. */
+export type SentOutcome = Pick<ToolRecording, 'result' | 'error' | 'yields'>
+
 /** What the worker is told. `id` numbers the sender's requests. */
 export type ToWorker =
   | { token: string; notice: Sighting }
-  | { id: number; token: string; admit: SentRequest }
+  | { id: number; token: string; admit: SentRequest; reach: string[] }
+  | { token: string; mark: Mark }
+  /** A handler or a thread begins. `inner` is the token of the code inside it. */
+  | { id: number; token: string; enter: SentWork; inner: string }
+  | { id: number; left: SentOutcome; problem?: string | null }
   | { id: number; respond: number; headers: Record<string, string | undefined>; encoding?: string | null }
   | { id: number; chunk: string }
   | { id: number; ending: 'end' | 'fail' | 'cancel'; message?: string; timedOut?: boolean }
@@ -23,6 +42,9 @@ export type FromWorker = { id: number } & (
   | { local: { status: number; headers: Record<string, string>; body: string } }
   | { watch: boolean; edited?: { url: string; body: string; headers: Record<string, string> } }
   | { stop: string }
+  /** A handler may run, or else has this in its place. */
+  | { run: true }
+  | { outcome: SentOutcome; by: string }
 )
 
 /** A request, ready for the link. */

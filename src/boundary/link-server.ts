@@ -4,13 +4,21 @@ import { nextTurn } from '../host/node/clock.js'
 import { onMessages, sendMessage } from '../json/socket-lines.js'
 import { messageOf } from '../record/storable.js'
 import { type FromWorker, type ToWorker, unpackRequest } from './link-messages.js'
+import { LinkedWork, type TokenBook } from './linked-work.js'
 import type { Caller, ReplyWatcher } from './site.js'
 
-let link: { address: string; server: Server; callerOf: (token: string) => Caller } | undefined
+/** Says who a token stands for. `reach` names the tools that the other process can stand in for. */
+export interface LinkHost extends TokenBook {
+  callerOf(token: string, reach?: string[]): Caller
+}
+
+let link: { address: string; server: Server; host: LinkHost } | undefined
 
 function serve(socket: Socket): void {
   const watchers = new Map<number, ReplyWatcher>()
   const send = (message: FromWorker): void => sendMessage(socket, message)
+  const host = (): LinkHost => link?.host as LinkHost
+  const work = new LinkedWork(host(), send)
 
   async function admit(caller: Caller, { id, admit: sent }: Extract<ToWorker, { admit: unknown }>): Promise<void> {
     const admission = await caller.admit(unpackRequest(sent))
@@ -23,8 +31,11 @@ function serve(socket: Socket): void {
   }
 
   onMessages<ToWorker>(socket, (message) => {
+    if ('mark' in message) return work.mark(message.token, message.mark)
+    if ('enter' in message) return work.enter(message)
+    if ('left' in message) return work.leave(message)
     if ('token' in message) {
-      const caller = link?.callerOf(message.token) as Caller
+      const caller = host().callerOf(message.token, 'reach' in message ? message.reach : undefined)
       if ('notice' in message) caller.notice(message.notice)
       else admit(caller, message).catch((error) => send({ id: message.id, stop: messageOf(error) }))
       return
@@ -39,16 +50,17 @@ function serve(socket: Socket): void {
   })
   socket.unref().on('error', () => {})
   socket.on('close', () => {
+    work.close()
     for (const watcher of watchers.values()) watcher.fail('The process that made the call ended before the reply did.')
   })
 }
 
-/** Listens at `address`, unless it does already. `callerOf` says who a token stands for. */
-export function openLink(address: string, callerOf: (token: string) => Caller): void {
+/** Listens at `address`, unless it does already. */
+export function openLink(address: string, host: LinkHost): void {
   if (link?.address !== address) link?.server.close()
   const server = link?.address === address ? link.server : createServer(serve).unref().listen(address)
   if (server.listenerCount('error') === 0) server.on('error', () => {})
-  link = { address, server, callerOf }
+  link = { address, server, host }
 }
 
 /** Lets in what other processes have sent. Their word on the link can arrive just after the result that followed it. */

@@ -7,8 +7,9 @@ import { UserError } from '../errors/user-error.js'
 import type { RunPlan } from '../plan/run-plan.js'
 import type { WireRequest } from '../wire/protocol.js'
 import { recognise } from '../wire/protocols.js'
+import { writeBriefing } from './briefings.js'
 import { Exchange, noteOwnService } from './exchange.js'
-import { openLink } from './link-server.js'
+import { type LinkHost, openLink } from './link-server.js'
 import { isInSight, linkAddress } from './notes.js'
 import { carriesInput, isToolWork, noteSighting } from './sightings.js'
 import { type Admission, type Caller, refusal, type Sighting, type Site, unrecorded } from './site.js'
@@ -114,8 +115,10 @@ export class LocalCaller implements Caller {
 
   notice(sighting: Sighting): void {
     const scope = this.#scope
-    if (scope && sighting.kind === 'use') addUser(sighting.token, scope)
-    else if (scope) {
+    if (scope && sighting.kind === 'use') {
+      addUser(sighting.token, scope)
+      brief(this.#plan, sighting.token)
+    } else if (scope) {
       const refused = noteSighting(scope, sighting)
       // In this process, what was noticed has not happened yet.
       if (refused && !this.#isLinked) throw refused
@@ -132,8 +135,28 @@ export class LocalCaller implements Caller {
     if (sight.folder === '') return undefined
     const [scope, token] = [this.#scope, `${WORKER}-${++issued}`]
     if (scope) addUser(token, this.#exchange ? { ...scope, serving: this.#exchange } : scope)
-    openLink(linkAddress(sight, token), (given) => new LocalCaller(this.#plan, contextOf(given), true))
+    writeBriefing(this.#plan, token, controlsFor(scope))
+    openLink(linkAddress(sight, token), linkHost(this.#plan))
     return token
+  }
+}
+
+/** A mock may have been added since the token was made. */
+function brief(plan: RunPlan, token: string): void {
+  const users = [...(tokens.get(token.split('.')[0] as string)?.values() ?? [])]
+  writeBriefing(plan, token, users.length > 0 ? controlsFor(users) : [])
+}
+
+function linkHost(plan: RunPlan): LinkHost {
+  return {
+    contextOf,
+    addUser,
+    callerOf(token, reach) {
+      const context = contextOf(token)
+      if (!reach || !context || Array.isArray(context)) return new LocalCaller(plan, context, true)
+      brief(plan, token)
+      return new LocalCaller(plan, { ...context, reach: new Set(reach) }, true)
+    },
   }
 }
 

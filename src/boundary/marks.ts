@@ -72,6 +72,16 @@ function callIdAmong(args: readonly unknown[]): string | null {
 /** `refund(order, amount)` has two arguments. A context, such as `{ signal }` or a connection, is not one. */
 const isData = (value: unknown): boolean => value !== undefined && toRestorable(value).restorable
 
+/** The part of the bridge that is the same in every process. */
+export const toolMarks: Pick<Bridge, 'tool' | 'toolWrapped'> = {
+  tool(name, args, run, handler) {
+    const callId = callIdAmong(args)
+    const moreArguments = callId === null ? args.slice(1).filter(isData) : []
+    return runHandler({ name, arguments: args[0], moreArguments, callId, by: 'tool', ...formOf(handler) }, run)
+  },
+  toolWrapped: noteWrapped,
+}
+
 /** Lets `vitest-runrecord/agent` reach the running case. */
 export function openBridge(file: EvalFile): void {
   const {
@@ -82,12 +92,7 @@ export function openBridge(file: EvalFile): void {
     Object.hasOwn(texts, key) ? texts[key] : undefined
   const bridge: Bridge = {
     root,
-    tool(name, args, run, handler) {
-      const callId = callIdAmong(args)
-      const moreArguments = callId === null ? args.slice(1).filter(isData) : []
-      return runHandler({ name, arguments: args[0], moreArguments, callId, by: 'tool', ...formOf(handler) }, run)
-    },
-    toolWrapped: noteWrapped,
+    ...toolMarks,
     promptFile(path, text) {
       noteUse(path, 'prompt')
       return notePrompt(file, fromRoot(root, path), own(files, path) ?? text)

@@ -18,6 +18,11 @@ export function noteServer(rules: SightRules, port: number): () => void {
   return keep(rules, `port-${port}`)
 }
 
+/** Takes back the note of a server that was ended before it could do so itself. */
+export function forgetServer({ folder }: SightRules, port: number): void {
+  if (folder) rmSync(join(folder, `port-${port}`), { force: true })
+}
+
 /** Whether a URL leads to a server whose model calls are seen. */
 export function isInSight({ folder }: SightRules, { hostname, port }: URL): boolean {
   return folder !== '' && isLoopback(hostname) && existsSync(`${folder}/port-${port}`)

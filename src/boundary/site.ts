@@ -3,6 +3,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
 import type { SightRules } from '../plan/sight.js'
 import type { WireRequest } from '../wire/protocol.js'
+import type { RemoteWork } from './remote-work.js'
 
 /** Reads one header of a reply. */
 export type HeaderReader = (name: string) => string | null | undefined
@@ -63,6 +64,10 @@ export interface Site {
   rules: SightRules
   /** If the worker is blocked until this process ends: the file in which to leave sightings for it. */
   notes?: string
+  /** In a process that is no worker: where its tool handlers, threads and prompts go. */
+  work?: RemoteWork
+  /** Whether this is an MCP server, or what starts one. Its tool calls are recorded by the client. */
+  servesTools?: boolean
   /** Call it in the async context of the code that makes the request. */
   caller(): Caller
   /** Gives a way to run code for a request that came with this token, and to say that the request is over. */
@@ -91,6 +96,11 @@ export function setSite(site: Site): boolean {
 /** The site; undefined if there is none, or if the running code is ours or has been dealt with. */
 export function currentSite(): Site | undefined {
   return state.quiet > 0 || state.sending.getStore() ? undefined : state.site
+}
+
+/** Where handlers go, if this process is no worker. */
+export function remoteWork(): RemoteWork | undefined {
+  return state.site?.work
 }
 
 /** The request that the running code is sending. */

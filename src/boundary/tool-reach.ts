@@ -1,5 +1,6 @@
 // Whether we can stand in for the handler of a tool that a request offers. That must be known before the model can
 // ask for the tool. A hook that is loaded proves nothing, so each kind of handler has to show itself.
+import { AsyncLocalStorage } from 'node:async_hooks'
 import type { Attempt } from '../attempt/attempt.js'
 import { type Context, currentContext, currentScope, inScope, type Scope } from '../attempt/scope.js'
 import { plainName } from '../plan/tool-policies.js'
@@ -7,10 +8,12 @@ import type { LlmCall } from '../record/schema.js'
 import { oneLine } from '../text/format.js'
 import { hostedOffers } from '../wire/hosted-offers.js'
 import { type OfferedTool, offeredTools } from '../wire/tool-definitions.js'
+import { remoteWork } from './site.js'
 import { controlledPatterns, controlOf, controlsFor, type ToolControls } from './tool-controls.js'
 
 /** The names given to `tool()` by modules as they loaded, or by other code outside any case. */
 const wrapped = new Set<string>()
+const unscopedReach = new AsyncLocalStorage<Set<string>>()
 
 /** The names given to `tool()` by one attempt's own code, which say nothing of another's handlers. */
 class WrappedInCase {
@@ -40,18 +43,25 @@ export function noteWrapped(name: string): void {
 
 /** Whether any tool is kept from running where this code is. A hook need not say what it reaches if none is. */
 export function controlsTools(): boolean {
-  return controlsFor(currentContext()).length > 0
+  return remoteWork()?.controlsTools() ?? controlsFor(currentContext()).length > 0
 }
 
 /** Runs a framework's loop, whose requests offer these tools, and whose hook stands around each of their handlers. */
 export function withReach<Result>(names: Iterable<string>, loop: () => Result): Result {
   const scope = currentScope()
-  return scope ? inScope({ ...scope, reach: new Set([...names].map(plainName)) }, loop) : loop()
+  const reach = new Set([...names].map(plainName))
+  return scope ? inScope({ ...scope, reach }, loop) : unscopedReach.run(reach, loop)
 }
 
 /** Adds a tool to the reach of the loop that is running, or takes it out. */
 export function setInReach(name: string, isHooked: boolean): void {
-  currentScope()?.reach?.[isHooked ? 'add' : 'delete'](plainName(name))
+  const reach = currentScope()?.reach ?? unscopedReach.getStore()
+  reach?.[isHooked ? 'add' : 'delete'](plainName(name))
+}
+
+/** The tools that are in reach of the running code, in a process that has no scopes. */
+export function reachWithoutScope(): string[] {
+  return [...wrapped, ...(unscopedReach.getStore() ?? [])]
 }
 
 const isWrapped = (name: string, attempt: Attempt | undefined): boolean =>
@@ -112,7 +122,7 @@ async function whyUnreachable(
     if (!control || scope?.reach?.has(plainName(tool.name)) || isJudgesOwn(scope, control.pattern, tool.name)) continue
     const name = JSON.stringify(oneLine(tool.name))
     if (remote)
-      return `The tool ${name} ${control.words}, but its agent runs in another process or thread, where the handler cannot be stopped. Call the agent from the test's own process. ${orLive(tool.name)}`
+      return `The tool ${name} ${control.words}, but its agent runs in another process or thread, where its handler is out of reach. In Node, wrap the handler in tool(${name}, handler) as its module loads. In another language it cannot be stopped. ${orLive(tool.name)}`
     if (isWrapped(tool.name, scope?.attempt) || (await isOnServer(tool))) {
       if (scope) warnIfBypassed(scope.attempt, tool.name)
       continue

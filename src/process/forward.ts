@@ -7,7 +7,8 @@ import { refuse } from './loopback.js'
 /** Headers that are about one connection (RFC 9110, 7.6.1), or that the proxy has answered itself. */
 const HOP_BY_HOP = /^(?:connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|host|expect)$/
 
-function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
+/** The headers that a proxy passes on. */
+export function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
   return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)))
 }
 

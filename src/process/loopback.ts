@@ -9,9 +9,10 @@ export interface Listener {
   close(): void
 }
 
-/** Serves `handle` on a free port of 127.0.0.1. A request whose handling fails loses its connection. */
+/** Serves `handle` on a free port of 127.0.0.1, unless told where. A request whose handling fails loses its connection. */
 export function listen(
   handle: (request: IncomingMessage, response: ServerResponse) => Promise<void>,
+  { port = 0, host = '127.0.0.1' }: { port?: number; host?: string } = {},
 ): Promise<Listener> {
   // A client may reuse an idle connection at any time, and a model may take long to answer.
   const server = createServer({ keepAliveTimeout: 0, requestTimeout: 0, noDelay: true }, (request, response) => {
@@ -20,9 +21,7 @@ export function listen(
   const close = (): void => server.close().closeAllConnections()
   return new Promise((resolve, reject) => {
     server.on('error', reject).unref()
-    unwatched(() =>
-      server.listen(0, '127.0.0.1', () => resolve({ port: (server.address() as AddressInfo).port, close })),
-    )
+    unwatched(() => server.listen(port, host, () => resolve({ port: (server.address() as AddressInfo).port, close })))
   })
 }
 

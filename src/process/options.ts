@@ -56,7 +56,8 @@ export type Command = Omit<Preset, 'agent'> & { agent: string | null }
 
 const isString = (value: unknown): value is string => typeof value === 'string'
 
-const RULES: Record<keyof ExecOptions, Rule> = {
+/** The rule for each option of `run.exec`. */
+export const EXEC_RULES: Record<keyof ExecOptions, Rule> = {
   env: mapOf(['a string', (value) => value === undefined || isString(value)], 'an object of strings'),
   cwd: ['a path', isString],
   input: ['a string or bytes', (value) => isString(value) || ArrayBuffer.isView(value)],
@@ -68,7 +69,7 @@ const RULES: Record<keyof ExecOptions, Rule> = {
 }
 
 function checked(options: unknown): ExecOptions {
-  checkOptions('run.exec()', options, RULES)
+  checkOptions('run.exec()', options, EXEC_RULES)
   return options as ExecOptions
 }
 

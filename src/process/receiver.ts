@@ -15,7 +15,11 @@ export interface Receiver {
 }
 
 /** Feeds `trace` with the spans that arrive. `onExport` is told of each export, with why it was refused if it was. */
-export async function receiveSpans(trace: LiveTrace, onExport: (problem?: string) => void): Promise<Receiver> {
+export async function receiveSpans(
+  trace: Pick<LiveTrace, 'push' | 'lose'>,
+  onExport: (problem?: string) => void,
+  at?: { port?: number; host?: string },
+): Promise<Receiver> {
   const { port, close } = await listen(async (request, response) => {
     const isJson = /json/i.test(request.headers['content-type'] ?? '')
     const signal = request.method === 'POST' && /^\/v1\/(traces|metrics|logs)\/?(?:\?|$)/.exec(request.url ?? '')?.[1]
@@ -39,7 +43,7 @@ export async function receiveSpans(trace: LiveTrace, onExport: (problem?: string
     }
     response.writeHead(200, { 'content-type': isJson ? 'application/json' : 'application/x-protobuf' })
     response.end(isJson ? '{}' : '')
-  })
+  }, at)
   const url = `http://127.0.0.1:${port}`
   const env = {
     OTEL_TRACES_EXPORTER: 'otlp',

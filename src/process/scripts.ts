@@ -21,13 +21,14 @@ function scriptAt(path: string): Buffer | undefined {
   }
 }
 
-/** Hashes the scripts that a command names, and their own modules, into the record's `sources`, and has watch mode follow them. */
-export function noteScripts(
-  attempt: Attempt,
-  { command, args }: Command,
+type Copy = { dir: string; fixture: string } | undefined
+
+/** The hashes of the scripts that a command names, and of their own modules. Watch mode follows them from now on. */
+export function scriptsOf(
+  { command, args }: Pick<Command, 'command' | 'args'>,
   cwd: string,
-  workspace: { dir: string; fixture: string } | undefined,
-): void {
+  workspace: Copy,
+): Record<string, string> {
   const root = projectRoot()
   const named = [...(/[\\/]/.test(command) ? [command] : []), ...args]
   const found = new Map<string, string>()
@@ -47,5 +48,11 @@ export function noteScripts(
     const isOwnProgram = name === command && isInside(root, path)
     if (SCRIPT.test(path) || isOwnProgram) note(path, path)
   }
-  if (found.size > 0) attempt.set({ sources: { ...attempt.draft.sources, ...Object.fromEntries(found) } })
+  return Object.fromEntries(found)
+}
+
+/** Adds a command's scripts to the record's `sources`. */
+export function noteScripts(attempt: Attempt, command: Command, cwd: string, workspace: Copy): void {
+  const found = scriptsOf(command, cwd, workspace)
+  if (Object.keys(found).length > 0) attempt.set({ sources: { ...attempt.draft.sources, ...found } })
 }

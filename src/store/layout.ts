@@ -40,6 +40,7 @@ export const IN_RUN = {
   cases: 'cases',
   journals: 'journals',
   batches: 'batch',
+  services: 'services',
   rescores: 'rescores',
   why: 'why.json',
   experiments: 'experiments',
@@ -96,6 +97,11 @@ export function isUnfinished(name: string): boolean {
   return /\.(?:tmp|part)$/.test(name) || name === IN_RUN.beingPruned
 }
 
+/** The name of the log of the service that an eval file started on a port. */
+export function serviceLog(evalFileName: string, port: number): string {
+  return `${evalFileName.split('.')[0]?.replace(/[^\w-]/g, '_')}-${port}.log`
+}
+
 /** The name of a run's `nth` report against one baseline. */
 export function comparisonReport(baselineId: string, nth: number): string {
   return `report-vs-${baselineId}${nth > 1 ? `-${nth}` : ''}.html`
@@ -106,6 +112,7 @@ export function holdsTranscripts(name: string): boolean {
   return (
     /^report(?:-vs-.*)?\.html$/.test(name) ||
     name === IN_RUN.batches ||
+    name === IN_RUN.services ||
     name === IN_RUN.experiments ||
     name === IN_RUN.journals ||
     COMMAND_LOGS.includes(name)

@@ -13,12 +13,10 @@ import { ownFile } from '../paths/paths.js'
 import { upstreamsOf } from '../wire/base-urls.js'
 import { before } from './intercept.js'
 import { unseenPrograms } from './programs.js'
+import { PROXIED, switchProxy } from './proxied.js'
 
 /** The variable, and the key of a thread's environment data, that holds the `Introduction`. */
 export const INTRODUCTION = 'RUNRECORD_LINK'
-
-/** Is set for a command whose providers' variables lead to our proxy. */
-export const PROXIED = 'RUNRECORD_PROXIED'
 
 /** The file that such a process loads first. */
 export const PRELOAD = ownFile('preload.cjs')
@@ -37,6 +35,11 @@ function cutOff(env: Launch['env']): Launch['env'] {
     `http://127.0.0.1:0${pathname.replace(/\/$/, '')}`,
   ])
   return { ...env, ...Object.fromEntries(nowhere) }
+}
+
+/** The environment of a program that is not in sight. */
+function unseenEnv(env: Launch['env'], isSealed: boolean): Launch['env'] {
+  return isSealed && !env[PROXIED] ? cutOff(env) : switchProxy({ ...env }, 'proxy')
 }
 
 /** An MCP client starts its server, which is then the tools' business. */
@@ -63,7 +66,8 @@ function launchFor(site: Site, { argv, cwd, env, blocks, start }: Launch): void 
   if (isConfined && rules.programs.node !== 'no-model') names.push('node')
   const model = names.find((name) => rules.programs[name] === 'model')
   if (model && rules.sealed) throw new UserError(`Replay does not start ${model}, which is declared to call a model.`)
-  const unseen = names.length > 0 && !isMcpServer() ? names.map((name): Sighting => ({ kind: 'program', name })) : []
+  const servesTools = isMcpServer() || site.servesTools === true
+  const unseen = servesTools ? [] : names.map((name): Sighting => ({ kind: 'program', name }))
   for (const sighting of unseen) caller.notice(sighting)
 
   const token = caller.token()
@@ -73,13 +77,18 @@ function launchFor(site: Site, { argv, cwd, env, blocks, start }: Launch): void 
   let child: ChildProcess | undefined
   try {
     child = start({
-      ...(rules.sealed && names.length > 0 && !env[PROXIED] ? cutOff(env) : env),
+      ...(names.length > 0 ? unseenEnv(env, rules.sealed) : env),
       NODE_OPTIONS: isConfined
         ? options.replace(preload, '')
         : options.includes(preload)
           ? options
           : `${preload} ${options}`.trim(),
-      [INTRODUCTION]: JSON.stringify({ rules: rulesFor(site, caller), token, notes } satisfies Introduction),
+      [INTRODUCTION]: JSON.stringify({
+        rules: rulesFor(site, caller),
+        token,
+        notes,
+        servesTools,
+      } satisfies Introduction),
     })
   } finally {
     if (notes && !site.notes && existsSync(notes)) {

@@ -1,8 +1,11 @@
 // An HTTP server handles each request for the case that sent it, whichever case, hook or process started the server.
+
+import { type EventEmitter, errorMonitor } from 'node:events'
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { type AddressInfo, Server } from 'node:net'
-import { noteServer } from '../boundary/notes.js'
+import { isInSight, noteServer } from '../boundary/notes.js'
 import { currentSite, type Site } from '../boundary/site.js'
+import { isObject } from '../json/raw.js'
 import { type Foreign, intercept } from './intercept.js'
 import { TOKEN_HEADER } from './route.js'
 
@@ -40,6 +43,16 @@ function watchServer(server: Server, started: Site): void {
   })
 }
 
+/** A port accepts connections before `listening` is emitted, and whoever waits for it must find it in sight by then. */
+function noteEarly(server: Server, { rules }: Site, given: unknown): void {
+  const port = Number(isObject(given) ? given.port : given)
+  const url = port > 0 && URL.parse(`http://localhost:${port}`)
+  if (!url || isInSight(rules, url)) return
+  const forget = noteServer(rules, port)
+  const emitter: EventEmitter = server
+  emitter.once(errorMonitor, forget).once('listening', () => emitter.off(errorMonitor, forget))
+}
+
 /** Watches each HTTP server that starts to listen from now on. */
 export function hookServers(): void {
   const watched = new WeakSet<object>()
@@ -48,6 +61,7 @@ export function hookServers(): void {
     const site = currentSite()
     const isHttp = server instanceof Server && 'requestTimeout' in server
     if (site && isHttp && !watched.has(server)) watchServer(server, site)
+    if (site && isHttp) noteEarly(server, site, args[0])
     if (isHttp) watched.add(server)
     return call(args)
   }) as typeof listen

@@ -1,4 +1,6 @@
+import { types } from 'node:util'
 import { type HandlerStart, runHandler } from '../../boundary/handlers.js'
+import { formOf } from '../../boundary/stand-ins.js'
 import { withReach } from '../../boundary/tool-reach.js'
 import { isObject } from '../../json/raw.js'
 import { type Foreign, intercept, view } from '../../transports/intercept.js'
@@ -34,7 +36,15 @@ export function recordedTool(
   return view(tool, (read, value) =>
     read === key && typeof value === 'function'
       ? intercept(value as Foreign, (call, args) =>
-          runHandler({ ...about(args), arguments: args[0], by: 'framework' }, () => call(args)),
+          runHandler(
+            {
+              ...about(args),
+              ...(types.isGeneratorFunction(value) && formOf(value)),
+              arguments: args[0],
+              by: 'framework',
+            },
+            () => call(args),
+          ),
         )
       : value,
   )
