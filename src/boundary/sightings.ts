@@ -67,7 +67,7 @@ function gapOf(scope: Scope, sighting: Sighting): Gap | undefined {
   const place = oneLine(host + pathname)
   const unless = `set evals({ hosts: { '${host}': 'no-model' } })`
   if (sighting.kind === 'request') {
-    const detail = `The agent sent work to ${place}, and we cannot see the model calls of that server. Start it from the eval file, or, if it makes none, ${unless}.`
+    const detail = `The agent sent work to ${place}, and we cannot see the model calls of that server. Start it with service(), or, if it makes none, ${unless}.`
     return isAgentsServer(scope, rules, sighting) ? { kind: 'other_process', detail } : undefined
   }
   if (sighting.kind === 'protocol') {

@@ -10,6 +10,7 @@ import { headlines } from './measure.mjs'
 import { install, many, one } from './peers.mjs'
 import { profile } from './profile.mjs'
 import { cases, outputs, turns } from './scale.mjs'
+import { service } from './service.mjs'
 import { tools } from './tools.mjs'
 import { why, whyCommand } from './why.mjs'
 
@@ -30,6 +31,7 @@ const PARTS = {
   history,
   traces,
   report,
+  service,
   why,
   'why-command': whyCommand,
 }
@@ -41,7 +43,7 @@ for (const [name] of asked)
   if (!Object.hasOwn(PARTS, name))
     throw new Error(`There is no part "${name}". The parts are ${Object.keys(PARTS).join(', ')}.`)
 
-const needsPeers = asked.some(([name]) => !name.startsWith('why'))
+const needsPeers = asked.some(([name]) => !name.startsWith('why') && name !== 'service')
 if (needsPeers && !existsSync(join(here, 'node_modules/evalite')))
   execFileSync('npm', ['install', '--ignore-scripts'], { cwd: here, stdio: 'inherit' })
 const installed = join(here, 'node_modules/vitest-runrecord')
