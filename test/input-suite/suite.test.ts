@@ -191,7 +191,7 @@ describe('a suite of inputs', () => {
 
   test('runs chosen inputs with another prompt, also in a subprocess', async () => {
     const promptOverrides = { files: { [project.path('agent/system.md')]: 'Be kind.' }, named: {} }
-    const order = { session: { onlyCases: ['edit', 'wrong'], promptOverrides }, replyTo: project.path('../run') }
+    const order = { plan: { onlyCases: ['edit', 'wrong'], promptOverrides }, replyTo: project.path('../run') }
     project.write({ '../order.json': JSON.stringify(order) })
     const suite = project.path('node_modules/vitest-runrecord/dist/suite-config.js')
     const { all } = await project.evals(run.config.vitest_args, {
