@@ -3,6 +3,7 @@ import { beforeAll, describe, expect, test } from 'vitest'
 import { changeOf, pairsOf } from '../../src/analysis/diff/pairs.js'
 import { sideOf } from '../../src/analysis/diff/side.js'
 import { checkGates } from '../../src/analysis/gates.js'
+import { errorsByTrial } from '../../src/host/vitest/repeats.js'
 import { testVerdicts } from '../../src/store/counts.js'
 import { findRuns } from '../../src/store/find-runs.js'
 import { caseVerdict, settledVerdict } from '../../src/store/verdicts.js'
@@ -127,6 +128,14 @@ for (const id of new Set(runs.map((one) => one.task_id))) {
   const { all } = await project.evals()
   const [run] = project.runs()
   expect([...testVerdicts(run)].filter(({ id, verdict }) => id.endsWith(verdict))).toHaveLength(50)
-  expect([...run.cases()].flat()).toHaveLength(93)
-  expect(all).not.toMatch(/\d(?:st|nd|rd|th) repeat/)
+  expect([...run.cases()].flat(), all).toHaveLength(93)
+})
+
+test("where Vitest lists a test's attempts, each error names its trial and no repeat is left to label", () => {
+  const failed = { result: { attempts: [{ repeatIndex: 0 }] } }
+  const errors = [{ message: 'no', stack: 'Error: no\n at a.ts' }]
+  const named = errorsByTrial(failed, [{ trial: 2, errors }])
+  failed.result.attempts.push({ repeatIndex: 1 })
+  expect(named).toEqual([{ message: 'Trial 2: no', stack: 'Error: Trial 2: no\n at a.ts' }])
+  expect(structuredClone(failed.result.attempts)).toEqual([])
 })

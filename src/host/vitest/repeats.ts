@@ -21,6 +21,10 @@ export function errorsByTrial(
   // Vitest adds the last attempt after our hook has returned.
   Object.assign(result, { attempts: Object.defineProperty([], 'push', { value: () => 0 }) })
   return failures.flatMap(({ trial, errors }) =>
-    errors.map((error) => ({ ...error, message: `Trial ${trial}: ${error.message}` })),
+    errors.map((error) => {
+      const message = `Trial ${trial}: ${error.message}`
+      // Vitest prints errors with equal stacks as one, which would give them all the first one's trial.
+      return { ...error, message, stack: error.stack?.replace(error.message, () => message) }
+    }),
   )
 }

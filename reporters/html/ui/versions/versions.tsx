@@ -25,7 +25,9 @@ function Measure({
   return (
     <td class="number">
       {value}
-      {of && <div class={p < 0.05 ? 'strong' : 'note'}>{`${show(of.change)}, ${pValue(p)}`}</div>}
+      {of && (
+        <div class={p < 0.05 ? 'strong' : 'note'}>{`${show(of.change)}, ${pValue(p).replaceAll(' ', '\u00a0')}`}</div>
+      )}
     </td>
   )
 }
