@@ -7,7 +7,7 @@ import { repo } from './support/project.js'
 /** A folder imports from the rows above it, or from its own row without a cycle. */
 const ROWS = [
   ['src/errors', 'src/text', 'src/json', 'src/paths', 'src/options', 'src/marks', 'src/host/node'],
-  ['src/record'],
+  ['src/coding-agents', 'src/record'],
   ['src/wire', 'src/store', 'src/stats'],
   [
     'src/edits',

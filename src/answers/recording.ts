@@ -3,6 +3,7 @@
 import type { AnswerSource, ModelQuestion } from '../attempt/answer.js'
 import type { Scope } from '../attempt/scope.js'
 import { CommittedRecordings } from './committed-recordings.js'
+import { movedReply } from './moved-reply.js'
 import { firstDifference, requestText } from './request-view.js'
 import { Recordings } from './stored-recordings.js'
 
@@ -37,7 +38,7 @@ export function recordingSource({ required }: { required: boolean }): AnswerSour
     const text = requestText(entry, attempt.plan.answers.recordings.ignore)
     const { found, isRepeat } = recordings.next(entry, text)
     if (recordings.problem) attempt.warn(recordings.problem)
-    if (found) return { from: 'recording', ...found }
+    if (found) return { from: 'recording', ...movedReply(found, entry) }
     return required ? { from: 'refusal', reason: explainMiss(question, text, isRepeat) } : undefined
   }
 }

@@ -1,5 +1,6 @@
 // What replay compares: a request without its host, its credentials and the parts that the user calls volatile.
 
+import { stableRequest } from '../coding-agents/stable.js'
 import { isObject } from '../json/raw.js'
 import type { LlmCall } from '../record/schema.js'
 import { asStored } from '../store/write.js'
@@ -53,13 +54,14 @@ function stableSettings(settings: LlmCall['settings']): object {
 /** A request as text. Two requests are the same to replay when their texts are. */
 export function requestText(call: LlmCall, ignore: readonly (string | RegExp)[]): string {
   const url = URL.parse(call.url ?? '')
+  const { system, tools, settings, request_messages } = stableRequest(call)
   const view = {
     endpoint: url && url.pathname + url.search,
     model: call.requested_model,
-    system: call.system,
-    tools: call.tools,
-    ...stableSettings(call.settings),
-    messages: withNumberedIds(call.request_messages),
+    system,
+    tools,
+    ...stableSettings(settings),
+    messages: withNumberedIds(request_messages),
   }
   return comparedText(view, ignore)
 }

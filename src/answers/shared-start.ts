@@ -1,4 +1,5 @@
 // Lets an attempt begin as a stored one did. From the first request that differs, nothing more is replayed.
+
 import { dirname } from 'node:path'
 import type { AnswerSource, RecordedReply } from '../attempt/answer.js'
 import { canonicalJson } from '../json/hash.js'
@@ -6,6 +7,7 @@ import { recordPath } from '../record/location.js'
 import type { LlmCall } from '../record/schema.js'
 import { readRecord } from '../store/record-file.js'
 import { readReplies } from '../store/replies.js'
+import { movedReply } from './moved-reply.js'
 import { requestText } from './request-view.js'
 import { storedCase } from './stored-agent.js'
 
@@ -38,7 +40,7 @@ export function startSource({ folder }: { folder: string }): AnswerSource {
     const at = unused.list.findIndex(({ request }) => request === sent)
     const [found] = at === -1 ? [] : unused.list.splice(at, 1)
     if (!found) unused.list = []
-    return found && { from: 'recording', ...found.answer }
+    return found && { from: 'recording', ...movedReply(found.answer, entry) }
   }
 }
 

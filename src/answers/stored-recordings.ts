@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { RecordedReply } from '../attempt/answer.js'
 import type { Attempt } from '../attempt/attempt.js'
+import { senderOf } from '../coding-agents/stable.js'
 import type { RecordingPlan } from '../plan/answer-plan.js'
 import { CALL_LISTS, type CallList } from '../record/call-lists.js'
 import type { LlmCall, RunRecord } from '../record/schema.js'
@@ -23,7 +24,8 @@ import { asText } from '../text/format.js'
 import { CommittedRecordings } from './committed-recordings.js'
 import { requestText } from './request-view.js'
 
-const systemOf = (call: LlmCall): string => asStored(asText(call.system))
+/** A coding agent's system prompt differs in every run, so only its whole request can tell. */
+const systemOf = (call: LlmCall): string => senderOf(call)?.name ?? asStored(asText(call.system))
 
 /** A recording that has been parsed. */
 class OpenedRecording {

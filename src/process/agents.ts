@@ -4,6 +4,8 @@ import { existsSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { unwatched } from '../boundary/site.js'
+import type { CodingAgent } from '../coding-agents/agent.js'
+import { CODING_AGENTS, upstreamFor } from '../coding-agents/agents.js'
 import type { Reported, RunRecord } from '../record/schema.js'
 import type { Env } from './environment.js'
 import type { Command } from './options.js'
@@ -31,9 +33,34 @@ export function reportedOf({ source, reported, llm_calls }: RunRecord): Reported
   return { ...reported, num_turns: reported.num_turns + llm_calls.filter((call) => call.thread_id !== null).length }
 }
 
-/** A command's arguments when it runs behind the proxy. Newer releases of Codex ignore `OPENAI_BASE_URL`. */
-export function argsBehindProxy({ agent, args }: Command, { OPENAI_BASE_URL: url }: Env): string[] {
-  return agent === 'codex' && url ? args.toSpliced(-1, 0, '--config', `openai_base_url=${JSON.stringify(url)}`) : args
+const agentOf = (command: Command): CodingAgent | undefined => CODING_AGENTS.find(({ name }) => name === command.agent)
+
+/** The proxy that a preset's program gets unasked, and the environment that names its upstream. */
+export function presetProxy(
+  command: Command,
+  place: { cwd: string; env: Env },
+  isSealed: boolean,
+): { proxy: Command['options']['proxy']; env: Env } {
+  const agent = agentOf(command)
+  const { proxy } = command.options
+  const url = agent && upstreamFor(agent, { ...place, args: command.args }, isSealed)
+  if (!agent || !url) return { proxy, env: place.env }
+  const env = { ...place.env, [agent.variable]: url }
+  if (isSealed) return { proxy: proxy || true, env }
+  return proxy === false ? { proxy, env: place.env } : { proxy: proxy ?? { [agent.variable]: url }, env }
+}
+
+/** A command's arguments, and its further variables, where the proxy's are `proxied`. */
+export function behindProxy(
+  command: Command,
+  place: { cwd: string; env: Env },
+  proxied: Env,
+  isSealed: boolean,
+): { args: string[]; env: Env } {
+  const agent = agentOf(command)
+  const url = agent && proxied[agent.variable]
+  const changed = url ? agent.behindProxy?.({ ...place, args: command.args }, url, isSealed) : undefined
+  return { args: [...(changed?.args ?? command.args)], env: changed?.env ?? {} }
 }
 
 async function askVersion(command: string, args: string[], env: Env): Promise<string | null> {

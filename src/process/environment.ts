@@ -19,11 +19,3 @@ export function environmentFor(given: Env | undefined, cwd: string, workspace: s
   addSecretsOfEnv(env)
   return env
 }
-
-/** The variables that keep a command's requests to our servers away from the user's own HTTP proxy. */
-export function directToLoopback(env: Env): Env {
-  if (!Object.keys(env).some((name) => /^(?:https?|all)_proxy$/i.test(name) && env[name])) return {}
-  const listed = env.no_proxy || env.NO_PROXY
-  const hosts = listed === '*' ? listed : `${listed ? `${listed},` : ''}127.0.0.1`
-  return { no_proxy: hosts, NO_PROXY: hosts }
-}

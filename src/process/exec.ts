@@ -8,10 +8,11 @@ import { whyNotUnseen } from '../boundary/tool-reach.js'
 import { UserError } from '../errors/user-error.js'
 import { rounded } from '../host/node/clock.js'
 import { oneLine } from '../text/format.js'
+import { directToLoopback } from '../transports/loopback.js'
 import { unseenPrograms } from '../transports/programs.js'
 import { PROXIED } from '../transports/proxied.js'
-import { argsBehindProxy, hiddenFailure, versionOf } from './agents.js'
-import { directToLoopback, type Env } from './environment.js'
+import { behindProxy, hiddenFailure, presetProxy, versionOf } from './agents.js'
+import type { Env } from './environment.js'
 import { type Command, type ExecResult, resultOf } from './options.js'
 import { RecordingProxy } from './proxy.js'
 import { type Receiver, receiveSpans } from './receiver.js'
@@ -83,18 +84,19 @@ export async function execute(job: Job): Promise<ExecResult> {
   const { attempt } = scope
   const { options, agent } = command
   const { sight } = attempt.plan
+  const wanted = presetProxy(command, job, sight.sealed)
   // In a sealed run, a program that we cannot hook gets the proxy unasked, and so a refusal that says why.
   const isUnhooked = (): boolean =>
     unseenPrograms(sight, [command.command, ...command.args], job.cwd, job.env.PATH).length > 0
   const unseen = `The model calls of ${oneLine(command.command)} are not seen. Run it with { proxy: true }, or, if it makes none, declare it in evals({ programs }).`
-  const unsafe = options.proxy ? undefined : whyNotUnseen(scope, unseen)
+  const unsafe = wanted.proxy ? undefined : whyNotUnseen(scope, unseen)
   if (unsafe && isUnhooked()) {
     const error = new UserError(unsafe)
     attempt.addFault(error)
     throw error
   }
-  const upstreams = options.proxy || (sight.sealed && isUnhooked())
-  const isWatched = Number(Boolean(options.proxy || options.otlp))
+  const upstreams = wanted.proxy || (sight.sealed && isUnhooked())
+  const isWatched = Number(Boolean(wanted.proxy || options.otlp))
   const proxy = new RecordingProxy(() => scope)
   let receiver: Receiver | undefined
   const closeServers = (): void => {
@@ -104,7 +106,7 @@ export async function execute(job: Job): Promise<ExecResult> {
   try {
     step.wire = seen.calls
     attempt.part(WatchedCommands).running += isWatched
-    if (upstreams) await proxy.open(upstreams, job.env, job.cwd)
+    if (upstreams) await proxy.open(upstreams, wanted.env, job.cwd)
     if (options.otlp) {
       receiver = await receiveSpans(step.spans, (problem) => {
         if (problem) attempt.warn(problem)
@@ -112,18 +114,17 @@ export async function execute(job: Job): Promise<ExecResult> {
       })
     }
     checkRunning(attempt, 'run.exec()')
+    const { args, env: own } = behindProxy(command, job, proxy.env, sight.sealed)
     const env = {
       ...job.env,
+      ...own,
       ...proxy.env,
       ...receiver?.env,
       ...(upstreams && { [PROXIED]: '1' }),
       ...((upstreams || receiver) && directToLoopback(job.env)),
     }
     if (agent !== null) attempt.set({ agent, agent_version: null })
-    await supervise(
-      { ...job, scope, env, command: { ...command, args: argsBehindProxy(command, proxy.env) } },
-      closeServers,
-    )
+    await supervise({ ...job, scope, env, command: { ...command, args } }, closeServers)
   } finally {
     attempt.part(WatchedCommands).running -= isWatched
     closeServers()

@@ -22,7 +22,8 @@ export interface ExecOptions {
   format?: FormatName | 'text'
   /**
    * Records and replays the command's model calls. `true` points the providers' base-URL variables at a proxy on
-   * loopback. An object names the variables to point there, each with its upstream URL.
+   * loopback. An object names the variables to point there, each with its upstream URL. The presets use
+   * it unasked where it cannot break their program, unless this is `false`.
    */
   proxy?: boolean | Record<string, string>
   /** Gives the command an OTLP/HTTP receiver on loopback, and reads its spans into the record. */

@@ -9,12 +9,12 @@ import { proxyPorts } from '../boundary/local-site.js'
 import type { ReplyWatcher } from '../boundary/site.js'
 import { messageOf } from '../record/storable.js'
 import { addSecretOfHeader, withoutCredentials } from '../store/credentials.js'
+import { forward } from '../transports/forward.js'
+import { type Listener, listen, readAll, refuse } from '../transports/loopback.js'
 import { Route } from '../transports/route.js'
 import { MAX_REQUEST_BYTES, sendRequest } from '../transports/send-request.js'
 import { intendedUrl, type OwnVariables, upstreamsOf } from '../wire/base-urls.js'
 import type { Env } from './environment.js'
-import { forward } from './forward.js'
-import { type Listener, listen, readAll, refuse } from './loopback.js'
 
 /** Says whose a request is that may be a model call. */
 export type OwnerOf = (headers: IncomingHttpHeaders, body: Buffer) => Context

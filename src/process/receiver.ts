@@ -3,9 +3,9 @@
 import { isTooDeep } from '../json/raw.js'
 import { messageOf } from '../record/storable.js'
 import { decodeOtlpProtobuf } from '../traces/otlp/protobuf.js'
+import { listen, readAll, refuse } from '../transports/loopback.js'
 import { decompress } from '../wire/body/encoding.js'
 import { type LiveTrace, MAX_EVENT_BYTES } from './live-trace.js'
-import { listen, readAll, refuse } from './loopback.js'
 
 /** Where one command sends its spans. */
 export interface Receiver {

@@ -1,6 +1,7 @@
 // A record in the making is a list of changes. The worker applies them as it journals them, and recovery
 // applies them again from the journal, so a killed case reads as it would have in memory.
 
+import { mainRequest, openingOf } from '../coding-agents/stable.js'
 import { hashValue } from '../json/hash.js'
 import { asText } from '../text/format.js'
 import { blankRecord } from './blank.js'
@@ -69,8 +70,11 @@ function hashOnce(value: unknown): string {
 
 /** The hash of what the first call that sent such a part sent. Later calls may add to it by chance. */
 function hashOfFirst(calls: readonly LlmCall[], part: 'system' | 'tools'): string | null {
-  const sent = calls.find((call) => call[part] !== null)?.[part]
-  return sent === undefined ? null : hashOnce(sent)
+  const main = mainRequest(calls)
+  const sent = main
+    ? openingOf(main)?.[part === 'system' ? 'prompt' : part]
+    : calls.find((call) => call[part] !== null)?.[part]
+  return sent === undefined || sent === null ? null : hashOnce(sent)
 }
 
 function promptVersion({ prompts, llm_calls }: Draft): string | null {

@@ -1,4 +1,5 @@
 // A handoff shows in a record as model calls with another system prompt, other tools or another model.
+import { openingOf } from '../coding-agents/stable.js'
 import { hashValue } from '../json/hash.js'
 import type { LlmCall } from './schema.js'
 
@@ -23,8 +24,9 @@ export function laterSetups(calls: readonly LlmCall[]): { setup: AgentSetup; cal
     .filter((call, at, all) => !isSame(call, all[at - 1] ?? ({} as LlmCall)))
   const found = new Map<string, { setup: AgentSetup; call: LlmCall }>()
   for (const call of changes.length > 1 ? changes : []) {
-    const { system, tools, model, temperature } = call
-    const [prompt_sha256 = null, tool_schema_hash = null] = [system, tools].map((part) =>
+    const { model, temperature } = call
+    const { prompt, tools } = openingOf(call) ?? { prompt: call.system, tools: call.tools }
+    const [prompt_sha256 = null, tool_schema_hash = null] = [prompt, tools].map((part) =>
       part === null ? null : hashValue(part),
     )
     const setup = { prompt_sha256, tool_schema_hash, model, temperature }

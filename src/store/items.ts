@@ -1,5 +1,6 @@
 // Items are read off records, so a run that was killed before it wrote them still has them.
 
+import { mainRequest, openingOf, stableValues } from '../coding-agents/stable.js'
 import { hashValue } from '../json/hash.js'
 import { callGaps } from '../record/gaps.js'
 import { latencyOf, usageOf } from '../record/metrics.js'
@@ -33,7 +34,10 @@ function testItem(record: RunRecord, codeSha256: string | null): Item {
   const first = calls.find((call) => call.model !== null) ?? calls[0]
   // A case that never named its input still sent it to the model.
   const sent = record.input_sha256 === null ? readMessages(calls[0]?.request_messages ?? []) : []
-  const asked = sent.filter(({ role }) => role === 'user').map(({ text }) => text)
+  const main = mainRequest(calls)
+  const asked = (main && openingOf(main)?.task) ?? sent.filter(({ role }) => role === 'user').map(({ text }) => text)
+  // `diff` compares these, and a coding agent's hold the path of a workspace that is new in every run.
+  const stable = stableValues(calls)
   const verdict = VERDICTS[record.status]
   const ended = new Date(Date.parse(record.started_at ?? '') + (record.wall_clock_ms ?? 0))
   const later = laterSetups(calls).map(({ setup }) => setup)
@@ -68,9 +72,9 @@ function testItem(record: RunRecord, codeSha256: string | null): Item {
     tool_calls: record.tool_calls.map(({ call_id, name, arguments_raw, completed, result_raw, error }) => ({
       call_id,
       name,
-      arguments_raw,
-      result_sha256: completed ? hashValue(result_raw) : null,
-      error,
+      arguments_raw: stable(arguments_raw),
+      result_sha256: completed ? hashValue(stable(result_raw)) : null,
+      error: stable(error),
     })),
     injection_probe: null,
     record: attemptFolder(record),

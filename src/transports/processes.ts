@@ -1,4 +1,5 @@
 // A Node process or a worker thread that a case starts loads the same transports, and reports to its worker.
+
 import type { ChildProcess } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { existsSync, readFileSync, rmSync } from 'node:fs'
@@ -11,6 +12,7 @@ import { UserError } from '../errors/user-error.js'
 import { isVitestWorker, type Launch, onChildProcess } from '../host/node/child-processes.js'
 import { ownFile } from '../paths/paths.js'
 import { upstreamsOf } from '../wire/base-urls.js'
+import { detourFor } from './agent-sdks.js'
 import { before } from './intercept.js'
 import { unseenPrograms } from './programs.js'
 import { PROXIED, switchProxy } from './proxied.js'
@@ -62,7 +64,10 @@ function launchFor(site: Site, { argv, cwd, env, blocks, start }: Launch): void 
   const isConfined = [...argv, env.NODE_OPTIONS].some((arg) =>
     /(?:^|\s)--(?:experimental-)?permission\b/.test(arg ?? ''),
   )
-  const names = unseenPrograms(rules, argv, cwd, env.PATH)
+  const unhooked = unseenPrograms(rules, argv, cwd, env.PATH)
+  const mayDetour = unhooked.length > 0 && !blocks
+  const detour = mayDetour ? detourFor({ args: argv.slice(1), cwd, env }, rules.sealed) : undefined
+  const names = detour ? [] : unhooked
   if (isConfined && rules.programs.node !== 'no-model') names.push('node')
   const model = names.find((name) => rules.programs[name] === 'model')
   if (model && rules.sealed) throw new UserError(`Replay does not start ${model}, which is declared to call a model.`)
@@ -77,7 +82,8 @@ function launchFor(site: Site, { argv, cwd, env, blocks, start }: Launch): void 
   let child: ChildProcess | undefined
   try {
     child = start({
-      ...(names.length > 0 ? unseenEnv(env, rules.sealed) : env),
+      ...(detour || names.length > 0 ? unseenEnv(env, rules.sealed) : env),
+      ...detour?.env,
       NODE_OPTIONS: isConfined
         ? options.replace(preload, '')
         : options.includes(preload)
@@ -91,6 +97,8 @@ function launchFor(site: Site, { argv, cwd, env, blocks, start }: Launch): void 
       } satisfies Introduction),
     })
   } finally {
+    if (child?.pid === undefined) detour?.close()
+    else if (detour) child.once('exit', detour.close)
     if (notes && !site.notes && existsSync(notes)) {
       for (const line of readFileSync(notes, 'utf8').split('\n').slice(0, -1)) caller.notice(JSON.parse(line))
       rmSync(notes)

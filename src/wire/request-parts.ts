@@ -7,6 +7,7 @@ export function systemAmong(messages: readonly unknown[]): unknown {
   const found: Fields[] = []
   for (const message of messages) {
     const fields = asFields(message)
+    if (fields.type === 'additional_tools') continue
     if (fields.role === 'system' || fields.role === 'developer') found.push(fields)
     else if (found.length > 0) break
   }

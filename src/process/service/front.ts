@@ -6,8 +6,8 @@ import type { AddressInfo } from 'node:net'
 import type { Duplex } from 'node:stream'
 import { unwatched } from '../../boundary/site.js'
 import { messageOf } from '../../record/storable.js'
-import { endToEnd } from '../forward.js'
-import { type Listener, refuse } from '../loopback.js'
+import { endToEnd } from '../../transports/forward.js'
+import { type Listener, refuse } from '../../transports/loopback.js'
 
 /** One request on its way to the service. */
 export interface Passage {

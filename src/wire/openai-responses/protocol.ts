@@ -18,10 +18,14 @@ export const openaiResponses: ModelProtocol = {
       typeof model === 'string' && (hasInput || instructions || body.previous_response_id || body.conversation)
     if (!fits && !(isObject(body.prompt) && asString(body.prompt.id).startsWith('pmpt_'))) return undefined
     const messages = typeof input === 'string' ? [{ role: 'user', content: input }] : [...asList(input)]
+    // Codex defines its tools in items of the input.
+    const added = messages.flatMap((item) =>
+      isObject(item) && item.type === 'additional_tools' ? asList(item.tools) : [],
+    )
     return {
       requested_model: asWord(model),
       system: instructions ?? systemAmong(messages),
-      tools,
+      tools: added.length > 0 ? [...asList(tools), ...added] : tools,
       messages,
       settings,
       temperature: asNumber(body.temperature),

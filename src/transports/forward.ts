@@ -26,13 +26,17 @@ function relay(reply: IncomingMessage, response: ServerResponse, watcher: ReplyW
   reply.pipe(response)
 }
 
-/** Sends a request on to `url` and its reply back. Redirects go back to the client, unfollowed. */
+/**
+ * Sends a request on to `url` and its reply back. Redirects go back to the client, unfollowed.
+ * `within` starts the request, by default out of the transports' sight.
+ */
 export function forward(
   request: IncomingMessage,
   response: ServerResponse,
   givenUrl: URL,
   givenBody: Buffer | undefined,
   watcher?: ReplyWatcher,
+  within: <Result>(start: () => Result) => Result = unwatched,
 ): void {
   const edited = watcher?.edited
   const [url, body] = edited ? [edited.url, Buffer.from(edited.body)] : [givenUrl, givenBody]
@@ -41,7 +45,7 @@ export function forward(
   if (body) headers['content-length'] = String(body.length)
   // The client may accept an encoding that cannot be read here.
   if (watcher) headers['accept-encoding'] = 'identity'
-  const outgoing = unwatched(() =>
+  const outgoing = within(() =>
     (url.protocol === 'https:' ? https : http).request(url, { method: request.method, headers }),
   )
   outgoing.on('response', (reply) => {

@@ -1,0 +1,75 @@
+// A coding agent's request as it is in every run of the same case. Replay compares this, and the hashes are taken of it.
+import { isObject } from '../json/raw.js'
+import type { CodingAgent, SentRequest } from './agent.js'
+import { CODING_AGENTS } from './agents.js'
+import { namesIn, renamer } from './run-names.js'
+
+/** The coding agent that sent a request, if one did. */
+export function senderOf(request: SentRequest): CodingAgent | undefined {
+  return CODING_AGENTS.find((agent) => agent.sent(request))
+}
+
+/** A value with each text in it changed. A signed thought is left alone, since the provider checks it. */
+export function mapTexts(value: unknown, change: (text: string) => string): unknown {
+  if (typeof value === 'string') return change(value)
+  if (Array.isArray(value)) return value.map((item) => mapTexts(item, change))
+  if (!isObject(value) || value.type === 'thinking' || value.type === 'thinking_delta') return value
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, mapTexts(inner, change)]))
+}
+
+function stabiliser(agent: CodingAgent, request: SentRequest): (text: string) => string {
+  const rename = renamer(namesIn(agent, request), (label) => label)
+  return (text) =>
+    rename(agent.noise.reduce((rest, [where, what]) => (where.test(text) ? rest.replace(what, '') : rest), text))
+}
+
+/** A request without what differs between two identical runs. That of any other sender comes back as it is. */
+export function stableRequest(request: SentRequest): SentRequest {
+  const agent = senderOf(request)
+  if (!agent) return request
+  const { system, tools, settings, request_messages } = agent.withoutNoise(request)
+  return mapTexts({ system, tools, settings, request_messages }, stabiliser(agent, request)) as SentRequest
+}
+
+/** What a request says before the model's first reply. */
+export interface Opening {
+  /** The system prompt, with the instruction files that the agent has read. */
+  prompt: unknown
+  tools: unknown
+  task: string[]
+}
+
+/** The stable opening of a coding agent's request; undefined for any other sender. */
+export function openingOf(request: SentRequest): Opening | undefined {
+  const agent = senderOf(request)
+  if (!agent) return undefined
+  const all = (request.request_messages ?? []).filter(isObject)
+  const end = all.findIndex(({ role }) => role === undefined || role === 'assistant')
+  const { system, tools, request_messages } = stableRequest({
+    ...request,
+    request_messages: end === -1 ? all : all.slice(0, end),
+  })
+  const texts = (request_messages ?? []).filter(isObject).flatMap(({ role, content }) =>
+    [content].flat().flatMap((part) => {
+      const text = isObject(part) ? part.text : part
+      return typeof text === 'string' ? { text, kind: agent.kindOf(text, role) } : []
+    }),
+  )
+  const only = (wanted: string): string[] => texts.flatMap(({ text, kind }) => (kind === wanted ? text : []))
+  return { prompt: [system, ...only('instruction')], tools, task: only('task') }
+}
+
+/** The first of these requests in which a coding agent works on its task. It may ask for a title first, with no tools. */
+export function mainRequest<Request extends SentRequest>(requests: readonly Request[]): Request | undefined {
+  const [first] = requests
+  if (!first || !senderOf(first)) return undefined
+  return requests.find((one) => senderOf(one) && Array.isArray(one.tools) && one.tools.length > 0) ?? first
+}
+
+/** Makes a tool's arguments or result stable, if a coding agent sent these requests. */
+export function stableValues(requests: readonly SentRequest[]): <Value>(value: Value) => Value {
+  const last = requests.findLast((one) => senderOf(one) && Array.isArray(one.tools) && one.tools.length > 0)
+  if (!last) return (value) => value
+  const stable = stabiliser(senderOf(last) as CodingAgent, last)
+  return (value) => mapTexts(value, stable) as typeof value
+}
