@@ -3,9 +3,10 @@
 
 import { existsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
+import { mainRequest, openingOf } from '../../src/coding-agents/stable.js'
 import { FORMAT_VERSION } from '../../src/record/blank.js'
 import { sumKnown } from '../../src/record/metrics.js'
-import type { RunRecord } from '../../src/record/schema.js'
+import type { LlmCall, RunRecord } from '../../src/record/schema.js'
 import { laterSetups } from '../../src/record/setups.js'
 import { messageOf } from '../../src/record/storable.js'
 import { mean } from '../../src/stats/describe.js'
@@ -92,10 +93,13 @@ export class RunWriter {
 
   /** Workers store the texts read through `prompt()`. A system prompt or a rubric is known from the record. */
   #keepTexts({ prompts, prompt_version, llm_calls, gradings }: RunRecord): void {
-    const system = prompts.length > 0 ? null : systemText(llm_calls.find((call) => call.system !== null)?.system)
+    const textOf = (call: LlmCall | undefined): string | null =>
+      systemText((call && openingOf(call)?.prompt) ?? call?.system)
+    const first = mainRequest(llm_calls) ?? llm_calls.find((call) => call.system !== null)
+    const system = prompts.length > 0 ? null : textOf(first)
     if (system !== null && prompt_version !== null) keepPromptText(this.dir, prompt_version, system)
     for (const { setup, call } of laterSetups(llm_calls)) {
-      const text = systemText(call.system)
+      const text = textOf(call)
       if (setup.prompt_sha256 !== null && text !== null) keepPromptText(this.dir, setup.prompt_sha256, text)
     }
     for (const { judge, judge_prompt } of gradings) {

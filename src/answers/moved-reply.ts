@@ -1,7 +1,8 @@
 // A recorded reply names the folders and ids of the run that it was recorded in. The agent must get this run's.
 import type { RecordedReply } from '../attempt/answer.js'
 import { namesIn, renamer } from '../coding-agents/run-names.js'
-import { mapTexts, senderOf } from '../coding-agents/stable.js'
+import { senderOf } from '../coding-agents/stable.js'
+import { mapTexts } from '../coding-agents/texts.js'
 import { isObject, tryParse } from '../json/raw.js'
 import type { LlmCall } from '../record/schema.js'
 

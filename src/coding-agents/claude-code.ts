@@ -1,13 +1,14 @@
 // Claude Code, whether the preset or the Agent SDK's `query()` starts it.
+
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { isObject, tryParse } from '../json/raw.js'
 import { type CodingAgent, type Invocation, settingsText } from './agent.js'
+import { mapTexts } from './texts.js'
 
 const INTRODUCTION = /^(?:x-anthropic-billing-header: |You are Claude Code, |You are a Claude agent, built on )/
 const CLOUD = /^CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_AWS)$/
-/** It describes the machine in a message of its own, or at the end of a sub-agent's system prompt. */
-const ENVIRONMENT = /^(?: - Primary w|W)orking directory: /m
+const CWD = /^ - Primary working directory: (.+)$/m
 
 function flag(args: readonly string[], name: string): string | undefined {
   const at = args.findLastIndex((arg) => arg === name || arg.startsWith(`${name}=`))
@@ -33,13 +34,21 @@ function uncached(blocks: unknown): unknown {
   return blocks.map((block) => (isObject(block) ? { ...block, cache_control: undefined } : block))
 }
 
+/** Newer models are told the date in a message with the role `system`, and older ones in a reminder. */
+function withoutDate(message: unknown): unknown {
+  if (!isObject(message)) return message
+  const content = uncached(message.content)
+  const undated = (text: string): string => text.replace(/(?<=^Today's date is )[\d-]+/gm, '')
+  return { ...message, content: message.role === 'system' ? mapTexts(content, undated) : content }
+}
+
 /** Claude Code. */
 export const claudeCodeAgent: CodingAgent = {
   name: 'claude-code',
   sent: ({ system }) => Array.isArray(system) && INTRODUCTION.test(String(system[0]?.text)),
-  cwd: /^(?: - Primary w|W)orking directory: (.+)$/m,
+  cwd: CWD,
   names: {
-    home: /file-based memory at `(.+?)[\\/]projects[\\/]/g,
+    home: /file-based memory(?: system)? at `(.+?)[\\/]projects[\\/]/g,
     agent: /\bagentId: (\w{8,})/g,
     task: /running in background with ID: (\w{6,})/g,
     session: /[\\/]([\da-f]{8}-[\da-f-]{27})[\\/](?:tasks|tool-results|scratchpad)\b/g,
@@ -48,18 +57,15 @@ export const claudeCodeAgent: CodingAgent = {
   noise: [
     // The line ends in a checksum of the task.
     [/^x-anthropic-billing-header: /, /.+/s],
-    [ENVIRONMENT, /^(?: - )?(?:Platform|Shell|OS Version): .*$/gm],
-    [/^(?:<system-reminder>\n)?(?:# Environment\n|Today's date is [\d-]+\.\s*<\/)/, /(?<=^Today's date is )[\d-]+/gm],
-    [/^<system-reminder>\nAs you answer/, /(?<=^# currentDate\nToday's date is )[\d-]+/m],
+    [CWD, /^ - (?:Platform|Shell|OS Version): .*$/gm],
+    [/^<system-reminder>\nToday's date is [\d-]+\.\n<\/system-reminder>\s*$/, /[\d-]{10}/],
     [/<usage>/, /(?<=\bduration_ms(?:: |>))\d+/g],
   ],
   withoutNoise: (request) => ({
     ...request,
     system: uncached(request.system),
     tools: uncached(request.tools),
-    request_messages:
-      request.request_messages?.map((one) => (isObject(one) ? { ...one, content: uncached(one.content) } : one)) ??
-      null,
+    request_messages: request.request_messages?.map(withoutDate) ?? null,
   }),
   kindOf(text, role) {
     if (role === 'user' && !text.startsWith('<system-reminder>')) return 'task'

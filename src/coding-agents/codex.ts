@@ -28,9 +28,12 @@ export const codexAgent: CodingAgent = {
   names: { home: /^- `r\d+` = `(.+?)[\\/]skills[\\/]\.system`/gm },
   noise: [
     [/^<environment_context>/, /<(current_date|timezone|shell)>.*?<\/\1>/g],
-    // The lines above a command's output.
-    [/^(?:Chunk ID|Exit code|Wall time|Script \w+)\b/, /(?<!\nOutput:\n.*)^(?:Chunk ID: \w+|Wall time:? [\d.]+)/gms],
-    [/"wall_time_seconds"/, /"(?:chunk_id|wall_time_seconds)": ?[\w."+-]+/g],
+    // The lines above a command's output. Its count of tokens moves with the length of a path.
+    [
+      /^(?:Chunk ID|Exit code|Wall time|Script \w+)\b/,
+      /(?<!\nOutput:\n.*)^(?:Chunk ID: \w+|Original token count: \d+|Wall time:? [\d.]+)/gms,
+    ],
+    [/"wall_time_seconds"/, /"(?:chunk_id|wall_time_seconds|original_token_count)": ?[\w."+-]+/g],
   ],
   withoutNoise: (request) => ({
     ...request,

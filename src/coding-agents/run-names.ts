@@ -1,5 +1,7 @@
 // A coding agent tells its model about folders and ids that are new in every run, and the model says them back.
+
 import type { CodingAgent, SentRequest } from './agent.js'
+import { textsIn } from './texts.js'
 
 /** Each such folder or id of one run, by a label that is the same in every run. */
 export type RunNames = Map<string, string>
@@ -7,11 +9,6 @@ export type RunNames = Map<string, string>
 /** The folder of `run.workspace`: at the start of a path, and anywhere in a text. */
 const IN_WORKSPACE = /^.*[\\/]runrecord-\w{6}[\\/]workspace(?![^\\/])/
 const WORKSPACE = /(?:\/[\w.-]+){1,12}\/runrecord-\w{6}\/workspace\b/
-
-function textsIn(value: unknown): string[] {
-  if (typeof value === 'string') return [value]
-  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : []
-}
 
 function firstMatch(texts: string[], pattern: RegExp): RegExpExecArray | undefined {
   for (const text of texts) {

@@ -1,20 +1,14 @@
 // A coding agent's request as it is in every run of the same case. Replay compares this, and the hashes are taken of it.
+
 import { isObject } from '../json/raw.js'
 import type { CodingAgent, SentRequest } from './agent.js'
 import { CODING_AGENTS } from './agents.js'
 import { namesIn, renamer } from './run-names.js'
+import { mapTexts } from './texts.js'
 
 /** The coding agent that sent a request, if one did. */
 export function senderOf(request: SentRequest): CodingAgent | undefined {
   return CODING_AGENTS.find((agent) => agent.sent(request))
-}
-
-/** A value with each text in it changed. A signed thought is left alone, since the provider checks it. */
-export function mapTexts(value: unknown, change: (text: string) => string): unknown {
-  if (typeof value === 'string') return change(value)
-  if (Array.isArray(value)) return value.map((item) => mapTexts(item, change))
-  if (!isObject(value) || value.type === 'thinking' || value.type === 'thinking_delta') return value
-  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, mapTexts(inner, change)]))
 }
 
 function stabiliser(agent: CodingAgent, request: SentRequest): (text: string) => string {
@@ -34,7 +28,7 @@ export function stableRequest(request: SentRequest): SentRequest {
 /** What a request says before the model's first reply. */
 export interface Opening {
   /** The system prompt, with the instruction files that the agent has read. */
-  prompt: unknown
+  prompt: unknown[]
   tools: unknown
   task: string[]
 }
@@ -56,7 +50,7 @@ export function openingOf(request: SentRequest): Opening | undefined {
     }),
   )
   const only = (wanted: string): string[] => texts.flatMap(({ text, kind }) => (kind === wanted ? text : []))
-  return { prompt: [system, ...only('instruction')], tools, task: only('task') }
+  return { prompt: [system, only('instruction')].flat(), tools, task: only('task') }
 }
 
 /** The first of these requests in which a coding agent works on its task. It may ask for a title first, with no tools. */

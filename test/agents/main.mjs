@@ -27,7 +27,7 @@ if (!isInstalled) execFileSync('npm', ['install', '--no-package-lock'], { cwd: h
 const HOME = mkdtempSync(join(tmpdir(), 'runrecord-home-'))
 const vitest = [process.execPath, join(here, '../../node_modules/vitest/vitest.mjs'), 'run']
 const { status } = isolated([...vitest, '--config', join(here, 'vitest.config.ts'), ...process.argv.slice(2)], {
-  env: { PATH, HOME, KEEP_SCRATCH: process.env.KEEP_SCRATCH },
+  env: { PATH, HOME, NO_COLOR: process.env.NO_COLOR, KEEP_SCRATCH: process.env.KEEP_SCRATCH },
   stdio: 'inherit',
 })
 rmSync(HOME, { recursive: true, force: true })

@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
 import { networkInterfaces } from 'node:os'
 import { join } from 'node:path'
 import { beforeAll, expect, test } from 'vitest'
+import { readPromptText } from '../../src/store/prompt-texts.js'
 import { scriptedProvider } from '../../src/testing/provider.js'
 import { failures } from '../process/project.js'
 import { makeProject } from '../support/project.js'
@@ -107,9 +108,12 @@ test.for([
   { edit: 'the task', env: { TASK: 'Please copy a.txt to b.txt' }, changes: 'input_sha256' },
 ])('an edit to $edit misses, and changes $changes alone', async ({ files, env, changes, only }) => {
   project.write(files ?? {})
-  const { records } = await replay(env, only ? ['-t', only] : ONE_EACH)
+  const { run, records } = await replay(env, only ? ['-t', only] : ONE_EACH)
   project.write(instructions('Be brief.\n'))
   expect(Object.keys(records)).toHaveLength(only ? 2 : 3)
+  // `diff` shows the edit from these texts.
+  for (const { prompt_version } of files ? Object.values(records) : [])
+    expect(readPromptText(run.dir, prompt_version)).toMatch(/<workspace>.*Be thorough/s)
   for (const [id, record] of Object.entries(records)) {
     expect(record.status, id).toBe('errored')
     expect(record.llm_calls[0].error, id).toContain('The request first differs')
