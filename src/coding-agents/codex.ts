@@ -30,7 +30,7 @@ export const codexAgent: CodingAgent = {
     [/^<environment_context>/, /<(current_date|timezone|shell)>.*?<\/\1>/g],
     // The lines above a command's output. Its count of tokens moves with the length of a path.
     [
-      /^(?:Chunk ID|Exit code|Wall time|Script \w+)\b/,
+      /^(?:Chunk ID|Exit code|Wall time|Script \w+)\b.*?\nOutput:/s,
       /(?<!\nOutput:\n.*)^(?:Chunk ID: \w+|Original token count: \d+|Wall time:? [\d.]+)/gms,
     ],
     [/"wall_time_seconds"/, /"(?:chunk_id|wall_time_seconds|original_token_count)": ?[\w."+-]+/g],
