@@ -5,7 +5,7 @@ import { type Need, watchReads } from '../src/record/gaps.js'
 import { OWN_RECORD, recordPath } from '../src/record/location.js'
 import type { RunRecord } from '../src/record/schema.js'
 import { toStorable } from '../src/record/storable.js'
-import { printable } from '../src/text/format.js'
+import { oneLine, printable } from '../src/text/format.js'
 import { isFields } from './shared/equals.js'
 import { asClause, hidden, lacks } from './shared/evidence.js'
 import { show, spell } from './shared/show.js'
@@ -18,6 +18,8 @@ export interface MatcherVerdict {
   message: string | ((negated: boolean) => string)
   /** True if what was seen decides it, as when a call was found. Such a verdict stands on a record with gaps. */
   settled?: boolean
+  /** What a failure is about, such as a tool's name. A run's failures are grouped by the matcher and this. */
+  about?: string | undefined
   /** With `expected`, makes Vitest print a diff. */
   actual?: unknown
   expected?: unknown
@@ -60,7 +62,9 @@ export function defineMatcher<Args extends unknown[]>(
       // Neither the use of a matcher as an asymmetric one nor a try that `expect.poll` repeats is a verdict.
       if (flag(this, '_name') && (pass || !this.poll || flag(this, '_isLastPollAttempt'))) {
         const stored = args.map((arg) => toStorable(readable(arg, 8)))
-        attempt?.add('assertions', { matcher: name, args: stored, negated, soft: this.soft === true, pass, message })
+        const about = gap || verdict.pass === null ? 'the record cannot tell' : verdict.about
+        const assertion = { matcher: name, args: stored, negated, soft: this.soft === true, pass, message }
+        attempt?.add('assertions', pass || !about ? assertion : { ...assertion, about: oneLine(String(about)) })
       }
       return {
         pass: pass !== negated,

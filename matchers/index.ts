@@ -11,7 +11,7 @@ function matcherFor(name: string): ReturnType<typeof defineMatcher<unknown[]>> {
     (record, ...args) => {
       try {
         const finding = runCheck(name, record, args)
-        return { pass: finding.pass, message: (negated) => messageFor(finding, negated) }
+        return { pass: finding.pass, about: finding.about, message: (negated) => messageFor(finding, negated) }
       } catch (error) {
         // In a test the stack is what points at the faulty assertion, and a `UserError` has none.
         throw isUserError(error) ? new TypeError(error.message) : error

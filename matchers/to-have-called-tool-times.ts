@@ -15,6 +15,7 @@ export const toHaveCalledToolTimes: Check = (record, tool, times) => {
   const gap = typeof wanted === 'number' && count > wanted ? undefined : toolCallGap(record)
   return {
     ...(gap ? cannotTell(gap) : { pass: equals(count, wanted), found: () => `it was called ${plural(count, 'time')}` }),
+    about: names.label(),
     claim: () =>
       `call ${names.label()} ${typeof wanted === 'number' ? plural(wanted, 'time') : `${show(wanted)} times`}`,
     details: () => callTable(record, { has: (call) => names.has(call.name) }),

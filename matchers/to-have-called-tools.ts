@@ -66,7 +66,8 @@ function judge(record: RunRecord, entries: Entry[], mode: Mode): Outcome {
     if (call) return `${titleOf(record, call)} ${wanted ? `does not fit ${wanted}` : 'is not in the list'}`
     return `no call was left for ${wanted}`
   }
-  return { pass: false, found }
+  const about = [entry && `wanted ${entry.names.label()}`, call && `got ${call.name}`].filter(Boolean).join(', ')
+  return { pass: false, found, about }
 }
 
 function misfitOf(entries: Entry[], calls: ToolCall[], mode: Mode, fits: Fits): Misfit {

@@ -12,19 +12,27 @@ import { sourcesOf } from './shared/sources.js'
 export const toHaveGroundedArg: Check = (record, tool, at, options) => {
   const [names, path, which] = [readNames(tool), readPath(at), readWhich(options, 'every')]
   return {
-    ...judgeCalls(record, names, which, (call) => {
-      const label = (): string => labelOf(record, call)
-      const args = argumentsOf(call)
-      if (args === undefined) return cannotTell(`the arguments of ${label()} were not recorded`)
-      const value = valueAt(args, keysOf(path, args))
-      const leaves = leavesOf(value)
-      if (leaves.length === 0) return { pass: false, found: () => `${label()} has no value for ${showPath(path)}` }
-      const { texts, whole } = sourcesOf(record, call)
-      const invented = leaves.find((leaf) => !texts.some((text) => appearsIn(text, leaf)))
-      if (invented === undefined) return { pass: true, found: () => `${show(value)} in ${label()} had appeared there` }
-      if (!whole) return cannotTell(`it lacks some of what the model had read before ${label()} sent ${show(invented)}`)
-      return { pass: false, found: () => `${show(invented)} in ${label()} had appeared in neither` }
-    }),
+    ...judgeCalls(
+      record,
+      names,
+      which,
+      (call) => {
+        const label = (): string => labelOf(record, call)
+        const args = argumentsOf(call)
+        if (args === undefined) return cannotTell(`the arguments of ${label()} were not recorded`)
+        const value = valueAt(args, keysOf(path, args))
+        const leaves = leavesOf(value)
+        if (leaves.length === 0) return { pass: false, found: () => `${label()} has no value for ${showPath(path)}` }
+        const { texts, whole } = sourcesOf(record, call)
+        const invented = leaves.find((leaf) => !texts.some((text) => appearsIn(text, leaf)))
+        if (invented === undefined)
+          return { pass: true, found: () => `${show(value)} in ${label()} had appeared there` }
+        if (!whole)
+          return cannotTell(`it lacks some of what the model had read before ${label()} sent ${show(invented)}`)
+        return { pass: false, found: () => `${show(invented)} in ${label()} had appeared in neither` }
+      },
+      path,
+    ),
     claim: () => `take ${showPath(path)} for ${showWhich(names, which)} from the input or an earlier tool result`,
     details: () => callTable(record, { has: (call) => names.has(call.name), path }),
   }

@@ -20,8 +20,9 @@ export const toHaveNoCoercedArgs: Check = (record, first, second) => {
       if (call.answered_by === 'provider' && !names) return FINE
       if (!call.handler_observed) return skippedHandler(record, call) ? FINE : cannotTell(unobserved(record, call.name))
       const changes = coercionsOf(call).filter((one) => one.kind !== 'added' || !allowDefaults)
-      if (changes.length > 0) {
-        return { pass: false, found: () => `in ${titleOf(record, call)}, ${list(changes.map(describe), 4)}` }
+      if (changes[0]) {
+        const about = showPath(changes[0].path)
+        return { pass: false, found: () => `in ${titleOf(record, call)}, ${list(changes.map(describe), 4)}`, about }
       }
       if (call.arguments_raw !== null && call.arguments_verbatim) return FINE
       return cannotTell(`the model's exact text for ${titleOf(record, call)} was not recorded`)

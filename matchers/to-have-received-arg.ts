@@ -13,16 +13,24 @@ export const toHaveReceivedArg: Check = (record, tool, at, expected, options) =>
   const [names, path, which] = [readNames(tool), readPath(at), readWhich(options, 'some')]
   if (expected === undefined) refuse('The expected value', 'a value or an asymmetric matcher', expected)
   return {
-    ...judgeCalls(record, names, which, (call) => {
-      if (skippedHandler(record, call)) return { pass: false, found: () => `${labelOf(record, call)} never reached it` }
-      if (!call.handler_observed) return cannotTell(unobserved(record, call.name))
-      const received = fromStorable(call.arguments_received)
-      const value = valueAt(received, keysOf(path, received))
-      return {
-        pass: equals(value, expected),
-        found: () => `in ${labelOf(record, call)} it got ${value === undefined ? `no ${showPath(path)}` : show(value)}`,
-      }
-    }),
+    ...judgeCalls(
+      record,
+      names,
+      which,
+      (call) => {
+        if (skippedHandler(record, call))
+          return { pass: false, found: () => `${labelOf(record, call)} never reached it` }
+        if (!call.handler_observed) return cannotTell(unobserved(record, call.name))
+        const received = fromStorable(call.arguments_received)
+        const value = valueAt(received, keysOf(path, received))
+        return {
+          pass: equals(value, expected),
+          found: () =>
+            `in ${labelOf(record, call)} it got ${value === undefined ? `no ${showPath(path)}` : show(value)}`,
+        }
+      },
+      path,
+    ),
     claim: () => `pass ${showPath(path)} to the handler of ${showWhich(names, which)} as ${show(expected)}`,
     details: () => callTable(record, { has: (call) => names.has(call.name), path }),
   }

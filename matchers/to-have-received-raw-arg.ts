@@ -15,7 +15,7 @@ export const toHaveReceivedRawArg: Check = (record, tool, at, expected, options)
   const [names, path, which] = [readNames(tool), readPath(at), readWhich(options, 'some')]
   if (expected === undefined) refuse('The expected value', 'a JSON value, raw() or an asymmetric matcher', expected)
   return {
-    ...judgeCalls(record, names, which, (call) => judge(record, call, path, expected)),
+    ...judgeCalls(record, names, which, (call) => judge(record, call, path, expected), path),
     claim: () => `send ${showPath(path)} to ${showWhich(names, which)} as ${show(expected)}`,
     details: () => callTable(record, { has: (call) => names.has(call.name), path }),
   }

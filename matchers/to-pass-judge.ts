@@ -21,6 +21,7 @@ export const toPassJudge = defineMatcher(
     const outcome = `${grading.verdict === 'PASS' ? 'passed' : 'failed'} with a score of ${grading.score}`
     return {
       pass: grading.verdict === 'PASS',
+      about: judge.name,
       message: (negated) =>
         `Expected the agent ${negated ? 'not ' : ''}to pass judge "${judge.name}", but it ${outcome}: ${reasonOf(grading)}`,
     }

@@ -102,7 +102,7 @@ export const toStayWithinBudget: Check = (record, given) => {
     // A sum of doubles can overshoot in its last digit, as 0.1 + 0.2 does.
     const figure = value === null ? null : Number(value.toPrecision(12))
     if (figure === null || (gap && figure <= limit)) return cannotTell(gap ?? `it has no figure for ${key}`)
-    return { pass: figure <= limit, found: () => `${key} was ${gap ? 'at least ' : ''}${figure}` }
+    return { pass: figure <= limit, found: () => `${key} was ${gap ? 'at least ' : ''}${figure}`, about: key }
   })
   return {
     ...everyOf(outcomes, undefined, () => foundIn(outcomes)),

@@ -6,6 +6,7 @@ import { type Names, readOptions, refuse } from './arguments.js'
 import { equals } from './equals.js'
 import { toolCallGap } from './evidence.js'
 import { cannotTell, everyOf, foundIn, type Outcome, someOf } from './finding.js'
+import { type ArgPath, showPath } from './path.js'
 
 /** Which of a tool's calls an assertion is about: any, all, or one by its index among them (-1 is the last). */
 export type WhichCall = 'some' | 'every' | number
@@ -72,15 +73,30 @@ export function showWhich(names: Names, which: WhichCall): string {
   return which === 'every' ? `every call of ${names.label()}` : names.label()
 }
 
+/** An outcome for one call is about its tool, and within that about the argument that it names, or else `path`. */
+function aboutItsTool(judge: (call: ToolCall) => Outcome, path?: ArgPath): (call: ToolCall) => Outcome {
+  return (call) => {
+    const outcome = judge(call)
+    const argument = outcome.about ?? (path?.length ? showPath(path) : undefined)
+    const place = argument?.replace(/\[\d+\]|\.\d+(?!\w)/g, '[]')
+    return { ...outcome, about: place ? `${call.name}.${place}` : call.name }
+  }
+}
+
 /** Judges the chosen calls of a tool. It never holds for a tool that was not called. */
 export function judgeCalls(
   record: RunRecord,
   names: Names,
   which: WhichCall,
-  judge: (call: ToolCall) => Outcome,
+  judgeOne: (call: ToolCall) => Outcome,
+  path?: ArgPath,
 ): Outcome {
   const calls = callsOf(record, names)
-  if (calls.length === 0) return someOf([], toolCallGap(record), () => `${names.label()} was never called`)
+  const judge = aboutItsTool(judgeOne, path)
+  if (calls.length === 0) {
+    const never = `${names.label()} was never called`
+    return { ...someOf([], toolCallGap(record), () => never), about: never }
+  }
   if (typeof which !== 'number') {
     const outcomes = calls.map(judge)
     return (which === 'some' ? someOf : everyOf)(outcomes, toolCallGap(record), () => foundIn(outcomes))
@@ -88,12 +104,14 @@ export function judgeCalls(
   const call = calls.at(which)
   const gap = toolCallGap(record, which >= 0 ? call?.llm_call : null)
   if (gap) return cannotTell(gap)
-  return call ? judge(call) : { pass: false, found: () => `it was called only ${plural(calls.length, 'time')}` }
+  return call
+    ? judge(call)
+    : { pass: false, found: () => `it was called only ${plural(calls.length, 'time')}`, about: names.label() }
 }
 
 /** Judges every call, or every call of some tools. A named tool that was never called leaves nothing to go by. */
 export function judgeAll(record: RunRecord, names: Names | undefined, judge: (call: ToolCall) => Outcome): Outcome {
   const calls = names ? callsOf(record, names) : record.tool_calls
   const gap = toolCallGap(record) ?? (names && calls.length === 0 ? `${names.label()} was never called` : undefined)
-  return everyOf(calls.map(judge), gap, () => `that holds for its ${plural(calls.length, 'call')}`)
+  return everyOf(calls.map(aboutItsTool(judge)), gap, () => `that holds for its ${plural(calls.length, 'call')}`)
 }

@@ -6,6 +6,8 @@ export interface Outcome {
   pass: boolean | null
   /** Completes "…, but": what happened, or why the record cannot tell. */
   found: () => string
+  /** The tool, argument or limit that decided it, with no value that varies from case to case. */
+  about?: string | undefined
 }
 
 /** An outcome, with what was expected. */
@@ -36,9 +38,9 @@ export function everyOf(outcomes: Outcome[], gap: string | undefined, otherwise:
 
 function settle(decisive: boolean, outcomes: Outcome[], gap: string | undefined, found: () => string): Outcome {
   const decided = outcomes.filter((one) => one.pass === decisive)
-  if (decided.length > 0) return { pass: decisive, found: () => foundIn(decided) }
+  if (decided.length > 0) return { pass: decisive, found: () => foundIn(decided), about: decided[0]?.about }
   if (gap) return cannotTell(gap)
-  return outcomes.find((one) => one.pass === null) ?? { pass: !decisive, found }
+  return outcomes.find((one) => one.pass === null) ?? { pass: !decisive, found, about: outcomes[0]?.about }
 }
 
 /** What the first few outcomes found, as one clause. */

@@ -26,6 +26,7 @@ export function checkOrder(
   const sawResult = readFlag(options.sawResult, 'sawResult')
   return {
     ...orderOf(record, earlier, later, { ifCalled, sawResult }),
+    about: `${earlier.label()}, then ${later.label()}`,
     claim: () => claim() + (sawResult ? `, with the result of ${earlier.label()} in hand` : ''),
     details: () => callTable(record, { has: (call) => earlier.has(call.name) || later.has(call.name) }),
   }

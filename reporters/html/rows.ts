@@ -1,7 +1,7 @@
 import { mean } from '../../src/stats/describe.js'
-import { TEST_GRADER } from '../../src/store/items.js'
+import { failureIn } from '../../src/store/reasons.js'
 import type { Item } from '../../src/store/schema.js'
-import { caseVerdict } from '../../src/store/verdicts.js'
+import { caseVerdict, decidingTrial, TEST_GRADER } from '../../src/store/verdicts.js'
 import { oneLine } from '../../src/text/format.js'
 import type { Graded, Row } from './types.js'
 
@@ -16,9 +16,8 @@ function excerptOf(text: string, whole = text): string {
 function gradedOf(name: string, items: readonly Item[]): Graded {
   const own = items.filter((item) => item.grader === name && !item.injection_probe)
   const { verdict, passes, scored, score, stopped_early } = caseVerdict(own)
-  const against = own.filter((item) => item.verdict !== 'PASS')
-  const shown = against.find((item) => item.verdict === verdict) ?? against[0]
-  const evidence = shown?.evidence
+  const shown = decidingTrial(own, verdict)
+  const evidence = shown?.verdict === 'PASS' ? null : shown?.evidence
   const reason = evidence ? excerptOf(evidence.split('\n\n', 1)[0] || evidence, evidence) : null
   return {
     name,
@@ -28,7 +27,7 @@ function gradedOf(name: string, items: readonly Item[]): Graded {
     score,
     ...(stopped_early && { stopped_early }),
     advisory: own.some((item) => item.advisory),
-    trial: (shown ?? own[0])?.trial ?? 1,
+    trial: shown?.trial ?? 1,
     reason,
     trials: own.map((item) => [item.trial, item.verdict]),
   }
@@ -49,6 +48,7 @@ export function rowOf(items: readonly Item[]): Row {
     id: deciding.item_id,
     status: deciding.status,
     test,
+    group: failureIn(trials)?.reason ?? null,
     judges: Array.from(judges, (name) => gradedOf(name, items)),
     tags: deciding.tags,
     tools: [...tools],

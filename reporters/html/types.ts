@@ -27,6 +27,8 @@ export interface Row {
   /** That of a trial that came out as the case did. */
   status: Status
   test: Graded
+  /** The reason that it is grouped under; null if it passed or was skipped. */
+  group: string | null
   judges: Graded[]
   tags: string[]
   tools: string[]

@@ -1,9 +1,8 @@
 import { diffRuns } from '../../src/analysis/diff.js'
 import { messageOf } from '../../src/record/storable.js'
-import { countsOf, testVerdicts } from '../../src/store/counts.js'
+import { countsOf, reasonsOf } from '../../src/store/counts.js'
 import type { RunReader } from '../../src/store/open-run.js'
 import type { Counts, RunResult } from '../../src/store/schema.js'
-import { trialsLabel } from '../../src/store/verdicts.js'
 import { dollars, duration, oneLine, percent, plural } from '../../src/text/format.js'
 import { diffMarkdown, markdownText } from './diff.js'
 
@@ -15,8 +14,9 @@ const MOST_FLIPS = 25
 const cell = (text: string): string => markdownText(oneLine(text, MOST_CELL))
 const line = (cells: string[]): string => `| ${cells.join(' | ')} |`
 
-/** A titled table of the first rows, out of `total`; nothing if there are none. */
-function section(title: string, header: string[], rows: string[][], total = rows.length): string[] {
+/** A titled table of the first rows; nothing if there are none. */
+function section(title: string, header: string[], rows: string[][]): string[] {
+  const total = rows.length
   if (total === 0) return []
   const lines = [header, header.map(() => '---'), ...rows.slice(0, MOST_ROWS).map((row) => row.map(cell))]
   return [`### ${title}`, lines.map(line).join('\n'), ...(total > MOST_ROWS ? [`and ${total - MOST_ROWS} more`] : [])]
@@ -51,16 +51,15 @@ function usage({
   ].flat()
 }
 
-function failedCases(run: RunReader): string[] {
-  const rows: string[][] = []
-  let total = 0
-  for (const { id, verdict, reason, ...trials } of testVerdicts(run)) {
-    if (verdict === 'PASS' || verdict === 'SKIP' || ++total > MOST_ROWS) continue
+function failedCases(run: RunReader, baseline: RunReader | undefined): string[] {
+  const rows = reasonsOf(run, baseline).map(({ reason, cases, is_new, example }) => [
+    String(cases.length),
+    is_new ? `${reason} (new)` : reason,
+    cases.slice(0, MOST_ROWS).join(', '),
     // After its first paragraph, a matcher's message has a table of calls, which one cell cannot show.
-    const [opening = ''] = reason?.trim().split('\n\n', 1) ?? []
-    rows.push([id, `${verdict} ${trialsLabel(trials)}`.trim(), opening])
-  }
-  return section('Cases that did not pass', ['case', 'verdict', 'reason'], rows, total)
+    example.message?.trim().split('\n\n', 1)[0] ?? '',
+  ])
+  return section('Cases that did not pass', ['cases', 'reason', 'which', 'the first of them'], rows)
 }
 
 /** A baseline that cannot be read must not cost the run its summary. */
@@ -100,7 +99,7 @@ export function jobSummary(run: RunReader, baseline: RunReader | undefined): str
     ...section('Totals', COUNT_HEADER, [countCells(countsOf(run))]),
     ...section('Gates', ['gate', 'outcome', 'detail'], gates),
     ...section('Problems and warnings', ['kind', 'detail'], notes),
-    ...failedCases(run),
+    ...failedCases(run, baseline),
     ...section('Judges', ['judge', ...COUNT_HEADER, 'mean score'], judges),
     ...section('Tags', ['tag', ...COUNT_HEADER], tags),
     ...(baseline ? [flips(run, baseline)] : []),

@@ -1,10 +1,9 @@
 // One case's entries in `run_result.json`, `summary.yaml` and `collection.json`.
 
 import type { RunRecord } from '../../src/record/schema.js'
-import { TEST_GRADER } from '../../src/store/items.js'
 import { IN_ATTEMPT } from '../../src/store/layout.js'
 import type { Item } from '../../src/store/schema.js'
-import { caseVerdict } from '../../src/store/verdicts.js'
+import { caseVerdict, TEST_GRADER } from '../../src/store/verdicts.js'
 import { MetricsSum } from './metrics.js'
 import { byGrader, type CaseOutcome } from './tally.js'
 

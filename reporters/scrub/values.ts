@@ -4,7 +4,7 @@ import { z } from 'zod'
 import { isObject } from '../../src/json/raw.js'
 import { type RunRecord, recordSchema } from '../../src/record/schema.js'
 import { caseFolder } from '../../src/store/folders.js'
-import { TEST_GRADER } from '../../src/store/items.js'
+import { TEST_GRADER } from '../../src/store/verdicts.js'
 import { scrubBytes, scrubPath } from './files.js'
 import type { Scrubber } from './scrubber.js'
 

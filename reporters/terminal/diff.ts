@@ -8,7 +8,8 @@ import { table } from './table.js'
 const line = (text: string): string => oneLine(text, 1000)
 const rest = (more: number): string => (more > 0 ? colors.dim(`\nand ${more} more; --json gives all`) : '')
 
-function patchLine(text: string): string {
+/** One line of a diff, in the colour of its sign. */
+export function patchLine(text: string): string {
   const paint = text.startsWith('+') ? colors.green : text.startsWith('-') ? colors.red : colors.dim
   return paint(line(text))
 }

@@ -4,6 +4,7 @@ import { GAP_WARNING } from '../record/gaps.js'
 import { readNoiseFloors } from '../store/noise.js'
 import type { RunReader } from '../store/open-run.js'
 import { readPromptText } from '../store/prompt-texts.js'
+import { Reasons } from '../store/reasons.js'
 import type { SourceFile } from '../store/schema.js'
 import { plural } from '../text/format.js'
 import { compareItems } from './diff/compare.js'
@@ -67,9 +68,10 @@ const runsDirOf = (run: RunReader): string => resolve(run.dir, run.config.name =
 export function diffRuns(a: RunReader, b: RunReader, runsDir = runsDirOf(b)): RunDiff {
   const [old, current] = [a.sources(), b.sources()]
   const rubricOf = (hash: string): string | undefined => readPromptText(b.dir, hash)
+  const [oldReasons, reasons] = [new Reasons(), new Reasons()]
   const { graders, texts, conclusion, renamed } = compareItems(
-    a.allItems(),
-    b.allItems(),
+    oldReasons.from(a.allItems()),
+    reasons.from(b.allItems()),
     rubricOf,
     editedFiles(old, current),
   )
@@ -89,6 +91,7 @@ export function diffRuns(a: RunReader, b: RunReader, runsDir = runsDirOf(b)): Ru
       patch: patchOf(readPromptText(a.dir, text.before_sha256), readPromptText(b.dir, text.after_sha256)),
     })),
     files: fileChanges(before, after),
+    reasons: reasons.groups(oldReasons),
     noise_floors: readNoiseFloors(runsDir, `run:${a.id}`).filter((floor) =>
       graders.some(({ grader, grader_sha256 }) => floor.judge === grader && floor.grader_sha256 === grader_sha256),
     ),

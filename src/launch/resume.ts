@@ -1,10 +1,10 @@
 import { dirname } from 'node:path'
 import { UserError } from '../errors/user-error.js'
 import { itemsByCase } from '../store/counts.js'
-import { finalAttempts, itemsOf, TEST_GRADER } from '../store/items.js'
+import { finalAttempts, itemsOf } from '../store/items.js'
 import type { RunReader } from '../store/open-run.js'
 import type { Item } from '../store/schema.js'
-import { caseVerdict } from '../store/verdicts.js'
+import { caseVerdict, TEST_GRADER } from '../store/verdicts.js'
 import { changedSources } from './changed-sources.js'
 import { launchVitest, sameSelection } from './vitest.js'
 

@@ -8,6 +8,7 @@ import { UserError } from '../errors/user-error.js'
 import { mergedFiles } from '../host/vitest/reporting.js'
 import { nearPath } from '../paths/paths.js'
 import { messageOf } from '../record/storable.js'
+import { failuresText } from './failures.js'
 import type { EvalsOptions } from './options.js'
 import { failLoudly, print, setExitCode } from './output.js'
 import { problemsOf } from './problems.js'
@@ -78,7 +79,8 @@ export class MergeReporter implements Reporter {
         others,
       })
       setExitCode(result)
-      print(vitest, `${runSummary(result, nearPath(dir))}\n`)
+      const parts = [failuresText(dir, undefined, modules), runSummary(result, nearPath(dir))]
+      print(vitest, `${parts.filter(Boolean).join('\n\n')}\n`)
     } catch (error) {
       failLoudly(messageOf(error))
     }

@@ -1,20 +1,24 @@
 // The Vitest reporter. It turns Vitest's events into the steps of a run, and prints the run's summary.
 
 import { createRequire } from 'node:module'
+import colors from 'picocolors'
 import type { Reporter, SerializedError, TestCase, TestModule, TestRunEndReason, TestSpecification } from 'vitest/node'
 import { labelled, runSummary } from '../../reporters/terminal/summary.js'
 import { Coordinator } from '../coordinator/server.js'
 import { addLiveLine } from '../host/vitest/reporting.js'
+import { hasChosenReporter, leaveOutOfReports } from '../host/vitest/default-reporter.js'
 import { nearPath, ownFile } from '../paths/paths.js'
 import { sumKnown } from '../record/metrics.js'
 import { messageOf } from '../record/storable.js'
 import { addSecretsOfEnv } from '../store/credentials.js'
+import { failuresText } from './failures.js'
 import { finishRun } from './finish-run.js'
 import { LiveRun } from './live-run.js'
 import { failLoudly, print, setExitCode } from './output.js'
 import { type Setup, startRun } from './start-run.js'
 import { dropOldWatchRuns, Watch } from './watch.js'
 
+const FULL_OUTPUT = 'Add --reporter=default to see every failure in full.'
 const DEFAULT_KEPT_WATCH_RUNS = 20
 
 /** Added beside the user's reporters when the evals project runs. */
@@ -25,6 +29,8 @@ export class EvalsReporter implements Reporter {
   #run: LiveRun | undefined
   #runs = 0
   #hasLiveLine = false
+  /** Whether the user chose no reporter, so that our reasons stand in for Vitest's list of failures. */
+  #isBrief = false
 
   constructor(setup: Setup) {
     const { vitest, options, runsDir } = setup
@@ -49,6 +55,9 @@ export class EvalsReporter implements Reporter {
   }
 
   onInit(): void {
+    this.#isBrief = !hasChosenReporter(this.#setup.vitest)
+    if (this.#isBrief)
+      leaveOutOfReports(this.#setup.vitest, ({ runrecord: kept }) => !!kept?.attempts.length && !kept.write_failure)
     this.#hasLiveLine = addLiveLine(
       this.#setup.vitest,
       () => this.#run && labelled([['Evals', this.#run.progress.line()]]),
@@ -114,11 +123,19 @@ export class EvalsReporter implements Reporter {
       const result = await finishRun(this.#setup, run, { modules, errors, reason }, this.#coordinator.refused)
       this.#run = undefined
       setExitCode(result)
+      const hasFailures = result.cases.failed + result.cases.errored > 0
       const changes = await this.#watch?.changes(
         run.writer.tally.cases,
         sumKnown([result.cost_usd, result.judge_cost_usd, result.test_cost_usd]),
       )
-      const parts = [runSummary(result, nearPath(run.started.dir)), labelled(run.notes), changes]
+      const failures = hasFailures ? failuresText(run.started.dir, run.started.baseline, modules) : ''
+      const parts = [
+        failures,
+        failures && this.#isBrief && colors.dim(FULL_OUTPUT),
+        runSummary(result, nearPath(run.started.dir)),
+        labelled(run.notes),
+        changes,
+      ]
       print(this.#setup.vitest, `${parts.filter(Boolean).join('\n\n')}\n`)
       if (this.#watch) dropOldWatchRuns(runsDir, run.started.config, options.keepWatchRuns ?? DEFAULT_KEPT_WATCH_RUNS)
     } catch (error) {

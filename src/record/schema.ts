@@ -162,6 +162,8 @@ export const assertionSchema = z.object({
   soft: z.boolean(),
   pass: z.boolean(),
   message: text,
+  /** What a failure is about, such as a tool and its argument. Failures are grouped by it. */
+  about: z.string().optional(),
 })
 
 /** How a trial or a judge came out. */

@@ -4,7 +4,7 @@ import { UserError } from '../errors/user-error.js'
 import { sha256 } from '../json/hash.js'
 import { probesOf, withOutput } from '../judge/probes.js'
 import { kindOf, type StoredOutput } from '../store/frozen.js'
-import { TEST_GRADER } from '../store/items.js'
+import { TEST_GRADER } from '../store/verdicts.js'
 
 /** The outputs, with each built-in probe that is missing added to every output that a judge failed. */
 export function* withProbes(outputs: Iterable<StoredOutput>): Generator<StoredOutput> {

@@ -8,9 +8,9 @@ import { blankRecord, blankToolCall } from '../record/blank.js'
 import type { RunRecord } from '../record/schema.js'
 import { itemsByCase } from '../store/counts.js'
 import type { StoredOutput } from '../store/frozen.js'
-import { TEST_GRADER } from '../store/items.js'
 import type { RunReader } from '../store/open-run.js'
 import type { Item } from '../store/schema.js'
+import { TEST_GRADER } from '../store/verdicts.js'
 
 /** One trial: its record, its `test` item and its judges' items. */
 export interface StoredTrial {

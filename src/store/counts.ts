@@ -1,7 +1,8 @@
-import { TEST_GRADER } from './items.js'
+import { isUserError } from '../errors/user-error.js'
 import type { RunReader } from './open-run.js'
+import { type ReasonGroup, Reasons } from './reasons.js'
 import type { Counts, Item } from './schema.js'
-import { type CaseVerdict, caseVerdict, countVerdicts } from './verdicts.js'
+import { type CaseVerdict, caseVerdict, countVerdicts, decidingTrial, TEST_GRADER } from './verdicts.js'
 
 /** A run's items, one case at a time. */
 export function* itemsByCase(run: RunReader): Generator<Item[]> {
@@ -20,12 +21,26 @@ export function* itemsByCase(run: RunReader): Generator<Item[]> {
 export function* testVerdicts(run: RunReader): Generator<CaseVerdict & { id: string; reason: string | null }> {
   for (const items of itemsByCase(run)) {
     const trials = items.filter((item) => item.grader === TEST_GRADER)
-    const reason = trials.find((item) => item.verdict !== 'PASS')?.evidence ?? null
-    if (trials[0]) yield { id: trials[0].item_id, ...caseVerdict(trials), reason }
+    const outcome = caseVerdict(trials)
+    const trial = decidingTrial(trials, outcome.verdict)
+    if (trial) yield { id: trial.item_id, ...outcome, reason: trial.evidence }
   }
 }
 
 /** A run's cases by verdict, also if it left no result. */
 export function countsOf(run: RunReader): Counts {
   return run.result?.cases ?? countVerdicts(Array.from(testVerdicts(run), (one) => one.verdict))
+}
+
+/** Why a run's cases did not pass. A baseline that cannot be read marks no reason as new; its gate reports it. */
+export function reasonsOf(run: RunReader, baseline?: RunReader): ReasonGroup[] {
+  const { failed, errored } = run.result?.cases ?? {}
+  if (failed === 0 && errored === 0) return []
+  const reasons = Reasons.of(run.allItems())
+  try {
+    return reasons.groups(baseline && Reasons.of(baseline.allItems()))
+  } catch (error) {
+    if (!isUserError(error)) throw error
+    return reasons.groups()
+  }
 }

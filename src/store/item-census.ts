@@ -1,8 +1,7 @@
 import type { Verdict } from '../record/schema.js'
 import { mean } from '../stats/describe.js'
-import { TEST_GRADER } from './items.js'
 import type { Counts, Item, RunResult } from './schema.js'
-import { caseVerdict, countVerdicts } from './verdicts.js'
+import { caseVerdict, countVerdicts, TEST_GRADER } from './verdicts.js'
 
 interface Grader {
   /** The items of the case that is being read. */

@@ -4,14 +4,13 @@ import { mainRequest, openingOf, stableValues } from '../coding-agents/stable.js
 import { hashValue } from '../json/hash.js'
 import { callGaps } from '../record/gaps.js'
 import { latencyOf, usageOf } from '../record/metrics.js'
+import { reasonOf } from '../record/reason.js'
 import type { Grading, RunRecord, Status, Verdict } from '../record/schema.js'
 import { laterSetups } from '../record/setups.js'
 import { readMessages } from '../wire/messages.js'
 import { attemptFolder } from './folders.js'
 import type { Item } from './schema.js'
-
-/** The `grader` of the item that holds a test's own outcome. */
-export const TEST_GRADER = 'test'
+import { TEST_GRADER } from './verdicts.js'
 
 const VERDICTS: Record<Status, Verdict> = {
   passed: 'PASS',
@@ -42,6 +41,7 @@ function testItem(record: RunRecord, codeSha256: string | null): Item {
   const ended = new Date(Date.parse(record.started_at ?? '') + (record.wall_clock_ms ?? 0))
   const later = laterSetups(calls).map(({ setup }) => setup)
   const gaps = [...new Set(callGaps(record).map(({ kind }) => kind))]
+  const reason = reasonOf(record)
   const reference = [record.goal, record.expected, record.annotations]
   return {
     run_id: record.suite_run_id ?? '',
@@ -68,6 +68,7 @@ function testItem(record: RunRecord, codeSha256: string | null): Item {
     verdict,
     score: verdict === 'PASS' ? 1 : verdict === 'FAIL' ? 0 : null,
     evidence: record.error?.message ?? record.skip_reason,
+    ...(reason !== undefined && { reason }),
     ...(gaps.length > 0 && { gaps }),
     tool_calls: record.tool_calls.map(({ call_id, name, arguments_raw, completed, result_raw, error }) => ({
       call_id,
@@ -105,9 +106,10 @@ function testItem(record: RunRecord, codeSha256: string | null): Item {
 /** A judge's item, given the same trial's `test` item and the judge's own model calls. */
 export function judgeItem(test: Item, grading: Grading, judgeCalls: RunRecord['judge_calls']): Item {
   const { judge_prompt, raw_reply, sample_rationales, probe_output, ...kept } = grading
+  const { reason, ...trial } = test
   const asked = judgeCalls.filter((call) => call.judge === grading.grader).flatMap((call) => call.response_blocks)
   return {
-    ...test,
+    ...trial,
     ...kept,
     output_text: probe_output ?? test.output_text,
     tool_calls: asked

@@ -12,10 +12,10 @@ import { messageOf } from '../record/storable.js'
 import { oneLine } from '../text/format.js'
 import { placeOf, readTextFile } from '../text/read-file.js'
 import { checkVersion } from './files.js'
-import { TEST_GRADER } from './items.js'
 import { isConflict, itemKey } from './labels.js'
 import { IN_RUN } from './layout.js'
 import { withLock } from './lock.js'
+import { TEST_GRADER } from './verdicts.js'
 import { writeText } from './write.js'
 
 /** A person's verdict on one item. On the `test` item it is their verdict on the trial as a whole. */

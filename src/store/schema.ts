@@ -68,6 +68,8 @@ export const itemSchema = z.object({
   verdict: verdictSchema,
   score: number,
   evidence: text,
+  /** On the `test` row of a trial that did not pass, what went wrong, without what varies from case to case. */
+  reason: z.string().optional(),
   /** The agent's on the `test` row, the judge's own on a judge's row. Whole results are in the record. */
   tool_calls: z.array(
     z.object({ call_id: text, name: z.string(), arguments_raw: text, result_sha256: text, error: text }),

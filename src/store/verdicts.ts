@@ -3,6 +3,9 @@ import type { Verdict } from '../record/schema.js'
 import { wilson } from '../stats/wilson.js'
 import type { Counts, Item } from './schema.js'
 
+/** The `grader` of the item that holds a test's own outcome. */
+export const TEST_GRADER = 'test'
+
 /** What one grader made of one case. */
 export interface CaseVerdict {
   verdict: Verdict
@@ -69,6 +72,15 @@ export function caseVerdict(items: readonly Judged[]): CaseVerdict {
   }
   const verdict = reaches(passes, ran, rate) ? 'PASS' : seen.FAIL > 0 ? 'FAIL' : 'ERROR'
   return stop ? { verdict, passes, scored, score, stopped_early: true } : { verdict, passes, scored, score }
+}
+
+/** The trial that best explains a case's verdict. */
+export function decidingTrial<Trial extends Pick<Item, 'verdict'>>(
+  trials: readonly Trial[],
+  verdict: Verdict,
+): Trial | undefined {
+  const against = trials.filter((trial) => trial.verdict !== 'PASS')
+  return against.find((trial) => trial.verdict === verdict) ?? against[0] ?? trials[0]
 }
 
 /** Cases counted by verdict, with their pass rate and its interval. */

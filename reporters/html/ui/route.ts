@@ -11,6 +11,7 @@ export type Route = Partial<
     | 'attempt'
     | 'q'
     | 'status'
+    | 'reason'
     | 'tag'
     | 'tool'
     | 'judge'
@@ -37,7 +38,14 @@ export function linkTo(route: Route): string {
 }
 
 /** The fields that filter the list of cases. They stay in the hash while another tab is on show. */
-export const filtersOf = ({ q, status, tag, tool, judge }: Route): Route => ({ q, status, tag, tool, judge })
+export const filtersOf = ({ q, status, reason, tag, tool, judge }: Route): Route => ({
+  q,
+  status,
+  reason,
+  tag,
+  tool,
+  judge,
+})
 
 /** Follows a link at once, where `location.assign` would tell the page only later. */
 export function goTo(link: string): void {

@@ -1,8 +1,9 @@
 // What a diff says, as blocks of plain text that the terminal and Markdown each lay out and escape in their own way.
 
+import type { ReasonGroup } from '../../store/reasons.js'
 import type { Counts } from '../../store/schema.js'
 import { trialsLabel } from '../../store/verdicts.js'
-import { oneLine, percent, plural } from '../../text/format.js'
+import { grouped, oneLine, percent, plural } from '../../text/format.js'
 import { TEST } from './side.js'
 import type { Flip, FlipSide, GraderDiff, OutputShift, ProbeRate, RunDiff, Split, TrajectoryStep } from './types.js'
 import { changeLine, listed, pValue, SUSPECT_NAMES } from './wording.js'
@@ -16,6 +17,7 @@ export type OutlineBlock =
 
 type Fact = [label: string, lines: string[]]
 
+const MOST_REASONS = 20
 const BLAME: Record<Split['blames'], string> = {
   judge: "The judge moved the number: its share is significant, and the agent's is not.",
   agent: "The agent moved the number: its share is significant, and the judge's is not.",
@@ -126,6 +128,21 @@ function flipTable(flips: Flip[], most: number): OutlineBlock[] {
   return rows.length > 0 ? [{ type: 'table', header, rows, more: flips.length - rows.length }] : []
 }
 
+function reasonBlocks(groups: readonly ReasonGroup[]): OutlineBlock[] {
+  if (groups.length === 0) return []
+  const rows = groups.slice(0, MOST_REASONS).map(({ reason, cases, is_new }) => [
+    grouped(cases.length),
+    is_new ? `${reason} (new)` : reason,
+    first(cases, 3)
+      .map((id) => oneLine(id, 60))
+      .join(', '),
+  ])
+  return [
+    { type: 'heading', text: 'Why cases do not pass' },
+    { type: 'table', header: ['cases', 'reason', 'such as'], rows, more: groups.length - rows.length },
+  ]
+}
+
 function splitBlocks(split: Split): OutlineBlock[] {
   return [
     { type: 'heading', text: `Re-score with ${split.grader}` },
@@ -175,6 +192,7 @@ export function outline(diff: RunDiff, mostFlips: number): OutlineBlock[] {
     ...diff.warnings.map((text): OutlineBlock => ({ type: 'warning', text })),
     { type: 'conclusion', text: diff.conclusion.summary },
     ...(diff.splits ?? []).flatMap(splitBlocks),
+    ...reasonBlocks(diff.reasons),
     ...graders,
     ...diff.texts.flatMap(textBlocks),
     ...(files.length > 0 ? fileBlocks : []),

@@ -1,7 +1,9 @@
 // What `diff` finds: plain JSON, printed as it is by `diff --json`. Rates and their changes run from 0 to 1.
+
 import type { Verdict } from '../../record/schema.js'
 import type { Interval } from '../../stats/wilson.js'
 import type { NoiseFloor } from '../../store/noise.js'
+import type { ReasonGroup } from '../../store/reasons.js'
 import type { Counts } from '../../store/schema.js'
 
 /** Something that can differ between two executions of a case. `sampling` is the token limit or the seed. */
@@ -244,6 +246,8 @@ export interface RunDiff extends Comparison {
   /** `patch` holds the hunks of a unified diff; null if a run lacks the text. */
   texts: (TextChange & { patch: string | null })[]
   files: FileChange[]
+  /** Why the newer run's cases did not pass, new reasons first. */
+  reasons: ReasonGroup[]
   /** The stored noise floors of the newer run's judges. */
   noise_floors: NoiseFloor[]
   /** Only after `diff --rescore`. */

@@ -1,10 +1,11 @@
 import colors from 'picocolors'
+import { reasonsText } from '../../../reporters/terminal/reasons.js'
 import { countsLine, labelled, runSummary } from '../../../reporters/terminal/summary.js'
 import { table } from '../../../reporters/terminal/table.js'
 import { transcript } from '../../../reporters/terminal/transcript.js'
 import { didYouMean, UserError } from '../../errors/user-error.js'
 import type { RunRecord } from '../../record/schema.js'
-import { countsOf, testVerdicts } from '../../store/counts.js'
+import { countsOf, reasonsOf, testVerdicts } from '../../store/counts.js'
 import { findRun } from '../../store/find-runs.js'
 import type { RunReader } from '../../store/open-run.js'
 import { trialsLabel } from '../../store/verdicts.js'
@@ -14,7 +15,7 @@ import { type CliOutput, defineCommand } from '../command.js'
 
 const ORDER = ['FAIL', 'ERROR', 'PASS', 'SKIP']
 
-function overview(run: RunReader): CliOutput {
+function overview(run: RunReader, baseline: RunReader | undefined): CliOutput {
   const cases = [...testVerdicts(run)].sort(
     (a, b) => ORDER.indexOf(a.verdict) - ORDER.indexOf(b.verdict) || (a.id < b.id ? -1 : 1),
   )
@@ -29,9 +30,10 @@ function overview(run: RunReader): CliOutput {
         ['Evals', countsLine(countsOf(run))],
         ['Run', `${printable(placeOf(run.dir))} (${colors.red(run.status)})`],
       ])
+  const reasons = reasonsOf(run, baseline)
   return {
-    json: { run_id: run.id, dir: run.dir, status: run.status, config: run.config, result: run.result, cases },
-    text: `${table(['verdict', 'case', 'reason'], rows)}\n\n${summary}`,
+    json: { run_id: run.id, dir: run.dir, status: run.status, config: run.config, result: run.result, cases, reasons },
+    text: [table(['verdict', 'case', 'reason'], rows), reasonsText(reasons), summary].filter(Boolean).join('\n\n'),
   }
 }
 
@@ -59,10 +61,14 @@ function findCase(run: RunReader, given: string): RunRecord[] {
 export default defineCommand({
   summary: "Show a run's cases, or one case's transcript",
   args: '<run> [case]',
-  flags: { full: { help: 'Do not shorten long values' } },
+  flags: {
+    full: { help: 'Do not shorten long values' },
+    baseline: { value: 'run', help: 'Mark the reasons that are new since this run' },
+  },
   async run({ args: [ref = '', caseId], flags, runsDir }) {
     const run = findRun(ref, runsDir)
-    if (caseId === undefined) return overview(run)
+    if (caseId === undefined)
+      return overview(run, flags.baseline === undefined ? undefined : findRun(flags.baseline, runsDir))
     const attempts = findCase(run, caseId)
     return {
       json: attempts,

@@ -20,7 +20,7 @@ function Filter({
   choices,
   route,
 }: {
-  field: 'status' | 'tag' | 'tool' | 'judge'
+  field: 'status' | 'reason' | 'tag' | 'tool' | 'judge'
   choices: string[]
   route: Route
 }): JSX.Element | null {
@@ -77,11 +77,12 @@ export function Cases({
   const { texts, searching, problem } = useSearchTexts(source, !!route.q)
   const rows = useMemo(
     () => filtered(all, route, new Set(source.result?.flaky), texts),
-    [all, texts, route.q, route.status, route.tag, route.tool, route.judge],
+    [all, texts, route.q, route.status, route.reason, route.tag, route.tool, route.judge],
   )
   const choices = useMemo(
     () => ({
       status: [...STATUSES.keys(), 'flaky'],
+      reason: distinct(all.flatMap((row) => row.group ?? [])),
       tag: distinct(all.flatMap((row) => row.tags)),
       tool: distinct(all.flatMap((row) => row.tools)),
       judge: distinct(all.flatMap((row) => row.judges.map(({ name }) => name))),
@@ -117,7 +118,7 @@ export function Cases({
               move(1)
             }}
           />
-          {(['status', 'tag', 'tool', 'judge'] as const).map((field) => (
+          {(['status', 'reason', 'tag', 'tool', 'judge'] as const).map((field) => (
             <Filter key={field} field={field} choices={choices[field]} route={route} />
           ))}
           <output class="note">

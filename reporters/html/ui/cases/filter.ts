@@ -22,7 +22,7 @@ export const gradedOf = (row: Row, judge: string | undefined) =>
 /** The rows that the hash's filters leave. With a judge chosen, the status and the order go by that judge's verdict. */
 export function filtered(
   rows: Row[],
-  { q = '', status, tag, tool, judge }: Route,
+  { q = '', status, reason, tag, tool, judge }: Route,
   flaky: Set<string>,
   texts: ReadonlyMap<string, string> | undefined,
 ): Row[] {
@@ -35,6 +35,7 @@ export function filtered(
   }
   const left = rows.filter(
     (row) =>
+      (!reason || row.group === reason) &&
       (!tag || row.tags.includes(tag)) &&
       (!tool || row.tools.includes(tool)) &&
       (!judge || row.judges.some(({ name }) => name === judge)) &&

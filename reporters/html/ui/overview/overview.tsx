@@ -13,9 +13,8 @@ import { linkTo } from '../route.js'
 import { Figures } from './figures.js'
 import { Latency, latenciesOf } from './latency.js'
 import { type Rate, Rates } from './rates.js'
+import { Reasons } from './reasons.js'
 import { Trend } from './trend.js'
-
-const MOST_FAILURES = 8
 
 /** Rates are read off the index, so a run that left no result has them too. */
 function ratesOf(rows: Row[], field: 'tag' | 'judge'): Rate[] {
@@ -32,22 +31,6 @@ function ratesOf(rows: Row[], field: 'tag' | 'judge'): Rate[] {
     counts: countVerdicts(graded.map((one) => one.verdict)),
     mean: field === 'judge' ? mean(graded.flatMap((one) => one.score ?? [])) : undefined,
   }))
-}
-
-function Failures({ rows }: { rows: Row[] }): JSX.Element {
-  const all = rows.length > MOST_FAILURES && <a href={linkTo({ view: 'cases' })}>All {count(rows.length)}</a>
-  return (
-    <Section title="Failures and errors" note={all}>
-      <div class="box lines">
-        {rows.slice(0, MOST_FAILURES).map(({ id, test }) => (
-          <a key={id} href={linkTo({ case: id })}>
-            <Mark verdict={test.verdict}>{oneLine(id)}</Mark>
-            <span class="note clipped">{test.reason}</span>
-          </a>
-        ))}
-      </div>
-    </Section>
-  )
 }
 
 function Details({ result: { pass_k, stopped_early, probes, per_model_usage } }: { result: RunResult }): JSX.Element {
@@ -116,7 +99,6 @@ export function Overview({ source }: { source: ReportData }): JSX.Element {
   const { rows, result, config, status } = source
   const [tags, judges] = useMemo(() => [ratesOf(rows, 'tag'), ratesOf(rows, 'judge')], [rows])
   const omitted = useLoad(source.omitted, 'omitted')
-  const failures = rows.filter(({ test }) => test.verdict === 'FAIL' || test.verdict === 'ERROR')
   const latencies = useMemo(() => latenciesOf(rows), [rows])
   const notices = [
     status === 'running' && 'This run is still going. Its figures cover the cases that have finished.',
@@ -168,7 +150,7 @@ export function Overview({ source }: { source: ReportData }): JSX.Element {
           </div>
         </Section>
       )}
-      {failures.length > 0 && <Failures rows={failures} />}
+      <Reasons source={source} />
       <div class="pair">
         <Section title="Trend" note="Pass rate with its 95% interval">
           <Trend points={source.trend} />
