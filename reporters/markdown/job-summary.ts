@@ -65,7 +65,8 @@ function failedCases(run: RunReader, baseline: RunReader | undefined): string[] 
 /** A baseline that cannot be read must not cost the run its summary. */
 function flips(run: RunReader, baseline: RunReader): string {
   try {
-    return diffMarkdown(diffRuns(baseline, run), MOST_FLIPS)
+    // The reasons have a table of their own.
+    return diffMarkdown({ ...diffRuns(baseline, run), reasons: [] }, MOST_FLIPS)
   } catch (error) {
     return `> **Warning:** No comparison with the baseline: ${cell(messageOf(error))}`
   }

@@ -5,11 +5,10 @@ import type { Vitest } from 'vitest/node'
 import { fromRoot, isInside } from '../paths/paths.js'
 import { DEFAULT_RUNS_DIR } from '../store/find-runs.js'
 import { followReadFiles } from './changed.js'
-import type { LaunchOrder } from './launch-order.js'
 import { MergeReporter } from './merge-reporter.js'
-import type { EvalsOptions } from './options.js'
 import { EvalsReporter } from './reporter.js'
 import { shardByCase } from './shards.js'
+import type { Setup } from './start-run.js'
 
 /** The project's name. */
 export const PROJECT = 'evals'
@@ -28,7 +27,12 @@ function isAskedFor(vitest: Vitest): boolean {
 }
 
 /** Keeps eval files to the evals project, and adds its setup file and reporter. It acts once for each Vitest. */
-export function attach(vitest: Vitest, options: EvalsOptions, order: LaunchOrder, setupFile: string): void {
+export function attach(
+  vitest: Vitest,
+  given: Pick<Setup, 'options' | 'order' | 'hasOwnReporter'>,
+  setupFile: string,
+): void {
+  const { options } = given
   if (ATTACHED in vitest.projects) return
   Object.defineProperty(vitest.projects, ATTACHED, {})
   const include = options.include ?? DEFAULT_INCLUDE
@@ -71,8 +75,7 @@ export function attach(vitest: Vitest, options: EvalsOptions, order: LaunchOrder
       new EvalsReporter({
         vitest,
         project,
-        options,
-        order,
+        ...given,
         runsDir,
         beforeSharding: shardByCase(vitest, project),
       }) as never,

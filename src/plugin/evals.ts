@@ -48,9 +48,11 @@ export function evals(given: EvalsOptions = {}): Plugin {
   const order = readLaunchOrder()
   const merged = Object.entries({ ...resolveOptions(given, process.env), ...order.options })
   const options: EvalsOptions = Object.fromEntries(merged.filter(([, value]) => value !== null && value !== undefined))
+  // Vitest's resolved config holds the default reporter whether or not the user named it.
+  let hasOwnReporter = flagValues(/^--reporter$/).length > 0
   const attacher = withRawOverrides(order, {
     name: 'vitest-runrecord:attach',
-    configureVitest: ({ vitest }) => attach(vitest, options, order, SETUP_FILE),
+    configureVitest: ({ vitest }) => attach(vitest, { options, order, hasOwnReporter }, SETUP_FILE),
     transform: hookInlined,
   })
   return {
@@ -59,6 +61,7 @@ export function evals(given: EvalsOptions = {}): Plugin {
     config(config) {
       config.test ??= {}
       const { test } = config
+      hasOwnReporter ||= [test.reporters ?? []].flat().length > 0
       // Projects that extend the root load its plugins again. A user may also put the plugin in a project of their own.
       if (isProjectConfig(config)) {
         if (nameOf(test) === PROJECT) projectConfig(test, options)

@@ -5,8 +5,8 @@ import colors from 'picocolors'
 import type { Reporter, SerializedError, TestCase, TestModule, TestRunEndReason, TestSpecification } from 'vitest/node'
 import { labelled, runSummary } from '../../reporters/terminal/summary.js'
 import { Coordinator } from '../coordinator/server.js'
+import { leaveOutOfReports } from '../host/vitest/default-reporter.js'
 import { addLiveLine } from '../host/vitest/reporting.js'
-import { hasChosenReporter, leaveOutOfReports } from '../host/vitest/default-reporter.js'
 import { nearPath, ownFile } from '../paths/paths.js'
 import { sumKnown } from '../record/metrics.js'
 import { messageOf } from '../record/storable.js'
@@ -29,8 +29,6 @@ export class EvalsReporter implements Reporter {
   #run: LiveRun | undefined
   #runs = 0
   #hasLiveLine = false
-  /** Whether the user chose no reporter, so that our reasons stand in for Vitest's list of failures. */
-  #isBrief = false
 
   constructor(setup: Setup) {
     const { vitest, options, runsDir } = setup
@@ -55,8 +53,7 @@ export class EvalsReporter implements Reporter {
   }
 
   onInit(): void {
-    this.#isBrief = !hasChosenReporter(this.#setup.vitest)
-    if (this.#isBrief)
+    if (!this.#setup.hasOwnReporter)
       leaveOutOfReports(this.#setup.vitest, ({ runrecord: kept }) => !!kept?.attempts.length && !kept.write_failure)
     this.#hasLiveLine = addLiveLine(
       this.#setup.vitest,
@@ -131,7 +128,7 @@ export class EvalsReporter implements Reporter {
       const failures = hasFailures ? failuresText(run.started.dir, run.started.baseline, modules) : ''
       const parts = [
         failures,
-        failures && this.#isBrief && colors.dim(FULL_OUTPUT),
+        failures && !this.#setup.hasOwnReporter && colors.dim(FULL_OUTPUT),
         runSummary(result, nearPath(run.started.dir)),
         labelled(run.notes),
         changes,

@@ -30,6 +30,8 @@ export interface Setup {
   project: TestProject
   options: EvalsOptions
   order: LaunchOrder
+  /** Whether the user named a reporter. If not, our reasons stand in for Vitest's list of failures. */
+  hasOwnReporter: boolean
   runsDir: string
   /** The eval files of all shards together, once Vitest has sharded them. */
   beforeSharding: () => TestSpecification[] | undefined

@@ -48,7 +48,8 @@ export function reasonOf(record: RunRecord): string | undefined {
   const { status, error, failing_judge, assertions, gradings, llm_calls } = record
   if (status === 'passed' || status === 'skipped') return undefined
   if (status === 'timed_out') return 'timed out'
-  if (status === 'killed' || status === 'running' || !error) return 'was stopped before its end'
+  if (status === 'killed' || status === 'running') return 'was stopped before its end'
+  if (!error) return status
   const silent = gradings.findLast(({ verdict, advisory }) => verdict === 'ERROR' && !advisory)
   if (error.name === 'JudgeError' && silent)
     return `judge ${oneLine(failing_judge ?? silent.grader, 60)} gave no verdict`

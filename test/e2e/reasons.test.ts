@@ -99,9 +99,7 @@ describe.skipIf(lacksChromium())('the report', () => {
       NEW_FIRST.map(([count, reason, isNew]) => `${count}${reason}${isNew ? 'New' : ''}`),
     )
     await page.getByText(CRASH).click()
-    await page.screenshot({ path: '/tmp/reasons.png', fullPage: true })
     await page.getByRole('link', { name: 'shop/crash-2' }).click()
     await page.getByText('3 of 20 cases').waitFor()
-    await page.screenshot({ path: '/tmp/reasons2.png' })
   })
 })

@@ -23,7 +23,7 @@ test('gives the totals, gates, problems, failed cases and flips', () => {
   expect(text).toContain('| 50.0% (95% interval 9.5% to 90.5%) | 1 | 1 | 0 | 0 |')
   expect(text).toContain('| passRate | FAILED | too low |\n| maxCostUsd | met | within |')
   expect(text).toContain('| problem | A worker died. |')
-  expect(text).toContain('| b | FAIL | No refund was issued |')
+  expect(text).toContain('| 1 | No refund (new) | b | No refund was issued |')
   expect(text).toMatch(/\| quality \| 100.0%.*\| refund \| 100.0%.*\| b \| PASS → FAIL \|/s)
   expect(jobSummary(baseline, undefined)).toMatch(/^## ✅ Evals passed\n(?!.*did not pass)/s)
 })

@@ -28,8 +28,3 @@ export function leaveOutOfReports(vitest: Vitest, isLeftOut: (meta: RunnerTask['
     }
   }
 }
-
-/** Whether a flag or the config names a reporter. The resolved `reporters` hold the default one either way. */
-export function hasChosenReporter({ config, vite }: Vitest): boolean {
-  return [Reflect.get(config, 'reporter') ?? [], vite.config.test?.reporters ?? []].flat().length > 0
-}
