@@ -176,6 +176,12 @@ describe('stored runs', () => {
 
       **Conclusion:** The pass rate moved by -70.0 points, which is significant (p = 0.016). The suspect is the prompt.
 
+      #### Why cases do not pass
+
+      | cases | reason | such as |
+      | --- | --- | --- |
+      | 7 | failed (new) | refund/c0, refund/c1, refund/c2, and 4 more |
+
       #### Tests
 
       - **Before:** 100.0% (10 passed, 0 failed, 0 errored, 0 skipped)
