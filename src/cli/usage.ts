@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util'
 import { didYouMean, UserError } from '../errors/user-error.js'
 import type { CliCommand, Flag } from './command.js'
-import { COMMANDS, loadCommand } from './commands.js'
+import { COMMANDS, loadCommand, TASKS } from './commands.js'
 
 const COMMON: Record<string, Flag> = {
   json: { help: 'Print JSON' },
@@ -9,19 +9,19 @@ const COMMON: Record<string, Flag> = {
   help: { short: 'h', help: 'Show this help' },
 }
 
-function columns(rows: [string, string][]): string {
-  const width = Math.max(...rows.map(([left]) => left.length))
+function columns(rows: [string, string][], width = Math.max(...rows.map(([left]) => left.length))): string {
   return rows.map(([left, right]) => `  ${left.padEnd(width)}  ${right}`).join('\n')
 }
 
 /** The help for `runrecord` itself. */
 export async function overview(): Promise<string> {
-  const rows = await Promise.all(
-    COMMANDS.map(async (name): Promise<[string, string]> => [name, (await loadCommand(name)).summary]),
-  )
+  const width = Math.max(...COMMANDS.map((name) => name.length))
+  const rowOf = async (name: string): Promise<[string, string]> => [name, (await loadCommand(name)).summary]
+  const groups = TASKS.map(async ([task, names]) => `${task}\n${columns(await Promise.all(names.map(rowOf)), width)}`)
   return [
     'Usage: runrecord <command> [arguments] [flags]',
-    columns(rows),
+    'Eval files are run by Vitest: npx vitest run --project evals',
+    ...(await Promise.all(groups)),
     'A run is named by its id, its path, `latest` or `previous`. `runrecord <command> --help` lists its flags.\n' +
       'Exit codes: 0 done, 1 a check or gate failed, 2 bad usage or input.',
   ].join('\n\n')

@@ -1,8 +1,9 @@
-import { mkdtempSync } from 'node:fs'
+import { mkdtempSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { stripVTControlCharacters } from 'node:util'
 import { expect, inject, test } from 'vitest'
 import { RunWriter } from '../../reporters/run-directory/writer.js'
+import { overview } from '../../src/cli/usage.js'
 import { createRun } from '../../src/store/create-run.js'
 import { runCommand } from '../support/command.js'
 
@@ -26,4 +27,12 @@ test('list tells a shard from a whole run', async () => {
   const { text, json } = await runCommand(['list'], runsDir)
   expect(stripVTControlCharacters(text)).toContain('complete, shard 1/2')
   expect(json).toMatchObject([{ shard: { index: 1, count: 2 } }])
+})
+
+test('the help lists every file of commands once, under a task', async () => {
+  const files = readdirSync(new URL('../../src/cli/commands', import.meta.url))
+  const groups = (await overview()).match(/^\w.*(\n {2}\w.*)+/gm)
+  const listed = groups.flatMap((group) => group.match(/(?<=^ {2})\S+/gm))
+  expect(listed.map((name) => `${name}.ts`).sort()).toEqual(files.sort())
+  expect(groups[0]).toMatch(/^Write and run evals\n {2}init {2,}Add the plugin/)
 })
