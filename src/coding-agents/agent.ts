@@ -43,6 +43,8 @@ export interface CodingAgent {
   destination(invocation: Invocation): Destination
   /** Its arguments and further variables behind a proxy at `url`. If `isSealed`, no provider will check its key. */
   behindProxy?(invocation: Invocation, url: string, isSealed: boolean): Pick<Invocation, 'args' | 'env'>
+  /** Whether its stream gives tools other names than the model does. Tests know the stream's, unless they ask for the proxy. */
+  renamesTools?: boolean
   /** Whether a process is this program, as its SDK starts it. */
   isStartedBySdk?(invocation: Invocation): boolean
 }

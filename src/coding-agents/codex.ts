@@ -57,6 +57,7 @@ export const codexAgent: CodingAgent = {
     const hasKey = env.CODEX_API_KEY || (isObject(login) ? login.OPENAI_API_KEY && !login.tokens : url)
     return { url: url || 'https://api.openai.com/v1', needs: hasKey ? undefined : 'a ChatGPT login' }
   },
+  renamesTools: true,
   // It ignores `OPENAI_BASE_URL`. The last argument says to read the prompt from stdin.
   behindProxy: ({ args, env }, url, isSealed) => ({
     args: args.toSpliced(-1, 0, '--config', `openai_base_url=${JSON.stringify(url)}`),

@@ -35,6 +35,11 @@ export function reportedOf({ source, reported, llm_calls }: RunRecord): Reported
 
 const agentOf = (command: Command): CodingAgent | undefined => CODING_AGENTS.find(({ name }) => name === command.agent)
 
+/** Whether a command's tool calls are those of its stream, even where the proxy sees them too. */
+export function keepsStreamTools(command: Command): boolean {
+  return !command.options.proxy && agentOf(command)?.renamesTools === true
+}
+
 /** The proxy that a preset's program gets unasked, and the environment that names its upstream. */
 export function presetProxy(
   command: Command,

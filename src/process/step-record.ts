@@ -12,7 +12,7 @@ import { isSafeName } from '../store/folders.js'
 import { IN_ATTEMPT } from '../store/layout.js'
 import { keepsTotals } from '../traces/claude-code/result.js'
 import { subagentOf } from '../traces/claude-code/transcript.js'
-import { reportedOf } from './agents.js'
+import { keepsStreamTools, reportedOf } from './agents.js'
 import { LiveTrace } from './live-trace.js'
 import { LogFile } from './log.js'
 import { Mirror } from './mirror.js'
@@ -53,13 +53,15 @@ export class StepRecord implements Statement {
   readonly #attempt: Attempt
   readonly #place: StepPlace
   readonly #at: number
+  readonly #keepsStreamTools: boolean
   readonly #sources: { live: LiveTrace; mirror: Mirror; record?: RunRecord }[]
   readonly #onReported: () => void
   readonly #journalled = { stdout: 0, stderr: 0 }
   #timer: NodeJS.Timeout | undefined
   #restUntil = 0
 
-  constructor(scope: Scope, { command, args, options }: Command, place: StepPlace, onReported: () => void) {
+  constructor(scope: Scope, given: Command, place: StepPlace, onReported: () => void) {
+    const { command, args, options } = given
     const { attempt } = scope
     const { id, logs, traces } = place
     const logOf = (name: 'stdout' | 'stderr'): LogFile | undefined =>
@@ -68,6 +70,7 @@ export class StepRecord implements Statement {
     const step = { id, started_at_ms, epoch: Date.parse(isoNow()) }
     this.#attempt = attempt
     this.#place = place
+    this.#keepsStreamTools = keepsStreamTools(given)
     this.resumes = args.some((arg) => RESUME.test(arg) || (command.endsWith('claude') && /^-[cr]$/.test(arg)))
     this.#onReported = onReported
     this.printed = new LiveTrace(options.format, (event, line) => this.#keepSubagentLine(event, line))
@@ -157,7 +160,15 @@ export class StepRecord implements Statement {
       if (source.live.changed) source.record = source.live.record()
       const { record, mirror } = source
       if (!record) continue
-      const known = { llm_calls: entries(draft.llm_calls, calls), tool_calls: entries(draft.tool_calls, tools) }
+      const replacesTools = this.#keepsStreamTools && source.live === this.printed
+      if (replacesTools) {
+        for (const at of tools) attempt.update('tool_calls', at, { withdrawn: true })
+        tools.clear()
+      }
+      const known = {
+        llm_calls: entries(draft.llm_calls, replacesTools ? new Set() : calls),
+        tool_calls: entries(draft.tool_calls, tools),
+      }
       mirror.sync(record, known, whole)
       for (const at of mirror.own('llm_calls')) calls.add(at)
       for (const at of mirror.own('tool_calls')) tools.add(at)
@@ -165,7 +176,7 @@ export class StepRecord implements Statement {
       // A warning about a trace that is still coming may not hold for the whole.
       if (whole) for (const warning of record.warnings) attempt.warn(warning)
       // The proxy sees the calls that a trace leaves out.
-      if (whole && this.wire.length === 0) for (const gap of record.gaps) attempt.addGap(gap)
+      if (whole && (replacesTools || this.wire.length === 0)) for (const gap of record.gaps) attempt.addGap(gap)
     }
     this.calls = [...calls]
     const before = this.trace

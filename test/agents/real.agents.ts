@@ -11,7 +11,9 @@ import { model } from './model.js'
 if (Object.keys(networkInterfaces()).some((name) => name !== 'lo'))
   throw new Error('These programs call home. Run them with `npm run test:agents`, which takes the network away.')
 
-const CASES = ['claude', 'claude_oauth', 'claude_subagent', 'codex', 'sdk', 'sdk_in_script'].map((id) => `agents/${id}`)
+const CASES = ['claude', 'claude_oauth', 'claude_subagent', 'codex', 'codex_proxy', 'sdk', 'sdk_in_script'].map(
+  (id) => `agents/${id}`,
+)
 const ONE_EACH = ['-t', '^(claude|codex|sdk)$']
 /** These zones are 26 hours apart, so they never have the same date. */
 const [ONE_DAY, ANOTHER_DAY] = [{ TZ: 'Etc/GMT+12' }, { TZ: 'Etc/GMT-14' }]
@@ -77,7 +79,8 @@ test('each is recorded whole, with no settings', () => {
       .toEqual([])
   }
   const tools = (id) => first.records[`agents/${id}`].tool_calls.map(({ name }) => name)
-  expect(tools('codex')).toEqual(['exec_command', 'exec'])
+  expect(tools('codex')).toEqual(['Bash', 'Bash'])
+  expect(tools('codex_proxy')).toEqual(['exec_command', 'exec'])
   expect(tools('claude_subagent')).toEqual(['Agent', 'Read', 'Write', 'Bash'])
   for (const id of ['claude', 'sdk', 'sdk_in_script']) expect(tools(id)).toEqual(['Read', 'Write', 'Bash'])
 })
@@ -126,7 +129,10 @@ test.for([
 })
 
 test('each replays from the cache, once the runs are gone', async () => {
-  rmSync(project.path('eval/runs'), { recursive: true })
+  const removeRuns = () => project.runs().map(({ dir }) => rmSync(dir, { recursive: true }))
+  removeRuns()
+  await live({ ...ONE_DAY, RUNRECORD_MODE: 'auto' }, ONE_EACH)
+  removeRuns()
   const { records } = await replay({}, ONE_EACH)
   expect(Object.keys(records)).toHaveLength(3)
   expect(failures(records)).toEqual([])

@@ -19,7 +19,7 @@ describe('commands', () => {
 
   test('give results, refusals and valid records', () => {
     expect(failures(records)).toEqual([])
-    expect(Object.keys(records)).toHaveLength(10)
+    expect(Object.keys(records)).toHaveLength(11)
     for (const record of Object.values(records)) recordSchema.parse(record)
     expect(records['exec/plain']).toMatchObject({ input: 'in\n', final_message: 'in\n$(id); * hi' })
     expect(read('plain/stderr.log')).toBe('oops\n')
