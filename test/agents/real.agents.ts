@@ -5,7 +5,7 @@ import { beforeAll, expect, test } from 'vitest'
 import { readPromptText } from '../../src/store/prompt-texts.js'
 import { scriptedProvider } from '../../src/testing/provider.js'
 import { failures } from '../process/project.js'
-import { makeProject } from '../support/project.js'
+import { configWith, makeProject } from '../support/project.js'
 import { model } from './model.js'
 
 if (Object.keys(networkInterfaces()).some((name) => name !== 'lo'))
@@ -133,6 +133,14 @@ test('each replays from the cache, once the runs are gone', async () => {
   removeRuns()
   await live({ ...ONE_DAY, RUNRECORD_MODE: 'auto' }, ONE_EACH)
   removeRuns()
+  const { records } = await replay({}, ONE_EACH)
+  expect(Object.keys(records)).toHaveLength(3)
+  expect(failures(records)).toEqual([])
+})
+
+test('each replays from recordings that are kept in git', async () => {
+  project.write({ 'vitest.config.ts': configWith("{ replay: { dir: 'eval/recordings' } }") })
+  await live(ONE_DAY, [...ONE_EACH, '-u'])
   const { records } = await replay({}, ONE_EACH)
   expect(Object.keys(records)).toHaveLength(3)
   expect(failures(records)).toEqual([])
