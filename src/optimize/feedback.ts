@@ -6,7 +6,7 @@ import { asText, shorten } from '../text/format.js'
 import { withoutHeldOut } from './held-out-judges.js'
 import { ownFailures, scoreCase, scoreOfVerdict, trialsOf, visibleVerdicts } from './score.js'
 
-const [MOST_CHARACTERS, MOST_TOOL_CALLS] = [4000, 30]
+const [MOST_CHARACTERS, MOST_TOOL_CALLS, MOST_TURNS] = [4000, 30, 30]
 
 const row = (label: string, value: unknown): string[] =>
   value === null || value === undefined ? [] : [`${label}: ${shorten(asText(value), MOST_CHARACTERS)}`]
@@ -22,6 +22,16 @@ function toolRows(call: ToolCall): string[] {
   ]
 }
 
+/** A conversation can go wrong in any turn, which its first message and last reply would not show. */
+function inputRows(record: RunRecord): string[] {
+  const { turns } = record
+  if (turns.length < 2) return row('Input', inputOf(record))
+  const shown = turns
+    .slice(0, MOST_TURNS)
+    .flatMap(({ input, output }, at) => [...row(`Turn ${at + 1}, user`, input), ...row('  The reply', output)])
+  return turns.length > MOST_TURNS ? [...shown, `${turns.length - MOST_TURNS} more turns are not shown.`] : shown
+}
+
 /** One case's evidence, from its worst trial. Nothing of a held-out judge is in it. */
 export function feedbackOn(attempts: readonly RunRecord[]): string {
   const scoreOf = (records: readonly RunRecord[]): number => scoreCase(records)?.score ?? 0
@@ -33,7 +43,7 @@ export function feedbackOn(attempts: readonly RunRecord[]): string {
   const unshown = record.tool_calls.length - MOST_TOOL_CALLS
   return [
     `Case ${record.case_id}: score ${scoreOf(attempts).toFixed(2)}`,
-    row('Input', inputOf(record)),
+    inputRows(record),
     row('Goal', record.goal),
     row('Expected', record.expected),
     record.tool_calls.slice(0, MOST_TOOL_CALLS).flatMap(toolRows),

@@ -40,6 +40,24 @@ test('a held-out judge reaches neither score nor feedback, even through the erro
   expect(mixed).toBe('Case c: score 0.00\nOutput: (none)\nFailed assertion: expected 1 to be 2')
 })
 
+test('the proposer is told every turn of a conversation', () => {
+  const told = (turns) => feedbackOn([record('passed', null, [], { input: 'Hi', final_message: 'Done.', turns })])
+  const turns = [
+    { input: 'Hi', output: 'Which order?' },
+    { input: 'A-1001', output: 'Done.' },
+  ]
+  expect(told(turns)).toMatchInlineSnapshot(`
+    "Case c: score 1.00
+    Turn 1, user: Hi
+      The reply: Which order?
+    Turn 2, user: A-1001
+      The reply: Done.
+    Output: Done."
+  `)
+  expect(told(turns.slice(0, 1))).toBe('Case c: score 1.00\nInput: Hi\nOutput: Done.')
+  expect(told(Array(32).fill(turns[0]))).toMatch(/Turn 30, user: Hi\n.*\n2 more turns are not shown/)
+})
+
 test("a gain bought with length or the rubric's words is warned of, unless a held-out judge confirms it", () => {
   const rubric = grading('warm', 'PASS', { judge_prompt: 'Empathetic and thorough.' })
   const side = (final_message, ...held) => [record('passed', null, [rubric, ...held], { final_message })]
