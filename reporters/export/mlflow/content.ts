@@ -66,6 +66,7 @@ export function metricsOf(run: RunReader, review: Review | undefined): { key: st
   const totals = [
     'cost_usd',
     'judge_cost_usd',
+    'test_cost_usd',
     'unpriced_calls',
     'replayed_calls',
     'num_turns',

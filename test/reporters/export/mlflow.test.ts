@@ -4,8 +4,10 @@ import { createServer } from 'node:http'
 import { text } from 'node:stream/consumers'
 import { expect, onTestFinished, test } from 'vitest'
 import { Mlflow } from '../../../reporters/export/mlflow/client.js'
+import { metricsOf } from '../../../reporters/export/mlflow/content.js'
 import { exportToMlflow } from '../../../reporters/export/mlflow/export.js'
 import { keyOf } from '../../../reporters/export/mlflow/limits.js'
+import { blankLlmCall } from '../../../src/record/blank.js'
 import { many, record, scratchRuns, storeRun } from '../../analysis/suite.js'
 
 const options = Object.fromEntries(many(150, (at) => [`o${at}`, '語'.repeat(at < 90 ? 7000 : 1)]))
@@ -45,6 +47,12 @@ test('every request is within the limits, and nothing is lost', async () => {
   }
   expect(Math.max(...requests.map(({ bytes }) => bytes))).toBeLessThanOrEqual(1e6)
   expect(new Set(requests.map(({ auth }) => auth))).toEqual(new Set(['Bearer abc']))
+})
+
+test("the cost of the test's own calls is a metric", () => {
+  const test_calls = [blankLlmCall({ cost_usd: 0.25 })]
+  const talked = storeRun(scratchRuns(), 'talked', [{ ...record('a'), test_calls }])
+  expect(metricsOf(talked, undefined)).toContainEqual({ key: 'test_cost_usd', value: 0.25 })
 })
 
 test('names that MLflow would refuse get distinct keys', () => {
