@@ -11,9 +11,11 @@ import { toHaveCalledToolAfter } from './to-have-called-tool-after.js'
 import { toHaveCalledToolBefore } from './to-have-called-tool-before.js'
 import { toHaveCalledToolTimes } from './to-have-called-tool-times.js'
 import { toHaveCalledTools } from './to-have-called-tools.js'
+import { toHaveExecutedTool } from './to-have-executed-tool.js'
 import { toHaveExitedWith } from './to-have-exited-with.js'
 import { toHaveFinalMessage } from './to-have-final-message.js'
 import { toHaveGroundedArg } from './to-have-grounded-arg.js'
+import { toHaveHandedOffTo } from './to-have-handed-off-to.js'
 import { toHaveModifiedFile } from './to-have-modified-file.js'
 import { toHaveNoCoercedArgs } from './to-have-no-coerced-args.js'
 import { toHaveNoPermissionDenials } from './to-have-no-permission-denials.js'
@@ -22,6 +24,7 @@ import { toHaveNoToolErrors } from './to-have-no-tool-errors.js'
 import { toHaveReceivedArg } from './to-have-received-arg.js'
 import { toHaveReceivedRawArg } from './to-have-received-raw-arg.js'
 import { toHaveRetrieved } from './to-have-retrieved.js'
+import { toHaveSaid } from './to-have-said.js'
 import { toHaveStoppedWith } from './to-have-stopped-with.js'
 import { toHaveToolResult } from './to-have-tool-result.js'
 import { toHaveUsedThread } from './to-have-used-thread.js'
@@ -37,9 +40,11 @@ export const CHECKS = {
   toHaveCalledToolTimes,
   toHaveCalledTool,
   toHaveCalledTools,
+  toHaveExecutedTool,
   toHaveExitedWith,
   toHaveFinalMessage,
   toHaveGroundedArg,
+  toHaveHandedOffTo,
   toHaveModifiedFile,
   toHaveNoCoercedArgs,
   toHaveNoPermissionDenials,
@@ -48,6 +53,7 @@ export const CHECKS = {
   toHaveReceivedArg,
   toHaveReceivedRawArg,
   toHaveRetrieved,
+  toHaveSaid,
   toHaveStoppedWith,
   toHaveToolResult,
   toHaveUsedThread,

@@ -5,6 +5,7 @@ import { type Need, watchReads } from '../src/record/gaps.js'
 import { OWN_RECORD, recordPath } from '../src/record/location.js'
 import type { RunRecord } from '../src/record/schema.js'
 import { toStorable } from '../src/record/storable.js'
+import { isTurnRecord } from '../src/record/turn-record.js'
 import { oneLine, printable } from '../src/text/format.js'
 import { isFields } from './shared/equals.js'
 import { asClause, hidden, lacks } from './shared/evidence.js'
@@ -109,7 +110,8 @@ function textOf({ message }: MatcherVerdict, name: string, negated: boolean): st
 
 function withPath(message: string, subject: unknown, record: RunRecord): string {
   const path = recordPath(record) ?? (isObject(subject) && subject !== record ? subject.path : undefined)
-  return printable(typeof path === 'string' ? `${message}\n\nRecord: ${path}` : message)
+  const text = isTurnRecord(record) ? `Turn ${record.turn.number}: ${message}` : message
+  return printable(typeof path === 'string' ? `${text}\n\nRecord: ${path}` : text)
 }
 
 function readable(value: unknown, depth: number): unknown {

@@ -10,6 +10,9 @@ export const toHaveNoToolErrors: Check = (record, tool) => {
   return {
     ...judgeAll(record, names, (call) => {
       const { error } = call
+      if (call.approval === 'rejected')
+        return { pass: false, found: () => `${titleOf(record, call)} was refused approval` }
+      if (call.approval === 'asked') return cannotTell(`${titleOf(record, call)} is waiting for approval`)
       if (error !== null) return { pass: false, found: () => `${titleOf(record, call)} failed: ${oneLine(error)}` }
       if (call.completed) return FINE
       return cannotTell(
@@ -17,6 +20,6 @@ export const toHaveNoToolErrors: Check = (record, tool) => {
       )
     }),
     claim: () => `use ${names?.label() ?? 'its tools'} without an error`,
-    details: () => callTable(record, { has: (call) => call.error !== null }),
+    details: () => callTable(record, { has: (call) => call.error !== null || call.approval === 'rejected' }),
   }
 }

@@ -3,6 +3,7 @@ import { toJudge } from '../src/judge/define.js'
 import { gradeLive, gradeRecord, reasonOf } from '../src/judge/grade.js'
 import type { Judge } from '../src/judge/types.js'
 import { recordPath } from '../src/record/location.js'
+import { isTurnRecord } from '../src/record/turn-record.js'
 import { printable } from '../src/text/format.js'
 import { defineMatcher } from './define.js'
 
@@ -11,7 +12,7 @@ export const toPassJudge = defineMatcher(
   async function toPassJudge(record, given: Judge | string) {
     const judge = toJudge(given)
     const scope = currentScope()
-    const isLive = scope !== undefined && recordPath(record) === scope.attempt.path
+    const isLive = scope !== undefined && recordPath(record) === scope.attempt.path && !isTurnRecord(record)
     const grading = await (isLive ? gradeLive(scope, judge) : gradeRecord(scope, judge, record))
     if (judge.advisory) return { pass: this.isNot !== true, message: '' }
     if (grading.verdict === 'ERROR') {

@@ -40,6 +40,8 @@ declare module 'vitest' {
   interface Matchers {
     /** The tool was called; with `args`, with exactly these. Use `expect.objectContaining` for a part of them. */
     toHaveCalledTool(name: Names, args?: unknown): void
+    /** A call went through to the tool's handler, or to what stands in for it; with `args`, it received exactly these. */
+    toHaveExecutedTool(name: Names, args?: unknown): void
     /** The tool was called exactly this often. */
     toHaveCalledToolTimes(name: Names, times: number | Asymmetric): void
     /** Both were called, and the first `a` was emitted before the first `b`. */
@@ -75,6 +77,10 @@ declare module 'vitest' {
     toHaveNoRepeatedCalls(options?: { max?: number }): void
     /** The final message contains this text or matches this pattern, or is JSON that fits this schema or value. */
     toHaveFinalMessage(expected: Pattern | StandardSchema | object): void
+    /** Some reply to the user contains this text or matches this pattern, or is JSON that fits this schema or value. */
+    toHaveSaid(expected: Pattern | StandardSchema | object): void
+    /** Control went to this agent of OpenAI Agents, or to this node of LangGraph. */
+    toHaveHandedOffTo(name: Names): void
     /** The agent's last model call stopped for this reason, in any provider's word: `end_turn` matches `stop`. */
     toHaveStoppedWith(reason: Names): void
     /** Every reply came from this model. An alias matches its dated snapshot. */

@@ -20,7 +20,7 @@ const ROWS = [
     'src/testing',
   ],
   ['src/answers', 'src/boundary', 'src/transports', 'src/host/frameworks'],
-  ['src/judge', 'src/user-modules', 'src/dataset', 'src/process'],
+  ['src/judge', 'src/user-modules', 'src/dataset', 'src/process', 'src/conversation'],
   ['matchers', 'reporters'],
   ['src/host/vitest', 'src/fixture', 'src/plugin'],
   [

@@ -1,12 +1,22 @@
 import colors from 'picocolors'
 import { gapsOf } from '../../src/record/gaps.js'
 import { recordPath } from '../../src/record/location.js'
-import type { LlmCall, RunRecord, ToolCall } from '../../src/record/schema.js'
+import { costOf } from '../../src/record/metrics.js'
+import { replyOf } from '../../src/record/reply.js'
+import type { LlmCall, RunRecord, ToolCall, Turn } from '../../src/record/schema.js'
+import { placeCalls, turnFinder } from '../../src/record/turn-calls.js'
 import { asText, dollars, duration, oneLine, plural, printable, shorten } from '../../src/text/format.js'
 import { readMessages } from '../../src/wire/messages.js'
 import { labelled } from './summary.js'
 
 type Section = [label: string, rows: string | string[]]
+
+const ENDINGS = {
+  user: 'by the user',
+  max_turns: 'at maxTurns',
+  agent_error: "by the agent's error",
+  user_error: "by the user's error",
+}
 
 /** One attempt as a conversation. Each value is cut to `limit` characters. */
 export function transcript(record: RunRecord, limit: number): string {
@@ -27,6 +37,7 @@ export function transcript(record: RunRecord, limit: number): string {
       call.arguments_raw === null
         ? []
         : `${call.arguments_verbatim ? 'raw     ' : 'sent    '}  ${show(call.arguments_raw)}`,
+      call.approval ? `approval  ${call.approval}` : [],
       call.handler_observed ? `received  ${json(call.arguments_received)}` : [],
       call.error === null
         ? `result    ${call.completed ? show(call.result_raw) : '(none recorded)'}`
@@ -50,16 +61,34 @@ export function transcript(record: RunRecord, limit: number): string {
     })
     const head = colors.dim(facts.flat().join(' · ')) + thread(call.thread_id)
     const rows = [head, ...said, ...(call.error === null ? [] : [colors.red(show(call.error))])]
-    // A later turn's input stands before the first call that followed it.
-    const since = record.llm_calls[index - 1]?.started_at_ms ?? Number.NEGATIVE_INFINITY
-    const turns = record.turns
-      .slice(1)
-      .filter((turn) => turn.started_at_ms > since && turn.started_at_ms <= (call.started_at_ms ?? 0))
-    return [
-      ...turns.map((turn): Section => ['Input', show(turn.input)]),
-      [`Model ${index + 1}`, rows],
-      ...record.tool_calls.filter((one) => one.llm_call === index).map(tool),
-    ]
+    return [[`Model ${index + 1}`, rows], ...record.tool_calls.filter((one) => one.llm_call === index).map(tool)]
+  }
+
+  const turns = record.turns.length > 1 || record.conversations.length > 0 ? placeCalls(record) : []
+  const turnsAt = turnFinder(turns)
+  const handoffs = (at: number | undefined): Section => [
+    'Handoff',
+    record.handoffs
+      .filter((one) => turnsAt(one.at_ms)[0] === at)
+      .map(({ from, to }) => oneLine(`${from ?? '?'} → ${to}`)),
+  ]
+  /** These model calls, each with the tools that it asked for, and then the tools among these that none asked for. */
+  const calls = (models: number[], tools: number[]): Section[] => [
+    ...models.flatMap((index) => model(record.llm_calls[index] as LlmCall, index)),
+    ...tools
+      .flatMap((index) => record.tool_calls[index] ?? [])
+      .filter((call) => call.llm_call === null)
+      .map(tool),
+  ]
+  const turn = (one: Turn, at: number): Section[] => [
+    [`Turn ${at + 1}`, colors.bold(show(one.input))],
+    ...calls(one.llm_calls ?? [], one.tool_calls ?? []),
+    handoffs(at),
+    ['Reply', one.error ? colors.red(show(one.error.message)) : show(replyOf(record, one).text ?? '(no text)')],
+  ]
+  const outsideTurns = (list: 'llm_calls' | 'tool_calls'): number[] => {
+    const placed = new Set(turns.flatMap((one) => one[list] ?? []))
+    return [...record[list].keys()].filter((index) => !placed.has(index))
   }
 
   const input =
@@ -70,7 +99,7 @@ export function transcript(record: RunRecord, limit: number): string {
   const title = `${colors.bold(oneLine(record.case_id, 500))}  ${paint(record.status)}`
   const facts = `trial ${record.trial} of ${record.trials}, attempt ${record.attempt}, ${duration(record.wall_clock_ms)}, cost ${dollars(record.cost_usd)}`
   return `${title}  ${colors.dim(facts)}\n\n${labelled([
-    ['Input', input === undefined ? [] : show(input)],
+    ['Input', input === undefined || turns.length > 0 ? [] : show(input)],
     [
       'Command',
       record.steps.map(
@@ -78,8 +107,22 @@ export function transcript(record: RunRecord, limit: number): string {
           `${show([step.command, ...step.args].join(' '))} → exit ${step.exit_code ?? step.signal ?? 'unknown'}`,
       ),
     ],
-    ...record.llm_calls.flatMap(model),
-    ...record.tool_calls.filter((call) => call.llm_call === null).map(tool),
+    ...calls(outsideTurns('llm_calls'), outsideTurns('tool_calls')),
+    handoffs(undefined),
+    ...turns.flatMap(turn),
+    [
+      'Ended',
+      record.conversations.map(
+        ({ ended_by, reason }) => `${ended_by ? ENDINGS[ended_by] : 'never'}${reason ? `: ${show(reason)}` : ''}`,
+      ),
+    ],
+    ['State', Object.entries(record.state).map(([name, value]) => `${oneLine(name)}: ${json(value)}`)],
+    [
+      'Test calls',
+      record.test_calls.length > 0
+        ? `${plural(record.test_calls.length, 'model call')}, ${dollars(costOf(record.test_calls))}`
+        : [],
+    ],
     [
       'Also called',
       record.auxiliary_calls.map(({ protocol, requested_model, cost_usd, unpriced, error }) =>
@@ -91,7 +134,12 @@ export function transcript(record: RunRecord, limit: number): string {
         ),
       ),
     ],
-    ['Output', record.final_message === null ? [] : show(record.final_message)],
+    [
+      'Output',
+      record.final_message === null || (turns.length > 0 && record.final_message === turns.at(-1)?.output)
+        ? []
+        : show(record.final_message),
+    ],
     [
       'Files',
       [...record.artifacts, ...record.modified_files].map(

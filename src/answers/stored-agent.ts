@@ -6,8 +6,10 @@ import { dirname, join } from 'node:path'
 import type { Attempt } from '../attempt/attempt.js'
 import { isUserError, UserError } from '../errors/user-error.js'
 import { recordPath } from '../record/location.js'
-import type { RunRecord, Step } from '../record/schema.js'
+import { replyOf } from '../record/reply.js'
+import type { RunRecord, Step, Turn } from '../record/schema.js'
 import { fromStorable, toStorable } from '../record/storable.js'
+import { approvalAt, toolCallAt } from '../record/turn-record.js'
 import { caseFolder } from '../store/folders.js'
 import { COLLECTED, COMMAND_LOGS } from '../store/layout.js'
 import { readRecord } from '../store/record-file.js'
@@ -28,11 +30,17 @@ export function storedCase(runDir: string, caseId: string): { trials: RunRecord[
 
 function whyNotRescorable(trials: readonly RunRecord[]): string | undefined {
   if (trials.length === 0) return 'The stored run has no record of this case.'
-  for (const { turns, steps, status } of trials) {
+  for (const { turns, steps, conversations, state_reads, status } of trials) {
     if (status === 'skipped') return 'The stored run skipped this case.'
-    if (turns.length + steps.length === 0)
+    if (turns.length + steps.length + conversations.length === 0)
       return 'It used neither run.agent nor run.exec, so there is no stored result to give it.'
-    if (turns.some((turn) => turn.duration_ms !== null && !turn.restorable)) {
+    const lost = state_reads.find((read) => !read.restorable)
+    if (lost)
+      return `Its state "${lost.name}" does not survive storing (a class instance, a function or a cycle). Return plain data.`
+    // A conversation gives the test only the text of each reply.
+    const isSpoken = (at: number): boolean =>
+      conversations.some((one) => at >= one.first_turn && at < one.first_turn + one.turn_count)
+    if (turns.some((turn, at) => turn.duration_ms !== null && !turn.restorable && !isSpoken(at))) {
       return "Its agent's result does not survive storing (a class instance, a function or a cycle). Return plain data."
     }
   }
@@ -48,6 +56,9 @@ export class StoredAgent {
   readonly #stored: RunRecord
   #turns = 0
   #steps = 0
+  #conversations = 0
+  /** The indexes of the stored `run.state` calls that are behind us. */
+  readonly #reads = new Set<number>()
 
   constructor(attempt: Attempt, stored: RunRecord) {
     this.#attempt = attempt
@@ -66,6 +77,7 @@ export class StoredAgent {
       agent_version,
       evidence,
       gaps: stored.gaps,
+      handoffs_observed: stored.handoffs_observed,
     })
   }
 
@@ -75,13 +87,63 @@ export class StoredAgent {
     if (!turn) throw this.#tooMany('run.agent', this.#stored.turns.length)
     if (asStored(JSON.stringify(toStorable(input))) !== JSON.stringify(turn.input))
       this.#attempt.warn('The test now gives run.agent another input than the one that its stored result answers.')
-    // Commands that the agent ran itself are part of its turn.
-    const end = turn.started_at_ms + (turn.duration_ms ?? Number.POSITIVE_INFINITY)
-    this.#steps = Math.max(this.#steps, this.#stored.steps.filter((step) => (step.started_at_ms ?? 0) < end).length)
+    this.#passOver(turn.started_at_ms, turn.started_at_ms + (turn.duration_ms ?? Number.POSITIVE_INFINITY))
     this.#letOut(turn.output)
     const error = turn.duration_ms === null ? { name: 'Error', message: 'The stored turn never finished.' } : turn.error
     if (error) throw Object.assign(new Error(error.message), error)
     return fromStorable(turn.output)
+  }
+
+  /** The next conversation, as it went. It throws what either side threw. */
+  nextConversation(user: {
+    script?: readonly unknown[]
+    maxTurns: number
+    about: { goal: string | null; persona: string | null }
+  }): {
+    history: ({ role: 'user'; content: unknown } | { role: 'assistant'; content: string })[]
+    endedBy: 'user' | 'max_turns'
+    reason: string | null
+  } {
+    const [attempt, stored] = [this.#attempt, this.#stored]
+    const conversation = stored.conversations[this.#conversations++]
+    if (!conversation) throw this.#tooMany('run.converse', stored.conversations.length)
+    const { first_turn, turn_count, ended_by, ended_at_ms, reason, goal, persona } = conversation
+    if (first_turn !== this.#turns)
+      throw new UserError(
+        'The test now takes other turns before run.converse than it did. Run it live once, and re-score that run.',
+      )
+    this.#turns += turn_count
+    const turns = stored.turns.slice(first_turn, this.#turns)
+    const now = [
+      user.about.goal,
+      user.about.persona,
+      user.script?.slice(0, conversation.error ? turn_count : user.maxTurns) ?? null,
+    ]
+    const then = [goal, persona, conversation.user === 'script' ? turns.map((turn) => turn.input) : null]
+    if (asStored(JSON.stringify(toStorable(now))) !== JSON.stringify(then))
+      attempt.warn('The test now gives run.converse another user than the one in its stored conversation.')
+    this.#passOver(turns[0]?.started_at_ms ?? Number.POSITIVE_INFINITY, ended_at_ms ?? Number.POSITIVE_INFINITY)
+    this.#letOut(turns.at(-1)?.output ?? null)
+    attempt.add('conversations', conversation)
+    if (ended_by === 'user' || ended_by === 'max_turns') {
+      const messagesOf = (turn: Turn) => [
+        { role: 'user', content: fromStorable(turn.input) } as const,
+        { role: 'assistant', content: replyOf(stored, turn).text ?? '' } as const,
+      ]
+      return { history: turns.flatMap(messagesOf), endedBy: ended_by, reason }
+    }
+    const error = Object.assign(new Error('The stored conversation never finished.'), conversation.error)
+    if (ended_by === 'user_error' && conversation.user === 'simulated') attempt.addFault(error)
+    throw error
+  }
+
+  /** The next value that was stored under a name. */
+  nextState(name: string): unknown {
+    const reads = this.#stored.state_reads
+    const at = reads.findIndex((read, index) => read.name === name && !this.#reads.has(index))
+    if (at === -1) throw this.#tooMany(`run.state for "${name}"`, reads.filter((read) => read.name === name).length)
+    this.#letOutRead(at)
+    return fromStorable(reads[at]?.value)
   }
 
   /** The next command, as it ran. */
@@ -108,6 +170,19 @@ export class StoredAgent {
     throw Object.assign(new Error(error?.message ?? BATCH_FAILED), error)
   }
 
+  /** Commands that ran during a turn or a conversation, and state that was read then, are part of it. */
+  #passOver(start: number, end: number): void {
+    const { steps, state_reads } = this.#stored
+    this.#steps = Math.max(this.#steps, steps.filter((step) => (step.started_at_ms ?? 0) < end).length)
+    for (const [at, { at_ms }] of state_reads.entries()) if (at_ms > start && at_ms < end) this.#letOutRead(at)
+  }
+
+  #letOutRead(at: number): void {
+    const read = this.#stored.state_reads[at]
+    if (read && !this.#reads.has(at)) this.#attempt.add('state_reads', read)
+    this.#reads.add(at)
+  }
+
   #wasCutShort(): boolean {
     return this.#stored.status === 'timed_out' || this.#stored.status === 'killed'
   }
@@ -124,8 +199,8 @@ export class StoredAgent {
       part ? (part.started_at_ms ?? 0) : [],
     )
     const isLast = next.length === 0
-    const isOut = (at: number | null | undefined): boolean =>
-      isLast || (at ?? Number.POSITIVE_INFINITY) < Math.min(...next)
+    const until = Math.min(...next)
+    const isOut = (at: number | null | undefined): boolean => isLast || (at ?? Number.POSITIVE_INFINITY) < until
     // Nothing is spent now, so the calls count as replayed.
     for (const list of ['llm_calls', 'auxiliary_calls'] as const) {
       for (const call of stored[list].slice(attempt.draft[list].length)) {
@@ -137,9 +212,13 @@ export class StoredAgent {
     attempt.set({
       turns: stored.turns.slice(0, this.#turns),
       steps,
-      tool_calls: stored.tool_calls.filter((call) =>
-        isOut(call.started_at_ms ?? stored.llm_calls[call.llm_call ?? -1]?.started_at_ms),
-      ),
+      tool_calls: stored.tool_calls
+        .filter((call) => isOut(stored.llm_calls[call.llm_call ?? -1]?.started_at_ms ?? call.started_at_ms))
+        .map((call) => toolCallAt(until, call, stored)),
+      approvals: stored.approvals
+        .filter((one) => isOut(one.asked_at_ms ?? one.answered_at_ms))
+        .map((one) => approvalAt(until, one)),
+      handoffs: stored.handoffs.filter((handoff) => isOut(handoff.at_ms)),
       threads: stored.threads.filter((thread) => isOut(thread.started_at_ms)),
       eval_values: stored.eval_values.filter((value) => isOut(value.at_ms)),
       eval_outputs: stored.eval_outputs.filter((value) => isOut(value.at_ms)),

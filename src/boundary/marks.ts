@@ -105,8 +105,14 @@ export function openBridge(file: EvalFile): void {
     evalValue: (value) => mark('eval_values', value),
     evalOutput: (value) => mark('eval_outputs', value),
     retrieved(ids) {
-      const attempt = agentScope()?.attempt
-      attempt?.set({ retrieved_doc_ids: [...new Set([...(attempt.draft.retrieved_doc_ids ?? []), ...ids])] })
+      const scope = agentScope()
+      if (!scope) return
+      const { attempt, turn } = scope
+      const withIds = (known?: string[] | null): string[] => [...new Set([...(known ?? []), ...ids])]
+      attempt.set({ retrieved_doc_ids: withIds(attempt.draft.retrieved_doc_ids) })
+      const { turns } = attempt.draft
+      const at = turn !== null && turns[turn]?.duration_ms === null ? turn : turns.length - 1
+      if (at >= 0) attempt.update('turns', at, { retrieved_doc_ids: withIds(turns[at]?.retrieved_doc_ids) })
     },
     modelCall(call) {
       const scope = currentScope()

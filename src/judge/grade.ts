@@ -101,7 +101,15 @@ class LatestGradings {
 function stateOf(record: RunRecord): string {
   const { turns, llm_calls, tool_calls, steps, artifacts, modified_files } = record
   const counts = [turns, llm_calls, tool_calls, steps].map((list) => list.length)
-  return hashValue([record.final_message, record.goal, record.expected, artifacts, modified_files, counts])
+  return hashValue([
+    record.final_message,
+    record.goal,
+    record.expected,
+    artifacts,
+    modified_files,
+    counts,
+    record.state,
+  ])
 }
 
 /**

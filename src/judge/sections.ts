@@ -4,8 +4,10 @@ import { isUtf8 } from 'node:buffer'
 import { UserError } from '../errors/user-error.js'
 import { answerOf } from '../record/answer.js'
 import { gapHiding } from '../record/gaps.js'
-import type { Gap, RunRecord, ToolCall } from '../record/schema.js'
-import { isOpaque } from '../record/stored-data.js'
+import { replyOf } from '../record/reply.js'
+import type { Gap, RunRecord, ToolCall, Turn } from '../record/schema.js'
+import { dataOf, dataText, isOpaque } from '../record/stored-data.js'
+import { isTurnRecord } from '../record/turn-record.js'
 import { asText } from '../text/format.js'
 import { readMessages, systemText } from '../wire/messages.js'
 import { readRecordedFile } from './files.js'
@@ -48,16 +50,36 @@ export function returnedValue(record: RunRecord): unknown {
   return overruled ? text : undefined
 }
 
+/** A simulated user's own reason is left out, since a judge would follow its opinion. */
+const ENDINGS = {
+  user: 'The user ended the conversation.',
+  max_turns: 'The conversation was cut off at its limit of turns.',
+  agent_error: 'The agent crashed.',
+  user_error: 'The test broke the conversation off.',
+}
+
+/** All that was said before the last reply, which is the output. Only a message of great length is cut. */
+function conversationOf(record: RunRecord): string | null {
+  // For `run.agent` a judge sees the whole value that was returned, and not only its text.
+  const said = (turn: Turn): string =>
+    record.conversations?.length ? (replyOf(record, turn).text ?? '') : asText(turn.output)
+  const earlier = isTurnRecord(record)
+    ? record.turn.earlier
+    : record.turns.slice(0, -1).map((turn) => ({ input: turn.input, reply: said(turn) }))
+  if (earlier.length === 0) return null
+  const lines = earlier.map(({ input, reply }) => `User: ${capped(asText(input))}\nAgent: ${capped(reply ?? '')}`)
+  return `${lines.join('\n')}\nUser: ${capped(asText(record.turns.at(-1)?.input))}`
+}
+
 /** What every model judge sees. */
 export function basics(record: RunRecord): Section[] {
   const returned = textOrNull(returnedValue(record))
-  const earlier = record.turns.slice(0, -1).map((turn) => `User: ${asText(turn.input)}\nAgent: ${asText(turn.output)}`)
+  const ending = record.conversations?.at(-1)?.ended_by
   return [
     ['input', inputOf(record)],
-    [
-      'conversation',
-      earlier.length > 0 ? capped(`${earlier.join('\n')}\nUser: ${asText(record.turns.at(-1)?.input)}`) : null,
-    ],
+    ['conversation', conversationOf(record)],
+    ['conversation_ending', ending ? ENDINGS[ending] : null],
+    ['state_afterwards', Object.keys(record.state ?? {}).length > 0 ? capped(dataText(dataOf(record.state))) : null],
     ['goal', record.goal],
     ['expected', textOrNull(record.expected)],
     ['output', record.final_message ?? '(no text)'],
@@ -67,8 +89,9 @@ export function basics(record: RunRecord): Section[] {
 
 function step(call: ToolCall, at: number): string {
   const result = call.completed ? `Result: ${capped(asText(call.result_raw))}` : 'No result is recorded.'
+  const approval = call.approval ? `Approval: ${call.approval}\n` : ''
   const ending = call.error === null ? result : `Error: ${call.error}`
-  return `${at + 1}. ${call.name} ${capped(call.arguments_raw ?? asText(call.arguments_received))}\n${ending}`
+  return `${at + 1}. ${call.name} ${capped(call.arguments_raw ?? asText(call.arguments_received))}\n${approval}${ending}`
 }
 
 /** Whether a record can tell which tools were called. */

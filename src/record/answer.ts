@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { exactValue, isObject, tryParse } from '../json/raw.js'
 import { asText } from '../text/format.js'
+import { repliesIn } from './reply.js'
 import type { RunRecord } from './schema.js'
 import { dataOf, dataText, isOpaque } from './stored-data.js'
 
@@ -19,7 +20,6 @@ export interface Answer {
   replies: string[]
 }
 
-const REPLY_FIELDS = ['reply', 'answer', 'text', 'message', 'response', 'output', 'content', 'finalOutput']
 const USAGE_FIELDS = ['usage', 'totalUsage', 'usageMetadata', 'eval_count', 'lc']
 /** The names that SDKs give to the parts of their own results. */
 const SDK_FIELD =
@@ -78,10 +78,4 @@ export function answerOf({ final_message: message, output, turns }: RunRecord): 
     value: ofSdk ? undefined : returned,
     replies: repliesIn(returned),
   }
-}
-
-function repliesIn(returned: unknown): string[] {
-  return REPLY_FIELDS.map((name) => isObject(returned) && returned[name]).flatMap((one) =>
-    typeof one === 'string' || typeof one === 'number' ? String(one) : [],
-  )
 }

@@ -83,7 +83,10 @@ function promptVersion({ prompts, llm_calls }: Draft): string | null {
   return texts.length === 1 ? (texts[0] ?? null) : hashValue(texts)
 }
 
-function finalMessage(draft: Draft): string | null {
+/** What the agent said last. */
+export function finalMessage(
+  draft: Pick<RunRecord, 'eval_outputs' | 'output' | 'llm_calls' | 'final_message'>,
+): string | null {
   const declared = draft.eval_outputs.findLast((output) => output.thread_id === null) ?? draft.eval_outputs.at(-1)
   if (declared) return asText(declared.value)
   if (typeof draft.output === 'string') return draft.output

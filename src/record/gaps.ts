@@ -92,6 +92,8 @@ const NEEDS_OF_FIELD = {
   tool_calls: ['tool_calls'],
   llm_calls: EVERYTHING.slice(0, 2),
   threads: ['model_calls'],
+  approvals: ['tool_calls'],
+  handoffs: ['tool_calls'],
   permission_denials: ['model_calls'],
   retrieved_doc_ids: ['model_calls'],
   auxiliary_calls: ['model_calls', 'cost'],

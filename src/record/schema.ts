@@ -312,6 +312,7 @@ export const conversationSchema = z.object({
   ended_by: z.enum(['user', 'max_turns', 'agent_error', 'user_error']).nullable(),
   /** Why, in the simulated user's words or the error's. */
   reason: text,
+  error: errorSchema.nullable(),
   ended_at_ms: number,
 })
 

@@ -1,12 +1,13 @@
 // Items are read off records, so a run that was killed before it wrote them still has them.
 
 import { mainRequest, openingOf, stableValues } from '../coding-agents/stable.js'
-import { hashValue } from '../json/hash.js'
+import { canonicalJson, hashValue } from '../json/hash.js'
 import { callGaps } from '../record/gaps.js'
 import { latencyOf, usageOf } from '../record/metrics.js'
 import { reasonOf } from '../record/reason.js'
 import type { Grading, RunRecord, Status, Verdict } from '../record/schema.js'
 import { laterSetups } from '../record/setups.js'
+import { shorten } from '../text/format.js'
 import { readMessages } from '../wire/messages.js'
 import { attemptFolder } from './folders.js'
 import type { Item } from './schema.js'
@@ -39,6 +40,7 @@ function testItem(record: RunRecord, codeSha256: string | null): Item {
   const stable = stableValues(calls)
   const verdict = VERDICTS[record.status]
   const ended = new Date(Date.parse(record.started_at ?? '') + (record.wall_clock_ms ?? 0))
+  const state = Object.entries(record.state).map(([name, value]) => [name, briefJson(value)])
   const later = laterSetups(calls).map(({ setup }) => setup)
   const gaps = [...new Set(callGaps(record).map(({ kind }) => kind))]
   const reason = reasonOf(record)
@@ -87,6 +89,7 @@ function testItem(record: RunRecord, codeSha256: string | null): Item {
     ...(record.stopped_early && { stopped_early: true }),
     code_sha256: Object.keys(record.sources).length === 0 ? codeSha256 : hashValue([codeSha256, record.sources]),
     tool_schema_hash: record.tool_schema_hash,
+    ...(state.length > 0 && { state: Object.fromEntries(state) }),
     ...(later.length > 0 && { later_setups: later }),
     reference_sha256: reference.every((part) => part === null) ? null : hashValue(reference),
     served_models: [...new Set(calls.flatMap((call) => call.model ?? []))].sort(),
@@ -124,4 +127,9 @@ export function itemsOf(record: RunRecord, codeSha256: string | null): Item[] {
   const verdicts = new Map(record.gradings.filter((one) => !one.injection_probe).map((one) => [one.grader, one]))
   const gradings = [...verdicts.values(), ...record.gradings.filter((one) => one.injection_probe)]
   return [test, ...gradings.map((grading) => judgeItem(test, grading, record.judge_calls))]
+}
+
+function briefJson(value: unknown): string {
+  const json = canonicalJson(value)
+  return json.length <= 200 ? json : `${shorten(json, 180)} ${hashValue(value).slice(0, 16)}`
 }

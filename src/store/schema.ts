@@ -89,6 +89,8 @@ export const itemSchema = z.object({
   /** A hash of the sources that the case used, without its prompts and datasets. */
   code_sha256: text,
   tool_schema_hash: text,
+  /** The values of `run.state` by name, as JSON. A long one is its start and a hash. Absent if there are none. */
+  state: z.record(z.string(), z.string()).optional(),
   /** Each further system prompt, tool list, model or temperature of its calls, as behind a handoff. Absent if none. */
   later_setups: z
     .array(z.object({ prompt_sha256: text, tool_schema_hash: text, model: text, temperature: number }))

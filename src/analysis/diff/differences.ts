@@ -5,7 +5,7 @@ import { type EditedFiles, unseenEdits } from './edited-files.js'
 import { laterAgentEdits } from './handoffs.js'
 import type { Pair } from './pairs.js'
 import { type DiffSide, deciding, type GradedCase, readable, TEST, type Trial } from './side.js'
-import { partingOf, resultDifference } from './trajectory.js'
+import { partingOf, resultDifference, stateChanges } from './trajectory.js'
 import type { Difference, Factor, Flip, FlipSide } from './types.js'
 
 type Read = (trial: Trial) => string | number | null | undefined
@@ -142,6 +142,7 @@ export class Differences {
   flip(pair: Pair, direction: Flip['direction'], differences: Difference[]): Flip {
     const factors = [...new Set(differences.map((difference) => difference.factor))]
     const trials = this.#agentTrials(pair)
+    const state = trials ? stateChanges(...trials) : []
     return {
       case_id: pair.id,
       direction,
@@ -151,6 +152,7 @@ export class Differences {
       attribution: factors.length > 1 ? 'confounded' : (factors[0] ?? 'noise'),
       parting: trials ? partingOf(...trials) : null,
       ...(trials?.some(({ gaps }) => gaps?.some((kind) => hides({ kind }, 'tool_calls'))) && { has_gaps: true }),
+      ...(state.length > 0 && { state }),
     }
   }
 }

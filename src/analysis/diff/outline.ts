@@ -108,6 +108,10 @@ function partingText({ parting, has_gaps }: Flip): string {
   return `step ${step}: ${differs === 'result' ? `the result of ${call(after)}` : `${call(before)} → ${call(after)}`}`
 }
 
+function stateText({ name, before, after }: NonNullable<Flip['state']>[number]): string {
+  return `state ${oneLine(name, 40)}: ${oneLine(before, 40)} → ${oneLine(after, 40)}`
+}
+
 function flipTable(flips: Flip[], most: number): OutlineBlock[] {
   const verdict = (side: FlipSide): string => `${side.verdict} ${trialsLabel(side)}`.trim()
   const suspect = ({ attribution, differences }: Flip): string => {
@@ -122,7 +126,7 @@ function flipTable(flips: Flip[], most: number): OutlineBlock[] {
     oneLine(flip.case_id, 80),
     `${verdict(flip.before)} → ${verdict(flip.after)}`,
     suspect(flip),
-    partingText(flip),
+    [partingText(flip), ...(flip.state ?? []).slice(0, 3).map(stateText)].join('; '),
   ])
   const header = ['case', 'flip', 'suspect', 'trajectories part at']
   return rows.length > 0 ? [{ type: 'table', header, rows, more: flips.length - rows.length }] : []

@@ -30,6 +30,7 @@ type Kept =
   | 'code_sha256'
   | 'tool_schema_hash'
   | 'later_setups'
+  | 'state'
   | 'served_models'
   | 'grader_sha256'
   | 'weight'
@@ -108,6 +109,7 @@ function trialOf(item: Item, vocabulary: Vocabulary | undefined, last: Trial | u
     code_sha256: either(item.code_sha256, last?.code_sha256),
     tool_schema_hash: either(item.tool_schema_hash, last?.tool_schema_hash),
     later_setups: isTest ? item.later_setups : undefined,
+    state: isTest ? item.state : undefined,
     served_models: item.served_models,
     grader_sha256: either(item.grader_sha256, last?.grader_sha256),
     weight: item.weight,

@@ -1,6 +1,6 @@
 import { tryParse } from '../../json/raw.js'
 import { readable, type Trial } from './side.js'
-import type { Difference, Parting, TrajectoryStep } from './types.js'
+import type { Difference, Flip, Parting, TrajectoryStep } from './types.js'
 
 type Call = Trial['tool_calls'][number]
 
@@ -60,4 +60,13 @@ export function partingOf(before: Trial, after: Trial): Parting | null {
   }
   if (before.output_text === after.output_text) return null
   return { step: steps + 1, differs: 'answer', before: null, after: null }
+}
+
+/** The values of `run.state` that both trials read, and that differ. */
+export function stateChanges(before: Trial, after: Trial): NonNullable<Flip['state']> {
+  const now = new Map(Object.entries(after.state ?? {}))
+  return Object.entries(before.state ?? {}).flatMap(([name, old]) => {
+    const value = now.get(name)
+    return value === undefined || value === old ? [] : { name, before: old, after: value }
+  })
 }

@@ -73,6 +73,8 @@ export interface Flip {
   parting: Parting | null
   /** Set if a gap on either side can hide tool calls, so that `parting` covers only what was seen. */
   has_gaps?: true
+  /** The values of `run.state` that differ, as JSON. They are effects, and never a cause. Absent if none does. */
+  state?: { name: string; before: string; after: string }[]
 }
 
 /** How the cases in which a factor differs came out. */

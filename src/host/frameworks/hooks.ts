@@ -4,6 +4,7 @@ import { dataloader } from './dataloader.js'
 import { google } from './google.js'
 import type { Hook } from './hook.js'
 import { langchain } from './langchain.js'
+import { langgraph } from './langgraph.js'
 import { mastra } from './mastra.js'
 import { mcp } from './mcp.js'
 import { msw } from './msw.js'
@@ -21,6 +22,7 @@ export const HOOKS: ReadonlyMap<string, Hook> = new Map(
     vercel,
     openaiAgents,
     langchain,
+    langgraph,
     mastra,
     google,
     ...mcp,

@@ -3,6 +3,7 @@ import { controlsTools, setInReach, withReach } from '../../boundary/tool-reach.
 import { isObject } from '../../json/raw.js'
 import { intercept } from '../../transports/intercept.js'
 import { type Hook, recordedTool, textAt } from './hook.js'
+import { openaiAgentsEvents } from './openai-agents-events.js'
 
 /** The `invoke` of each tool that the hooked `tool()` made. The SDK copies tools, but keeps that function. */
 const hooked = new WeakSet<object>()
@@ -10,7 +11,7 @@ const hooked = new WeakSet<object>()
 /** OpenAI Agents. Its `tool()` also builds the tools of MCP servers and of `agent.asTool()`. */
 export const openaiAgents: Hook = {
   package: '@openai/agents-core',
-  file: /^dist\/(?:tool|run|utils\/serialize|runner\/approvalRejection)\.m?js$/,
+  file: /^dist\/(?:tool|run|runContext|lifecycle|runner\/toolExecution|utils\/serialize|runner\/approvalRejection)\.m?js$/,
   entry: /^dist\/index\.m?js$/,
   names: ['tool'],
   wrap: (original) =>
@@ -26,6 +27,7 @@ export const openaiAgents: Hook = {
     }),
   // A run's tools are known only turn by turn, as each is prepared for a request.
   also: {
+    ...openaiAgentsEvents,
     'Runner.run': (original) =>
       intercept(original, (call, args) => (controlsTools() ? withReach([], () => call(args)) : call(args))),
     resolveApprovalRejectionMessage: (original) =>

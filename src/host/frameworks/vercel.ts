@@ -3,6 +3,7 @@ import { controlsTools, withReach } from '../../boundary/tool-reach.js'
 import { isObject } from '../../json/raw.js'
 import { type Foreign, intercept, view } from '../../transports/intercept.js'
 import { type Hook, recordedTool, textAt } from './hook.js'
+import { vercelApprovals } from './vercel-approvals.js'
 
 const recordedSets = new WeakSet<object>()
 
@@ -48,5 +49,5 @@ export const vercel: Hook = {
       if (!isObject(options) || !isObject(options.tools) || recordedSets.has(options.tools)) return call(args)
       return call([{ ...options, tools: recorded(options.tools) }, ...rest])
     }),
-  also: { generateText: looping, streamText: looping, convertToLanguageModelPrompt: notingRefusals },
+  also: { ...vercelApprovals, generateText: looping, streamText: looping, convertToLanguageModelPrompt: notingRefusals },
 }

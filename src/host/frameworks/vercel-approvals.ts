@@ -1,0 +1,39 @@
+import { type ApprovalSubject, noteApprovals, wasAsked } from '../../boundary/approvals.js'
+import { isObject } from '../../json/raw.js'
+import { intercept } from '../../transports/intercept.js'
+import { type Hook, textAt } from './hook.js'
+
+const subjectOf = (holder: unknown): ApprovalSubject => ({
+  callId: textAt(holder, 'toolCall', 'toolCallId'),
+  name: textAt(holder, 'toolCall', 'toolName'),
+  request: isObject(holder) && isObject(holder.toolCall) ? holder.toolCall.input : null,
+})
+
+const answers = (list: unknown, status: 'granted' | 'rejected'): Parameters<typeof noteApprovals>[0] =>
+  (Array.isArray(list) ? list : []).map((one) => ({
+    ...subjectOf(one),
+    status,
+    response: textAt(one, 'approvalResponse', 'reason'),
+  }))
+
+/** The AI SDK's `needsApproval`. It reads the answers from the last message of the next `generateText` or `streamText`. */
+export const vercelApprovals: Hook['also'] = {
+  isApprovalNeeded: (original) =>
+    intercept(original, async (call, args) => {
+      const isNeeded = await call(args)
+      const subject = subjectOf(args[0])
+      // It checks again before it runs a call that was approved.
+      if (isNeeded && !wasAsked(subject.callId)) noteApprovals([{ ...subject, status: 'asked' }])
+      return isNeeded
+    }),
+  collectToolApprovals: (original) =>
+    intercept(original, (call, args) => {
+      const found = call(args)
+      if (isObject(found))
+        noteApprovals([
+          ...answers(found.approvedToolApprovals, 'granted'),
+          ...answers(found.deniedToolApprovals, 'rejected'),
+        ])
+      return found
+    }),
+}

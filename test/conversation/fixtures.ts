@@ -1,0 +1,6 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+
+/** Files of the fixtures folder, for `makeProject`. */
+export const fixtures = (...names) =>
+  Object.fromEntries(names.map((name) => [name, readFileSync(join(import.meta.dirname, 'fixtures', name), 'utf8')]))
