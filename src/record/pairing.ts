@@ -22,6 +22,8 @@ export interface HandlerRun {
   started_at_ms: number
   duration_ms: number | null
   thread_id: string | null
+  /** It stopped to ask a person, and runs again from its start once they have answered. */
+  paused?: true
   /** How many tool calls had been asked for, and how many model calls begun, when it started. */
   tool_calls_before: number
   llm_calls_before: number
@@ -139,7 +141,13 @@ function withRun(call: ToolCall, run: Run): ToolCall {
 
 /** The calls in emission order, each with its handler's run. A run that no call asked for gets an entry of its own. */
 export function pairHandlers(calls: readonly AskedCall[], given: readonly HandlerRun[]): ToolCall[] {
-  const runs = foldRetries(calls, given)
+  // The wait for an answer is no error of the handler's, and none of its time.
+  const isResumed = (run: HandlerRun, at: number): boolean =>
+    given.some((other, later) => later > at && other.name === run.name && other.call_id === run.call_id)
+  const runs = foldRetries(
+    calls,
+    given.filter((run, at) => !(run.paused && isResumed(run, at))),
+  )
   const options = runs.map((run) => ({ run, candidates: candidatesFor(run, calls) }))
   const suitors = new Map<ToolCall, number>()
   for (const call of options.flatMap((option) => option.candidates)) suitors.set(call, (suitors.get(call) ?? 0) + 1)

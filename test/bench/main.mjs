@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process'
 import { cpSync, existsSync, rmSync } from 'node:fs'
 import { availableParallelism, cpus, loadavg } from 'node:os'
 import { join } from 'node:path'
+import { conversation } from './conversation.mjs'
 import { history } from './history.mjs'
 import { traces } from './import.mjs'
 import { latency, replay, watch } from './loop.mjs'
@@ -27,6 +28,7 @@ const PARTS = {
   latency,
   cases,
   turns,
+  conversation,
   outputs,
   history,
   traces,

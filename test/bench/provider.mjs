@@ -3,7 +3,10 @@ import { scriptedProvider } from 'vitest-runrecord/testing'
 
 const delayMs = Number(process.argv[2] ?? 0)
 const provider = await scriptedProvider(
-  ({ turn, input }) => {
+  ({ turn, input, system }) => {
+    if (system === 'user') return 'yes'
+    if (input === 'yes')
+      return `Step ${turn + 1} is done, and I have checked it against your order. Shall I go on with the next?`
     const [, kind, size] = /^(turns|bytes) (\d+)/.exec(input) ?? []
     if (kind === 'bytes')
       return {

@@ -3,7 +3,7 @@ import { simulatedUser } from '../../src/conversation/simulated-user.js'
 import { readUser } from '../../src/conversation/users.js'
 import { findRuns } from '../../src/store/find-runs.js'
 import { configWith, makeProject } from '../support/project.js'
-import { fixtures } from './fixtures.js'
+import { byName, fixtures } from './fixtures.js'
 
 const project = makeProject({
   ...fixtures('model.js', 'talk.eval.test.ts'),
@@ -17,7 +17,7 @@ let [live, records, output] = [undefined, {}, '']
 beforeAll(async () => {
   output = (await project.evals([], { RUNRECORD_RUN_ID: 'live' })).all
   live = project.runs()[0]
-  records = project.records()
+  records = byName(project.records())
 }, 120_000)
 
 test('each case ends as it should', () => {
@@ -58,14 +58,14 @@ test('show draws it by turn', async () => {
     .split('\n')
     .flatMap((line) => /^\s*(Turn \d|Model \d|Tool|Reply|Ended|State)\s/.exec(line)?.[1] ?? [])
   expect(labels.join()).toBe('Turn 1,Model 1,Tool,Model 2,Reply,Turn 2,Model 3,Tool,Model 4,Reply,Ended,State')
-  console.log(stdout)
+  console.log(stdout.slice(0, 1800))
 })
 
 test('a re-score calls neither side, and gives the stored state', async () => {
   const before = project.read('ran.log')
   const { all } = await project.cli(['rescore', 'live'], { REFUNDS: '7' })
   const [rescore] = findRuns(project.path('eval/runs/live/rescores'))
-  const again = project.records(rescore)
+  const again = byName(project.records(rescore))
   expect(statuses(again), all).toEqual(statuses(records))
   expect(project.read('ran.log')).toBe(before)
   expect(again.simulated).toMatchObject({
@@ -81,7 +81,7 @@ test('a replay answers the simulated user too, and diff shows the state that cha
     RUNRECORD_RUN_ID: 'again',
     REFUNDS: '2',
   })
-  const { llm_calls, test_calls } = project.records().simulated
+  const { llm_calls, test_calls } = byName(project.records()).simulated
   expect(
     [...llm_calls, ...test_calls].map((call) => call.replayed),
     all,

@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from 'vitest'
 import { turnOf } from '../../src/record/turn-record.js'
 import { using } from '../matchers/records.js'
 import { makeProject } from '../support/project.js'
-import { fixtures } from './fixtures.js'
+import { byName, fixtures } from './fixtures.js'
 
 const executed = using('toHaveExecutedTool').is
 let records = {}
@@ -10,7 +10,7 @@ beforeAll(async () => {
   const project = makeProject(fixtures('model.js', 'frameworks.eval.test.ts'))
   const { exitCode, all } = await project.evals()
   expect(exitCode, all).toBe(0)
-  records = project.records()
+  records = byName(project.records())
 }, 180_000)
 
 test.for(['ai sdk', 'openai agents', 'langchain', 'in the handler'])(
@@ -22,7 +22,7 @@ test.for(['ai sdk', 'openai agents', 'langchain', 'in the handler'])(
       [no, 'rejected'],
     ]) {
       expect(record.approvals).toMatchObject([{ name: 'refund', status, asked_at_ms: expect.any(Number) }])
-      expect(record.tool_calls).toMatchObject([{ approval: status }])
+      expect(record.tool_calls).toMatchObject([{ approval: status, earlier_errors: [] }])
       expect(turnOf(record, 1).approvals).toMatchObject([{ status: 'asked' }])
       expect([record.handoffs, record.warnings]).toEqual([[], []])
     }

@@ -16,7 +16,7 @@ test.skipIf(!hasCorpus)(
     const records = [...run.cases()].flat()
     expect(records.length, all).toBe(200)
     for (const { task_id, trial, reward, traj } of JSON.parse(readFileSync(TAU_FILE, 'utf8'))) {
-      const record = records.find((one) => one.case_id === `task ${task_id}` && one.trial === trial + 1)
+      const record = records.find((one) => one.case_id === `tau/task ${task_id}` && one.trial === trial + 1)
       const turns = []
       for (const { role, content, tool_calls } of traj) {
         if (role === 'user' && !content.includes('###STOP###'))

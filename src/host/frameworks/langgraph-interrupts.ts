@@ -1,5 +1,5 @@
 // `interrupt(value)` throws to pause its graph. When the graph resumes, the same call returns the person's answer.
-import { currentScope } from '../../attempt/scope.js'
+import { agentScope } from '../../attempt/scope.js'
 import { type ApprovalSubject, noteApprovals } from '../../boundary/approvals.js'
 import { isObject } from '../../json/raw.js'
 import type { Approval } from '../../record/schema.js'
@@ -20,7 +20,7 @@ function statusOf(answer: unknown): Approval['status'] {
 function subjectsOf(value: unknown): ApprovalSubject[] {
   if (isObject(value) && Array.isArray(value.actionRequests))
     return value.actionRequests.map((one) => ({ callId: null, name: textAt(one, 'name'), request: one?.args }))
-  const { attempt, handler } = currentScope() ?? {}
+  const { attempt, handler } = agentScope() ?? {}
   const enclosing = handler ? attempt?.draft.handler_runs[handler.index] : undefined
   const named = textAt(value, 'tool_call_id') ?? textAt(value, 'toolCall', 'id') ?? textAt(value, 'tool_call', 'id')
   return [{ callId: named ?? enclosing?.call_id ?? null, name: enclosing?.name ?? null, request: value ?? null }]
@@ -34,8 +34,10 @@ export const interrupting = (original: Foreign): Foreign =>
     try {
       answer = call(args)
     } catch (error) {
-      if (textAt(error, 'name') === 'GraphInterrupt')
-        noteApprovals(subjects.map((one) => ({ ...one, status: 'asked' })))
+      if (textAt(error, 'name') !== 'GraphInterrupt') throw error
+      noteApprovals(subjects.map((one) => ({ ...one, status: 'asked' })))
+      const scope = agentScope()
+      if (scope?.handler) scope.attempt.update('handler_runs', scope.handler.index, { paused: true })
       throw error
     }
     const decisions = isObject(answer) && Array.isArray(answer.decisions) ? answer.decisions : undefined
