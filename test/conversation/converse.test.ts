@@ -58,7 +58,6 @@ test('show draws it by turn', async () => {
     .split('\n')
     .flatMap((line) => /^\s*(Turn \d|Model \d|Tool|Reply|Ended|State)\s/.exec(line)?.[1] ?? [])
   expect(labels.join()).toBe('Turn 1,Model 1,Tool,Model 2,Reply,Turn 2,Model 3,Tool,Model 4,Reply,Ended,State')
-  console.log(stdout.slice(0, 1800))
 })
 
 test('a re-score calls neither side, and gives the stored state', async () => {
