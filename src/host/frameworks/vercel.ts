@@ -49,5 +49,10 @@ export const vercel: Hook = {
       if (!isObject(options) || !isObject(options.tools) || recordedSets.has(options.tools)) return call(args)
       return call([{ ...options, tools: recorded(options.tools) }, ...rest])
     }),
-  also: { ...vercelApprovals, generateText: looping, streamText: looping, convertToLanguageModelPrompt: notingRefusals },
+  also: {
+    ...vercelApprovals,
+    generateText: looping,
+    streamText: looping,
+    convertToLanguageModelPrompt: notingRefusals,
+  },
 }
