@@ -31,6 +31,7 @@ const ROWS = [
     'src/optimize',
     'src/compare',
     'src/why',
+    'src/promote',
     'src/view',
   ],
   ['src/cli', 'entry points'],

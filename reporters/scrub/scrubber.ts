@@ -19,9 +19,16 @@ const VALUES_A_RULE = 200
 /** Claude Code's partial messages. A value can be split between two, and the whole message follows them. */
 const STREAM_DELTA = /^\{\s*"type":\s*"stream_event"/
 
+/** The placeholder of the `number`th value of a kind. It needs no escape in JSON, YAML, CSV, HTML, a URL or a file name. */
+export const placeholderText = (kind: string, number: number): string => `__${kind.toUpperCase()}_${number}__`
+
+/** Names a value that has no placeholder yet. It is the `number`th of its kind in this scrub. */
+export type PlaceholderSource = (kind: string, number: number, value: string) => string
+
 /** Replaces sensitive values with numbered placeholders. A number, unlike a hash, cannot confirm a guess. */
 export class Scrubber {
   readonly #given: ScrubRule[]
+  readonly #source: PlaceholderSource
   #rules: ScrubRule[]
   readonly #placeholders = new Map<string, { kind: string; text: string }>()
   readonly #numbers = new Map<string, number>()
@@ -31,7 +38,8 @@ export class Scrubber {
   /** Short texts in which nothing was found. Keys and ids come round again and again. */
   readonly #clean = new Set<string>()
 
-  constructor(patterns: readonly string[]) {
+  constructor(patterns: readonly string[], source: PlaceholderSource = placeholderText) {
+    this.#source = source
     this.#rules = this.#given = [...BUILT_IN_RULES, ...patterns.map((pattern, at) => userRule(pattern, at + 1))]
   }
 
@@ -130,8 +138,7 @@ export class Scrubber {
     if (!placeholder) {
       const number = (this.#numbers.get(kind) ?? 0) + 1
       this.#numbers.set(kind, number)
-      // These characters need no escape in JSON, YAML, CSV, HTML, a URL or a file name.
-      placeholder = { kind, text: `__${kind.toUpperCase()}_${number}__` }
+      placeholder = { kind, text: this.#source(kind, number, value) }
       this.#placeholders.set(value, placeholder)
     }
     return placeholder

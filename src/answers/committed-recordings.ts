@@ -15,13 +15,16 @@ export class CommittedRecordings {
   readonly #own: CommittedAttempt | undefined
 
   constructor({ draft, plan }: Attempt) {
-    const { committed } = plan.answers.recordings
+    const { committed, promoted } = plan.answers.recordings
+    const dir = committed ?? promoted
     try {
-      this.#case = committed === null ? undefined : readCommitted(committedPath(committed, draft.case_id))
+      this.#case = dir === undefined ? undefined : readCommitted(committedPath(dir, draft.case_id))
     } catch (error) {
       if (!isUserError(error)) throw error
       this.problem = error.message
     }
+    // Only `replay.dir` says that what a run recorded there may answer.
+    if (this.#case && committed === null) this.#case.attempts = []
     this.#own = this.#case?.attempts.find(({ trial, attempt }) => trial === draft.trial && attempt === draft.attempt)
   }
 

@@ -37,6 +37,7 @@ const BY_TASK = {
     import: () => import('./commands/import.js'),
     check: () => import('./commands/check.js'),
     extract: () => import('./commands/extract.js'),
+    promote: () => import('./commands/promote.js'),
   },
   'Share and clean up': {
     export: () => import('./commands/export.js'),

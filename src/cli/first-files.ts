@@ -1,4 +1,5 @@
 // What `runrecord init` writes.
+import { codeOnly } from '../text/source-code.js'
 
 /** The line that imports the plugin. */
 export const PLUGIN_IMPORT = "import { evals } from 'vitest-runrecord/plugin'"
@@ -46,13 +47,6 @@ test('refunds in cents', async ({ run, expect }) => {
   expect(run).toHaveFinalMessage('$42.00')
 })
 `
-
-/** The source with comments and the insides of strings blanked, so that only code is searched. */
-function codeOnly(source: string): string {
-  return source.replace(/\/\/.*|\/\*[\s\S]*?\*\/|(["'`])(?:\\[\s\S]|(?!\1)[^\\])*\1/g, (found) =>
-    ' '.repeat(found.length),
-  )
-}
 
 /** A config's source with the plugin added and nothing else changed; undefined unless its shape is a plain one. */
 export function addPlugin(source: string): string | undefined {

@@ -5,7 +5,9 @@ import { basename, dirname, resolve } from 'node:path'
 import { UserError } from '../errors/user-error.js'
 import type { RunRecord } from '../record/schema.js'
 import { readIfThere } from '../store/files.js'
+import { finalAttempts } from '../store/items.js'
 import { IN_ATTEMPT } from '../store/layout.js'
+import { RunReader } from '../store/open-run.js'
 import { parseRecord, readRecord } from '../store/record-file.js'
 import { placeOf } from '../text/read-file.js'
 import type { Flag } from './command.js'
@@ -39,4 +41,17 @@ export function storedRecordAt(given: string): RunRecord | undefined {
   if (!stats?.isFile()) return undefined
   if ([`${IN_ATTEMPT.record}.gz`, IN_ATTEMPT.journal].includes(basename(path))) return readRecord(dirname(path))
   return startsAsRecord(path) ? parseRecord(readIfThere(path) ?? '', path) : undefined
+}
+
+/** The record that decided each trial of a run that has ended. */
+export function* recordsOfRun(dir: string): Generator<RunRecord> {
+  // A record that cannot be read may be the one that breaks a rule.
+  const run = new RunReader(dir, {
+    onDamage(error) {
+      throw error
+    },
+  })
+  if (run.status === 'running') throw new UserError(`Run ${run.id} is still running. Try again when it has ended.`)
+  if (run.status === 'incomplete') console.warn(`runrecord: run ${run.id} is incomplete, so cases may be missing.`)
+  for (const attempts of run.cases()) yield* finalAttempts(attempts)
 }

@@ -32,3 +32,6 @@ export function nameFinder(keys: string[]): (written: string) => string | undefi
 export function columnKey(header: string): string {
   return /^\p{Lu}|\s/u.test(header) ? header.toLowerCase().replace(/\s+/g, '_') : header
 }
+
+/** Whether a document may keep its list of cases under this key. */
+export const isListKey = (key: string): boolean => ['inputs', 'cases'].includes(fold(key))

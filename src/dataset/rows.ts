@@ -3,7 +3,7 @@ import { isObject } from '../json/raw.js'
 import { asText, oneLine } from '../text/format.js'
 import { isJsonFile, readDocument, readDocuments } from './document.js'
 import { type CaseFile, findCaseFiles, type UsedFiles } from './files.js'
-import { fold, nameFinder, RESERVED } from './names.js'
+import { fold, isListKey, nameFinder, RESERVED } from './names.js'
 import { type DatasetFile, errorAt, MAX_CASES, type Path, type RawRow, TOO_MANY, valueAt } from './source.js'
 import { readTable } from './table.js'
 
@@ -73,7 +73,7 @@ function listPath({ value, lineOf }: DatasetFile, file: string, wholeDataset: bo
   if (Array.isArray(value)) return []
   if (!isObject(value)) return undefined
   const keys = Object.keys(value)
-  const list = keys.find((key) => ['inputs', 'cases'].includes(fold(key)) && Array.isArray(value[key] ?? []))
+  const list = keys.find((key) => isListKey(key) && Array.isArray(value[key] ?? []))
   const field = keys.find((key) => RESERVED.includes(fold(key)))
   if (list && (wholeDataset || !field)) {
     const stray = keys.find((key) => fold(key) !== 'id' && RESERVED.includes(fold(key)))

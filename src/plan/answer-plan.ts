@@ -32,6 +32,8 @@ export interface RecordingPlan {
   caches: string[]
   /** The `replay.dir`, which is asked first. */
   committed: string | null
+  /** Where `runrecord promote` left tools' answers, for a suite that has no `replay.dir`. */
+  promoted?: string
   /** The folder of the suite's runs, in any of which a tool's recording may be; null if only `runs` may answer. */
   suiteFolder: string | null
   /** Request fields (dotted paths) and text (patterns) that are not compared. */

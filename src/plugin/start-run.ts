@@ -1,6 +1,6 @@
 // Makes the run's directory, and the plan that workers are given.
 
-import { writeFileSync } from 'node:fs'
+import { existsSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { TestProject, TestSpecification, Vitest } from 'vitest/node'
 import { allFilesOf, picksTests as picksTestsOf } from '../host/vitest/selection.js'
@@ -14,7 +14,7 @@ import { createRun, ownVersion } from '../store/create-run.js'
 import { readIfThere } from '../store/files.js'
 import { findRuns } from '../store/find-runs.js'
 import { gitState } from '../store/git-state.js'
-import { IN_RUN, IN_RUNS } from '../store/layout.js'
+import { IN_RUN, IN_RUNS, PROMOTED_RECORDINGS } from '../store/layout.js'
 import type { RunReader } from '../store/open-run.js'
 import { copyPromptTexts } from '../store/prompt-texts.js'
 import type { RunConfig } from '../store/schema.js'
@@ -90,6 +90,7 @@ export async function startRun(
   const from = options.replay?.from === undefined ? undefined : findNamed(options.replay.from, options.name, runsDir)
   const baseline = order.bare || watch || shard ? undefined : findBaseline(options.gate, options.name, runsDir)
   const committed = options.replay?.dir === undefined || from ? null : resolve(root, options.replay.dir)
+  const promoted = resolve(root, PROMOTED_RECORDINGS)
   // A run that a command started for its own ends, such as a search's, must not rewrite the suite's recordings.
   const isOwnRun = !order.bare && !order.storedRun && !order.into && !order.plan?.experiment
   const isUpdating = committed !== null && isOwnRun && vitest.snapshot.options.updateSnapshot === 'all'
@@ -140,6 +141,7 @@ export async function startRun(
         runs: recorded.map((run) => ({ dir: run.dir, started_at: run.config.started_at })),
         caches: hasOneSource ? [] : [...new Set([ownCache, cacheDir])],
         committed,
+        ...(!from && existsSync(promoted) && { promoted }),
         suiteFolder: hasOneSource ? null : join(runsDir, options.name ?? ''),
         ignore: options.replay?.ignore ?? [],
       },

@@ -142,6 +142,12 @@ export function removeCommitted(dir: string, path: string): void {
   }
 }
 
+/** The parts of a transcript's tool call that make a recording. */
+export type TranscriptCall = Pick<
+  ToolCall,
+  'name' | 'arguments_parsed' | 'arguments_received' | 'result_raw' | 'error' | 'completed' | 'answered_by'
+>
+
 /**
  * Keeps what the tools answered in a transcript as a case's recordings, for a case whose model is still live. The
  * file's other recordings stay. It gives how many were kept: a call that has no answer, or a provider's, is left out.
@@ -149,7 +155,7 @@ export function removeCommitted(dir: string, path: string): void {
 export function commitToolCalls(
   dir: string,
   owner: Pick<CommittedCase, 'case_id' | 'file'>,
-  calls: readonly ToolCall[],
+  calls: readonly TranscriptCall[],
 ): number {
   const answered = calls.filter((call) => call.completed && call.answered_by !== 'provider')
   const given_tool_calls = answered.map(

@@ -6,6 +6,9 @@ export const IN_EVAL = { runs: 'runs', frozen: 'frozen', noise: 'noise.jsonl', r
 /** In a frozen set. */
 export const IN_FROZEN_SET = { head: 'set.json', items: 'items.jsonl', files: 'files' } as const
 
+/** Where promoted cases' recordings are, from the root of a project that sets no `replay.dir`. */
+export const PROMOTED_RECORDINGS = 'eval/recordings'
+
 /** In the folder of all runs. Each starts with a dot, which no run's name does. */
 export const IN_RUNS = {
   cache: '.cache',
@@ -16,6 +19,7 @@ export const IN_RUNS = {
   searches: '.optimize',
   suites: '.suites',
   pairwise: '.pairwise',
+  promotions: '.promotions',
 } as const
 
 /** In the folder of one search of `runrecord optimize`. */

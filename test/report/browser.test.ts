@@ -211,6 +211,25 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
     expect(await page.evaluate(() => window.hacked)).toBeUndefined()
   })
 
+  test('a button shows the command that promotes a case, or those labelled fail', async () => {
+    const id = "odd/it's $(date) <b>"
+    const run = storeRun(newRunsDir(), [{ case_id: id, status: 'failed' }], { run_id: 'monday' })
+    const labels = [{ case_id: id, trial: 1, grader: 'test', verdict: 'FAIL' }]
+    writeFileSync(join(run.dir, 'review.yaml'), JSON.stringify({ labels }))
+    const command = async (name) => {
+      await page.getByRole('button', { name, expanded: false }).click()
+      return page.locator('.promote pre').textContent()
+    }
+    await load(await writeReport(run), 'view=review')
+    expect(await command('Promote the cases labelled fail')).toBe(
+      'npx runrecord promote monday --label fail --to eval/regressions.yaml',
+    )
+    await section('Reviewed cases').getByRole('link').click()
+    expect(await command('Promote to a test')).toBe(
+      `npx runrecord promote monday '--case=odd/it'\\''s $(date) <b>' --to eval/regressions.yaml`,
+    )
+  })
+
   test('a long list draws only the rows in view, and past the limit failures keep their transcripts', async () => {
     const records = Array.from({ length: 300 }, (_, at) => ({
       case_id: `case-${at}`,

@@ -32,6 +32,10 @@ test('only the store spells the name of a stored file', () => {
 
 test('only the store takes credentials out, and only what it cleans is written', () => {
   expect(filesWith(/\bredact(?:Bytes|Reply)?\b|store\/redact/)).toEqual([])
-  // These two change files of the user's own, which must stay as they are.
-  expect(filesWith(/\bwriteAtomic\b/).sort()).toEqual(['src/cli/commands/init.ts', 'src/optimize/write.ts'])
+  // These change files of the user's own, which must stay as they are.
+  expect(filesWith(/\bwriteAtomic\b/).sort()).toEqual([
+    'src/cli/commands/init.ts',
+    'src/optimize/write.ts',
+    'src/promote/dataset-file.ts',
+  ])
 })

@@ -7,28 +7,15 @@ import { recordPath } from '../../record/location.js'
 import type { RunRecord } from '../../record/schema.js'
 import { findRun, isRun } from '../../store/find-runs.js'
 import { finalAttempts } from '../../store/items.js'
-import { RunReader } from '../../store/open-run.js'
 import { readRecord } from '../../store/record-file.js'
 import { attemptFoldersOf } from '../../store/walk.js'
 import { oneLine, plural, printable } from '../../text/format.js'
 import { placeOf } from '../../text/read-file.js'
 import { readTraces } from '../../traces/read.js'
 import { defineCommand } from '../command.js'
-import { storedRecordAt, traceIdFlag } from '../stored-record.js'
+import { recordsOfRun, storedRecordAt, traceIdFlag } from '../stored-record.js'
 
 const SHOWN_A_RULE = 5
-
-function* recordsOfRun(dir: string): Generator<RunRecord> {
-  // A record that cannot be read may be the one that breaks a rule.
-  const run = new RunReader(dir, {
-    onDamage(error) {
-      throw error
-    },
-  })
-  if (run.status === 'running') throw new UserError(`Run ${run.id} is still running. Check it when it has ended.`)
-  if (run.status === 'incomplete') console.warn(`runrecord: run ${run.id} is incomplete, so cases may be missing.`)
-  for (const attempts of run.cases()) yield* finalAttempts(attempts)
-}
 
 async function recordsAt(ref: string, runsDir: string, traceId: string | undefined): Promise<Iterable<RunRecord>> {
   const stats = statSync(ref, { throwIfNoEntry: false })

@@ -9,6 +9,7 @@ import { useLoad } from '../data/use-load.js'
 import { count, dotted, pretty, sentence, shortHash, verdictOf, when } from '../format.js'
 import { Facts, Fold, Mark, Notice, Pending, Section } from '../parts.js'
 import { Labels, type Reviewing } from '../review/labels.js'
+import { Promote } from '../review/promote.js'
 import { linkTo, linkWith, type Route } from '../route.js'
 import { Text } from '../text.js'
 import { Absent } from './absent.js'
@@ -182,6 +183,13 @@ export function Case({
         </>
       )}
       {records.value && isFinal && <Labels row={row} trial={shown?.record.trial ?? trial} {...reviewing} />}
+      {shown && isFinal && (
+        <Promote
+          title="Promote to a test"
+          runId={source.config.run_id}
+          flags={[`--case=${row.id}`, ...(shown.record.trials > 1 ? [`--trial=${shown.record.trial}`] : [])]}
+        />
+      )}
       {shown && <Provenance record={shown.record} />}
     </>
   )

@@ -10,6 +10,7 @@ import { linkTo } from '../route.js'
 import { agreementOf } from './agreement.js'
 import { reviewedRows } from './items.js'
 import { Judge } from './judge.js'
+import { Promote } from './promote.js'
 
 /** What a person's labels say about each judge, and the cases that were reviewed. */
 export function ReviewPage({
@@ -72,6 +73,9 @@ export function ReviewPage({
             })}
           </div>
           {more}
+          {labels.some(({ verdict }) => verdict === 'FAIL') && (
+            <Promote title="Promote the cases labelled fail" runId={source.config.run_id} flags={['--label', 'fail']} />
+          )}
         </Section>
       )}
     </>

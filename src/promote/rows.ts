@@ -1,0 +1,105 @@
+// Gives each conversation its row, or finds the row that it has already.
+import { canonicalJson, hashValue, sha256 } from '../json/hash.js'
+import { isObject, tryParse } from '../json/raw.js'
+import type { Promotions } from '../store/promotions.js'
+import { oneLine } from '../text/format.js'
+import type { NewRow } from './append/types.js'
+import type { Promoted } from './conversation.js'
+import type { DatasetTarget } from './dataset-file.js'
+import { withoutNumbers } from './stand-ins.js'
+
+/** A scrubbed conversation's place in the dataset. */
+export interface Placed {
+  conversation: Promoted
+  row: NewRow
+  isNew: boolean
+  /** Whether the row has the conversation's stand-ins. One that another machine wrote, or a person changed, may not. */
+  matches: boolean
+}
+
+type Row = Record<string, unknown>
+
+const fromCell = (value: unknown): unknown => (typeof value === 'string' ? (tryParse(value) ?? value) : value)
+
+/** Whether a row's input is a list of turns. */
+export const hasTurns = ({ input }: Row, isTable: boolean): boolean => Array.isArray(isTable ? fromCell(input) : input)
+
+/** The id that a promoted row was given. A person may have renamed it since. */
+function firstIdOf({ id, annotations }: Row): string {
+  const notes = fromCell(annotations)
+  return String((isObject(notes) ? notes.promoted_as : undefined) ?? id)
+}
+
+function nameOf({ case_id, from }: Promoted): string {
+  const name = case_id.split('/').at(-1) ?? ''
+  const file = from.replace(/^.*\/|\.\w+$/g, '')
+  // Chat messages have no name but their number in the file.
+  const words = (/^\d+$/.test(name) ? `${file}-${name}` : name)
+    .normalize('NFC')
+    .match(/[\p{L}\p{N}]+(?:_[\p{L}\p{N}]+)*/gu)
+  return [...(words?.join('-') ?? 'case')].slice(0, 40).join('').replace(/-$/, '')
+}
+
+/** A dataset of single messages goes on as one. A spreadsheet would run a cell that starts as a formula. */
+function inputOf({ turns }: Promoted, { rows, isTable }: DatasetTarget): unknown {
+  const [first] = turns
+  const isSingle = turns.length === 1 && rows.some((row) => row.input !== undefined && !hasTurns(row, isTable))
+  const fitsCell = typeof first === 'string' && !/^\s|^[=+@[-]|\r/.test(first)
+  return isSingle && (isTable ? fitsCell : !Array.isArray(first)) ? first : turns
+}
+
+/** Places each conversation, given before and after scrubbing. New ones are added to `known`. */
+export function placeAll(
+  pairs: readonly [real: Promoted, scrubbed: Promoted][],
+  target: DatasetTarget,
+  known: Promotions['conversations'],
+): Placed[] {
+  const rows = new Map(target.rows.map((row) => [firstIdOf(row), row]))
+  const taken = new Set([...rows.keys(), ...target.rows.map(({ id }) => String(id))])
+  // A row that this machine wrote is known exactly. Another's is known only by the fingerprint in its id.
+  const own = new Set(Object.values(known))
+  const foreign = new Map(
+    [...rows.keys()].flatMap((id) => (own.has(id) ? [] : [[/-([\da-f]{8})(?:-\d+)?$/.exec(id)?.[1], id]])),
+  )
+  return pairs.map(([real, conversation]) => {
+    const { turns, answers, calls, replies, from, case_id, trial } = conversation
+    const hash = hashValue([real.turns, real.answers])
+    const fingerprint = sha256(withoutNumbers(canonicalJson([turns, answers]))).slice(0, 8)
+    const old = rows.get(known[hash] ?? '') ?? rows.get(foreign.get(fingerprint) ?? '')
+    const name = `${nameOf(conversation)}-${fingerprint}`
+    let id = old ? String(old.id).trim() : name
+    for (let nth = 2; !old && taken.has(id); nth++) id = `${name}-${nth}`
+    const row = {
+      id,
+      input: inputOf(conversation, target),
+      annotations: { promoted_from: `${from}, case ${case_id}, trial ${trial}`, promoted_as: id },
+      offered: { calls, ...(replies.length > 0 && { says: replies.slice(-1) }) },
+    }
+    if (old) {
+      const input = target.isTable && hasTurns(old, true) ? fromCell(old.input) : old.input
+      return { conversation, row, isNew: false, matches: canonicalJson([input].flat()) === canonicalJson(turns) }
+    }
+    taken.add(id)
+    rows.set(id, { ...row })
+    known[hash] = id
+    return { conversation, row, isNew: true, matches: true }
+  })
+}
+
+/** How the new rows differ from the others, which the dataset's eval file may not be ready for. */
+export function shapeWarnings({ rows, isTable }: DatasetTarget, added: readonly NewRow[]): string[] {
+  const [first] = rows
+  if (!first || added.length === 0) return []
+  const lacking = Object.keys(first).filter(
+    (key) => !['id', 'input', 'annotations'].includes(key) && rows.every((row) => (row[key] ?? '') !== ''),
+  )
+  const isFirstList = !rows.some((row) => hasTurns(row, isTable)) && added.some(({ input }) => Array.isArray(input))
+  return [
+    ...(lacking.length > 0
+      ? [`The new rows lack what all the others have: ${oneLine(lacking.join(', '))}. Fill that in.`]
+      : []),
+    ...(isFirstList
+      ? ["A new row's input is a list of turns, unlike the others. Give it to run.converse as `user`."]
+      : []),
+  ]
+}
