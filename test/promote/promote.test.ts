@@ -34,8 +34,64 @@ beforeEach(() => {
 
 test('a conversation becomes a row, recordings and an eval file', async () => {
   const { text } = await run('ann.json')
-  expect(text).toMatchInlineSnapshot()
-  expect(read('cases.yaml')).toMatchInlineSnapshot()
+  expect(text).toMatchInlineSnapshot(`
+    "      Added  ann-89021769: 2 turns, 3 tool results
+                   The same call of find_order got different results. They are replayed in order.
+        Dataset  1 row added to cases.yaml
+     Recordings  1 file in eval/recordings, for cases.eval.test.ts
+
+    Replaced:
+      email: 2 values in 5 places
+    Patterns cannot find everything: read the files before you commit them.
+
+    No new row has \`expected\`. What the agent did may be wrong, so it is only offered as a starting point.
+
+    No eval file uses this dataset. Save this as cases.eval.test.ts:
+
+    import { dataset, test } from 'vitest-runrecord'
+    // Put your own agent here. It is called for each turn, as agent(message, { history, signal }).
+    import { agent } from './agent'
+
+    type Expected = { calls?: { name: string; arguments?: object }[]; never_calls?: string[]; says?: string[] }
+
+    const cases = dataset('./cases.yaml', { tools: { '*': 'replay' } })
+
+    test.cases(cases, { timeout: 300_000 }, async ({ run, row, expect }) => {
+      const user = [row.input].flat()
+      await run.converse(agent, { user: user as string[] })
+
+      // Until a row has \`expected\`, it shows only that the agent gets through the conversation.
+      const { calls = [], never_calls = [], says = [], ...unknown } = (row.expected ?? {}) as Expected
+      expect(unknown, 'expected takes calls, never_calls and says').toEqual({})
+      for (const call of calls) expect(run).toHaveCalledTool(call.name, call.arguments)
+      for (const name of [never_calls].flat()) expect(run).not.toHaveCalledTool(name)
+      for (const text of [says].flat()) expect(run).toHaveSaid(text)
+    })"
+  `)
+  expect(read('cases.yaml')).toMatchInlineSnapshot(`
+    "- id: "ann-89021769"
+      input:
+        - "My mug is cracked. I am __EMAIL_1__"
+        - "Yes"
+      annotations:
+        promoted_from: "ann.json, case ann, trial 1"
+        promoted_as: "ann-89021769"
+      # What the agent did, which may be wrong. Correct it, then take the # off the lines below.
+      # expected:
+      #   calls:
+      #     - name: "find_order"
+      #       arguments:
+      #         email: "__EMAIL_1__"
+      #     - name: "issue_refund"
+      #       arguments:
+      #         order: "A-1"
+      #     - name: "find_order"
+      #       arguments:
+      #         email: "__EMAIL_1__"
+      #   says:
+      #     - "Refunded."
+    "
+  `)
 })
 
 describe('stand-ins', () => {
@@ -193,7 +249,20 @@ test('what cannot be replayed is reported, and an error is kept as one', async (
     { name: 'pay', error: { message: '503' } },
     { name: 'read', result: { a: 1 } },
   ])
-  expect(cases.map(({ status, warnings }) => [status, ...warnings])).toMatchInlineSnapshot()
+  expect(cases.map(({ status, warnings }) => [status, ...warnings])).toMatchInlineSnapshot(`
+    [
+      [
+        "added",
+        "Turn 1 had an attachment. Only the word [image] is kept.",
+        "A call of web_search was run by the provider, so it cannot be replayed. Take it out of the agent's request, or set it to 'live'.",
+        "A call of lost has no result. Mock it, or the same call errors the case.",
+      ],
+      [
+        "skipped",
+        "It shows no message of the user.",
+      ],
+    ]
+  `)
 })
 
 test('a dataset of single messages goes on as one, and a row of another shape is reported', async () => {
