@@ -2,7 +2,13 @@ import type { Attempt } from '../attempt/attempt.js'
 import { isUserError } from '../errors/user-error.js'
 import { blankRecord } from '../record/blank.js'
 import { CALL_LISTS } from '../record/call-lists.js'
-import { type CommittedAttempt, type CommittedCase, committedPath, readCommitted } from '../store/committed.js'
+import {
+  type CommittedAttempt,
+  type CommittedCase,
+  committedPath,
+  promotedToolCalls,
+  readCommitted,
+} from '../store/committed.js'
 import { readCalls } from '../store/committed-calls.js'
 import type { Recording } from '../store/replay-cache.js'
 import type { ToolRecording } from '../store/tool-recordings.js'
@@ -12,6 +18,7 @@ export class CommittedRecordings {
   /** Why its file cannot be read. Nothing may then go live in its place, since the file may hold the answer. */
   readonly problem: string | undefined
   readonly #case: CommittedCase | undefined
+  readonly #given: ToolRecording[] | undefined
   readonly #own: CommittedAttempt | undefined
 
   constructor({ draft, plan }: Attempt) {
@@ -19,6 +26,7 @@ export class CommittedRecordings {
     const dir = committed ?? promoted
     try {
       this.#case = dir === undefined ? undefined : readCommitted(committedPath(dir, draft.case_id))
+      if (dir !== undefined) this.#given = this.#case?.given_tool_calls ?? promotedToolCalls(dir, draft.annotations)
     } catch (error) {
       if (!isUserError(error)) throw error
       this.problem = error.message
@@ -45,6 +53,6 @@ export class CommittedRecordings {
   /** The tool calls of each attempt, beginning with this one's. */
   tools(): ToolRecording[][] {
     const others = this.#case?.attempts.filter((one) => one !== this.#own) ?? []
-    return [...[this.#own, ...others].map((one) => one?.tool_calls ?? []), this.#case?.given_tool_calls ?? []]
+    return [...[this.#own, ...others].map((one) => one?.tool_calls ?? []), this.#given ?? []]
   }
 }

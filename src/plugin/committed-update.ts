@@ -12,6 +12,7 @@ import {
   type CommittedAttempt,
   type CommittedCase,
   committedPath,
+  promotedToolCalls,
   readCommitted,
   removeCommitted,
   writeCommitted,
@@ -94,7 +95,7 @@ export class CommittedUpdate {
   addCase(stored: readonly FreshRecord[]): void {
     const [first] = stored
     if (!first || !this.#isUpdating) return
-    const { case_id, file } = first.record
+    const { case_id, file, annotations } = first.record
     const path = committedPath(this.#dir, case_id)
     const before = readCommitted(path)
     const fresh = stored.map((one) => attemptOf(one, before, this.#plan))
@@ -105,12 +106,15 @@ export class CommittedUpdate {
     const attempts = [...fresh, ...kept]
       .filter((one) => Object.keys(one).length > 2)
       .sort((a, b) => a.trial - b.trial || a.attempt - b.attempt)
-    if (JSON.stringify(attempts) === JSON.stringify(before?.attempts ?? []) && (!before || before.file === file)) return
-    if (attempts.length === 0 && !before?.given_tool_calls) {
+    // The file of a renamed row's old id is obsolete, and its answers cannot be recorded again.
+    const given_tool_calls = before?.given_tool_calls ?? promotedToolCalls(this.#dir, annotations)
+    const isSame = JSON.stringify(attempts) === JSON.stringify(before?.attempts ?? [])
+    if (isSame && given_tool_calls === before?.given_tool_calls && (!before || before.file === file)) return
+    if (attempts.length === 0 && !given_tool_calls) {
       removeCommitted(this.#dir, path)
       this.#removed++
     } else {
-      writeCommitted(this.#dir, { ...before, case_id, file, attempts })
+      writeCommitted(this.#dir, { case_id, file, given_tool_calls, attempts })
       this.#written++
     }
   }

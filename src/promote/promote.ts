@@ -3,7 +3,13 @@ import type { ScrubSummary } from '../../reporters/scrub/scrubber.js'
 import { UserError } from '../errors/user-error.js'
 import type { AgentRef } from '../input-suite/agent-ref.js'
 import { fromRoot } from '../paths/paths.js'
-import { commitToolCalls, committedPath, readCommitted, type TranscriptCall } from '../store/committed.js'
+import {
+  commitToolCalls,
+  committedPath,
+  promotedToolCalls,
+  readCommitted,
+  type TranscriptCall,
+} from '../store/committed.js'
 import { PROMOTED_RECORDINGS } from '../store/layout.js'
 import { type Promotions, withPromotions } from '../store/promotions.js'
 import { placeOf } from '../text/read-file.js'
@@ -13,7 +19,7 @@ import { conversationsOf, type Promoted } from './conversation.js'
 import { DatasetTarget } from './dataset-file.js'
 import { type DatasetUse, findUses, type UseHints, useIn } from './eval-files.js'
 import { newEvalFile, newEvalFileName } from './new-eval-file.js'
-import { type Placed, placeAll, shapeWarnings } from './rows.js'
+import { annotationsOf, type Placed, placeAll, shapeWarnings } from './rows.js'
 import { scrubConversations } from './stand-ins.js'
 
 /** Where and how to promote. */
@@ -109,7 +115,8 @@ function caseOf({ from, case_id, trial, turns, warnings }: Promoted): PromotedCa
 
 /** Writes a row's recordings. An old row keeps those that it has, since a person may have corrected them. */
 function record({ conversation, row, isNew, matches }: Placed, { dir, uses }: Destination): PromotedCase {
-  const owners = uses
+  const hasFirst = !isNew && promotedToolCalls(dir, row.annotations) !== undefined
+  const owners = (hasFirst ? [] : uses)
     .map(({ file, prefix }) => ({ file, case_id: `${prefix}/${row.id}` }))
     .filter(({ case_id }) => isNew || !readCommitted(committedPath(dir, case_id))?.given_tool_calls)
   const lacking = conversation.answers.length > 0 ? owners : []
@@ -135,9 +142,11 @@ function addTo(known: Promotions, save: () => void, real: readonly Promoted[], o
   const target = new DatasetTarget(to)
   const destination = destinationOf(options)
   const { dir, uses } = destination
-  const recorded = uses.flatMap(({ prefix }) =>
-    target.rows.map(({ id }) => readCommitted(committedPath(dir, `${prefix}/${String(id)}`))?.given_tool_calls),
-  )
+  const { file: path, prefix } = uses[0] as DatasetUse
+  const recorded = target.rows.map((row) => [
+    promotedToolCalls(dir, annotationsOf(row)),
+    uses.map((use) => readCommitted(committedPath(dir, `${use.prefix}/${String(row.id)}`))?.given_tool_calls),
+  ])
   const { scrubbed, summary } = scrubConversations(real, {
     patterns,
     known: known.stand_ins,
@@ -148,6 +157,7 @@ function addTo(known: Promotions, save: () => void, real: readonly Promoted[], o
     pairs.filter(([{ turns }]) => turns.length > 0),
     target,
     known.conversations,
+    prefix,
   )
   const rows = placed.flatMap(({ row, isNew }) => (isNew ? row : []))
   const write = rows.length > 0 ? target.prepare(rows) : undefined
@@ -157,7 +167,6 @@ function addTo(known: Promotions, save: () => void, real: readonly Promoted[], o
   const cases = placed.map((one) => record(one, destination))
   write?.()
   const skipped = scrubbed.filter(({ turns }) => turns.length === 0)
-  const { file: path } = uses[0] as DatasetUse
   return {
     dataset: to,
     added: rows.length,

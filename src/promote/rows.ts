@@ -24,11 +24,14 @@ const fromCell = (value: unknown): unknown => (typeof value === 'string' ? (tryP
 /** Whether a row's input is a list of turns. */
 export const hasTurns = ({ input }: Row, isTable: boolean): boolean => Array.isArray(isTable ? fromCell(input) : input)
 
-/** The id that a promoted row was given. A person may have renamed it since. */
-function firstIdOf({ id, annotations }: Row): string {
+/** A row's annotations, also from a table's cell. */
+export function annotationsOf({ annotations }: Row): Row {
   const notes = fromCell(annotations)
-  return String((isObject(notes) ? notes.promoted_as : undefined) ?? id)
+  return isObject(notes) ? notes : {}
 }
+
+/** The id that a promoted row was given. A person may have renamed it since. */
+const firstIdOf = (row: Row): string => String(annotationsOf(row).promoted_as ?? row.id).replace(/^.*\//s, '')
 
 function nameOf({ case_id, from }: Promoted): string {
   const name = case_id.split('/').at(-1) ?? ''
@@ -48,11 +51,12 @@ function inputOf({ turns }: Promoted, { rows, isTable }: DatasetTarget): unknown
   return isSingle && (isTable ? fitsCell : !Array.isArray(first)) ? first : turns
 }
 
-/** Places each conversation, given before and after scrubbing. New ones are added to `known`. */
+/** Places each conversation, given before and after scrubbing. New ones are added to `known`, and their cases' ids start with `prefix`. */
 export function placeAll(
   pairs: readonly [real: Promoted, scrubbed: Promoted][],
   target: DatasetTarget,
   known: Promotions['conversations'],
+  prefix: string,
 ): Placed[] {
   const rows = new Map(target.rows.map((row) => [firstIdOf(row), row]))
   const taken = new Set([...rows.keys(), ...target.rows.map(({ id }) => String(id))])
@@ -72,7 +76,9 @@ export function placeAll(
     const row = {
       id,
       input: inputOf(conversation, target),
-      annotations: { promoted_from: `${from}, case ${case_id}, trial ${trial}`, promoted_as: id },
+      annotations: old
+        ? annotationsOf(old)
+        : { promoted_from: `${from}, case ${case_id}, trial ${trial}`, promoted_as: `${prefix}/${id}` },
       offered: { calls, ...(replies.length > 0 && { says: replies.slice(-1) }) },
     }
     if (old) {

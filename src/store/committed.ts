@@ -6,7 +6,7 @@ import { isObject } from '../json/raw.js'
 import { isInside, nearPath } from '../paths/paths.js'
 import { FORMAT_VERSION } from '../record/blank.js'
 import { CALL_LISTS, type CallList } from '../record/call-lists.js'
-import type { ToolCall } from '../record/schema.js'
+import type { RunRecord, ToolCall } from '../record/schema.js'
 import { messageOf } from '../record/storable.js'
 import { type CommittedCall, isCommittedCall } from './committed-calls.js'
 import { checkVersion, readIfThere } from './files.js'
@@ -121,6 +121,14 @@ export function readCommitted(path: string): CommittedCase | undefined {
   const part = misshapenPart(stored)
   if (part !== undefined) throw damagedAt(path, lineOf(part, stored), 'has an entry with a missing or wrong field')
   return stored as unknown as CommittedCase
+}
+
+/** The tools' answers that a promoted row got under its first case id. They follow it when it is renamed or moved. */
+export function promotedToolCalls(dir: string, annotations: RunRecord['annotations']): ToolRecording[] | undefined {
+  const first = annotations?.promoted_as
+  return typeof first === 'string' && first !== ''
+    ? readCommitted(committedPath(dir, first))?.given_tool_calls
+    : undefined
 }
 
 /** Writes a case's file. */

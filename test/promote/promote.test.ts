@@ -5,6 +5,7 @@ import { beforeEach, describe, expect, inject, test, vi } from 'vitest'
 import { readRows } from '../../src/dataset/rows.js'
 import { blankToolCall } from '../../src/record/blank.js'
 import { readCommitted } from '../../src/store/committed.js'
+import { readTraces } from '../../src/traces/read.js'
 import { graded, storeRun } from '../report/stored.js'
 import { runCommand } from '../support/command.js'
 import { called, refund, said, user } from './chats.js'
@@ -75,7 +76,7 @@ test('a conversation becomes a row, recordings and an eval file', async () => {
         - "Yes"
       annotations:
         promoted_from: "ann.json, case ann, trial 1"
-        promoted_as: "ann-89021769"
+        promoted_as: "cases/ann-89021769"
       # What the agent did, which may be wrong. Correct it, then take the # off the lines below.
       # expected:
       #   calls:
@@ -136,8 +137,7 @@ describe('duplicates', () => {
   test('a second run changes no byte, also from an import and with other patterns', async () => {
     await promote('ann.json')
     const before = written()
-    vi.spyOn(console, 'warn').mockImplementation(() => {})
-    storeRun(at('eval/runs'), await (await import('../../src/traces/read.js')).readTraces(at('ann.json')))
+    storeRun(at('eval/runs'), await readTraces(at('ann.json')))
     for (const args of [['ann.json'], ['latest'], ['ann.json', '--pattern', 'mug']])
       expect(await promote(...args)).toMatchObject({ added: 0, cases: [{ status: 'duplicate', recordings: [] }] })
     expect(written()).toBe(before)
@@ -150,9 +150,11 @@ describe('duplicates', () => {
     expect((await promote('all.jsonl')).added).toBe(0)
   })
 
-  test('a renamed row gets its recordings again, unless its input was changed', async () => {
+  test('a row gets lost recordings again under its new name, unless its input was changed', async () => {
     await promote('ann.json')
     write({ 'cases.yaml': read('cases.yaml').replace(/id: .*/, 'id: mug') })
+    expect((await promote('ann.json')).cases).toMatchObject([{ id: 'mug', recordings: [], warnings: [] }])
+    rmSync(at('eval/recordings'), { recursive: true })
     expect((await promote('ann.json')).cases).toMatchObject([
       { id: 'mug', recordings: [{ case_id: 'cases/mug', results: 3 }] },
     ])

@@ -2,8 +2,9 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { beforeAll, expect, test } from 'vitest'
+import { readCommitted } from '../../src/store/committed.js'
 import { corpus, hasCorpus } from '../support/corpus.js'
-import { makeProject } from '../support/project.js'
+import { configWith, makeProject } from '../support/project.js'
 import { refund } from './chats.js'
 
 const HANDLER = `import { appendFileSync, readFileSync } from 'node:fs'
@@ -90,7 +91,7 @@ beforeAll(async () => {
   for (const to of ['cases/right.yaml', 'wrong.yaml', 'table.csv', 'old.jsonl'])
     await promote('chat.json', to, '--agent', 'shop.ts:shop')
   edit('cases/right.yaml', (text) => text.replace(/# (?!What)/g, '').replace('Refunded.', 'is refunded'))
-  edit('wrong.yaml', (text) => `${text}  expected: { never_calls: [issue_refund] }\n`)
+  edit('wrong.yaml', (text) => `${text.replace(/id: .*/, 'id: renamed')}  expected: { never_calls: [issue_refund] }\n`)
   if (hasCorpus) {
     const runs = JSON.parse(readFileSync(join(corpus, 'tau-bench/gpt-4o-airline.json'), 'utf8'))
     tau = runs.find(({ reward, traj }) => reward === 0 && /@example.*"tool_calls"/.test(JSON.stringify(traj))).traj
@@ -131,3 +132,11 @@ test.skipIf(!hasCorpus)('a failed tau-bench conversation runs with every tool re
   expect(record.tool_calls.length).toBeGreaterThan(3)
   expect(existsSync(project.path('handler-ran'))).toBe(false)
 })
+
+test('a renamed row still finds its recordings, and -u moves them to the new name', async () => {
+  expect(records['wrong/renamed'].tool_calls.map(({ answered_by }) => answered_by)).toEqual(Array(3).fill('recording'))
+  project.write({ 'vitest.config.ts': configWith("{ replay: { dir: 'eval/recordings' } }") })
+  await project.evals(['wrong', '-u'])
+  expect(readCommitted(project.path('eval/recordings/wrong/renamed.json')).given_tool_calls).toHaveLength(3)
+  expect(existsSync(project.path('handler-ran'))).toBe(false)
+}, 120_000)
