@@ -1,6 +1,6 @@
 // The parts of a record that a new case needs: what the user said, and what the tools answered.
 import { z } from 'zod'
-import { canonicalJson } from '../json/hash.js'
+import { canonicalJson, sha256 } from '../json/hash.js'
 import { isObject, tryParse } from '../json/raw.js'
 import type { RunRecord, ToolCall } from '../record/schema.js'
 import { oneLine, plural } from '../text/format.js'
@@ -18,6 +18,8 @@ export const promotedSchema = z.object({
   from: z.string(),
   case_id: z.string(),
   trial: z.number(),
+  /** A hash of each conversation that went into it. */
+  hashes: z.array(z.string()),
   /** Where the new case may differ from the real conversation. */
   warnings: z.array(z.string()),
 })
@@ -30,6 +32,12 @@ const ATTACHMENT = /^\[(?:image|audio|video|document|file)\]$/m
 
 const argumentsOf = (call: ToolCall): unknown => call.arguments_parsed ?? call.arguments_received
 const keyOf = (call: Promoted['calls'][number]): string => canonicalJson([call.name, call.arguments])
+
+/** A text that is the same for the same messages and answers, whether or not results were parsed. */
+export function contentOf({ turns, answers }: Pick<Promoted, 'turns' | 'answers'>): string {
+  const parsed = (result: unknown): unknown => (typeof result === 'string' ? (tryParse(result) ?? result) : result)
+  return canonicalJson([turns, answers.map((answer) => ({ ...answer, result: parsed(answer.result) }))])
+}
 
 /** Why a call gives no recording, to follow its name. */
 function whyLeftOut(call: ToolCall): string | undefined {
@@ -104,7 +112,8 @@ function conversationOf({ from, record }: Candidate, parsesJson: boolean): Promo
   const replies = [...record.llm_calls.map(({ text }) => text), record.final_message].flatMap((text) => text || [])
   const { case_id, trial } = record
   const calls = record.tool_calls.map(callOf)
-  return { turns, answers, calls, replies, from, case_id, trial, warnings: [...new Set(warnings)] }
+  const hashes = [sha256(contentOf({ turns, answers }))]
+  return { turns, answers, calls, replies, from, case_id, trial, hashes, warnings: [...new Set(warnings)] }
 }
 
 /** One conversation for each candidate. Trials of one case with the same messages make one, with the calls of all. */
@@ -120,6 +129,8 @@ export function conversationsOf(candidates: readonly Candidate[], parsesJson: bo
     }
     const known = new Set(first.answers.map(keyOf))
     first.answers.push(...one.answers.filter((answer) => !known.has(keyOf(answer))))
+    first.hashes.push(...one.hashes)
+    first.warnings = [...new Set([...first.warnings, ...one.warnings])]
     return []
   })
 }

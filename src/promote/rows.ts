@@ -1,10 +1,10 @@
 // Gives each conversation its row, or finds the row that it has already.
-import { canonicalJson, hashValue, sha256 } from '../json/hash.js'
+import { canonicalJson, sha256 } from '../json/hash.js'
 import { isObject, tryParse } from '../json/raw.js'
 import type { Promotions } from '../store/promotions.js'
 import { oneLine } from '../text/format.js'
 import type { NewRow } from './append/types.js'
-import type { Promoted } from './conversation.js'
+import { contentOf, type Promoted } from './conversation.js'
 import type { DatasetTarget } from './dataset-file.js'
 import { withoutNumbers } from './stand-ins.js'
 
@@ -66,10 +66,10 @@ export function placeAll(
     [...rows.keys()].flatMap((id) => (own.has(id) ? [] : [[/-([\da-f]{8})(?:-\d+)?$/.exec(id)?.[1], id]])),
   )
   return pairs.map(([real, conversation]) => {
-    const { turns, answers, calls, replies, from, case_id, trial } = conversation
-    const hash = hashValue([real.turns, real.answers])
-    const fingerprint = sha256(withoutNumbers(canonicalJson([turns, answers]))).slice(0, 8)
-    const old = rows.get(known[hash] ?? '') ?? rows.get(foreign.get(fingerprint) ?? '')
+    const { turns, calls, replies, from, case_id, trial } = conversation
+    const fingerprint = sha256(withoutNumbers(contentOf(conversation))).slice(0, 8)
+    const ids = [...real.hashes.map((hash) => known[hash]), foreign.get(fingerprint)]
+    const old = ids.map((one) => rows.get(one ?? '')).find(Boolean)
     const name = `${nameOf(conversation)}-${fingerprint}`
     let id = old ? String(old.id).trim() : name
     for (let nth = 2; !old && taken.has(id); nth++) id = `${name}-${nth}`
@@ -87,7 +87,7 @@ export function placeAll(
     }
     taken.add(id)
     rows.set(id, { ...row })
-    known[hash] = id
+    for (const hash of real.hashes) known[hash] = id
     return { conversation, row, isNew: true, matches: true }
   })
 }

@@ -36,7 +36,7 @@ beforeEach(() => {
 test('a conversation becomes a row, recordings and an eval file', async () => {
   const { text } = await run('ann.json')
   expect(text).toMatchInlineSnapshot(`
-    "      Added  ann-89021769: 2 turns, 3 tool results
+    "      Added  ann-ead8d956: 2 turns, 3 tool results
                    The same call of find_order got different results. They are replayed in order.
         Dataset  1 row added to cases.yaml
      Recordings  1 file in eval/recordings, for cases.eval.test.ts
@@ -70,13 +70,13 @@ test('a conversation becomes a row, recordings and an eval file', async () => {
     })"
   `)
   expect(read('cases.yaml')).toMatchInlineSnapshot(`
-    "- id: "ann-89021769"
+    "- id: "ann-ead8d956"
       input:
         - "My mug is cracked. I am __EMAIL_1__"
         - "Yes"
       annotations:
         promoted_from: "ann.json, case ann, trial 1"
-        promoted_as: "cases/ann-89021769"
+        promoted_as: "cases/ann-ead8d956"
       # What the agent did, which may be wrong. Correct it, then take the # off the lines below.
       # expected:
       #   calls:
@@ -138,7 +138,7 @@ describe('duplicates', () => {
     await promote('ann.json')
     const before = written()
     storeRun(at('eval/runs'), await readTraces(at('ann.json')))
-    for (const args of [['ann.json'], ['latest'], ['ann.json', '--pattern', 'mug']])
+    for (const args of [['ann.json'], ['latest'], ['ann.json', '--pattern', 'mug', '--parse-json']])
       expect(await promote(...args)).toMatchObject({ added: 0, cases: [{ status: 'duplicate', recordings: [] }] })
     expect(written()).toBe(before)
   })
