@@ -210,6 +210,7 @@ describe('choosing', () => {
     expect((await promote('latest', '--case', 'flaky')).cases.map((one) => given(one).map(({ name }) => name))).toEqual(
       [['a', 'b']],
     )
+    expect((await promote('latest', '--case', 'flaky', '--trial', '2')).added).toBe(0)
   })
 
   test.for([
