@@ -84,16 +84,22 @@ function isJudgesOwn(scope: Scope | undefined, pattern: string, tool: string): b
   return !scope.attempt.draft.llm_calls.some(({ tools }) => offeredTools(tools).some(({ name }) => name === tool))
 }
 
-/** Nothing shows beforehand that a loop calls the wrapped handler. It may also have refused the call itself, so this is no error. */
-function warnIfBypassed(attempt: Attempt, tool: string): void {
+/**
+ * Nothing shows beforehand that a loop calls the handler that we stand around, or runs only the tools that it offered.
+ * It may also have refused the call itself, so this is no error.
+ */
+function warnIfBypassed(controls: ToolControls, attempt: Attempt): void {
   const { tool_calls, handler_runs } = attempt.draft
-  const wasAnswered = tool_calls.some(
-    (call) => call.name === tool && call.result_seen_by !== null && call.error === null,
+  const answered = tool_calls.filter(
+    ({ result_seen_by, error, answered_by }) => result_seen_by !== null && error === null && answered_by !== 'provider',
   )
-  if (wasAnswered && !handler_runs.some(({ name }) => plainName(name) === plainName(tool)))
+  const crossed = new Set(handler_runs.map(({ name }) => plainName(name)))
+  for (const tool of new Set(answered.map(({ name }) => name))) {
+    if (crossed.has(plainName(tool)) || !controlOf(controls, tool)) continue
     attempt.warn(
-      `The model got a result for "${oneLine(tool)}" that did not come through tool() or an MCP client. If a handler gave it, that handler is not controlled.`,
+      `The model got a result for "${oneLine(tool)}" that did not come through tool(), a framework or an MCP client. If a handler gave it, that handler is not controlled.`,
     )
+  }
 }
 
 function whyHosted(controls: ToolControls, request: Request, offered: OfferedTool[]): string | undefined {
@@ -123,10 +129,7 @@ async function whyUnreachable(
     const name = JSON.stringify(oneLine(tool.name))
     if (remote)
       return `The tool ${name} ${control.words}, but its agent runs in another process or thread, where its handler is out of reach. In Node, wrap the handler in tool(${name}, handler) as its module loads. In another language it cannot be stopped. ${orLive(tool.name)}`
-    if (isWrapped(tool.name, scope?.attempt) || (await isOnServer(tool))) {
-      if (scope) warnIfBypassed(scope.attempt, tool.name)
-      continue
-    }
+    if (isWrapped(tool.name, scope?.attempt) || (await isOnServer(tool))) continue
     return (
       `The tool ${name} ${control.words}, but its handler is out of reach: the loop is your own, or its framework is bundled or not hooked. ` +
       `Wrap the handler in tool(${name}, handler) from vitest-runrecord/agent, as its module loads or in each case. ${orLive(tool.name)}`
@@ -145,6 +148,7 @@ export function offerCheckFor(context: Context, remote: boolean): OfferCheck | u
   const scope = Array.isArray(context) ? undefined : context
   return async (request) => {
     for (const controls of all) {
+      if (scope) warnIfBypassed(controls, scope.attempt)
       const why = await whyUnreachable(controls, request, { scope, remote })
       if (why) return { reason: `${why} The model was not called.`, attempt: controls.attempt }
     }

@@ -4,6 +4,7 @@ import { UserError } from '../errors/user-error.js'
 import { isModel } from '../judge/model.js'
 import { type Launch, launchVitest } from '../launch/vitest.js'
 import type { RunPlan } from '../plan/run-plan.js'
+import type { ToolPolicies } from '../plan/tool-policies.js'
 import { spendOf } from '../record/metrics.js'
 import type { RunReader } from '../store/open-run.js'
 import { oneLine } from '../text/format.js'
@@ -20,6 +21,7 @@ export interface CaseSource {
   graders?: string
   /** The model that grades each goal. */
   goalModel?: string
+  tools?: ToolPolicies
 }
 
 /** Cases that can be run any number of times. `only` narrows them. */
@@ -30,11 +32,12 @@ const NOT_STARTED = 'Not started: the budget'
 
 /** Checks a source of cases once. */
 export async function openSuite(
-  { filters, config, goalModel, ...given }: CaseSource,
+  { filters, config, goalModel, tools, ...given }: CaseSource,
   runsDir: string,
 ): Promise<SearchSuite> {
   const { agent, inputs, goal, graders } = given
   if ((agent ?? inputs ?? goal ?? graders) === undefined) {
+    if (tools) throw new UserError('--tool goes with --agent. For eval files, set evals({ tools }) in the config.')
     const files = filters.map((filter) => (filter.startsWith('-') ? `./${filter}` : filter))
     return { order: {}, args: [...files, ...(config === undefined ? [] : [`--config=${config}`])] }
   }
@@ -47,7 +50,7 @@ export async function openSuite(
       `"${oneLine(goalModel)}" cannot grade goals. Give --judge-model anthropic:<id> or openai:<id>, or --graders <module>.`,
     )
   const { prepareSuite } = await import('../input-suite/prepare-suite.js')
-  const { launch, caseIds } = await prepareSuite({ agent, inputs, goal, graders, model: goalModel, runsDir })
+  const { launch, caseIds } = await prepareSuite({ agent, inputs, goal, graders, model: goalModel, tools, runsDir })
   return { ...launch, caseIds }
 }
 

@@ -4,6 +4,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
 import { didYouMean, UserError } from '../errors/user-error.js'
+import { POLICIES } from '../plan/tool-policies.js'
 import { FORMAT_VERSION } from '../record/blank.js'
 import { newRunId, prepareRunsDir } from '../store/create-run.js'
 import { damaged, parseStored } from '../store/files.js'
@@ -17,6 +18,7 @@ const [strings, optional] = [z.array(z.string()), z.string().optional()]
 
 const settingsSchema = z.object({
   source: z.object({
+    tools: z.record(z.string(), z.enum(POLICIES)).optional(),
     filters: strings,
     config: optional,
     agent: optional,

@@ -2,7 +2,7 @@
 import { mapOf, oneOf, type Rule } from '../options/rules.js'
 
 /** From the most lenient to the strictest. */
-const POLICIES = ['live', 'auto', 'replay', 'deny'] as const
+export const POLICIES = ['live', 'auto', 'replay', 'deny'] as const
 
 /** Whether a tool's handler runs: always, only when there is no recording, or never, with a recording or an error in its place. */
 export type ToolPolicy = (typeof POLICIES)[number]

@@ -1,6 +1,7 @@
 // A hand-written loop whose handlers write to a file, through the life of a suite.
 import { existsSync, readdirSync, rmSync } from 'node:fs'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { RunReader } from '../../src/store/open-run.js'
 import { scriptedProvider } from '../../src/testing.js'
 import { configWith, makeProject } from '../support/project.js'
 
@@ -18,7 +19,7 @@ export const tools = {
   broken: tool('broken', async () => { ran('broken'); throw Object.assign(new TypeError('down'), { status: 503 }) }),
   odd: tool('odd', async () => (ran('odd'), { rows: [new URL('http://shop')] })),
 }
-export async function agent(content, { pay = tools.pay } = {}) {
+export async function agent(content, own = {}) {
   const messages = [{ role: 'system', content: 'Help.\\nBe brief.' }, { role: 'user', content }]
   const offered = ['pay', 'wipe'].map((name) => ({ type: 'function', function: { name } }))
   for (;;) {
@@ -29,12 +30,12 @@ export async function agent(content, { pay = tools.pay } = {}) {
     messages.push(message)
     for (const { id, function: call } of message.tool_calls) {
       const args = { ...JSON.parse(call.arguments), idempotency_key: Math.random() }
-      const result = await { ...tools, pay }[call.name](args).catch((error) => error.message)
+      const result = await { ...tools, ...own }[call.name](args).catch((error) => error.message)
       messages.push({ role: 'tool', tool_call_id: id, content: JSON.stringify(result.balance ?? result) })
     }
   }
 }`
-const head = `import { afterAll, beforeAll, vi } from 'vitest'
+const head = `import { afterAll, beforeAll, describe as plainDescribe, it, vi } from 'vitest'
 import { dataset, describe, test } from 'vitest-runrecord'
 import { agent, tools } from './agent.js'
 `
@@ -84,6 +85,14 @@ describe('beside a reset', { concurrent: true, tools: { pay: 'live' } }, () => {
 })
 for (const nth of [1, 2]) test('imports its agent ' + nth, { tools: { lazy: 'deny' } }, async ({ run }) => run.agent('hi', (await import('./lazy.js')).ask))
 test('bypasses its wrapper', { tools: { pay: 'deny' } }, ({ run }) => run.agent('pay 1', (input) => agent(input, { pay: async () => 'paid' })))
+test('runs a tool that it did not offer', { tools: { add: 'deny' } }, ({ run }) => run.agent('add 1', (input) => agent(input, { add: async () => 1 })))
+const isDenied = ({ expect }) => expect(tools.pay({ cents: 1 })).rejects.toThrow('not allowed')
+describe('plain', { tools: { pay: 'live' } }, () => {
+  it('test', { tools: { pay: 'deny' } }, isDenied)
+  it.concurrent.for([1])('form', { tools: { pay: 'deny' } }, (_, context) => isDenied(context))
+  plainDescribe('describe', { tools: { pay: 'deny' } }, () => plainDescribe('inner', () => it('test', isDenied)))
+  plainDescribe('outer', { tools: { pay: 'live' } }, () => describe('nearer', { tools: { pay: 'deny' } }, () => plainDescribe('inner', () => test('test', isDenied))))
+})
 test('unrecordable', { tools: { odd: 'auto' } }, () => tools.odd())
 test('misspelt', { tools: { wpie: 'deny' } }, () => {})`
 
@@ -168,13 +177,18 @@ export const ask = (content) => fetch(process.env.MODEL + '/v1/chat/completions'
       'denied/through a mock',
       'denied/row',
       'beside a reset/keeps its mock',
+      'plain/test',
+      'plain/form',
+      'plain/describe/inner/test',
+      'plain/outer/nearer/inner/test',
     ])
       expect(edged.records[`edges/${name}`], name).toMatchObject({ error: null, status: 'passed' })
     expect(edged.records['edges/denied/under a judge'].error.message).toContain('by the judge')
   })
 
   test('a loop that goes round its wrapper gets a warning', () => {
-    expect(edged.records['edges/bypasses its wrapper'].warnings).toEqual([expect.stringContaining('not controlled')])
+    for (const name of ['bypasses its wrapper', 'runs a tool that it did not offer'])
+      expect(edged.records[`edges/${name}`].warnings).toEqual([expect.stringContaining('not controlled')])
   })
 
   test('a value that cannot come back is refused by name', () => {
@@ -243,4 +257,13 @@ test("an input suite's subprocess obeys --tool", async () => {
   )
   expect(records.a.tool_calls, all).toMatchObject([{ name: 'wipe', answered_by: 'denial' }])
   expect(existsSync(`${project.runs()[0].dir}/cases/a/workdir/ran.log`)).toBe(false)
+
+  project.write({
+    'graders.js': `import { judge } from 'vitest-runrecord/judge'\nexport default [judge({ name: 'any', grade: () => true })]`,
+  })
+  const flags = ['--agent', 'main.js', '--inputs', 'inputs.json', '--graders', 'graders.js', '--tool', 'wipe=deny']
+  const compared = await project.cli(['compare', '--model', 'other', '--json', ...flags])
+  expect(compared.exitCode, compared.all).toBe(0)
+  const [[record]] = new RunReader(JSON.parse(compared.stdout).variants[1].run).cases()
+  expect(record.tool_calls).toMatchObject([{ name: 'wipe', answered_by: 'denial' }])
 }, 120_000)

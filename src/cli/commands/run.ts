@@ -1,25 +1,12 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { UserError } from '../../errors/user-error.js'
-import { checkOptions, shown } from '../../options/check.js'
-import { TOOL_POLICIES, type ToolPolicies } from '../../plan/tool-policies.js'
 import { checkFolderName } from '../../store/create-run.js'
 import { readIfThere } from '../../store/files.js'
 import { IN_RUN } from '../../store/layout.js'
+import { policiesOf } from '../case-flags.js'
 import { defineCommand, numberFlag } from '../command.js'
 import { runIdFlag, runIdOf } from '../run-id.js'
-
-function policiesOf(settings: readonly string[]): ToolPolicies {
-  const pairs = settings.map((setting) => {
-    const [, name, policy] = /^(.+)=(.*)$/.exec(setting) ?? []
-    if (name === undefined)
-      throw new UserError(`--tool takes a name and a policy, such as issue_refund=deny, not ${shown(setting)}.`)
-    return [name, policy]
-  })
-  const tool = Object.fromEntries(pairs)
-  checkOptions('runrecord run', { tool }, { tool: TOOL_POLICIES })
-  return tool
-}
 
 export default defineCommand({
   summary: 'Run an agent on a file of inputs, with no test file',
