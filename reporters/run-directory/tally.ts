@@ -125,7 +125,7 @@ export class Tally {
     const { verdict, score } = caseVerdict(items)
     tally.verdicts.push(verdict)
     // A mean over just the cases that ran to their end would be more biased still.
-    if (grader === TEST_GRADER && this.#stopped.cases > 0) tally.scores.length = 0
+    if (grader === TEST_GRADER ? this.#stopped.cases > 0 : this.#stopped.judges.has(grader)) tally.scores.length = 0
     else if (score !== null) tally.scores.push(score)
     const sampled = items.flatMap((item) => item.stability ?? [])
     if (sampled[0]) {
@@ -140,7 +140,8 @@ export class Tally {
     const { cases, trials_saved, judges } = this.#stopped
     const reason =
       `stopEarly ended ${plural(cases, 'case')} and saved ${plural(trials_saved, 'trial')}. That would bias pass@k, ` +
-      'pass^k and the share of passing trials, so they are withheld. A flaky case may go unnoticed.'
+      `pass^k${judges.size > 0 ? ", judges' means" : ''} and the share of passing trials, so they are withheld. ` +
+      'A flaky case may go unnoticed.'
     return { cases, trials_saved, judges: [...judges].sort(), reason }
   }
 

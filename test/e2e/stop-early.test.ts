@@ -95,7 +95,8 @@ test('killed', { trials: 4, minTrialPassRate: 0.5 }, plays('PKPP'))`,
 
   test('biased figures are withheld, with the reason', async () => {
     expect(run.result).toMatchObject({ pass_k: [], stopped_early: { cases: 6, trials_saved: 9, judges: ['free'] } })
-    expect(run.result.judges.free).toMatchObject({ passed: 1, errored: 0 })
+    expect(run.result.judges.free).toMatchObject({ passed: 1, errored: 0, mean: null })
+    expect(run.result.judges.gated.mean).toBe(1)
     expect(resumed.all).toContain('stopEarly ended 6 cases and saved 9 trials.')
     expect(resumed.all).not.toMatch(/pass@\d/)
     expect(project.read(`eval/runs/${run.id}/summary.yaml`)).toContain('stopped_after_trial: 4')
