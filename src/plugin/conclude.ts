@@ -90,7 +90,7 @@ async function applyGates(writer: RunWriter, state: RunEndState): Promise<RunRes
   if (gate && totals.cases.pass_rate === null) problems.push('No case was scored.')
   const gates = gate ? checkGates(gate, totals, writer.tally.casesWithGaps) : []
   const against = gate?.baseline === undefined ? undefined : await checkBaseline(state, writer.dir)
-  if (against) gates.push(against.result)
+  if (against) gates.push({ ...against.result, ...(state.baseline && { run_id: state.baseline.id }) })
   const decision = decide(gate, gates, writer.tally.cases, problems, against?.compared)
   const { kind, run_id } = writer.config
   if (

@@ -142,7 +142,13 @@ export const metricsSchema = z.object({
 })
 
 /** One gate's outcome. */
-export const gateResultSchema = z.object({ gate: z.string(), met: z.boolean(), detail: z.string() })
+export const gateResultSchema = z.object({
+  gate: z.string(),
+  met: z.boolean(),
+  detail: z.string(),
+  /** For the baseline gate, the id of the run that it compared with. */
+  run_id: z.string().optional(),
+})
 
 /** `run_result.json`, written last. Its `per_case` is read apart, since it grows with the run. */
 export const resultSchema = metricsSchema.extend({

@@ -85,6 +85,12 @@ test('a met gate forgives failed cases, and a baseline gate compares with the la
   project.write({ 'a.eval.test.ts': EIGHT_OF_TEN.replace('toBeLessThan(8)', 'toBeLessThan(0)') })
   const worse = await project.evals()
   expect([worse.exitCode, worse.stdout]).toEqual([1, expect.stringContaining('FAILED  baseline')])
+
+  await project.evals()
+  const [, red, green] = project.runs()
+  const { stdout } = await project.cli(['diff', 'gate-baseline', '--format', 'markdown'])
+  expect([stdout.includes(green.id), stdout.includes(red.id)], stdout).toEqual([true, false])
+  expect((await project.cli(['why', 'gate-baseline', green.id])).stderr).toContain('no complete run to compare with')
 })
 
 test("a judge's gate forgives that judge's failures, and no other fault of the same case", async () => {

@@ -7,10 +7,10 @@ import { judgeRefs, splitChange } from '../../analysis/diff/split.js'
 import type { Split } from '../../analysis/diff/types.js'
 import { diffRuns } from '../../analysis/diff.js'
 import { isUserError, UserError } from '../../errors/user-error.js'
-import { findRun } from '../../store/find-runs.js'
 import type { RunReader } from '../../store/open-run.js'
 import { oneLine } from '../../text/format.js'
 import { choiceFlag, defineCommand, numberFlag } from '../command.js'
+import { findPair } from '../run-pair.js'
 
 /** A stored path is from the project's root, and the command may be run in a folder below that. */
 function locate(path: string): string {
@@ -55,12 +55,11 @@ export default defineCommand({
     rescore: { help: "Grade the baseline's outputs with the new judge, and split the change between judge and agent" },
     judge: { value: 'ref', help: "With --rescore, the new judge (default: the newer run's rubric file)" },
   },
-  async run({ args: [baseline = 'previous', newer = 'latest'], flags, runsDir }) {
+  async run({ args, flags, runsDir }) {
     const render = choiceFlag('format', flags.format, ['text', 'markdown']) === 'markdown' ? diffMarkdown : diffText
     const mostFlips = numberFlag('flips', flags.flips, { whole: true })
     if (flags.judge !== undefined && !flags.rescore) throw new UserError('--judge needs --rescore.')
-    const a = findRun(baseline, runsDir, { comparable: true })
-    const b = findRun(newer, runsDir, { comparable: true })
+    const [a, b] = findPair(args, runsDir)
     const diff = diffRuns(a, b, runsDir)
     if (flags.rescore) diff.splits = await rescoreSplits(a, b, flags.judge)
     return { json: diff, text: render(diff, mostFlips) }

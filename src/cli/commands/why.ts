@@ -1,12 +1,12 @@
 import { whyMarkdown } from '../../../reporters/markdown/why.js'
 import { whyText } from '../../../reporters/terminal/why.js'
 import { differenceName, differencePatch, whyHeadline } from '../../analysis/why/outline.js'
-import { findRun } from '../../store/find-runs.js'
 import { type WhyResult, writeWhy } from '../../store/why.js'
 import { dollars, oneLine, plural } from '../../text/format.js'
 import type { Spend } from '../../why/spend.js'
 import { Experiment } from '../../why/why.js'
 import { choiceFlag, defineCommand, numberFlag } from '../command.js'
+import { findPair } from '../run-pair.js'
 
 const DEFAULT_CASES = 60
 
@@ -32,12 +32,12 @@ export default defineCommand({
     fresh: { help: 'Start again, without the tries of an earlier experiment on these runs' },
     force: { help: 'Go on although source files have changed since the run' },
   },
-  async run({ args: [baseline = 'previous', newer = 'latest'], flags, runsDir }) {
+  async run({ args, flags, runsDir }) {
     const render = choiceFlag('format', flags.format, ['text', 'markdown']) === 'markdown' ? whyMarkdown : whyText
     const budgetUsd = numberFlag('budget-usd', flags['budget-usd'])
     const cases = numberFlag('cases', flags.cases, { min: 1, whole: true }) ?? DEFAULT_CASES
-    const run = findRun(newer, runsDir, { comparable: true })
-    const experiment = new Experiment(findRun(baseline, runsDir, { comparable: true }), run, {
+    const [baseline, run] = findPair(args, runsDir)
+    const experiment = new Experiment(baseline, run, {
       budgetUsd,
       cases,
       fresh: flags.fresh,
