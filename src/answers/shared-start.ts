@@ -19,8 +19,8 @@ class UnusedAnswers {
 function answersIn(folder: string): RecordedReply[] {
   const replies = readReplies(folder)
   const record = readRecord(folder)
-  // A simulated user must repeat itself too, or the agent's first request would differ already.
-  return (['llm_calls', 'test_calls'] as const).flatMap((list) =>
+  // A simulated user and a search by embeddings must repeat too, or the agent's first request would differ already.
+  return (['llm_calls', 'auxiliary_calls', 'test_calls'] as const).flatMap((list) =>
     (record?.[list] ?? []).flatMap((call, index) => {
       const reply = replies.findLast((one) => one.list === list && one.call === index)
       return reply && call.error === null && !call.undecoded ? { call, reply } : []

@@ -49,8 +49,8 @@ function runDirsOf({ plan }: Attempt): string[] {
   const { runs, suiteFolder } = plan.answers.recordings
   const key = `${plan.runDir}\n${suiteFolder}`
   if (suiteFolder !== null && listed?.key !== key) listed = { key, dirs: runDirsIn(suiteFolder) }
-  const earlier = suiteFolder === null ? runs.map(({ dir }) => dir) : (listed?.dirs ?? [])
-  return [...new Set([plan.runDir, ...earlier])].filter((dir) => dir !== '')
+  const ofSuite = suiteFolder === null ? [] : (listed?.dirs ?? [])
+  return [...new Set([plan.runDir, ...ofSuite, ...runs.map(({ dir }) => dir)])].filter((dir) => dir !== '')
 }
 
 /** One attempt's pool. A stored attempt is read only when those before it have no answer. */

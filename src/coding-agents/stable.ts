@@ -67,3 +67,14 @@ export function stableValues(requests: readonly SentRequest[]): <Value>(value: V
   const stable = stabiliser(senderOf(last) as CodingAgent, last)
   return (value) => mapTexts(value, stable) as typeof value
 }
+
+/** Turns a text of this request into its stable form, and back as far as its names go; undefined for any other sender. */
+export function textForms(request: SentRequest): Record<'stable' | 'own', (text: string) => string> | undefined {
+  const agent = senderOf(request)
+  if (!agent) return undefined
+  const names = namesIn(agent, request)
+  return {
+    stable: stabiliser(agent, request),
+    own: (text) => text.replace(/<[\w ]+>/g, (label) => names.get(label) ?? label),
+  }
+}

@@ -1,4 +1,6 @@
 // Makes edits in one request, in any protocol. It is pure: the boundary sends and records what it returns.
+import { textForms } from '../coding-agents/stable.js'
+import { mapTexts } from '../coding-agents/texts.js'
 import { canonicalJson } from '../json/hash.js'
 import { isObject, tryParse } from '../json/raw.js'
 import type { WireRequest } from '../wire/protocol.js'
@@ -121,13 +123,16 @@ function byText(edits: readonly RequestEdit[]): TextEdit[] {
 }
 
 /** The request with the edits made; undefined if none of them changes it. */
-export function applyEdits(request: WireRequest, edits: readonly RequestEdit[]): EditedRequest | undefined {
-  if (edits.length === 0) return undefined
+export function applyEdits(request: WireRequest, planned: readonly RequestEdit[]): EditedRequest | undefined {
+  if (planned.length === 0) return undefined
   const given = Buffer.from(request.body).toString()
   const body = tryParse(given)
   // A call for embeddings, say, has a model too, and is not the one that is meant.
-  const protocol = recognise(request)?.protocol
-  if (!isObject(body) || !protocol || protocol.auxiliary) return undefined
+  const known = recognise(request)
+  if (!isObject(body) || !known || known.protocol.auxiliary) return undefined
+  // Edits for a coding agent have labels in place of the folders and ids that are new in each run.
+  const forms = textForms({ ...known.request, request_messages: known.request.messages })
+  const edits = forms ? (mapTexts(planned, forms.own) as RequestEdit[]) : planned
   const [url, texts] = [new URL(request.url), byText(edits)]
   const headers = Object.fromEntries([...request.headers].filter(([name]) => name === MODEL_HEADER))
   const [before, addressed] = [JSON.stringify(body), JSON.stringify([url, headers])]
@@ -137,7 +142,7 @@ export function applyEdits(request: WireRequest, edits: readonly RequestEdit[]):
     edit:
       place.role === 'assistant'
         ? texts.find(({ sent }) => sent === place.text)
-        : mostAlike(place.text, texts, ({ sent }) => sent),
+        : mostAlike(forms ? forms.own(forms.stable(place.text)) : place.text, texts, ({ sent }) => sent),
   }))
   const agent = places[0]?.edit?.sent
   // From the end, since taking out an emptied text moves those after it.

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs'
+import type { RecordingPlan } from '../plan/answer-plan.js'
 import type { RunPlan } from '../plan/run-plan.js'
 import type { RunConfig } from '../store/schema.js'
 import type { EvalsOptions } from './options.js'
@@ -23,6 +24,8 @@ export interface LaunchOrder {
       'onlyCases' | 'exceptCases' | 'promptOverrides' | 'requestEdits' | 'experiment' | 'stopEarly' | 'stem'
     >
   >
+  /** Runs whose recordings may answer too, wherever they are kept. */
+  recordedIn?: RecordingPlan['runs']
   /** A run whose `plan.exceptCases` are copied into the new one. */
   resumeFrom?: string
   /** Whether to leave out the gates and the report, as for a candidate prompt. */

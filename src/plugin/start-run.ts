@@ -138,7 +138,10 @@ export async function startRun(
       tools: options.tools,
       isUpdating,
       recordings: {
-        runs: recorded.map((run) => ({ dir: run.dir, started_at: run.config.started_at })),
+        runs: [
+          ...recorded.map((run) => ({ dir: run.dir, started_at: run.config.started_at })),
+          ...(order.recordedIn ?? []),
+        ],
         caches: hasOneSource ? [] : [...new Set([ownCache, cacheDir])],
         committed,
         ...(!from && existsSync(promoted) && { promoted }),

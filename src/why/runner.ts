@@ -87,7 +87,7 @@ export class TryRunner {
   }
 
   async #launch(tries: readonly Try[], purpose: string): Promise<void> {
-    const { run, cases, folder, budgetUsd, onBatch } = this.#setup
+    const { baseline, run, cases, folder, budgetUsd, onBatch } = this.#setup
     onBatch(purpose, tries.length, this.stored.spend)
     const ids = [...new Set(tries.map(({ caseId }) => caseId))]
     const byCase = ids.map((id) => [id, tries.filter(({ caseId }) => caseId === id)] as const)
@@ -101,6 +101,8 @@ export class TryRunner {
       order: {
         into: batch.folder,
         bare: true,
+        // With a difference undone the agent calls its tools as it did then, which only the baseline may have recorded.
+        recordedIn: [run, baseline].map(({ dir, config }) => ({ dir, started_at: config.started_at })),
         config: { kind: 'candidate', parents: [run.id] },
         options: { mode: 'live', runId: null, budgetUsd: budgetUsd === undefined ? null : this.#budgetLeft() },
         plan: { onlyCases: ids, experiment },

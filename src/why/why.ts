@@ -137,6 +137,9 @@ export class Experiment {
     })
     const refusal = pairs.map(({ current }) => current.llm_calls.at(-1)?.error).find(Boolean)
     if (refusal) return [`With everything undone, a model call failed: ${oneLine(refusal, 300)}`]
+    // A tool's missing recording, say, fails a case whatever its requests are.
+    const error = pairs.find(({ current }) => current.status === 'errored')?.current.error
+    if (error) return [`With everything undone, a try errored: ${oneLine(error.message, 300)}`]
     return new RunDifferences(pairs, []).list.slice(0, 3).map(({ title, removed, added }) => {
       const [was, is] = [removed, added].map((text) => (text === null ? 'nothing' : `"${oneLine(text, 80)}"`))
       return `With everything undone, ${title} still had ${is} where the baseline had ${was}.`

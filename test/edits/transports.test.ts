@@ -24,9 +24,28 @@ test('gateway', ({ run }) => run.agent('gateway', async (text) => {
   const body = JSON.stringify({ prompt: [{ role: 'user', content: [{ type: 'text', text }] }] })
   await (await fetch(URL_ + '/v3/ai/language-model', { method: 'POST', headers: { 'ai-language-model-id': 'old' }, body })).text()
 }))
+const post = (content) => JSON.stringify({ model: 'old', max_tokens: 9, system, messages: [{ role: 'user', content }] })
+test('node:http', ({ run }) => run.agent('node:http', async (text) => {
+  const { request } = await import('node:http')
+  const body = post(text)
+  await new Promise((resolve, reject) => {
+    const sent = request(URL_ + '/v1/messages', { method: 'POST', headers: { 'content-length': body.length } }, (reply) => reply.resume().on('end', resolve))
+    sent.on('error', reject).write(body.slice(0, 9))
+    sent.end(body.slice(9))
+  })
+}))
+test('undici', ({ run }) => run.agent('undici', async (text) => {
+  const { request } = await import('undici')
+  const body = post(text)
+  await (await request(URL_ + '/v1/messages', { method: 'POST', headers: { 'Content-Length': String(body.length) }, body })).body.text()
+}))
+test('linked child', ({ run }) => run.agent('linked child', async (text) => {
+  const [{ execFile }, { promisify }] = [await import('node:child_process'), await import('node:util')]
+  await promisify(execFile)(process.execPath, ['child.mjs', text])
+}))
 test('child process', ({ run }) => run.exec(process.execPath, ['child.mjs'], { proxy: true }))
 `
-const CHILD = `const messages = [{ role: 'user', content: 'child process' }]
+const CHILD = `const messages = [{ role: 'user', content: process.argv[2] ?? 'child process' }]
 const body = JSON.stringify({ model: 'old', max_tokens: 9, system: 'Count in dollars.\\nBe brief.', messages })
 await (await fetch(process.env.ANTHROPIC_BASE_URL + '/v1/messages', { method: 'POST', body })).text()`
 const requestEdits = [
@@ -63,7 +82,7 @@ afterAll(() => provider.close())
 
 const sentBy = (name) => provider.requests.find(({ input }) => input === name)
 
-test.each(['fetch', 'request object', 'aws', 'child process'])('%s', (name) => {
+test.each(['fetch', 'request object', 'aws', 'node:http', 'undici', 'linked child', 'child process'])('%s', (name) => {
   expect(sentBy(name)).toMatchObject({ model: 'new-v2', system: 'Count in whole cents ¢.\nBe brief.' })
   const [call] = Object.values(records).find(({ case_id }) => case_id.endsWith(name)).llm_calls
   expect(call.requested_model).toBe('new-v2')

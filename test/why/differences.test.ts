@@ -1,8 +1,11 @@
 import { describe, expect, test } from 'vitest'
 import { applyEdits } from '../../src/edits/apply.js'
 import { editText } from '../../src/edits/text.js'
+import { blankLlmCall } from '../../src/record/blank.js'
 import { RunDifferences } from '../../src/why/differences/differences.js'
 import { lineEdits } from '../../src/why/differences/lines.js'
+import { recognise } from '../../src/wire/protocols.js'
+import { claudeCall, codexBody, ONE, OTHER } from '../coding-agents/requests.js'
 import { seeded } from '../support/random.js'
 import { PLAIN_PROTOCOLS, PROTOCOLS, recordOf, requestOf } from './requests.js'
 
@@ -279,4 +282,49 @@ test('retrieved text that differs in every case is one difference', () => {
     c: [run('Lids fit.'), run('Spoons shine brightly')],
   })
   expect(list.map(({ title }) => title)).toEqual(['text that differs from case to case'])
+})
+
+describe.each([
+  [
+    'Claude Code',
+    '/v1/messages',
+    (given) => {
+      const { system, tools, settings, request_messages } = claudeCall(given)
+      return { model: 'm', system, tools, ...settings, messages: request_messages }
+    },
+  ],
+  ['Codex', '/v1/responses', codexBody],
+])('%s in another workspace on another day', (_, path, bodyOf) => {
+  const request = (given) => ({
+    url: new URL(path, 'http://model.test'),
+    method: 'POST',
+    headers: new Headers({ 'content-type': 'application/json' }),
+    body: JSON.stringify(bodyOf(given)),
+  })
+  const record = (given) => {
+    const known = recognise(request(given))
+    return {
+      input: 1,
+      turns: [],
+      llm_calls: [
+        blankLlmCall({ ...known.request, request_messages: known.request.messages, protocol: known.protocol.name }),
+      ],
+    }
+  }
+  const between = (old, current) =>
+    new RunDifferences([{ caseId: 'a', old: record(old), current: record(current) }], [])
+
+  test('has no difference', () => expect(between(ONE, OTHER).list).toEqual([]))
+
+  test('has an edit and a result undone in a third workspace', () => {
+    const before = ({ dir }) => ({ rules: `Write to ${dir}/out only.`, output: `${dir}/old.txt` })
+    const after = { rules: 'Write to any folder.', output: 'nothing' }
+    const found = between({ ...ONE, ...before(ONE) }, { ...OTHER, ...after })
+    expect(found.list.map(({ factor }) => factor)).toEqual(['prompt', 'tool_result'])
+    const third = { ...ONE, dir: '/tmp/runrecord-cccccc/workspace', id: '3' }
+    const { body } = applyEdits(request({ ...third, ...after }), found.editsFor('a', [0, 1]))
+    expect(body).toContain(before(third).rules)
+    expect(body).toContain(before(third).output)
+    expect(body).not.toMatch(/nothing|any folder|aaaaaa|bbbbbb/)
+  })
 })

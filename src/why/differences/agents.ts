@@ -1,4 +1,5 @@
 // Pairs the calls of one case in two runs. The calls that open with the same text are one agent's.
+import { senderOf, stableRequest } from '../../coding-agents/stable.js'
 import { type Body, type TextPlace, textPlaces } from '../../edits/body.js'
 import { mostAlike } from '../../edits/similarity.js'
 import { canonicalJson } from '../../json/hash.js'
@@ -26,9 +27,13 @@ export interface AgentPair {
 /** Whether both runs sent this text, in any case. If so it was not edited, wherever else it now turns up. */
 export type SentByBoth = (text: string) => boolean
 
-/** A record's calls whose requests are known. */
+/** A record's calls whose requests are known, without what a coding agent words anew in each run. */
 export function sentCalls({ llm_calls }: Pick<RunRecord, 'llm_calls'>): SentCall[] {
-  return llm_calls.flatMap((call, index) => {
+  const hasTools = ({ tools }: LlmCall): boolean => Array.isArray(tools) && tools.length > 0
+  return llm_calls.flatMap((sent, index) => {
+    // A call on the side, as for a title, races with the task's calls and opens like them.
+    if (senderOf(sent) && !hasTools(sent) && llm_calls.some(hasTools)) return []
+    const call = { ...sent, ...stableRequest(sent) }
     const { request_messages: messages, system, tools, protocol } = call
     if (!messages) return []
     const isAmongMessages = system === null || canonicalJson(system) === canonicalJson(systemAmong(messages))
