@@ -65,7 +65,7 @@ function makeRun({ RunWriter, blankLlmCall, blankRecord, blankToolCall, createRu
 
 /** In a fresh process, as at the end of a run. */
 function timeWriting(dir) {
-  const script = `const { writeReport, Run } = await import(${JSON.stringify(pathToFileURL(bundle))})
+  const script = `const { writeReport, RunReader } = await import(${JSON.stringify(pathToFileURL(bundle))})
     const [start, before] = [performance.now(), process.resourceUsage().maxRSS]
     const usage = process.cpuUsage()
     await writeReport(new RunReader(${JSON.stringify(dir)}), { runsDir: ${JSON.stringify(join(dir, '..'))} })
@@ -137,7 +137,7 @@ try {
 
   browser = await own.launchChromium()
   const url = pathToFileURL(join(dir, 'report.html')).href
-  const items = [...new own.Run(dir).allItems()]
+  const items = [...new own.RunReader(dir).allItems()]
   const last = items.findLast((item) => item.verdict === 'PASS')?.item_id
   for (const [name, hash, selector] of [
     ['overview drawn', '', '.figures'],

@@ -1,5 +1,6 @@
 // Harbor's Agent Trajectory Interchange Format. A step holds one reply together with the results of its calls.
-import { dirname, isAbsolute, join, normalize } from 'node:path'
+import { dirname, resolve } from 'node:path'
+import { isReallyInside } from '../../paths/paths.js'
 import { UserError } from '../../errors/user-error.js'
 import { rawMembers, rawSlice } from '../../json/raw.js'
 import type { Block, Reported, RunRecord } from '../../record/schema.js'
@@ -151,8 +152,9 @@ function reader(): TraceReader {
       const paths = new Set(pathsIn(root.event))
       for (const path of paths) {
         // Someone else's trace must not bring a file from outside its folder into a run.
-        if (isAbsolute(path) || normalize(path).startsWith('..')) continue
-        const [found] = (await read(join(dirname(file), path))) ?? []
+        const related = resolve(dirname(file), path)
+        if (!isReallyInside(dirname(file), related)) continue
+        const [found] = (await read(related)) ?? []
         if (!found || !atif.recognises(found.event)) continue
         files.set(path, found)
         for (const more of pathsIn(found.event)) paths.add(more)
