@@ -2,7 +2,7 @@
 import { UserError } from '../errors/user-error.js'
 import type { RunPlan } from '../plan/run-plan.js'
 import { addSecretsOfEnv, looksRandom } from '../store/credentials.js'
-import { redact } from '../store/redact.js'
+import { asStored } from '../store/write.js'
 import { oneLine } from '../text/format.js'
 
 /** One way to run the suite. Only its `name` is ever shown or stored. */
@@ -34,7 +34,7 @@ export function modelChoices(given: readonly string[]): Version[] {
 /** Whether a value may be a credential, whatever its variable is called. */
 function mayBeSecret(name: string, value: string): boolean {
   addSecretsOfEnv({ [name]: value })
-  return looksRandom(value) || redact(value) !== value || /:\/\/.*[@?]/.test(value)
+  return looksRandom(value) || asStored(value) !== value || /:\/\/.*[@?]/.test(value)
 }
 
 /** The choices of `--env`, one list for each variable. */
