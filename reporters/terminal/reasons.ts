@@ -1,15 +1,18 @@
 import colors from 'picocolors'
+import type { StoredFailure } from '../../src/record/schema.js'
+import type { RunReader } from '../../src/store/open-run.js'
 import type { ReasonGroup } from '../../src/store/reasons.js'
 import { oneLine, plural, printable } from '../../src/text/format.js'
 import { patchLine } from './diff.js'
 
 const MOST_IN_FULL = 8
 const MOST_REASONS = 30
+const MOST_ERRORS = 5
 const MOST_LINES = 40
 const MOST_IDS = 8
 
-/** What Vitest knows of a case's error beside its message: the diff, and the places in the user's code. */
-export type Detail = (caseId: string, message: string | null) => { diff?: string; places: string[] } | undefined
+/** The places in the user's code where a case's error with this message was thrown. */
+export type PlacesOf = (caseId: string, message: string) => string[]
 
 function idsOf(cases: string[]): string {
   const more = cases.length > MOST_IDS ? ` and ${cases.length - MOST_IDS} more` : ''
@@ -22,31 +25,46 @@ function heading({ reason, cases, is_new }: ReasonGroup): string {
   return is_new ? `${title} ${colors.yellow('(new)')}` : title
 }
 
-function inFull(group: ReasonGroup, detailOf?: Detail): string {
+function linesOf(text = ''): string[] {
+  const lines = printable(text).split('\n').filter(Boolean)
+  return lines.length > MOST_LINES
+    ? [...lines.slice(0, MOST_LINES), `and ${lines.length - MOST_LINES} more lines`]
+    : lines
+}
+
+/** Every error of the example, with its diff. A pruned run has only the first one's message. */
+function errorsOf(run: RunReader, { cases: [id = ''], example }: ReasonGroup): Omit<StoredFailure, 'name'>[] {
+  const error = run.attemptsOf(id).findLast(({ trial }) => trial === example.trial)?.error
+  return error ? [error, ...(error.others ?? [])] : [{ message: example.message ?? '' }]
+}
+
+function inFull(run: RunReader, group: ReasonGroup, placesOf?: PlacesOf): string {
   const [id = '', ...others] = group.cases
-  const { message, trial } = group.example
-  const detail = detailOf?.(id, message)
-  const linesOf = (text = ''): string[] => printable(text).split('\n').filter(Boolean)
-  const first = (lines: string[]): string[] =>
-    lines.length > MOST_LINES ? [...lines.slice(0, MOST_LINES), `and ${lines.length - MOST_LINES} more lines`] : lines
+  const { passes, scored, trial } = group.example
+  const errors = errorsOf(run, group)
   const body = [
-    colors.cyan(oneLine(id, 200)) + (trial > 1 ? ` (trial ${trial})` : ''),
-    ...first(linesOf(message ?? undefined)),
-    ...first(linesOf(detail?.diff).map(patchLine)),
-    ...(detail?.places ?? []).map((place) => colors.dim(`at ${oneLine(place, 200)}`)),
+    colors.cyan(oneLine(id, 200)) + (scored > 1 ? `, trial ${trial} (${passes} of ${scored} trials passed)` : ''),
+    ...errors
+      .slice(0, MOST_ERRORS)
+      .flatMap(({ message, diff }) => [
+        ...linesOf(message),
+        ...linesOf(diff).map(patchLine),
+        ...(placesOf?.(id, message) ?? []).map((place) => colors.dim(`at ${oneLine(place, 200)}`)),
+      ]),
+    ...(errors.length > MOST_ERRORS ? [`and ${plural(errors.length - MOST_ERRORS, 'more error')}`] : []),
     ...(others.length > 0 ? [`${colors.dim('Also')} ${idsOf(others)}`] : []),
   ]
   return [heading(group), ...body.map((line) => `    ${line}`)].join('\n')
 }
 
 /** A run's failures with one entry a reason: its count, one example in full, and the other cases. */
-export function reasonsText(groups: readonly ReasonGroup[], detailOf?: Detail): string {
+export function reasonsText(run: RunReader, groups: readonly ReasonGroup[], placesOf?: PlacesOf): string {
   if (groups.length === 0) return ''
   const cases = groups.reduce((total, group) => total + group.cases.length, 0)
   const brief = groups.slice(MOST_IN_FULL, MOST_REASONS).map((group) => `${heading(group)}\n    ${idsOf(group.cases)}`)
   return [
     colors.bold(`${plural(cases, 'case')} did not pass, for ${plural(groups.length, 'reason')}`),
-    ...groups.slice(0, MOST_IN_FULL).map((group) => inFull(group, detailOf)),
+    ...groups.slice(0, MOST_IN_FULL).map((group) => inFull(run, group, placesOf)),
     brief.join('\n'),
     groups.length > MOST_REASONS ? `and ${plural(groups.length - MOST_REASONS, 'more reason')}` : '',
   ]

@@ -32,7 +32,7 @@ function textsIn(value: unknown, depth = 4): string[] {
 /** An error's message can also quote the case's own data with no quotation marks, as in `No customer Alice`. */
 function reasonInError({ name, message, diff }: StoredFailure, record: RunRecord): string {
   const tools = new Set(record.tool_calls.map((call) => call.name))
-  const own = textsIn([record.case_id, record.input, ...record.tool_calls.map((call) => call.arguments_parsed)])
+  const own = textsIn([record.input, ...record.tool_calls.map((call) => call.arguments_parsed)])
   const [line = ''] = message.trim().slice(0, 1000).split('\n', 1)
   const bare = own
     .filter((text) => !tools.has(text) && line.includes(text))

@@ -9,8 +9,8 @@ export interface ReasonGroup {
   reason: string
   /** Their ids, sorted. */
   cases: string[]
-  /** The first of them: its trial, that record's folder in the run, and the message. */
-  example: { trial: number; record: string; message: string | null }
+  /** The first of them: how many of its trials passed, the one that is shown, its folder in the run, and its message. */
+  example: { passes: number; scored: number; trial: number; record: string; message: string | null }
   /** Whether no case of the baseline failed for this reason. Absent if there is no baseline, or it cannot tell. */
   is_new?: boolean
 }
@@ -50,12 +50,14 @@ export class Reasons {
   }
 
   #endCase(): void {
-    const failure = failureIn(this.#trials)
+    const trials = this.#trials
+    const failure = failureIn(trials)
     this.#trials = []
     if (!failure) return
     const { item, reason, isStored } = failure
     this.#areStored &&= isStored
-    const example = { trial: item.trial, record: item.record, message: item.evidence }
+    const { passes, scored } = caseVerdict(trials)
+    const example = { passes, scored, trial: item.trial, record: item.record, message: item.evidence }
     const group = this.#groups.get(reason) ?? { reason, cases: [], example }
     this.#groups.set(reason, group)
     if (item.item_id < (group.cases[0] ?? '')) {

@@ -65,7 +65,7 @@ test('neither a later skip nor the writing of a snapshot hides a failed trial', 
     })
     test('a', { trials: 3 }, ({ run, skip, expect }) => { if (run.record.trial === 2) skip(); expect(run.record.trial).toBe(3) })`
   const project = makeProject({ 'a.eval.test.ts': cases })
-  expect((await project.evals(['-u'])).all).toContain('1 of 3 trials passed, and 3 must')
+  expect((await project.evals(['-u', '--reporter=default'])).all).toContain('1 of 3 trials passed, and 3 must')
   expect(project.runs()[0].result).toMatchObject({ cases: { failed: 2 }, problems: [] })
   expect(project.read('__snapshots__/a.eval.test.ts.snap')).toContain('step_1')
 })

@@ -226,10 +226,11 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
   test('links and the history keep their run and baseline when a newer run finishes', async () => {
     await serve('')
     await page.getByRole('link', { name: 'float' }).click()
-    expect(inHash()).toEqual({ run: 'after', baseline: 'before', case: 'float' })
+    const place = { case: 'float', reason: 'It sent a float.' }
+    expect(inHash()).toEqual({ run: 'after', baseline: 'before', ...place })
     const newer = storeRun(runsDir, [{ case_id: 'float' }], { run_id: 'newer' })
     onTestFinished(() => rmSync(newer.dir, { recursive: true }))
-    await settled(inHash).toEqual({ run: 'newer', baseline: 'after', case: 'float' })
+    await settled(inHash).toEqual({ run: 'newer', baseline: 'after', ...place })
     await page.goBack()
     await page.getByRole('list', { name: 'Failures' }).getByText('It sent a float.').waitFor()
     await page.goBack()

@@ -33,7 +33,7 @@ function overview(run: RunReader, baseline: RunReader | undefined): CliOutput {
   const reasons = reasonsOf(run, baseline)
   return {
     json: { run_id: run.id, dir: run.dir, status: run.status, config: run.config, result: run.result, cases, reasons },
-    text: [table(['verdict', 'case', 'reason'], rows), reasonsText(reasons), summary].filter(Boolean).join('\n\n'),
+    text: [table(['verdict', 'case', 'reason'], rows), reasonsText(run, reasons), summary].filter(Boolean).join('\n\n'),
   }
 }
 
