@@ -1,8 +1,8 @@
 // Harbor's Agent Trajectory Interchange Format. A step holds one reply together with the results of its calls.
 import { dirname, resolve } from 'node:path'
-import { isReallyInside } from '../../paths/paths.js'
 import { UserError } from '../../errors/user-error.js'
 import { rawMembers, rawSlice } from '../../json/raw.js'
+import { isReallyInside } from '../../paths/paths.js'
 import type { Block, Reported, RunRecord } from '../../record/schema.js'
 import { oneLine } from '../../text/format.js'
 import { asFields, asList, type Fields } from '../../wire/fields.js'
