@@ -1,16 +1,22 @@
 // A framework's pauses for a person's decision, and the tool calls that they are about.
 import type { Attempt } from '../attempt/attempt.js'
-import { currentScope } from '../attempt/scope.js'
+import { agentScope, currentScope } from '../attempt/scope.js'
 import { canonicalJson } from '../json/hash.js'
 import type { Approval } from '../record/schema.js'
 import { toStorable } from '../record/storable.js'
+import { remoteWork } from './site.js'
 
 /** What a person is asked about. A call without an id is found by its name and arguments. */
 export interface ApprovalSubject {
   callId: string | null
   name: string | null
   request: unknown
+  /** It is about the call whose handler is running, if one is and it names no other. */
+  isOfHandler?: boolean
 }
+
+/** A question or its answer. With `isFirstOnly`, a call that has been put to a person already is passed over. */
+export type ApprovalEvent = ApprovalSubject & Pick<Approval, 'status'> & { response?: unknown; isFirstOnly?: boolean }
 
 function callFor(attempt: Attempt, { callId, name, request }: ApprovalSubject, taken: ReadonlySet<number>): number {
   // A framework may ask while the reply that holds the call is still streaming.
@@ -37,14 +43,16 @@ function openRequest({ draft }: Attempt, about: Pick<Approval, 'name' | 'call_id
 }
 
 /** Notes that a person was asked about each of these, or how they answered. */
-export function noteApprovals(
-  events: readonly (ApprovalSubject & Pick<Approval, 'status'> & { response?: unknown })[],
-): void {
+export function noteApprovals(events: readonly ApprovalEvent[]): void {
+  remoteWork()?.tell('approvals', toStorable(events))
   const scope = currentScope()
   if (!scope) return
   const { attempt } = scope
   const taken = new Set<number>()
-  for (const { status, response = null, ...subject } of events) {
+  for (const { status, response = null, isFirstOnly, ...given } of events) {
+    const run = given.isOfHandler && scope.handler ? attempt.draft.handler_runs[scope.handler.index] : undefined
+    const subject = run ? { ...given, callId: given.callId ?? run.call_id, name: run.name } : given
+    if (isFirstOnly && wasAsked(subject.callId)) continue
     const at = callFor(attempt, subject, taken)
     taken.add(at)
     const call = attempt.draft.tool_calls[at]
@@ -68,6 +76,13 @@ export function noteApprovals(
 }
 
 /** Whether the latest call with this id has been put to a person already. */
-export function wasAsked(callId: string | null): boolean {
+function wasAsked(callId: string | null): boolean {
   return currentScope()?.attempt.draft.tool_calls.findLast((call) => call.call_id === callId)?.approval !== undefined
+}
+
+/** Notes that the running handler is about to throw only to wait for a person. */
+export function notePause(): void {
+  remoteWork()?.tell('pause')
+  const scope = agentScope()
+  if (scope?.handler) scope.attempt.update('handler_runs', scope.handler.index, { paused: true })
 }

@@ -14,8 +14,17 @@ export interface SentRequest {
   body: string
 }
 
-/** A call of one of the bridge's methods that gives nothing back. */
-export type Mark = [name: Exclude<keyof Bridge, 'root' | 'tool' | 'toolWrapped' | 'thread'>, ...args: unknown[]]
+/** Something to note in the record: a call of one of the bridge's methods, or what a framework's hook saw. */
+export type Mark = [
+  name:
+    | Exclude<keyof Bridge, 'root' | 'tool' | 'toolWrapped' | 'thread'>
+    | 'approvals'
+    | 'pause'
+    | 'refusal'
+    | 'handoff'
+    | 'handoffsObserved',
+  ...args: unknown[],
+]
 
 /** A thread's label, or a tool call. One that `hasRun` did not wait for an answer. */
 export type SentWork =

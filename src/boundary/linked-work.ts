@@ -6,13 +6,24 @@ import { UserError } from '../errors/user-error.js'
 import { bridge } from '../marks/bridge.js'
 import { fromStorable, toRestorable } from '../record/storable.js'
 import { oneLine } from '../text/format.js'
+import { noteApprovals, notePause } from './approvals.js'
 import { runHandler } from './handlers.js'
+import { noteHandoff, observeHandoffs } from './handoffs.js'
 import type { FromWorker, Mark, SentOutcome, ToWorker } from './link-messages.js'
+import { noteRefusal } from './sent-results.js'
 
 /** What the tokens of a worker stand for. */
 export interface TokenBook {
   contextOf(token: string): Context
   addUser(token: string, scope: Scope): void
+}
+
+const FROM_HOOKS = {
+  approvals: noteApprovals,
+  pause: notePause,
+  refusal: noteRefusal,
+  handoff: noteHandoff,
+  handoffsObserved: observeHandoffs,
 }
 
 type Opening = Extract<ToWorker, { enter: unknown }>
@@ -50,7 +61,7 @@ export class LinkedWork {
     const given = name === 'modelCall' ? args.map(fromStorable) : args
     const context = this.#tokens.contextOf(token)
     try {
-      inScope(context, () => Reflect.apply(bridge()?.[name] ?? (() => {}), undefined, given))
+      inScope(context, () => Reflect.apply({ ...bridge(), ...FROM_HOOKS }[name] ?? (() => {}), undefined, given))
     } catch (error) {
       for (const { attempt } of [context ?? []].flat()) attempt.addFault(error as Error)
     }

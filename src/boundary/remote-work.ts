@@ -73,12 +73,15 @@ export class RemoteWork {
     return standIn(answered, { returns: start.returns })
   }
 
+  /** Has the worker note something for the case that the running code works for. */
+  tell(...mark: Mark): void {
+    const owner = this.#owner()
+    owner?.link.send({ token: owner.token, mark })
+  }
+
   /** Lets `vitest-runrecord/agent` reach the worker. */
   openBridge(): void {
-    const mark = (...said: Mark): void => {
-      const owner = this.#owner()
-      owner?.link.send({ token: owner.token, mark: said })
-    }
+    const mark = this.tell.bind(this)
     const prompt = (kind: 'files' | 'named', key: string, text: string): string => {
       mark(kind === 'files' ? 'promptFile' : 'promptText', key, text)
       const texts = this.#briefings()[0]?.prompts[kind] ?? {}

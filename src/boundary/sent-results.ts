@@ -8,6 +8,7 @@ import type { ToolCall } from '../record/schema.js'
 import { asText } from '../text/format.js'
 import type { Protocol, SentResult } from '../wire/protocol.js'
 import { isRefusal } from '../wire/refusals.js'
+import { remoteWork } from './site.js'
 
 interface Waiting {
   at: number
@@ -29,6 +30,7 @@ const couldBe = ({ call }: Waiting, result: SentResult): boolean =>
 
 /** Notes that the user did not approve a call. The model is then sent an ordinary result, in any words. */
 export function noteRefusal(callId: string | null): void {
+  remoteWork()?.tell('refusal', callId)
   const attempt = agentScope()?.attempt
   const at = attempt?.draft.tool_calls.findLastIndex((call) => callId !== null && call.call_id === callId) ?? -1
   // Later requests hold the refusal again, when the id may stand for a newer call that has been answered.

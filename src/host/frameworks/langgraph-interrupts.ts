@@ -1,6 +1,5 @@
 // `interrupt(value)` throws to pause its graph. When the graph resumes, the same call returns the person's answer.
-import { agentScope } from '../../attempt/scope.js'
-import { type ApprovalSubject, noteApprovals } from '../../boundary/approvals.js'
+import { type ApprovalSubject, noteApprovals, notePause } from '../../boundary/approvals.js'
 import { isObject } from '../../json/raw.js'
 import type { Approval } from '../../record/schema.js'
 import { type Foreign, intercept } from '../../transports/intercept.js'
@@ -20,10 +19,8 @@ function statusOf(answer: unknown): Approval['status'] {
 function subjectsOf(value: unknown): ApprovalSubject[] {
   if (isObject(value) && Array.isArray(value.actionRequests))
     return value.actionRequests.map((one) => ({ callId: null, name: textAt(one, 'name'), request: one?.args }))
-  const { attempt, handler } = agentScope() ?? {}
-  const enclosing = handler ? attempt?.draft.handler_runs[handler.index] : undefined
   const named = textAt(value, 'tool_call_id') ?? textAt(value, 'toolCall', 'id') ?? textAt(value, 'tool_call', 'id')
-  return [{ callId: named ?? enclosing?.call_id ?? null, name: enclosing?.name ?? null, request: value ?? null }]
+  return [{ callId: named, name: null, request: value ?? null, isOfHandler: true }]
 }
 
 /** `interrupt`, with each pause and each answer recorded. */
@@ -36,8 +33,7 @@ export const interrupting = (original: Foreign): Foreign =>
     } catch (error) {
       if (textAt(error, 'name') !== 'GraphInterrupt') throw error
       noteApprovals(subjects.map((one) => ({ ...one, status: 'asked' })))
-      const scope = agentScope()
-      if (scope?.handler) scope.attempt.update('handler_runs', scope.handler.index, { paused: true })
+      notePause()
       throw error
     }
     const decisions = isObject(answer) && Array.isArray(answer.decisions) ? answer.decisions : undefined

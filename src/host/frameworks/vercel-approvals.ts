@@ -1,4 +1,4 @@
-import { type ApprovalSubject, noteApprovals, wasAsked } from '../../boundary/approvals.js'
+import { type ApprovalSubject, noteApprovals } from '../../boundary/approvals.js'
 import { isObject } from '../../json/raw.js'
 import { intercept } from '../../transports/intercept.js'
 import { type Hook, textAt } from './hook.js'
@@ -23,7 +23,7 @@ export const vercelApprovals: Hook['also'] = {
       const isNeeded = await call(args)
       const subject = subjectOf(args[0])
       // It checks again before it runs a call that was approved.
-      if (isNeeded && !wasAsked(subject.callId)) noteApprovals([{ ...subject, status: 'asked' }])
+      if (isNeeded) noteApprovals([{ ...subject, status: 'asked', isFirstOnly: true }])
       return isNeeded
     }),
   collectToolApprovals: (original) =>
