@@ -1,5 +1,5 @@
 // Writes the `eval` folder of a new format version's fixture, by running the built package on the project beside it:
-// node test/compatibility/make-fixture.mjs v2
+// node test/compatibility/make-fixture.mjs v3
 import { once } from 'node:events'
 import {
   cpSync,
@@ -12,6 +12,7 @@ import {
   symlinkSync,
   writeFileSync,
 } from 'node:fs'
+import { createServer } from 'node:http'
 import { hostname, tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { execa } from 'execa'
@@ -33,25 +34,33 @@ symlinkSync(realpathSync(join(repo, 'node_modules')), join(outer, 'node_modules'
 for (const part of ['package.json', 'dist'])
   cpSync(join(repo, part), join(cwd, 'node_modules/vitest-runrecord', part), { recursive: true })
 
-const provider = await scriptedProvider(({ input, turn, system }) => {
+const provider = await scriptedProvider(({ input, turn, system, lastUser, toolResults }) => {
+  if (input.startsWith('Greet')) return system.includes('English') ? 'Hello' : 'Bonjour'
+  if (lastUser === 'Thanks') return 'You are welcome.'
+  if (input === 'Use every tool' && toolResults.length === 0)
+    return { toolCalls: ['read_policy', 'delete_order', 'send_mail'].map((name) => ({ name, arguments: {} })) }
   if (input === 'Say a lot') return 'word '.repeat(3300)
   if (turn === 0) return { toolCalls: [{ name: 'issue_refund', arguments: '{"cents": "42"}' }] }
   return system.includes('Apologise') ? 'Sorry. Refunded.' : 'Refunded.'
 })
+const odd = createServer((_, reply) => reply.end('Not a reply that can be decoded.')).listen(0, '127.0.0.1')
+await once(odd, 'listening')
+const urls = { MODEL_URL: provider.url, ODD_URL: `http://127.0.0.1:${odd.address().port}` }
 const node = (args, env, reject = true) =>
   execa(process.execPath, args, {
     cwd,
     reject,
     extendEnv: false,
-    env: { PATH: process.env.PATH, MODEL_URL: provider.url, ...env },
+    env: { PATH: process.env.PATH, ...urls, ...env },
   })
 const evals = (id, env, ...args) =>
   node(
     [join(repo, 'node_modules/vitest/vitest.mjs'), 'run', '--project=evals', ...args],
     { RUNRECORD_RUN_ID: id, ...env },
-    !env.CRASH,
+    !env.CRASH && !env.FAILS,
   )
-const cli = (line, ...args) => node(['node_modules/vitest-runrecord/dist/cli.js', ...line.split(' '), ...args])
+const CLI = 'node_modules/vitest-runrecord/dist/cli.js'
+const cli = (line, ...args) => node([CLI, ...line.split(' '), ...args])
 
 await evals('shard', { SUITE: 'long' }, '--shard=1/1')
 await cli('prune --compress-after 0')
@@ -64,7 +73,15 @@ await cli('noise golden --judge polite.mjs')
 await cli('rescore --frozen-set golden --from polite.mjs --to noted.mjs --rationale', 'The note is what counts.')
 await cli('optimize --prompt support.md --proposer proposer.mjs --iterations 1')
 await cli('run --agent echo.mjs --run-id inputs --name echo --goal', 'Say it back')
+await evals('talked', { SUITE: 'talk', FAILS: '1' }, '-u')
+await evals('english', { SUITE: 'drift' })
+writeFileSync(join(cwd, 'greet.md'), 'Speak French.\n')
+await evals('french', { SUITE: 'drift', FAILS: '1' })
+await node([CLI, 'why', 'english', 'french'], { SUITE: 'drift' })
+await cli('accept french --reason', 'We have moved.')
+await cli('promote chat.json --to eval/promoted.yaml')
 await provider.close()
+odd.close()
 
 const view = cli('view --port 0 --reviewer model-labelled')
 const [url] = /http:\S+/.exec(await once(view.stdout, 'data'))
@@ -76,7 +93,7 @@ view.kill()
 await view.catch(() => {})
 
 // The test puts its own folder in the place of `/project`.
-const LEFT_OUT = ['**/.gitignore', '**/report.html', '**/.cache/prices', '**/.vite']
+const LEFT_OUT = ['**/.gitignore', '**/report*.html', '**/.cache/{prices,totals,trend}', '**/.vite']
 for (const file of fastGlob.sync('eval/**', { cwd, dot: true, ignore: LEFT_OUT })) {
   const text = readFileSync(join(cwd, file), 'latin1')
   mkdirSync(dirname(join(fixture, file)), { recursive: true })

@@ -1,5 +1,6 @@
 // What a release stored must open in every later one. These files are never regenerated: a new format version gets
 // a new folder beside them, from make-fixture.mjs.
+
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import fastGlob from 'fast-glob'
@@ -8,15 +9,20 @@ import { compare } from '../../reporters/html/compared.js'
 import { reopenSearch } from '../../src/optimize/state.js'
 import { mergeShards } from '../../src/plugin/merge.js'
 import { FORMAT_VERSION } from '../../src/record/blank.js'
+import { readAcceptance } from '../../src/store/acceptance.js'
+import { readCommitted } from '../../src/store/committed.js'
+import { reasonsOf } from '../../src/store/counts.js'
 import { findRuns } from '../../src/store/find-runs.js'
 import { openFrozenSet } from '../../src/store/frozen.js'
 import { readNoiseFloors } from '../../src/store/noise.js'
 import { RunReader } from '../../src/store/open-run.js'
+import { withPromotions } from '../../src/store/promotions.js'
 import { readPromptText } from '../../src/store/prompt-texts.js'
 import { readRationales } from '../../src/store/rationales.js'
 import { cachedRecordings } from '../../src/store/replay-cache.js'
 import { frame, readFrames, readReplies } from '../../src/store/replies.js'
 import { readReview } from '../../src/store/review.js'
+import { readBatches, readWhy } from '../../src/store/why.js'
 import { configSchema, itemSchema, openRun, recordSchema, resultSchema } from '../../src/store.js'
 import { scratchRuns } from '../analysis/suite.js'
 import { makeProject } from '../support/project.js'
@@ -137,6 +143,60 @@ describe.for(versions)('%s', (version) => {
   })
 })
 
+describe.for(versions.slice(1))('%s, in what version 1 lacks', (version) => {
+  const runs = join(fixtures, version, 'eval/runs')
+  const POLICY = 'A damaged item is refunded in full.\n'.repeat(500)
+  const ANSWERED = [
+    { name: 'read_policy', result_raw: { text: POLICY } },
+    { name: 'delete_order', answered_by: 'denial' },
+    { name: 'send_mail', answered_by: 'mock' },
+  ]
+
+  test('a conversation, its state, failures and gaps open whole', async () => {
+    const { records } = await read(join(runs, 'talk/talked'))
+    expect(records).toMatchObject([
+      {
+        conversations: [{ user: 'script', turn_count: 2 }],
+        turns: [{ tool_calls: [0, 1, 2] }, { output: 'You are welcome.' }],
+        tool_calls: ANSWERED,
+        test_calls: [{ system: 'Play the customer.' }],
+        state_reads: [{ name: 'orders' }],
+      },
+      {
+        error: { diff: expect.stringContaining('"open"'), others: [{}] },
+        assertions: [{ about: 'send_mail was never called' }],
+      },
+      { auxiliary_calls: [{}], gaps: [{ kind: 'undecoded' }] },
+    ])
+    expect(JSON.stringify(records[0].llm_calls[2].request_messages).length).toBeGreaterThan(POLICY.length)
+    expect(reasonsOf(new RunReader(join(runs, 'talk/talked')))[0].reason).toMatch(/in status$/)
+  })
+
+  test('the recordings in git answer, with no provider and no handler', async () => {
+    const project = projectOf(version)
+    rmSync(project.path('eval/runs'), { recursive: true })
+    const { all } = await project.evals(['-t', 'conversation'], { SUITE: 'talk', RUNRECORD_MODE: 'replay' })
+    const record = project.records()['talk/conversation']
+    expect(record, all).toMatchObject({ status: 'passed', tool_calls: ANSWERED })
+    expect(record.tool_calls[0].answered_by).toBe('recording')
+  })
+
+  test('a later promotion gives a value the stand-in that it had', async () => {
+    const project = projectOf(version)
+    project.write({ 'again.json': project.read('chat.json').replace('Where is my order?', 'Ask bo@example.com.') })
+    const { all } = await project.cli(['promote', 'again.json', '--to', 'eval/promoted.yaml'])
+    expect(project.read('eval/promoted.yaml'), all).toContain('Ask __EMAIL_2__. I am __EMAIL_1__')
+  })
+
+  test('a result of why, its experiment and an acceptance are read', () => {
+    const dir = join(runs, 'drift/french')
+    expect(readWhy(dir).causes).toMatchObject([{ location: 'greet.md:1', added: 'Speak French.' }])
+    const [experiment] = readdirSync(join(dir, 'experiments'))
+    expect(readBatches(join(dir, 'experiments', experiment))[0].tries).toHaveLength(3)
+    expect(readAcceptance(new RunReader(dir))).toMatchObject({ reason: 'We have moved.' })
+  })
+})
+
 describe('a newer version is refused', () => {
   const open = (name) => (runs) => read(join(runs, name))
   const frozen = (runs) => openFrozenSet('golden', runs)
@@ -144,7 +204,10 @@ describe('a newer version is refused', () => {
     'runs/whole/config.json': open('whole'),
     'runs/whole/run_result.json': open('whole'),
     'runs/whole/cases/shop/refund/record.json': open('whole'),
-    'runs/killed/cases/shop/refund/journal.jsonl': open('killed'),
+    'runs/killed/journals/*.jsonl': open('killed'),
+    'runs/drift/french/why.json': (runs) => readWhy(join(runs, 'drift/french')),
+    'runs/drift/french/accepted.json': (runs) => readAcceptance(new RunReader(join(runs, 'drift/french'))),
+    'recordings/talk/conversation.json': (runs) => readCommitted(join(runs, '../recordings/talk/conversation.json')),
     'runs/whole/review.yaml': (runs) => readReview(join(runs, 'whole')),
     'runs/whole/pairwise/whole.json': (runs) => {
       const run = new RunReader(join(runs, 'whole'))
@@ -152,6 +215,7 @@ describe('a newer version is refused', () => {
     },
     'runs/.cache/replay/*.raw': (runs) => [...cachedRecordings(join(runs, '.cache/replay'), ATTEMPT)],
     'runs/.optimize/*/state.json': (runs) => reopenSearch(runs, 'latest'),
+    'runs/.promotions/*.json': (runs) => withPromotions(runs, join(runs, '../promoted.yaml'), () => {}),
     'frozen/golden/set.json': frozen,
     'frozen/golden/items.jsonl': frozen,
     'noise.jsonl': readNoiseFloors,
@@ -167,7 +231,7 @@ describe('a newer version is refused', () => {
 
   test.for(Object.keys(READERS))('%s', async (file) => {
     const runs = scratchRuns()
-    cpSync(join(fixtures, 'v1/eval'), dirname(runs), { recursive: true })
+    cpSync(join(fixtures, `v${FORMAT_VERSION}/eval`), dirname(runs), { recursive: true })
     const [path] = fastGlob.sync(file, { cwd: dirname(runs), absolute: true })
     writeFileSync(path, raised(path))
     await expect(async () => READERS[file](runs)).rejects.toThrow(
