@@ -20,7 +20,7 @@ const MOST_RUNS = 100
 const REQUEST_PARTS = ['endpoint', 'model', 'system', 'tools', 'messages']
 
 /** What tells one tool call from another. */
-export type ToolCallKey = Pick<ToolRecording, 'name' | 'arguments' | 'more_arguments'>
+export type ToolCallKey = Pick<ToolRecording, 'name' | 'arguments' | 'more_arguments' | 'by_test'>
 
 const withoutUndefined = (_: string, value: unknown): unknown =>
   isObject(value) && value.$type === 'undefined' ? undefined : value
@@ -46,6 +46,7 @@ export function argumentsText(call: ToolCallKey, ignore: readonly (string | RegE
 let listed: { key: string; dirs: string[] } | undefined
 
 function runDirsOf({ plan }: Attempt): string[] {
+  if (plan.answers.storedRun !== null) return [plan.answers.storedRun]
   const { runs, suiteFolder } = plan.answers.recordings
   const key = `${plan.runDir}\n${suiteFolder}`
   if (suiteFolder !== null && listed?.key !== key) listed = { key, dirs: runDirsIn(suiteFolder) }
@@ -80,12 +81,13 @@ export class ToolPool {
   next(call: ToolCallKey, sent: unknown = call.arguments): { found: ToolRecording | undefined; nth: number } {
     const text = this.textOf(call)
     const sentText = this.textOf({ name: call.name, arguments: sent })
-    const nth = this.#made.get(call.name + text) ?? 0
-    this.#made.set(call.name + text, nth + 1)
+    const key = `${call.by_test} ${call.name}${text}`
+    const nth = this.#made.get(key) ?? 0
+    this.#made.set(key, nth + 1)
     let found: ToolRecording | undefined
     for (let at = 0; (!found || found.unusable) && (at < this.#opened.length || this.#openNext()); at++) {
       const same = this.#opened[at]?.filter((entry) => {
-        if (entry.recording.name !== call.name) return false
+        if (entry.recording.name !== call.name || entry.recording.by_test !== call.by_test) return false
         entry.text ??= this.textOf(entry.recording)
         return entry.text === (entry.recording.as_sent ? sentText : text)
       })

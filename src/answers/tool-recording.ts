@@ -27,7 +27,7 @@ function distance(a: unknown, b: unknown): number {
 function whyMissed({ attempt, call }: ToolQuestion, nth: number): string {
   const pool = attempt.part(ToolPool)
   const text = pool.textOf(call)
-  const named = pool.seen().filter(({ name }) => name === call.name)
+  const named = pool.seen().filter(({ name, by_test }) => name === call.name && by_test === call.by_test)
   const [nearest] = named
     .filter(({ unusable }) => !unusable)
     .map((recording) => ({ recording, text: pool.textOf(recording) }))

@@ -1,6 +1,6 @@
 // The sources of a tool's answer, in the order in which they are asked.
 import type { ToolSource } from '../attempt/answer.js'
-import type { Attempt } from '../attempt/attempt.js'
+import type { Scope } from '../attempt/scope.js'
 import type { ToolSourceSpec } from '../plan/answer-plan.js'
 import { settingOf } from '../plan/tool-policies.js'
 import { cannedSource, mockSource } from './tool-mocks.js'
@@ -12,7 +12,8 @@ function sourceOf(spec: ToolSourceSpec): ToolSource {
 }
 
 /** The test's own answers, and then those of the tool's policy. */
-export function toolSourcesOf({ plan }: Attempt, tool: string): ToolSource[] {
+export function toolSourcesOf({ attempt: { plan }, actor }: Scope, tool: string): ToolSource[] {
   const { policies, sources } = plan.answers.tools
-  return [mockSource, cannedSource, ...sources[settingOf(policies, tool)?.policy ?? 'live'].map(sourceOf)]
+  const byPolicy = sources[actor.kind === 'agent' ? 'agent' : 'test']
+  return [mockSource, cannedSource, ...byPolicy[settingOf(policies, tool)?.policy ?? 'live'].map(sourceOf)]
 }

@@ -31,7 +31,7 @@ export type AnswerSource<Question = ModelQuestion, Stored = RecordedReply> = (
 export interface ToolQuestion {
   attempt: Attempt
   /** Its name and arguments, as they are stored. */
-  call: Pick<ToolRecording, 'name' | 'arguments' | 'more_arguments'>
+  call: Pick<ToolRecording, 'name' | 'arguments' | 'more_arguments' | 'by_test'>
   callId: string | null
   /** The arguments themselves. */
   given: readonly unknown[]

@@ -2,10 +2,12 @@
 import { toolSourcesOf } from '../answers/tool-sources.js'
 import type { ToolAnswer, ToolQuestion, ToolSource } from '../attempt/answer.js'
 import type { Attempt } from '../attempt/attempt.js'
-import { agentScope, currentContext, currentScope, inScope, type Scope } from '../attempt/scope.js'
+import { currentContext, currentScope, inScope, type Scope } from '../attempt/scope.js'
 import { UserError } from '../errors/user-error.js'
 import { rounded } from '../host/node/clock.js'
 import { plainName } from '../plan/tool-policies.js'
+import type { Draft } from '../record/draft.js'
+import type { ToolCall } from '../record/schema.js'
 import { messageOf, toStorable, toStorableArguments } from '../record/storable.js'
 import { toolReply } from '../store/tool-recordings.js'
 import { oneLine } from '../text/format.js'
@@ -29,6 +31,15 @@ export interface HandlerStart extends AnswerForm {
   errorOf?: (result: unknown) => string | null
   /** When it began on the record's timeline, if that is not now. */
   began?: number
+  /** Told where its answer comes from. */
+  onAnswer?: (by: NonNullable<ToolCall['answered_by']>) => void
+}
+
+/** The place of a call of the test's own, which is answered like the agent's and is not in the record. */
+const UNLISTED = -1
+
+function noteRun(attempt: Attempt, index: number, fields: Partial<Draft['handler_runs'][number]>): void {
+  if (index !== UNLISTED) attempt.update('handler_runs', index, fields)
 }
 
 /** Whether `start` is the enclosing handler's own call, passing through one more wrapper. */
@@ -46,17 +57,17 @@ function isSameCall({ attempt, handler: outer }: Scope, start: HandlerStart): bo
 const errorIn = (ending: CallOutcome, start: HandlerStart): string | null =>
   'error' in ending ? messageOf(ending.error) : (start.errorOf?.(ending.result) ?? null)
 
-/** Only the agent of a running case has recordings and mocks. For anyone else, a tool that is controlled is refused. */
+/** Only a running case's agent and test have recordings and mocks. For anyone else, a tool that is controlled is refused. */
 function refusalOutsideCase({ name: tool, callId }: HandlerStart): UserError | undefined {
   const scope = currentScope()
   const controlling = controlsFor(currentContext()).filter((controls) => controlOf(controls, tool))
   if (!controlling[0]) return undefined
   let where = 'outside any test, or in work that several tests share'
-  if (scope)
-    where = scope.attempt.closed || scope.attempt.stopped ? 'after its test had ended' : `by the ${scope.actor.kind}`
+  if (scope?.attempt.closed || scope?.attempt.stopped) where = 'after its test had ended'
+  else if (scope) where = scope.actor.kind === 'judge' ? 'by the judge' : 'in run.state, which must read the real world'
   const error = new UserError(
     `The tool "${oneLine(tool)}" ${controlOf(controlling[0], tool)?.words}, and was called ${where}, so it did not run. ` +
-      "Only the agent of one running test can be answered in its place. Elsewhere, call the tool's plain function.",
+      "Nothing can answer in its place there. Call the tool's plain function.",
   )
   const owners = [currentContext() ?? []].flat()
   for (const { attempt } of controlling) {
@@ -92,7 +103,7 @@ class Crossing {
     this.#handler = fn
     this.#question = {
       attempt: scope.attempt,
-      call: { name, arguments: stored, ...more },
+      call: { name, arguments: stored, ...more, ...(handler.index === UNLISTED && { by_test: true }) },
       callId,
       given: [start.arguments, ...moreArguments],
       inMock: scope.handler?.isMock === true && plainName(scope.handler.name) === plainName(name),
@@ -108,8 +119,9 @@ class Crossing {
     const [scope, start] = [this.#scope, this.#start]
     const { attempt, handler } = scope
     const answered_by = answer.from === 'live' ? 'handler' : answer.from === 'refusal' ? 'denial' : answer.from
+    start.onAnswer?.(answered_by)
     if ((attempt.draft.handler_runs[handler.index]?.answered_by ?? 'handler') !== answered_by)
-      attempt.update('handler_runs', handler.index, { answered_by })
+      noteRun(attempt, handler.index, { answered_by })
     switch (answer.from) {
       case 'live': {
         const recorder = new ToolRecorder(this.#question, handler.index)
@@ -118,8 +130,7 @@ class Crossing {
       case 'recording':
         // A run passes on what it used, so that older runs can go.
         attempt.keepReply(toolReply(answer.recording, handler.index))
-        if (answer.recording.inner_error)
-          attempt.update('handler_runs', handler.index, { error: answer.recording.inner_error })
+        if (answer.recording.inner_error) noteRun(attempt, handler.index, { error: answer.recording.inner_error })
         return replayed(answer.recording, start)
       case 'mock': {
         const inMock = { ...scope, handler: { ...handler, isMock: true } }
@@ -136,7 +147,7 @@ class Crossing {
       }
       case 'denial':
         return denial(`The tool "${start.name}" is not allowed here, and did not run.`, start, (error) =>
-          attempt.update('handler_runs', handler.index, { error }),
+          noteRun(attempt, handler.index, { error }),
         )
       case 'refusal': {
         const error = new UserError(answer.reason)
@@ -167,7 +178,7 @@ function addRun({ attempt, thread }: Scope, start: HandlerStart, stored: unknown
 
 function endRun(attempt: Attempt, index: number, start: HandlerStart, ending: CallOutcome): void {
   const run = attempt.draft.handler_runs[index]
-  attempt.update('handler_runs', index, {
+  noteRun(attempt, index, {
     result: 'result' in ending ? toStorable(ending.result) : null,
     error: errorIn(ending, start) ?? run?.error ?? null,
     duration_ms: rounded(attempt.now() - (run?.started_at_ms ?? 0)),
@@ -178,7 +189,8 @@ function endRun(attempt: Attempt, index: number, start: HandlerStart, ending: Ca
 export function runHandler<Result>(start: HandlerStart, fn: () => Result): Result {
   const remote = remoteWork()
   if (remote) return remote.runHandler(start, fn) as Result
-  const scope = agentScope()
+  const current = currentScope()
+  const scope = current?.actor.getsStandIns && !current.attempt.closed ? current : undefined
   const refusal = !scope || scope.attempt.stopped ? refusalOutsideCase(start) : undefined
   if (refusal) return failure(refusal, start) as Result
   if (!scope) return fn()
@@ -186,23 +198,23 @@ export function runHandler<Result>(start: HandlerStart, fn: () => Result): Resul
   const byFramework = start.by !== 'tool'
   const stored = toStorableArguments(start.arguments)
   const cross = (handler: NonNullable<Scope['handler']>): Result =>
-    new Crossing(scope, handler, start, fn, stored).answer(toolSourcesOf(attempt, start.name)) as Result
+    new Crossing(scope, handler, start, fn, stored).answer(toolSourcesOf(scope, start.name)) as Result
 
   if (outer && isSameCall(scope, start)) {
     // The wrapper nearest to the handler has the last word. A framework that only forwards to a server saw no handler.
-    if (start.by !== 'client') attempt.update('handler_runs', outer.index, { arguments: stored, observed: true })
-    else if (outer.byFramework) attempt.update('handler_runs', outer.index, { observed: false })
+    if (start.by !== 'client') noteRun(attempt, outer.index, { arguments: stored, observed: true })
+    else if (outer.byFramework) noteRun(attempt, outer.index, { observed: false })
     // A name's sources are asked once a call. Under another name, it may have another policy.
     const inner = { ...outer, name: start.name, byFramework, isMock: false }
     const wasAsked = !outer.isMock && plainName(outer.name) === plainName(start.name)
     // The outer wrapper may turn a failure into an ordinary result.
     return whenDone(
       () => (wasAsked ? inScope({ ...scope, handler: inner }, fn) : cross(inner)),
-      (ending) => attempt.update('handler_runs', outer.index, { error: errorIn(ending, start) }),
+      (ending) => noteRun(attempt, outer.index, { error: errorIn(ending, start) }),
     )
   }
 
-  const index = addRun(scope, start, stored)
+  const index = scope.actor.kind === 'agent' ? addRun(scope, start, stored) : UNLISTED
   return whenDone(
     () => cross({ name: start.name, index, byFramework, llmCalls: attempt.draft.llm_calls.length }),
     (ending) => endRun(attempt, index, start, ending),

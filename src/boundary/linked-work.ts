@@ -4,6 +4,7 @@ import { playBack, recordError } from '../answers/tool-values.js'
 import { type Context, currentContext, currentScope, inScope, type Scope } from '../attempt/scope.js'
 import { UserError } from '../errors/user-error.js'
 import { bridge } from '../marks/bridge.js'
+import type { ToolCall } from '../record/schema.js'
 import { fromStorable, toRestorable } from '../record/storable.js'
 import { oneLine } from '../text/format.js'
 import { noteApprovals, notePause } from './approvals.js'
@@ -94,8 +95,7 @@ export class LinkedWork {
   async #runTool(opening: Opening, { tool, hasRun }: Extract<Opening['enter'], { tool: unknown }>): Promise<void> {
     const { id } = opening
     const scope = currentScope()
-    const runs = scope?.attempt.draft.handler_runs ?? []
-    const before = runs.length
+    let by: NonNullable<ToolCall['answered_by']> = 'denial'
     let isLive = false
     let problem: string | null = null
     const handler = async (): Promise<unknown> => {
@@ -106,9 +106,10 @@ export class LinkedWork {
       return playBack({ name: tool.name, arguments: null, sync: true, ...closing.left })
     }
     const given = { arguments: fromStorable(tool.arguments), moreArguments: tool.moreArguments?.map(fromStorable) }
-    const ended = outcomeOf(() => runHandler({ ...tool, ...given, errorOf: () => problem }, handler))
-    // A call that passes through a second wrapper has no entry of its own.
-    const at = runs.length > before ? before : scope?.handler?.index
+    const onAnswer = (source: typeof by): void => {
+      by = source
+    }
+    const ended = outcomeOf(() => runHandler({ ...tool, ...given, onAnswer, errorOf: () => problem }, handler))
     if (hasRun && !isLive) {
       scope?.attempt.addFault(
         new UserError(
@@ -117,6 +118,6 @@ export class LinkedWork {
       )
     }
     const outcome = await ended
-    if (!hasRun && !isLive) this.#send({ id, outcome, by: (at !== undefined && runs[at]?.answered_by) || 'denial' })
+    if (!hasRun && !isLive) this.#send({ id, outcome, by })
   }
 }

@@ -21,8 +21,8 @@ export interface ToolPlan {
   policies: ToolPolicies[]
   /** A row's `tool_results`, as stored. */
   results: Record<string, unknown>
-  /** What each policy means in this run. */
-  sources: Record<ToolPolicy, ToolSourceSpec[]>
+  /** What each policy means in this run, for the agent's calls and for the test's own. */
+  sources: Record<'agent' | 'test', Record<ToolPolicy, ToolSourceSpec[]>>
 }
 
 /** Where recordings are looked for, and how requests are compared with them. */
@@ -88,8 +88,16 @@ const OUTSIDE_CASE =
   'A model call was made outside a test, where nothing is recorded, so it cannot be replayed. Move it into a test.'
 
 function toolSources(isRescore: boolean, isUpdating: boolean): ToolPlan['sources'] {
-  if (isRescore) return { live: NO_TOOL, auto: NO_TOOL, replay: NO_TOOL, deny: NO_TOOL }
-  return { ...BY_MODE, ...(isUpdating && { replay: BY_MODE.auto }), deny: [{ kind: 'denial' }] }
+  const deny: ToolSourceSpec[] = [{ kind: 'denial' }]
+  const { auto, replay } = BY_MODE
+  if (isRescore) {
+    return {
+      agent: { live: NO_TOOL, auto: NO_TOOL, replay: NO_TOOL, deny: NO_TOOL },
+      test: { live: replay, auto: replay, replay, deny },
+    }
+  }
+  const both = { ...BY_MODE, ...(isUpdating && { replay: auto }), deny }
+  return { agent: both, test: both }
 }
 
 /**

@@ -63,8 +63,8 @@ function attemptOf(
   })
   // A live tool's result may differ each time. That matters only if a model was shown the new one.
   const isModelNew = record.llm_calls.some(({ replayed }) => !replayed)
-  const toolKey = ({ name, arguments: first, more_arguments, ...answer }: ToolRecording): string =>
-    name +
+  const toolKey = ({ name, arguments: first, more_arguments, by_test, ...answer }: ToolRecording): string =>
+    `${by_test} ${name}` +
     argumentsText({ name, arguments: first, more_arguments }, ignore, record.llm_calls[0]) +
     (isModelNew ? JSON.stringify(answer) : '')
   const tools = toolRecordingsIn(replies, folder).filter(({ as_sent, unusable }) => !as_sent && !unusable)

@@ -14,6 +14,8 @@ export interface ToolRecording {
   arguments: unknown
   /** The data among the further arguments of a `tool()`. */
   more_arguments?: unknown[]
+  /** The test made the call, as in `run.aside`. It never answers the agent, nor the other way round. */
+  by_test?: true
   /** It is from a transcript: its arguments are those that the model sent, and its result is what the model got. */
   as_sent?: true
   /** The handler gave its answer at once, and not as a promise. */

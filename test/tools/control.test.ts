@@ -48,6 +48,17 @@ test('retries', async ({ run, expect }) => {
   expect(pay).toHaveBeenCalledTimes(2)
   expect(pay).toHaveBeenCalledWith(expect.objectContaining({ cents: 1 }))
 })
+test('aside', async ({ run, expect }) => {
+  const { balance } = await run.aside(() => tools.pay({ cents: 0 }))
+  expect(await run.agent('pay 3, pay 0', agent)).toBe([3, 3].map((more) => balance + more).join(' '))
+  expect(run.record.tool_calls).toHaveLength(2)
+  await expect(run.aside(() => tools.wipe())).rejects.toThrow('not allowed')
+})
+test('converses', async ({ run, expect }) => {
+  const pay = run.mockTool('pay', async () => 'paid')
+  await run.converse((message) => agent(message), { user: ['pay 1', 'pay 2'] })
+  expect(pay).toHaveBeenCalledTimes(2)
+})
 test('values', async ({ expect }) => {
   expect([tools.add(1, 2), tools.add(1, 3)]).toEqual([3, 4])
   expect(await tools.rich()).toStrictEqual([new Date(5), 7n, new Map([[1, new Set('a')]]), Buffer.from('x'), new Float32Array([1.5]), undefined, 'a\\nb', { $lines: [1] }])
@@ -66,6 +77,7 @@ describe('denied', { tools: { pay: 'deny' } }, () => {
   test('leaves work behind', () => { late = new Promise((resolve) => (release = resolve)).then(() => tools.pay({ cents: 1 })) })
   test('times out', { timeout: 20 }, ({ signal }) => new Promise((resolve) => signal.addEventListener('abort', resolve)).then(() => tools.pay({ cents: 1 })))
   test('under a judge', { judges: [judge({ name: 'payer', grade: async () => !!(await tools.pay({ cents: 1 })) })] }, ({ run }) => run.agent('hi', agent))
+  test('in run.state', ({ run }) => run.state('paid', () => tools.pay({ cents: 1 })))
   test('through a mock', async ({ run, expect }) => {
     run.mockTool('pay', (args) => tools.pay(args))
     await expect(tools.pay({ cents: 1 })).rejects.toThrow('not allowed')
@@ -147,6 +159,7 @@ export const ask = (content) => fetch(process.env.MODEL + '/v1/chat/completions'
     expect(live.ran).toContain('pay')
     expect(replayed.records['a/pays twice'].status, replayed.all).toBe('passed')
     expect(replayed.records['a/values'].status, replayed.all).toBe('passed')
+    expect(replayed.records['a/aside'].status, replayed.all).toBe('passed')
     expect(replayed.ran).toEqual([])
     expect(replayed.modelCalls).toBeGreaterThan(5)
   })
@@ -165,7 +178,8 @@ export const ask = (content) => fetch(process.env.MODEL + '/v1/chat/completions'
 
   test('a re-score runs no handler', () => {
     expect(rescored.ran, rescored.all).toEqual([])
-    expect(rescored.records['a/wipes'].status, rescored.all).toBe('passed')
+    for (const name of ['wipes', 'aside', 'converses'])
+      expect(rescored.records[`a/${name}`].status, rescored.all).toBe('passed')
   })
 
   test('no call escapes its policy', () => {
@@ -184,6 +198,7 @@ export const ask = (content) => fetch(process.env.MODEL + '/v1/chat/completions'
     ])
       expect(edged.records[`edges/${name}`], name).toMatchObject({ error: null, status: 'passed' })
     expect(edged.records['edges/denied/under a judge'].error.message).toContain('by the judge')
+    expect(edged.records['edges/denied/in run.state'].error.message).toContain('in run.state')
   })
 
   test('a loop that goes round its wrapper gets a warning', () => {
@@ -220,7 +235,7 @@ test('recordings in git behave like snapshots', async () => {
   expect(first.exitCode, first.all).toBe(0)
   expect(first.ran).not.toContain('wipe')
   const recorded = files()
-  expect(Object.keys(recorded)).toHaveLength(5)
+  expect(Object.keys(recorded)).toHaveLength(7)
   expect(Object.values(recorded).join()).not.toContain(KEY.slice(10))
 
   rmSync(project.path('eval/runs'), { recursive: true })
