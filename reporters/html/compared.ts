@@ -7,6 +7,7 @@ import { damaged, parseStored } from '../../src/store/files.js'
 import { IN_RUN } from '../../src/store/layout.js'
 import type { RunReader } from '../../src/store/open-run.js'
 import { entriesOf } from '../../src/store/walk.js'
+import { readWhy, type WhyResult } from '../../src/store/why.js'
 import type { Compared, Pairwise } from './types.js'
 
 function readPairwise(path: string, place: string): Pairwise {
@@ -36,8 +37,18 @@ function newestPairwise(baseline: RunReader, run: RunReader, warnings: string[])
   return null
 }
 
-/** What `diff` finds between two runs, and the newest stored pairwise result for them. */
+function storedWhy(run: RunReader, warnings: string[]): WhyResult | null {
+  try {
+    return readWhy(run.dir) ?? null
+  } catch (error) {
+    if (!isUserError(error)) throw error
+    warnings.push(error.message.replaceAll(run.dir, run.id))
+    return null
+  }
+}
+
+/** What `diff` finds between two runs, and the newest stored results of `judge` and `why`. */
 export function compare(baseline: RunReader, run: RunReader): Compared {
   const diff = diffRuns(baseline, run)
-  return { diff, pairwise: newestPairwise(baseline, run, diff.warnings) }
+  return { diff, pairwise: newestPairwise(baseline, run, diff.warnings), why: storedWhy(run, diff.warnings) }
 }

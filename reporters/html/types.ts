@@ -8,6 +8,7 @@ import type { StoredRun } from '../../src/store/open-run.js'
 import type { PairwiseResult } from '../../src/store/pairwise.js'
 import type { RunConfig, RunResult } from '../../src/store/schema.js'
 import type { CaseVerdict } from '../../src/store/verdicts.js'
+import type { WhyResult } from '../../src/store/why.js'
 import type { Variant } from '../terminal/variants.js'
 
 /** What one grader made of one case. `reason` is the start of the evidence in `trial`, unless that passed. */
@@ -73,6 +74,8 @@ export type Pairwise = Pick<
 export interface Compared {
   diff: RunDiff
   pairwise: Pairwise | null
+  /** The run's newest result of `runrecord why`, which may be for another baseline. */
+  why: WhyResult | null
 }
 
 /** Which of two compared runs a record belongs to. */

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { itemsByCase } from '../../src/store/counts.js'
 import { writeFailure } from '../../src/store/files.js'
-import { caseFolder } from '../../src/store/folders.js'
-import { IN_RUN } from '../../src/store/layout.js'
+import { caseFolder, isSafeName } from '../../src/store/folders.js'
+import { comparisonReport, IN_RUN } from '../../src/store/layout.js'
 import type { RunReader } from '../../src/store/open-run.js'
 import { attemptFoldersOf } from '../../src/store/walk.js'
 import { framesOf } from './frames.js'
@@ -91,6 +91,15 @@ async function writeRecords(
   await flush()
   await file.drain()
   return plan.ids.length - embedded
+}
+
+/** Where a run keeps a new report against a baseline. A stored file is never replaced, so a second one gets a number. */
+export function comparisonPath(run: RunReader, baseline: RunReader): string {
+  const name = isSafeName(baseline.id) ? baseline.id : 'baseline'
+  for (let number = 1; ; number++) {
+    const path = join(run.dir, comparisonReport(name, number))
+    if (!existsSync(path)) return path
+  }
 }
 
 /** Writes a run's report as one file that needs no server, and gives its path. */

@@ -2,9 +2,10 @@
 import type { CallList } from '../../src/record/call-lists.js'
 import { isUnpriced, knownCost, sumKnown, usageOf } from '../../src/record/metrics.js'
 import type { Denial, LlmCall, RunRecord, Usage } from '../../src/record/schema.js'
-import type { Metrics } from '../../src/store/schema.js'
+import type { Metrics, RunResult } from '../../src/store/schema.js'
 
 type ModelUsage = Usage & { cost_usd: number | null }
+type UnpricedReason = NonNullable<RunResult['unpriced_reasons']>[number]
 
 const plus = (a: number | null | undefined, b: number | null | undefined): number | null =>
   sumKnown([a ?? null, b ?? null])
@@ -30,11 +31,11 @@ export class MetricsSum {
   #judgeCost: number | null = null
   #testCost: number | null = null
   #turns: number | null = null
-  #unpriced = 0
   #replayed = 0
   #usage = usageOf([])
   readonly #modelUsage = new Map<string, ModelUsage>()
   readonly #modelTurns = new Map<string, number>()
+  readonly #unpriced = new Map<string, UnpricedReason>()
   readonly #denials: Denial[] = []
 
   add(record: Pick<RunRecord, 'source' | CallList | 'reported' | 'wall_clock_ms' | 'permission_denials'>): this {
@@ -53,7 +54,7 @@ export class MetricsSum {
     this.#turns = plus(this.#turns, reported?.num_turns ?? (llm_calls.length || null))
     this.#usage = addUsage(this.#usage, stated?.token_usage ?? usageOf(live))
     const priced = typeof stated?.cost_usd === 'number' ? others : [...live, ...others]
-    this.#unpriced += priced.filter((call) => !call.replayed && isUnpriced(call)).length
+    for (const call of priced) this.#addIfUnpriced(call)
     this.#replayed += [...llm_calls, ...others].filter((call) => call.replayed).length
     for (const call of isRow ? [] : record.auxiliary_calls) this.#addAuxiliary(call)
     this.#denials.push(...own.permission_denials)
@@ -75,13 +76,25 @@ export class MetricsSum {
     const model = call.model ?? call.requested_model
     this.#cost = plus(this.#cost, spend([call]))
     this.#usage = addUsage(this.#usage, usageOf([call]))
-    this.#unpriced += Number(isUnpriced(call))
+    this.#addIfUnpriced(call)
     if (model !== null) this.#addModel(model, { ...usageOf([call]), cost_usd: call.cost_usd })
+  }
+
+  #addIfUnpriced(call: LlmCall): void {
+    if (call.replayed || !isUnpriced(call)) return
+    const [model, reason] = [call.model ?? call.requested_model, call.unpriced?.reason ?? 'its record gives no cost']
+    const key = `${model}\n${reason}`
+    this.#unpriced.set(key, { model, reason, calls: (this.#unpriced.get(key)?.calls ?? 0) + 1 })
   }
 
   #addModel(model: string, usage: ModelUsage): void {
     const known = this.#modelUsage.get(model)
     this.#modelUsage.set(model, { ...addUsage(known, usage), cost_usd: tidy(plus(known?.cost_usd, usage.cost_usd)) })
+  }
+
+  /** The unpriced calls by model and reason, the most first. */
+  unpricedReasons(): UnpricedReason[] {
+    return [...this.#unpriced].sort(([a, one], [b, other]) => other.calls - one.calls || (a < b ? -1 : 1)).map(([, one]) => one)
   }
 
   total(): Metrics {
@@ -90,7 +103,7 @@ export class MetricsSum {
       cost_usd: tidy(this.#cost),
       judge_cost_usd: tidy(this.#judgeCost),
       test_cost_usd: tidy(this.#testCost),
-      unpriced_calls: this.#unpriced,
+      unpriced_calls: [...this.#unpriced.values()].reduce((total, { calls }) => total + calls, 0),
       replayed_calls: this.#replayed,
       num_turns: this.#turns,
       token_usage: this.#usage,

@@ -169,6 +169,7 @@ export class Tally {
       model: Object.entries(metrics.per_model_turns).sort((a, b) => b[1] - a[1])[0]?.[0] ?? null,
       ...this.#agent,
       ...metrics,
+      ...(metrics.unpriced_calls > 0 && { unpriced_reasons: this.metrics.unpricedReasons().slice(0, MOST_WARNINGS) }),
       latency_ms: this.#latencies.length === 0 ? null : { p50: latency(0.5), p95: latency(0.95), max: latency(1) },
       tags: Object.fromEntries([...tags.keys()].sort().map((tag) => [tag, countVerdicts(tags.get(tag) ?? [])])),
       judges: Object.fromEntries(

@@ -3,6 +3,7 @@ import type { Counts, RunResult } from '../../src/store/schema.js'
 import { dollars, duration, grouped, oneLine, percent, plural, printable } from '../../src/text/format.js'
 
 const MOST_ROWS = 12
+const MOST_UNPRICED = 3
 const number = (count: number | null): string => (count === null ? 'unknown' : grouped(count))
 
 /** `8 passed, 1 failed, 1 errored`, with skipped cases if there are any. */
@@ -32,6 +33,13 @@ function costLine({ cost_usd, judge_cost_usd, test_cost_usd, unpriced_calls, rep
   ]
     .flat()
     .join(', ')
+}
+
+function unpricedRows({ unpriced_reasons: all = [] }: RunResult): string[] {
+  const rows = all.slice(0, MOST_UNPRICED).map(({ model, reason, calls }) =>
+    colors.yellow(`${plural(calls, 'call')}${model === null ? '' : ` to ${oneLine(model, 60)}`}: ${oneLine(reason)}`),
+  )
+  return all.length > MOST_UNPRICED ? [...rows, 'and others, which run_result.json lists'] : rows
 }
 
 /** As many rows as a summary has room for, and how many more there are. */
@@ -106,6 +114,7 @@ export function runSummary(result: RunResult, dir: string): string {
       'Cost',
       result.num_turns === null && result.cost_usd === null && result.judge_cost_usd === null ? [] : costLine(result),
     ],
+    ['Unpriced', unpricedRows(result)],
     ['Latency', latency ? `median ${duration(latency.p50)}, 95th percentile ${duration(latency.p95)}` : []],
     ['Warning', result.warnings.map((warning) => colors.yellow(oneLine(warning, 400)))],
     [

@@ -182,6 +182,8 @@ export const resultSchema = metricsSchema.extend({
   /** Cases that both passed and failed, over trials or retries. */
   flaky: z.array(z.string()),
   latency_ms: z.object({ p50: z.number(), p95: z.number(), max: z.number() }).nullable(),
+  /** Why calls are unpriced, the most common reason first. Absent if none is. */
+  unpriced_reasons: z.array(z.object({ model: text, reason: z.string(), calls: z.number() })).optional(),
   gates: z.array(gateResultSchema),
   /** What failed the run whatever its gates say. */
   problems: z.array(z.string()),

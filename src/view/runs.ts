@@ -94,7 +94,7 @@ export function runLister(runsDir: string): () => { runs: RunEntry[]; notices: s
     const [before, notices] = [known, [] as string[]]
     known = new Map()
     for (const key of runKeys(runsDir)) {
-      const stamp = stampOf(join(runsDir, key), [IN_RUN.items, IN_RUN.result, IN_RUN.pairwise])
+      const stamp = stampOf(join(runsDir, key), [IN_RUN.items, IN_RUN.result, IN_RUN.pairwise, IN_RUN.why])
       const old = before.get(key)
       try {
         known.set(key, old?.stamp === stamp && old.run.result ? old : { stamp, run: open(key) })

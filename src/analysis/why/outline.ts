@@ -10,6 +10,8 @@ export type WhyLine = string | { patch: string[] }
 export interface WhySection {
   label: string
   lines: WhyLine[]
+  /** The cases that it is about. */
+  cases?: string[]
 }
 
 type ShownDifference = WhyResult['differences'][number]
@@ -86,6 +88,7 @@ function causeSection(proof: WhyResult['proofs'][number], result: WhyResult): Wh
   ]
   return {
     label: 'Cause',
+    cases: proof.cases,
     lines: [
       ...parts.flatMap((one) => [differenceName(one), { patch: differencePatch(one) }]),
       ...lead,
@@ -121,7 +124,7 @@ function notRestoredSection({ not_restored: left, changed_files: files, differen
       'The cause is elsewhere: look at data, services, environment variables and installed packages.',
     ],
   }[left.cause]
-  return [{ label: left.cause === 'elsewhere' ? 'Elsewhere' : 'Outside', lines }]
+  return [{ label: left.cause === 'elsewhere' ? 'Elsewhere' : 'Outside', lines, cases: left.cases }]
 }
 
 function notSettledSection({ not_settled: open, differences }: WhyResult): WhySection[] {
@@ -140,6 +143,7 @@ function notSettledSection({ not_settled: open, differences }: WhyResult): WhySe
   return [
     {
       label: 'Open',
+      cases: open.cases,
       lines: [`${cases(open.cases)} ${verb(open.cases.length, 'are', 'is')} not settled: ${reason}`, ...narrowed],
     },
   ]
@@ -161,8 +165,8 @@ export function whySections(result: WhyResult): WhySection[] {
     ...proofs.map((proof) => causeSection(proof, result)),
     ...notRestoredSection(result),
     ...notSettledSection(result),
-    { label: 'Noise', lines: noise.length > 0 ? [noisy] : [] },
-    { label: 'Left out', lines: skipped.length > 0 ? [left] : [] },
+    { label: 'Noise', lines: noise.length > 0 ? [noisy] : [], cases: noise },
+    { label: 'Left out', lines: skipped.length > 0 ? [left] : [], cases: skipped },
     { label: 'Note', lines: warnings },
     { label: 'Spent', lines: [spentLine(result)] },
   ].filter(({ lines }) => lines.length > 0)

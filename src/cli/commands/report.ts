@@ -1,24 +1,14 @@
 import { existsSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import { writeReport } from '../../../reporters/html/write.js'
+import { comparisonPath, writeReport } from '../../../reporters/html/write.js'
 import { UserError } from '../../errors/user-error.js'
 import { isReallyInside } from '../../paths/paths.js'
 import { byAge, findRun, findRuns, isComparable } from '../../store/find-runs.js'
-import { isSafeName } from '../../store/folders.js'
-import { comparisonReport, IN_RUN } from '../../store/layout.js'
+import { IN_RUN } from '../../store/layout.js'
 import type { RunReader } from '../../store/open-run.js'
 import { isSameSuite } from '../../store/same-suite.js'
 import { placeOf } from '../../text/read-file.js'
 import { defineCommand } from '../command.js'
-
-/** A stored file is never replaced, so a second report against one baseline gets a number. */
-function comparisonPath(run: RunReader, baseline: RunReader): string {
-  const name = isSafeName(baseline.id) ? baseline.id : 'baseline'
-  for (let number = 1; ; number++) {
-    const path = join(run.dir, comparisonReport(name, number))
-    if (!existsSync(path)) return path
-  }
-}
 
 /** Here `previous` counts from the run itself, which need be neither the newest nor a whole one. */
 function baselineFor(run: RunReader, ref: string, runsDir: string): RunReader {

@@ -1,8 +1,12 @@
+import { comparisonPath, writeReport } from '../../../reporters/html/write.js'
 import { whyMarkdown } from '../../../reporters/markdown/why.js'
 import { whyText } from '../../../reporters/terminal/why.js'
 import { differenceName, differencePatch, whyHeadline } from '../../analysis/why/outline.js'
+import { isUserError } from '../../errors/user-error.js'
+import type { RunReader } from '../../store/open-run.js'
 import { type WhyResult, writeWhy } from '../../store/why.js'
 import { dollars, oneLine, plural } from '../../text/format.js'
+import { placeOf } from '../../text/read-file.js'
 import type { Spend } from '../../why/spend.js'
 import { Experiment } from '../../why/why.js'
 import { choiceFlag, defineCommand, numberFlag } from '../command.js'
@@ -19,6 +23,17 @@ function listOf(outset: WhyResult): string {
     ...differencePatch(one).map((line) => `  ${line}`),
   ])
   return [oneLine(whyHeadline(outset), 1000), '', ...lines].join('\n').trimEnd()
+}
+
+/** Leaves a report that shows the result. The result was paid for, so it is printed even if this fails. */
+async function leaveReport(run: RunReader, baseline: RunReader, runsDir: string): Promise<void> {
+  try {
+    const path = await writeReport(run, { baseline, runsDir, out: comparisonPath(run, baseline) })
+    console.error(`The result is also in the Compare tab of ${placeOf(path)}\n`)
+  } catch (error) {
+    if (!isUserError(error)) throw error
+    console.error(`No report was written. ${error.message}\n`)
+  }
 }
 
 export default defineCommand({
@@ -67,6 +82,7 @@ export default defineCommand({
     }
     const result = await experiment.run()
     writeWhy(run.dir, result)
+    if (result.regressed.length > 0) await leaveReport(run, baseline, runsDir)
     return { json: result, text: render(result) }
   },
 })

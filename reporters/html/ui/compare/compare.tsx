@@ -11,6 +11,7 @@ import { linkWith, type Route } from '../route.js'
 import { Causes, Edits } from './causes.js'
 import { Flips } from './flips.js'
 import { HeadToHead } from './pairwise.js'
+import { Why } from './why.js'
 
 const described = ({ run_id, started_at, git_sha, cost_usd }: ComparedRun): string =>
   dotted(run_id, when(started_at), git_sha?.slice(0, 7), cost_usd !== null && dollars(cost_usd))
@@ -29,7 +30,7 @@ function pairedChangeNote(graders: GraderDiff[]): string | undefined {
 }
 
 function Comparison({
-  compared: { diff, pairwise },
+  compared: { diff, pairwise, why },
   source,
   route,
 }: {
@@ -55,6 +56,7 @@ function Comparison({
       <p class="box conclusion">
         <Prose text={route.grader && chosen ? chosen.conclusion.summary : diff.conclusion.summary} />
       </p>
+      {why && <Why why={why} baselineId={diff.before.run_id} />}
       <Section title="Pass rates" note="Changes are in points">
         <Table
           head={[
