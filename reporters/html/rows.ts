@@ -52,6 +52,7 @@ export function rowOf(items: readonly Item[]): Row {
     judges: Array.from(judges, (name) => gradedOf(name, items)),
     tags: deciding.tags,
     tools: [...tools],
+    has_gaps: trials.some((item) => item.gaps !== undefined),
     output: deciding.output_text ? excerptOf(deciding.output_text) : null,
     latencies: trials.flatMap(({ latency_ms, replayed }) => (latency_ms === null ? [] : [[latency_ms, replayed]])),
     cost_usd: mean(trials.map((item) => item.cost_usd).filter((cost) => cost !== null)),

@@ -20,7 +20,7 @@ export function searchTextOf(attempts: readonly RunRecord[]): string {
     const sent = [llm_calls[0], llm_calls.at(-1)].flatMap((call) => readMessages(call?.request_messages ?? []))
     const parts = [
       input,
-      turns.map((turn) => turn.input),
+      turns.map((turn) => [turn.input, typeof turn.output === 'string' ? turn.output : null]),
       sent.map(({ role, text }) => (role === 'user' ? text : null)),
       tool_calls.map((call) => [call.arguments_raw, call.arguments_parsed, call.arguments_received, call.error]),
       final_message,

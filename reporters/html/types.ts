@@ -33,6 +33,8 @@ export interface Row {
   judges: Graded[]
   tags: string[]
   tools: string[]
+  /** Whether one of its trials has a gap. */
+  has_gaps: boolean
   /** The start of the final message. */
   output: string | null
   /** The latency of each trial that was timed. A replayed one has that of its recording. */

@@ -94,7 +94,9 @@ export class MetricsSum {
 
   /** The unpriced calls by model and reason, the most first. */
   unpricedReasons(): UnpricedReason[] {
-    return [...this.#unpriced].sort(([a, one], [b, other]) => other.calls - one.calls || (a < b ? -1 : 1)).map(([, one]) => one)
+    return [...this.#unpriced]
+      .sort(([a, one], [b, other]) => other.calls - one.calls || (a < b ? -1 : 1))
+      .map(([, one]) => one)
   }
 
   total(): Metrics {

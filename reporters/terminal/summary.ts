@@ -1,6 +1,7 @@
 import colors from 'picocolors'
 import type { Counts, RunResult } from '../../src/store/schema.js'
 import { dollars, duration, grouped, oneLine, percent, plural, printable } from '../../src/text/format.js'
+import { unpricedText } from '../../src/text/unpriced.js'
 
 const MOST_ROWS = 12
 const MOST_UNPRICED = 3
@@ -36,9 +37,7 @@ function costLine({ cost_usd, judge_cost_usd, test_cost_usd, unpriced_calls, rep
 }
 
 function unpricedRows({ unpriced_reasons: all = [] }: RunResult): string[] {
-  const rows = all.slice(0, MOST_UNPRICED).map(({ model, reason, calls }) =>
-    colors.yellow(`${plural(calls, 'call')}${model === null ? '' : ` to ${oneLine(model, 60)}`}: ${oneLine(reason)}`),
-  )
+  const rows = all.slice(0, MOST_UNPRICED).map((one) => colors.yellow(unpricedText(one)))
   return all.length > MOST_UNPRICED ? [...rows, 'and others, which run_result.json lists'] : rows
 }
 

@@ -57,6 +57,18 @@ test('the conversation shows each message once, and an input or output that no c
   ])
 })
 
+test('turns that ran at once keep their own calls, and a call that fits both stands apart', () => {
+  const turn = (input, more) => ({ input, output: 'Done', error: null, started_at_ms: 0, duration_ms: 9, ...more })
+  const call = (text, started_at_ms) => blankLlmCall({ text, started_at_ms })
+  const record = blankRecord({
+    turns: [turn('A', { llm_calls: [1], tool_calls: [] }), turn('B', { llm_calls: [0], tool_calls: null })],
+    llm_calls: [call('for B', 1), call('for A', 2)],
+    tool_calls: [blankToolCall({ name: 'whose', started_at_ms: 3 })],
+  })
+  const words = entriesOf(record).map((one) => one.text ?? one.call?.name ?? one.call?.text ?? one.turn?.input ?? '?')
+  expect(words.join(', ')).toBe('A, A, for A, Done, B, B, for B, Done, ?, whose')
+})
+
 test("an item's own label wins over its trial's, and a judge's error is in no cell", () => {
   const judges = [
     { name: 'tone', trials: ['PASS', 'PASS', 'FAIL', 'ERROR', 'PASS'].map((verdict, at) => [at + 1, verdict]) },

@@ -35,3 +35,9 @@ export const sentence = (word: string): string => word.charAt(0).toUpperCase() +
 
 /** The parts that have something in them, with dots between. */
 export const dotted = (...parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join(' · ')
+
+/** A value as JSON, so that `"1"` is not `1`: on one line if that is short. */
+export function jsonText(value: unknown): string {
+  const line = JSON.stringify(value) ?? ''
+  return line.length <= 80 ? line : JSON.stringify(value, null, 2)
+}

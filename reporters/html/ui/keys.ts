@@ -10,7 +10,11 @@ export function useKeys(handlers: Record<string, () => void>): void {
       if (isComposing(event)) return
       if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector(':popover-open')) return
       const field = (event.target as Element).closest<HTMLElement>('input, textarea, select')
-      if (field && event.key === 'Escape') field.blur()
+      if (field && event.key === 'Escape') {
+        // Firefox would also empty a search box.
+        event.preventDefault()
+        field.blur()
+      }
       if (field || !Object.hasOwn(handlers, event.key)) return
       event.preventDefault()
       handlers[event.key]?.()

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact'
+import { gapsOf } from '../../../../src/record/gaps.js'
 import { latencyOf, usageOf } from '../../../../src/record/metrics.js'
 import type { RunRecord } from '../../../../src/record/schema.js'
 import { asText, dollars, duration, oneLine, plural } from '../../../../src/text/format.js'
@@ -7,6 +8,7 @@ import { gradedOf } from '../cases/filter.js'
 import type { Attempt, ReportData } from '../data/source.js'
 import { useLoad } from '../data/use-load.js'
 import { count, dotted, pretty, sentence, shortHash, verdictOf, when } from '../format.js'
+import { GapChip, Gaps } from '../gaps.js'
 import { Facts, Fold, Mark, Notice, Pending, Section } from '../parts.js'
 import { Labels, type Reviewing } from '../review/labels.js'
 import { Promote } from '../review/promote.js'
@@ -16,7 +18,9 @@ import { Absent } from './absent.js'
 import { Assertions, Judges } from './checks.js'
 import { Conversation } from './conversation.js'
 import { Files } from './files.js'
+import { OtherCalls } from './other-calls.js'
 import { Outcome } from './outcome.js'
+import { State } from './state.js'
 import { Trajectories } from './trajectories.js'
 import { Waterfall } from './waterfall.js'
 
@@ -70,8 +74,14 @@ function Provenance({ record }: { record: RunRecord }): JSX.Element {
 
 function Transcript({ attempt }: { attempt: Attempt }): JSX.Element {
   const { record } = attempt
+  const gaps = gapsOf(record).map(({ detail }) => detail)
   return (
     <>
+      {gaps.length > 0 && (
+        <Gaps title={`This record has ${gaps.length === 1 ? 'a gap' : `${gaps.length} gaps`}.`} details={gaps}>
+          The agent may have done more than this page shows.
+        </Gaps>
+      )}
       <Outcome record={record} />
       {record.skip_reason && <Notice text={`Skipped: ${record.skip_reason}`} />}
       {record.warnings.map((warning) => (
@@ -84,9 +94,11 @@ function Transcript({ attempt }: { attempt: Attempt }): JSX.Element {
       <Section title="Conversation">
         <Conversation record={record} />
       </Section>
+      <State record={record} />
       <Assertions record={record} />
       <Judges record={record} />
       <Files attempt={attempt} />
+      <OtherCalls record={record} />
     </>
   )
 }
@@ -94,8 +106,11 @@ function Transcript({ attempt }: { attempt: Attempt }): JSX.Element {
 function summaryOf(record: RunRecord): string {
   const used = record.reported?.token_usage ?? usageOf(record.llm_calls)
   const latency = latencyOf(record)
+  const replayed = record.llm_calls.filter((call) => call.replayed).length
   return dotted(
-    record.llm_calls.length > 0 && plural(record.llm_calls.length, 'model call'),
+    record.turns.length > 1 && plural(record.turns.length, 'turn'),
+    record.llm_calls.length > 0 &&
+      plural(record.llm_calls.length, 'model call') + (replayed > 0 ? ` (${replayed} replayed)` : ''),
     record.tool_calls.length > 0 && plural(record.tool_calls.length, 'tool call'),
     used.output !== null && `${count(used.input)} tokens in, ${count(used.output)} out`,
     latency !== null && `${duration(latency)} latency`,
@@ -142,6 +157,7 @@ export function Case({
               : scored > 1 && `, ${passes} of ${scored} trials passed`}
           </Mark>
           {shown && attempts.length === 1 && <span class="note">{summaryOf(shown.record)}</span>}
+          {row.has_gaps && <GapChip />}
           {row.tags.map((tag) => (
             <a key={tag} class="chip" href={linkTo({ view: 'cases', tag })}>
               {oneLine(tag, 40)}

@@ -4,7 +4,7 @@ import { oneLine } from '../../../../src/text/format.js'
 import { dotted } from '../format.js'
 import { Fold, Mark, Section, useFirst } from '../parts.js'
 import { Message, Text } from '../text.js'
-import { ModelCall } from './conversation.js'
+import { ModelCall } from './model-call.js'
 import { failuresOf } from './outcome.js'
 
 /** Each matcher's verdict, with the message of a failure that the errors above do not already give. */

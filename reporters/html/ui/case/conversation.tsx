@@ -1,61 +1,13 @@
 import type { JSX } from 'preact'
-import type { Block, LlmCall, RunRecord, Step } from '../../../../src/record/schema.js'
-import { dollars, duration, oneLine, plural } from '../../../../src/text/format.js'
-import { count, dotted, pretty, sentence } from '../format.js'
+import type { RunRecord, Step } from '../../../../src/record/schema.js'
+import { duration, oneLine } from '../../../../src/text/format.js'
+import { count, sentence } from '../format.js'
 import { Empty, Fold, Mark, Notice } from '../parts.js'
 import { Text } from '../text.js'
 import { entriesOf, type TranscriptEntry } from './entries.js'
+import { ModelCall } from './model-call.js'
 import { ToolCallCard } from './tool-call.js'
-
-function BlockText({ block }: { block: Block }): JSX.Element | null {
-  if (block.type === 'tool_call') return null
-  if (block.type === 'text') return <Text text={block.text} />
-  if (block.type === 'refusal') return <Text text={`Refused: ${block.text}`} />
-  if (block.type === 'reasoning')
-    return <Fold title="Reasoning">{() => <Text text={block.text ?? 'The provider withheld it.'} />}</Fold>
-  const title =
-    block.type === 'server_tool' ? dotted('Provider tool', block.name && oneLine(block.name)) : 'Other content'
-  return <Fold title={title}>{() => <Text code text={pretty(block.raw)} />}</Fold>
-}
-
-/** A model's reply, under a line of figures that opens to the whole request. */
-export function ModelCall({ call }: { call: LlmCall }): JSX.Element {
-  const { url, requested_model, settings, system, tools, request_messages: messages } = call
-  const facts = dotted(
-    oneLine(call.model ?? requested_model ?? 'unknown model'),
-    call.stop_reason && oneLine(call.stop_reason),
-    call.output_tokens !== null && `${count(call.input_tokens)} in, ${count(call.output_tokens)} out`,
-    !!call.cache_read_input_tokens && `${count(call.cache_read_input_tokens)} cached`,
-    call.duration_ms !== null && duration(call.duration_ms),
-    call.cost_usd !== null && dollars(call.cost_usd),
-    !!call.unpriced && `no cost: ${call.unpriced.reason}`,
-    call.replayed && 'replayed',
-  )
-  return (
-    <>
-      <Fold title={facts}>
-        {() => <Text code text={pretty({ url, requested_model, settings, system, tools, messages })} />}
-      </Fold>
-      {call.retries > 0 && (
-        <p class="retries">
-          <Mark verdict="ERROR">
-            Retried {call.retries === 1 ? 'once' : plural(call.retries, 'time')} and slept{' '}
-            {duration(call.retry_sleep_ms)}
-            {call.failed_tries.length > 0 &&
-              `: ${[...new Set(call.failed_tries.map(({ error }) => oneLine(error, 100)))].join('; ')}`}
-          </Mark>
-        </p>
-      )}
-      {call.response_blocks.map((block, at) => (
-        <BlockText key={at} block={block} />
-      ))}
-      {call.error !== null && <Notice bad text={oneLine(call.error, 2000)} />}
-      {call.undecoded && (
-        <Notice text="This reply could not be decoded, so it may hold tool calls that are not shown." />
-      )}
-    </>
-  )
-}
+import { ApprovalLine, Ending, Opening, TurnHead } from './turns.js'
 
 function Command({ step }: { step: Step }): JSX.Element {
   const ending = step.exit_code === null ? (step.signal ?? 'No exit code') : `Exit ${step.exit_code}`
@@ -86,39 +38,66 @@ function Command({ step }: { step: Step }): JSX.Element {
   )
 }
 
-function Body({ entry }: { entry: TranscriptEntry }): JSX.Element {
-  if (entry.kind === 'model') return <ModelCall call={entry.call} />
-  if (entry.kind === 'tool') return <ToolCallCard call={entry.call} />
-  if (entry.kind === 'command') return <Command step={entry.step} />
-  if (entry.kind === 'system') return <Fold title={oneLine(entry.text, 90)}>{() => <Text text={entry.text} />}</Fold>
-  return <Text text={entry.text} />
+function Body({ entry }: { entry: Exclude<TranscriptEntry, { kind: 'turn' }> }): JSX.Element {
+  switch (entry.kind) {
+    case 'model':
+      return <ModelCall call={entry.call} />
+    case 'tool':
+      return <ToolCallCard call={entry.call} answeredInTurn={entry.answeredInTurn} />
+    case 'command':
+      return <Command step={entry.step} />
+    case 'start':
+      return <Opening conversation={entry.conversation} />
+    case 'end':
+      return <Ending conversation={entry.conversation} />
+    case 'approval':
+      return <ApprovalLine approval={entry.approval} isAnswer={entry.isAnswer} />
+    case 'handoff':
+      return (
+        <p>
+          {entry.handoff.from === null ? 'To' : `${oneLine(entry.handoff.from)} →`} <b>{oneLine(entry.handoff.to)}</b>
+        </p>
+      )
+    case 'error':
+      return <Notice bad text={oneLine(entry.text, 2000)} />
+    case 'system':
+      return <Fold title={oneLine(entry.text, 90)}>{() => <Text text={entry.text} />}</Fold>
+    default:
+      return <Text text={entry.text} />
+  }
 }
 
 /** What was said and done, in order. A sub-agent's entries are set in. */
 export function Conversation({ record }: { record: RunRecord }): JSX.Element {
   const entries = entriesOf(record)
   if (entries.length === 0)
-    return <Empty title="Nothing was captured" text="This attempt made no model call and used no tool." />
+    return <Empty title="Nothing was captured" text="The record has no model call and no tool call." />
   return (
     <ol class="conversation">
-      {entries.map((entry, at) => (
-        <li
-          key={at}
-          id={'index' in entry ? `${entry.kind}-${entry.index}` : undefined}
-          class={entry.thread === null ? entry.kind : `${entry.kind} threaded`}
-          tabIndex={-1}
-        >
-          <span class="role">{entry.kind === 'model' ? `Model ${entry.index + 1}` : sentence(entry.kind)}</span>
-          <div class="said">
-            {entry.thread !== null && entry.thread !== entries[at - 1]?.thread && (
-              <span class="chip">
-                Thread: {oneLine(record.threads.find(({ id }) => id === entry.thread)?.label ?? entry.thread)}
-              </span>
-            )}
-            <Body entry={entry} />
-          </div>
-        </li>
-      ))}
+      {entries.map((entry, at) =>
+        entry.kind === 'turn' ? (
+          <li key={at} id={`turn-${entry.index}`} class="turn" tabIndex={-1}>
+            <TurnHead record={record} turn={entry.turn} index={entry.index} />
+          </li>
+        ) : (
+          <li
+            key={at}
+            id={'index' in entry ? `${entry.kind}-${entry.index}` : undefined}
+            class={entry.thread === null ? entry.kind : `${entry.kind} threaded`}
+            tabIndex={-1}
+          >
+            <span class="role">{entry.kind === 'model' ? `Model ${entry.index + 1}` : sentence(entry.kind)}</span>
+            <div class="said">
+              {entry.thread !== null && entry.thread !== entries[at - 1]?.thread && (
+                <span class="chip">
+                  Thread: {oneLine(record.threads.find(({ id }) => id === entry.thread)?.label ?? entry.thread)}
+                </span>
+              )}
+              <Body entry={entry} />
+            </div>
+          </li>
+        ),
+      )}
     </ol>
   )
 }

@@ -1,12 +1,15 @@
 import type { ComponentChildren, JSX } from 'preact'
 import { isObject, rawMembers, tryParse } from '../../../../src/json/raw.js'
+import { gapsOf } from '../../../../src/record/gaps.js'
 import type { RunRecord, ToolCall } from '../../../../src/record/schema.js'
 import { asText, oneLine } from '../../../../src/text/format.js'
-import { sentence, verdictOf } from '../format.js'
+import { jsonText, sentence, verdictOf } from '../format.js'
+import { GapChip } from '../gaps.js'
 import { Mark, useFirst } from '../parts.js'
 import { Text, type TextSpan } from '../text.js'
 import { failureText } from './outcome.js'
 import { spansAt } from './spans.js'
+import { AnsweredBy } from './tool-call.js'
 
 /** One attempt among those shown side by side. */
 export interface Trajectory {
@@ -53,7 +56,7 @@ function Step({ call, beside }: { call: ToolCall | undefined; beside: (ToolCall 
   const outcome = outcomeOf(call)
   return (
     <>
-      <b class="mono">{oneLine(call.name)}</b>
+      <b class="mono">{oneLine(call.name)}</b> <AnsweredBy call={call} />
       <Text code limit={300} marks={differingSpans(call, beside)} text={argumentsOf(call)} />
       {outcome !== null && (
         <div class="note">
@@ -84,6 +87,11 @@ export function Trajectories({ columns }: { columns: Trajectory[] }): JSX.Elemen
   )
   const answer = ({ final_message }: RunRecord) =>
     final_message === null ? <span class="note">None</span> : <Text limit={400} text={final_message} />
+  const state = (record: RunRecord): string =>
+    Object.entries(record.state)
+      .map(([name, value]) => `${name}: ${jsonText(value)}`)
+      .sort()
+      .join('\n')
   return (
     <>
       <div class="box scrolls">
@@ -94,7 +102,8 @@ export function Trajectories({ columns }: { columns: Trajectory[] }): JSX.Elemen
               {columns.map(({ title, record, current }, at) => (
                 <th key={at} scope="col" aria-current={current || undefined}>
                   <Mark verdict={verdictOf(record.status)}>
-                    {title} <span class="note">{sentence(record.status).toLowerCase()}</span>
+                    {title} <span class="note">{sentence(record.status).toLowerCase()}</span>{' '}
+                    {gapsOf(record).length > 0 && <GapChip />}
                   </Mark>
                 </th>
               ))}
@@ -111,6 +120,10 @@ export function Trajectories({ columns }: { columns: Trajectory[] }): JSX.Elemen
               differs((record) => record.final_message),
               answer,
             )}
+            {columns.some(({ record }) => state(record)) &&
+              line('State', differs(state), (record) =>
+                state(record) ? <Text code limit={300} text={state(record)} /> : <span class="note">Not read</span>,
+              )}
             {columns.some(({ record }) => record.error) &&
               line('Failure', false, ({ error }) =>
                 error ? (

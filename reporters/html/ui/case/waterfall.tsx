@@ -2,7 +2,7 @@ import type { JSX } from 'preact'
 import { spansOf } from '../../../../src/record/metrics.js'
 import type { LlmCall, RunRecord } from '../../../../src/record/schema.js'
 import { duration, oneLine } from '../../../../src/text/format.js'
-import { dotted } from '../format.js'
+import { dotted, sentence } from '../format.js'
 import { Section, useFirst } from '../parts.js'
 
 const KINDS = {
@@ -11,7 +11,7 @@ const KINDS = {
   failed: 'Failed try',
   sleep: 'Retry sleep',
   tool: 'Tool or command',
-  thread: 'Thread',
+  thread: 'Turn or thread',
 }
 
 type Bar = [kind: keyof typeof KINDS, start: number, end: number]
@@ -44,7 +44,7 @@ function barsOfCall(call: LlmCall): Bar[] {
   })
 }
 
-function lanesOf({ llm_calls, tool_calls, steps, threads }: RunRecord): Lane[] {
+function lanesOf({ llm_calls, tool_calls, auxiliary_calls, steps, threads, turns }: RunRecord): Lane[] {
   const timed = (
     kind: Bar[0],
     { started_at_ms: start, duration_ms: ms }: Record<'started_at_ms' | 'duration_ms', number | null>,
@@ -53,11 +53,23 @@ function lanesOf({ llm_calls, tool_calls, steps, threads }: RunRecord): Lane[] {
     bars: start === null ? [] : [[kind, start, start + (ms ?? 0)] satisfies Bar],
   })
   const lanes: Lane[] = [
+    ...(turns.length > 1 ? turns : []).map((one, at) => ({
+      label: `Turn ${at + 1}`,
+      target: `turn-${at}`,
+      thread: null,
+      ...timed('thread', one),
+    })),
     ...threads.map((one) => ({ label: one.label ?? one.id, thread: one.parent_id, ...timed('thread', one) })),
     ...steps.map((one, at) => ({ label: one.command, target: `command-${at}`, thread: null, ...timed('tool', one) })),
     ...llm_calls.map((one, at) => ({
       label: `Model ${at + 1}`,
       target: `model-${at}`,
+      thread: one.thread_id,
+      ms: one.duration_ms,
+      bars: barsOfCall(one),
+    })),
+    ...auxiliary_calls.map((one) => ({
+      label: sentence(one.protocol ?? 'call'),
       thread: one.thread_id,
       ms: one.duration_ms,
       bars: barsOfCall(one),
@@ -108,7 +120,7 @@ export function Waterfall({ record }: { record: RunRecord }): JSX.Element | null
           <button
             type="button"
             key={at}
-            class="lane"
+            class={bars[0]?.[0] === 'thread' ? 'lane strong' : 'lane'}
             disabled={!target}
             title={dotted(...bars.map(([kind, start, end]) => `${KINDS[kind]} ${duration(end - start)}`))}
             onClick={() => {

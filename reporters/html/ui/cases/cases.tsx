@@ -81,7 +81,7 @@ export function Cases({
   )
   const choices = useMemo(
     () => ({
-      status: [...STATUSES.keys(), 'flaky'],
+      status: [...STATUSES.keys(), 'flaky', ...(all.some((row) => row.has_gaps) ? ['with_gaps'] : [])],
       reason: distinct(all.flatMap((row) => row.group ?? [])),
       tag: distinct(all.flatMap((row) => row.tags)),
       tool: distinct(all.flatMap((row) => row.tools)),

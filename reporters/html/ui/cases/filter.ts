@@ -3,7 +3,7 @@ import { folded } from '../../search-text.js'
 import type { Row } from '../../types.js'
 import type { Route } from '../route.js'
 
-/** The words of the status filter. `flaky` is the one more. */
+/** The words of the status filter. `flaky` and `with_gaps` are the two more. */
 export const STATUSES = new Map<string, Verdict>([
   ['failed', 'FAIL'],
   ['errored', 'ERROR'],
@@ -29,6 +29,7 @@ export function filtered(
   const words = folded(q).split(/\s+/).filter(Boolean)
   const hasStatus = (row: Row): boolean => {
     const { verdict, passes, scored } = gradedOf(row, judge)
+    if (status === 'with_gaps') return row.has_gaps
     if (status === 'flaky')
       return (!judge && flaky.has(row.id)) || (passes > 0 && passes < scored && (!!judge || flaky.size === 0))
     return !status || verdict === STATUSES.get(status)

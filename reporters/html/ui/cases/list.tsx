@@ -5,6 +5,7 @@ import { trialsLabel } from '../../../../src/store/verdicts.js'
 import { dollars, duration, oneLine } from '../../../../src/text/format.js'
 import type { Row } from '../../types.js'
 import { known, sentence } from '../format.js'
+import { GapChip } from '../gaps.js'
 import { Mark } from '../parts.js'
 import { linkWith, type Route } from '../route.js'
 import { takeKeyboard } from '../scroller.js'
@@ -30,6 +31,7 @@ function CaseRow({ row, route }: { row: Row; route: Route }): JSX.Element {
         <span class="note clipped">{oneLine(row.id.slice(0, cut))}</span>
         <span class="clipped">{oneLine(row.id.slice(cut), 200)}</span>
         {trialsLabel(trials) && <span class="chip">{trialsLabel(trials)}</span>}
+        {row.has_gaps && <GapChip />}
       </span>
       <span class="reason note clipped">{reason ?? row.output}</span>
       <span class="chips wide">

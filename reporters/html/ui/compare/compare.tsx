@@ -1,6 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact'
 import type { ComparedRun, GraderDiff } from '../../../../src/analysis/diff/types.js'
 import { points, pValue } from '../../../../src/analysis/diff/wording.js'
+import { TEST_GRADER } from '../../../../src/store/verdicts.js'
 import { dollars, oneLine, percent, plural } from '../../../../src/text/format.js'
 import type { Compared } from '../../types.js'
 import type { ReportData } from '../data/source.js'
@@ -41,6 +42,13 @@ function Comparison({
   const chosen =
     diff.graders.find(({ grader }) => grader === (route.grader ?? diff.conclusion.grader)) ?? diff.graders[0]
   const comparing = { source, diff, route }
+  const experiment = why?.baseline_id === diff.before.run_id ? why : undefined
+  // What an experiment has shown comes before what the two runs suggest.
+  const conclusion = (
+    <p class={experiment ? 'note' : 'box conclusion'}>
+      <Prose text={route.grader && chosen ? chosen.conclusion.summary : diff.conclusion.summary} />
+    </p>
+  )
   const pairedNote = pairedChangeNote(diff.graders)
   return (
     <>
@@ -53,11 +61,10 @@ function Comparison({
       {diff.warnings.map((warning) => (
         <Notice key={warning} text={warning} />
       ))}
-      <p class="box conclusion">
-        <Prose text={route.grader && chosen ? chosen.conclusion.summary : diff.conclusion.summary} />
-      </p>
       {why && <Why why={why} baselineId={diff.before.run_id} />}
+      {!experiment && conclusion}
       <Section title="Pass rates" note="Changes are in points">
+        {experiment && conclusion}
         <Table
           head={[
             'Grader',
@@ -102,7 +109,12 @@ function Comparison({
           note={`${plural(chosen.flips.length, 'case')} under "${oneLine(chosen.grader, 60)}", regressions first`}
         >
           {chosen.flips.length > 0 ? (
-            <Flips key={chosen.grader} flips={chosen.flips} {...comparing} />
+            <Flips
+              key={chosen.grader}
+              flips={chosen.flips}
+              why={chosen.grader === TEST_GRADER ? experiment : undefined}
+              {...comparing}
+            />
           ) : (
             <Empty title="No case flipped" />
           )}

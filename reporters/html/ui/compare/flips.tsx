@@ -2,6 +2,8 @@ import type { ComponentChildren, JSX } from 'preact'
 import { useEffect, useRef } from 'preact/hooks'
 import type { Flip, RunDiff } from '../../../../src/analysis/diff/types.js'
 import { SUSPECT_NAMES } from '../../../../src/analysis/diff/wording.js'
+import { differenceName } from '../../../../src/analysis/why/outline.js'
+import type { WhyResult } from '../../../../src/store/why.js'
 import { oneLine } from '../../../../src/text/format.js'
 import { Absent } from '../case/absent.js'
 import { Trajectories } from '../case/trajectories.js'
@@ -77,8 +79,13 @@ function attributionOf({ attribution, differences }: Flip): string {
   return `Confounded: ${[...new Set(differences.map(({ factor }) => factor.replace('_', ' ')))].join(', ')}`
 }
 
+function causeOf(id: string, why: WhyResult | undefined): string | undefined {
+  const causes = why?.causes.filter(({ cases }) => cases.includes(id)) ?? []
+  return causes.length > 0 ? oneLine(`Cause: ${causes.map(differenceName).join(', ')}`, 200) : undefined
+}
+
 /** The cases that flipped, each with what differs. One opens to both trajectories. */
-export function Flips({ flips, ...comparing }: { flips: Flip[] } & Comparing): JSX.Element {
+export function Flips({ flips, why, ...comparing }: { flips: Flip[]; why?: WhyResult } & Comparing): JSX.Element {
   const [shown, more] = useFirst(flips, 25, flips.findIndex((flip) => flip.case_id === comparing.route.flip) + 1)
   return (
     <>
@@ -93,7 +100,7 @@ export function Flips({ flips, ...comparing }: { flips: Flip[] } & Comparing): J
               <span class="clipped">{oneLine(case_id)}</span>
               <span class="note clipped">
                 {dotted(
-                  attributionOf(flip),
+                  causeOf(case_id, why) ?? attributionOf(flip),
                   parting &&
                     (parting.differs === 'answer'
                       ? 'only the answer differs'

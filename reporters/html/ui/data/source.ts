@@ -1,4 +1,4 @@
-import { FORMAT_VERSION } from '../../../../src/record/blank.js'
+import { blankRecord, FORMAT_VERSION } from '../../../../src/record/blank.js'
 import { type PackedRecord, unpackRecord } from '../../../../src/record/pack.js'
 import type { RunRecord } from '../../../../src/record/schema.js'
 import type { Review } from '../../../../src/store/review.js'
@@ -61,7 +61,8 @@ export function readCases(
     else if (head.holds === 'artifact') found.attempts.at(-1)?.artifacts.set(head.path ?? '', body)
     else {
       try {
-        const record = unpackRecord(JSON.parse(decoder.decode(body)) as PackedRecord)
+        // An older record lacks the newer fields.
+        const record = blankRecord(unpackRecord(JSON.parse(decoder.decode(body)) as PackedRecord))
         if (record.format_version <= FORMAT_VERSION) found.attempts.push({ record, artifacts: new Map() })
         else found.problems.push('A record of this case has a newer format. Upgrade vitest-runrecord to read it.')
       } catch {

@@ -43,6 +43,7 @@ export function Figures({
             dotted(
               result.cost_usd !== null && scored > 0 && `${dollars(result.cost_usd / scored)} a case`,
               result.judge_cost_usd !== null && `judges ${dollars(result.judge_cost_usd)} more`,
+              typeof result.test_cost_usd === 'number' && `test calls ${dollars(result.test_cost_usd)} more`,
               result.unpriced_calls > 0 && `${plural(result.unpriced_calls, 'call')} unpriced`,
               result.replayed_calls > 0 && `${plural(result.replayed_calls, 'call')} replayed`,
             )}

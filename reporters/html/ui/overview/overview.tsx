@@ -1,9 +1,11 @@
 import type { JSX } from 'preact'
 import { useMemo } from 'preact/hooks'
+import { GAP_WARNING } from '../../../../src/record/gaps.js'
 import { mean } from '../../../../src/stats/describe.js'
 import type { RunResult } from '../../../../src/store/schema.js'
 import { countVerdicts } from '../../../../src/store/verdicts.js'
 import { dollars, duration, oneLine, percent, plural } from '../../../../src/text/format.js'
+import { unpricedText } from '../../../../src/text/unpriced.js'
 import type { Graded, Row } from '../../types.js'
 import type { ReportData } from '../data/source.js'
 import { useLoad } from '../data/use-load.js'
@@ -14,6 +16,7 @@ import { Figures } from './figures.js'
 import { Latency, latenciesOf } from './latency.js'
 import { type Rate, Rates } from './rates.js'
 import { Reasons } from './reasons.js'
+import { RunGaps } from './run-gaps.js'
 import { Trend } from './trend.js'
 
 /** Rates are read off the index, so a run that left no result has them too. */
@@ -108,7 +111,7 @@ export function Overview({ source }: { source: ReportData }): JSX.Element {
       `To keep this file small, the transcripts of ${plural(omitted.value, 'case')} are left out; failures went in first. \`runrecord view\` shows them all.`,
     omitted.error,
     ...source.notices,
-    ...(result?.warnings ?? []),
+    ...(result?.warnings ?? []).filter((warning) => !warning.startsWith(GAP_WARNING)),
   ]
   const { sha, dirty, branch } = config.git
   const commit = sha && `${branch ? `${branch} at ` : ''}${sha.slice(0, 7)}${dirty ? ' with changes' : ''}`
@@ -129,12 +132,18 @@ export function Overview({ source }: { source: ReportData }): JSX.Element {
       {result?.problems.map((problem) => (
         <Notice key={problem} bad text={problem} />
       ))}
+      <RunGaps rows={rows} warnings={result?.warnings ?? []} />
       {notices.map((notice) => (notice ? <Notice key={notice} text={notice} /> : null))}
       <Figures
         counts={result?.cases ?? countVerdicts(rows.map((row) => row.test.verdict))}
         result={result}
         latencies={latencies.values}
       />
+      {result?.unpriced_reasons && (
+        <Facts
+          pairs={[['Unpriced calls', result.unpriced_reasons.map((one, at) => <p key={at}>{unpricedText(one)}</p>)]]}
+        />
+      )}
       {rows.length === 0 && <Empty title="No cases" text="No case of this run has finished." />}
       {!!result?.gates.length && (
         <Section title="Gates">
