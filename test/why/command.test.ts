@@ -102,6 +102,7 @@ describe("a tool's changed result among eight differences", () => {
     const before = shop.provider.requests.length
     const { stdout, stderr } = await shop.project.cli(['why', '--format', 'markdown'])
     const report = /Compare tab of (.*report-vs-.*-\d\.html)/.exec(stderr)?.[1]
+    expect(report, stderr).toBeDefined()
     expect(shop.project.read(report)).toContain('"proofs":[{')
     expect(stdout).toContain(
       '#### Cause\n\n- the result of lookup\n  ```diff\n  - total: 4200\n  + total: 42.00\n  ```',

@@ -1,4 +1,5 @@
 // Puts a record's messages, model calls, tool calls and commands in the order that they happened, turn by turn.
+import { replyOf } from '../../../../src/record/reply.js'
 import type {
   Approval,
   Handoff,
@@ -111,7 +112,7 @@ function oneTurn(record: RunRecord): TranscriptEntry[] {
 }
 
 /** A turn from its message to its reply. `shown` holds the texts of earlier turns, which its history repeats. */
-function turnBody(turn: Turn, work: TranscriptEntry[], shown: Set<string>): TranscriptEntry[] {
+function turnBody(record: RunRecord, turn: Turn, work: TranscriptEntry[], shown: Set<string>): TranscriptEntry[] {
   const input = turn.input === null ? null : pretty(turn.input)
   const firstCall = work.findIndex(({ kind }) => kind === 'model')
   const isFirst = shown.size === 0
@@ -122,7 +123,7 @@ function turnBody(turn: Turn, work: TranscriptEntry[], shown: Set<string>): Tran
     const kind = typeof turn.input === 'string' ? 'user' : 'input'
     entries.splice(entries[0]?.kind === 'system' ? 1 : 0, 0, { kind, text: input, ...UNTIMED })
   }
-  const reply = turn.output === null ? null : pretty(turn.output)
+  const reply = replyOf(record, turn).text
   const lastCall = entries.findLast((entry) => entry.kind === 'model')?.call
   if (turn.error) entries.push({ kind: 'error', text: `${turn.error.name}: ${turn.error.message}`, ...UNTIMED })
   else if (reply !== null && reply !== lastCall?.text) entries.push({ kind: 'reply', text: reply, ...UNTIMED })
@@ -168,7 +169,7 @@ function turnByTurn(record: RunRecord): TranscriptEntry[] {
       ...empty(index),
       ...marks('start', (one) => one.turn_count > 0 && one.first_turn === index),
       { kind: 'turn', turn, index, ...UNTIMED },
-      ...turnBody(turn, workOf(index), shown).map((entry) => withLateAnswer(entry, index)),
+      ...turnBody(record, turn, workOf(index), shown).map((entry) => withLateAnswer(entry, index)),
       ...marks('end', (one) => one.turn_count > 0 && one.first_turn + one.turn_count - 1 === index),
     ]),
     ...empty(turns.length),
