@@ -1,6 +1,6 @@
 // Through the command and real Vitest. The benchmark runs every other scenario in the same way, at full size.
-import { existsSync } from 'node:fs'
-import { join } from 'node:path'
+import { existsSync, readdirSync } from 'node:fs'
+import { basename, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { pruneRuns } from '../../src/store/prune.js'
@@ -100,9 +100,10 @@ describe("a tool's changed result among eight differences", () => {
 
   test('asked again, it answers from what is stored', async () => {
     const before = shop.provider.requests.length
+    const stored = readdirSync(shop.project.runs()[0].dir)
     const { stdout, stderr } = await shop.project.cli(['why', '--format', 'markdown'])
-    const report = /Compare tab of (.*report-vs-.*-\d\.html)/.exec(stderr)?.[1]
-    expect(report, stderr).toBeDefined()
+    const report = /Compare tab of (.*report-vs-.*\.html)/.exec(stderr)?.[1]
+    expect(stored).not.toContain(basename(report))
     expect(shop.project.read(report)).toContain('"proofs":[{')
     expect(stdout).toContain(
       '#### Cause\n\n- the result of lookup\n  ```diff\n  - total: 4200\n  + total: 42.00\n  ```',
