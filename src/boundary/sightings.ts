@@ -13,6 +13,11 @@ import { whyNotUnseen } from './tool-reach.js'
 const NOT_AN_AGENT =
   /(?:^|[/_])(?:m?search|quer(?:y|ies)|points|collections|indexe?s|vectors?|documents|graphql|rest|sql|db|bulk|mcp|sse|health\w*|traces|metrics|logs)(?:[/_.]|$)/i
 
+/** A path of that kind which an agent's own server often has too. */
+const PLAIN_QUERY = /^(?:\/api)?(?:\/v\d)?\/(?:query|search)\/?$/
+/** MCP and the Agent2Agent protocol are both JSON-RPC. These methods give work to an agent. */
+const AGENT_METHOD = /"method":\s*"(?:message\/(?:send|stream)|tasks\/send\w*|Send(?:Streaming)?Message)"/
+
 /** Whether a tool's handler is at work: one that we hook, or one that the last reply asked a hand-written loop for. */
 export function isToolWork({ handler, attempt: { draft } }: Scope): boolean {
   const last = draft.tool_calls.at(-1)
@@ -39,10 +44,12 @@ export function carriesInput({ draft }: Attempt, text: string): boolean {
 function isAgentsServer(scope: Scope, rules: SightRules, sent: Extract<Sighting, { kind: 'request' }>): boolean {
   const url = new URL(sent.url)
   if (declaredHost(rules, url) === 'agent') return true
-  if (!isAgentsOwnWork(scope) || NOT_AN_AGENT.test(url.pathname) || sent.body.includes('"jsonrpc"')) return false
+  if (!isAgentsOwnWork(scope) || (sent.body.includes('"jsonrpc"') && !AGENT_METHOD.test(sent.body))) return false
   // A command that is left running with `proxy` or `otlp` shows its calls that way.
   if (scope.attempt.part(WatchedCommands).running > 0) return false
-  return carriesInput(scope.attempt, url.search + sent.body) || (sent.method !== 'GET' && hasUnseenProgram(rules))
+  const hasInput = carriesInput(scope.attempt, url.search + sent.body)
+  if (NOT_AN_AGENT.test(url.pathname)) return hasInput && PLAIN_QUERY.test(url.pathname) && hasUnseenProgram(rules)
+  return hasInput || (sent.method !== 'GET' && hasUnseenProgram(rules))
 }
 
 /** Counts an attempt's running commands whose model calls are recorded. */

@@ -1,4 +1,5 @@
 import { type LocalReply, type Sending, whileSending } from '../boundary/site.js'
+import { nextTurn } from '../host/node/clock.js'
 import { listenToHandler } from '../host/node/undici.js'
 import { relay } from './relay.js'
 import { Route, TOKEN_HEADER } from './route.js'
@@ -29,6 +30,14 @@ async function readBody(input: Input, init: Init): Promise<[string | Uint8Array,
   const bytes = Buffer.from(await new Response(body).arrayBuffer())
   // A stream can be read only once, so its bytes are sent in its place.
   return [bytes, Symbol.asyncIterator in Object(body) ? { ...init, body: bytes } : init]
+}
+
+/** The start of a request's body, if it is there already. A stream may wait for the reply before it gives any. */
+async function readyBytes(request: Request): Promise<unknown> {
+  const reader = request.bodyUsed ? undefined : request.clone().body?.getReader()
+  const first = await Promise.race([reader?.read().catch(() => undefined), nextTurn()])
+  reader?.cancel().catch(() => {})
+  return first?.value
 }
 
 function headersOf(input: Input, init: Init): Headers {
@@ -94,7 +103,10 @@ function pass({ next, isNative }: Target, route: Route, input: Input, init: Init
 }
 
 async function capture(target: Target, route: Route, given: Input, givenInit: Init): Promise<Response> {
-  if (!route.holds) return pass(target, route, given, givenInit, givenInit?.body)
+  if (!route.holds) {
+    const isInRequest = given instanceof Request && given.body !== null && !givenInit?.body && route.mayHideWork
+    return pass(target, route, given, givenInit, isInRequest ? await readyBytes(given) : givenInit?.body)
+  }
   let [input, [body, init]] = [
     given,
     typeof givenInit?.body === 'string' ? [givenInit.body, givenInit] : await readBody(given, givenInit),

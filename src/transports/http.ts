@@ -118,7 +118,7 @@ export function hookHttp(): void {
     if (!route) return waiting.connect()
     if (route.holds && !isUpgrade) return void capture(route, waiting).catch(refuse)
     try {
-      if (isUpgrade) route.cannotDecode('over a WebSocket')
+      if (isUpgrade) route.openSocket()
       const token = route.pass()
       setToken(request, token)
       // A server that is not in sight may be the agent's, which only the body can show.

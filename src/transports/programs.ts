@@ -20,6 +20,10 @@ const NO_MODEL = words(`
   gcc cc clang rustc javac chrome chromium chromium-browser chromium-headless-shell chrome-headless-shell headless_shell
   google-chrome firefox firefox-esr`)
 
+/** Words of a command after which Node starts without our hooks, or without its way to the worker. */
+const DROPS_HOOKS =
+  /(?:^|[\s;&|(/])(?:NODE_OPTIONS=(?![^;&|\n]*\$\{?NODE_OPTIONS)|(?:unset|-u) NODE_OPTIONS|env (?:-i?|--ignore-environment) |sudo )/
+
 /** The first line of a program's file, if it is a script. */
 function interpreterOf(program: string, cwd: string, path: string): string | undefined {
   const start = Buffer.alloc(128)
@@ -51,20 +55,30 @@ function commandsIn(script: string): string[][] {
 
 /** The names of the programs in a command that may call a model unseen. */
 export function unseenPrograms(rules: SightRules, argv: readonly string[], cwd: string, path = ''): string[] {
+  const isWrapped = [SHELLS, WRAPPERS].some((names) => names.has(basename(argv[0] ?? '')))
+  return unseenIn(argv, { rules, cwd, path, seesNode: !(isWrapped && DROPS_HOOKS.test(argv.join(' '))) })
+}
+
+function unseenIn(
+  argv: readonly string[],
+  place: { rules: SightRules; cwd: string; path: string; seesNode: boolean },
+): string[] {
+  const { rules, cwd, path, seesNode } = place
   const [program, ...args] = argv
   if (program === undefined) return []
   const name = basename(program).replace(/\.(?:exe|cmd)$/i, '')
   if (Object.hasOwn(rules.programs, name)) return rules.programs[name] === 'model' ? [name] : []
-  if (NODE.has(name) || program === process.execPath || NO_MODEL.has(name)) return []
-  const isSetting = /^(?:\w+=|-|\d+\w?$)/
-  if (WRAPPERS.has(name) || isSetting.test(program)) return unseenPrograms(rules, args, cwd, path)
+  if (NO_MODEL.has(name)) return []
+  if (NODE.has(name) || program === process.execPath) return seesNode ? [] : [name]
+  const isSetting = /^(?:\w+=|-|\d+\w?$|NODE_OPTIONS$)/
+  if (WRAPPERS.has(name) || isSetting.test(program)) return unseenIn(args, place)
   if (SHELLS.has(name)) {
     const script = args[args.findIndex((arg) => /^(?:-\w*c|\/c|-Command)$/i.test(arg)) + 1]
     if (script === undefined || script === args[0])
       return [args.find((arg) => !arg.startsWith('-')) ?? name]
         .map((one) => basename(one))
         .filter((one) => rules.programs[one] !== 'no-model')
-    return commandsIn(script).flatMap((command) => unseenPrograms(rules, command, cwd, path))
+    return commandsIn(script).flatMap((command) => unseenIn(command, place))
   }
-  return /\b(?:node|tsx)\b/.test(interpreterOf(program, cwd, path) ?? '') ? [] : [name]
+  return seesNode && /\b(?:node|tsx)\b/.test(interpreterOf(program, cwd, path) ?? '') ? [] : [name]
 }

@@ -14,6 +14,13 @@ export const TOKEN_HEADER = 'x-runrecord-caller'
 const MODEL_PATH =
   /\/(?:chat\/completions|v1\/(?:messages|responses|realtime)|converse(?:-stream)?|invoke-with-[\w-]+)$|GenerateContent|generateContent|^\/(?:xai_api|google\.(?:ai\.generativelanguage|cloud\.aiplatform))\./
 
+/** The words in a body, where they can be read without using it up. */
+function textOf(body: unknown): string {
+  if (body instanceof Uint8Array) return Buffer.from(body).toString()
+  if (typeof body === 'string' || body instanceof URLSearchParams) return String(body)
+  return Object.prototype.toString.call(body) === '[object FormData]' ? [...(body as FormData).values()].join('\n') : ''
+}
+
 /** A request that is not simply let through. */
 export class Route {
   readonly caller: Caller
@@ -57,16 +64,28 @@ export class Route {
     return isInSight(this.#rules, this.url) ? this.caller.token() : undefined
   }
 
+  /** Whether the request goes to a server that is not in sight and may be the agent's, which its body can show. */
+  get mayHideWork(): boolean {
+    const isCandidate = this.#declared === undefined ? isLoopback(this.url.hostname) : this.#declared === 'agent'
+    return isCandidate && !isInSight(this.#rules, this.url)
+  }
+
+  /** Notes a WebSocket, whose messages are not read. It throws if that is to a model in a sealed run. */
+  openSocket(): void {
+    this.cannotDecode('over a WebSocket')
+    if (this.mayHideWork) this.#notice('WEBSOCKET', '')
+  }
+
+  #notice(method: string, body: string): void {
+    const { origin, pathname, search } = this.url
+    this.caller.notice({ kind: 'request', method, url: origin + pathname + search, body })
+  }
+
   /** Notes a request that is no model call, and throws if it may not go. It gives the request's token. */
   pass(body: unknown = ''): string | undefined {
-    const { method, url } = this
     if (this.#declared === 'model') this.cannotDecode('in a protocol that is unknown here')
     const token = this.token()
-    const mayHideWork = this.#declared === undefined ? isLoopback(url.hostname) : this.#declared === 'agent'
-    if (token === undefined && mayHideWork) {
-      const text = typeof body === 'string' ? body : body instanceof Uint8Array ? Buffer.from(body).toString() : ''
-      this.caller.notice({ kind: 'request', method, url: url.origin + url.pathname + url.search, body: text })
-    }
+    if (token === undefined && this.mayHideWork) this.#notice(this.method, textOf(body))
     return token
   }
 

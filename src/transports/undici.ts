@@ -121,7 +121,7 @@ export function recordingDispatch(original: Foreign): Foreign {
       return true
     }
     try {
-      if (options.upgrade) route.cannotDecode('over a WebSocket')
+      if (options.upgrade) route.openSocket()
       return dispatch(withToken(options, route.pass(options.body)))
     } catch (error) {
       failHandler(handler, error)

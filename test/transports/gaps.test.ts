@@ -15,7 +15,7 @@ const servers = await Promise.all(
   }),
 )
 const [other, declared, agent] = servers.map(({ host }) => host)
-let live, replayed, asked
+let project, live, replayed, asked
 
 beforeAll(async () => {
   const options = {
@@ -23,7 +23,7 @@ beforeAll(async () => {
     programs: { helper: 'no-model', 'ask-llm': 'model' },
   }
   const [MODEL_URL, OTHER_URL, DECLARED_URL, AGENT_URL] = [provider.url, ...servers.map(({ host }) => `http://${host}`)]
-  const project = makeProject(
+  project = makeProject(
     { 'vitest.config.ts': configWith(JSON.stringify(options)), helper: '#!/bin/sh\n', 'ask-llm': '#!/bin/sh\n' },
     { MODEL_URL, OTHER_URL, DECLARED_URL, AGENT_URL, OPENAI_BASE_URL: `${MODEL_URL}/v1` },
   )
@@ -47,6 +47,12 @@ test.for([
   ['program that is a model', 'other_process', 'The agent ran ask-llm,'],
   ['server', 'other_process', `evals({ hosts: { '${other}': 'no-model' } })`],
   ['server by node:http', 'other_process', `${other}/support`],
+  ['server by Request', 'other_process', `${other}/support`],
+  ['server by query string', 'other_process', `${other}/support`],
+  ['server by form', 'other_process', `${other}/support`],
+  ['server by A2A', 'other_process', `${other}/,`],
+  ['server by WebSocket', 'other_process', `${other}/chat`],
+  ['server at /query', 'other_process', `${other}/api/query`],
   ['declared model', 'unknown_protocol', `${declared}/think`],
   ['declared agent', 'other_process', `${agent}/v1/chat/completions`],
   ['uses the loop', 'unattributed_call', 'for this case or for another'],
@@ -62,6 +68,8 @@ test.for([
   'declared program',
   'server in a tool',
   'database',
+  'database at /query',
+  'MCP server',
   'profile',
   'own service',
   'pool with ports',
@@ -93,4 +101,15 @@ test("the user's own service counts its model call once, and is run in replay", 
     [inner, true],
   ])
   expect(hits).toContain('/v1/chat/completions')
+})
+
+test('show, check and diff tell of a gap', async () => {
+  const [after, before] = project.runs()
+  project.write({ 'rules.json': JSON.stringify([{ expect: 'toHaveCalledTool', args: ['delete_account'], not: true }]) })
+  const shown = await project.cli(['show', before.id, 'gaps/server by form'])
+  const checked = await project.cli(['check', before.dir, '--rules', 'rules.json'])
+  const compared = await project.cli(['diff', before.id, after.id])
+  expect(shown.all).toMatch(/Gap +The agent sent work to/)
+  expect([checked.exitCode, checked.all]).toEqual([1, expect.stringContaining('cannot tell')])
+  expect(compared.all).toContain(`The run ${before.id} has gaps`)
 })

@@ -13,6 +13,12 @@ test.for([
   ['bash -lc "uv run agent"', ['uv']],
   ['sh ./scripts/agent.sh', ['agent.sh']],
   ['cat in.txt | curl -d @- localhost', ['curl']],
+  ['NODE_OPTIONS=--max-old-space-size=512 node agent.js', ['node']],
+  ['export NODE_OPTIONS="--no-warnings"; git pull && npx tsx agent.ts', ['npx']],
+  ['NODE_OPTIONS="--no-warnings $NODE_OPTIONS" node agent.js', []],
+  ['unset NODE_OPTIONS; node agent.js', ['node']],
+  ['env -u NODE_OPTIONS node agent.js', ['node']],
+  ['/usr/bin/env -i A=1 node agent.js', ['node']],
 ])('%s', ([script, names]) => {
   expect(unseenPrograms(runPlan().sight, ['/bin/sh', '-c', script], '.')).toEqual(names)
 })
