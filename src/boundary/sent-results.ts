@@ -28,15 +28,18 @@ const couldBe = ({ call }: Waiting, result: SentResult): boolean =>
   !(call.call_id && result.call_id) &&
   (result.name === null || result.name === call.name)
 
-/** Notes that the user did not approve a call. The model is then sent an ordinary result, in any words. */
-export function noteRefusal(callId: string | null): void {
-  remoteWork()?.tell('refusal', callId)
+/**
+ * Notes that a framework failed a call before its handler, by default because the user did not approve it. Most
+ * protocols then send the model an ordinary result, in any words.
+ */
+export function noteRefusal(callId: string | null, error = 'The call was not approved.'): void {
+  remoteWork()?.tell('refusal', callId, error)
   const attempt = agentScope()?.attempt
   const at = attempt?.draft.tool_calls.findLastIndex((call) => callId !== null && call.call_id === callId) ?? -1
   // Later requests hold the refusal again, when the id may stand for a newer call that has been answered.
   const call = attempt?.draft.tool_calls[at]
   if (call?.result_seen_by === null && !attempt?.draft.handler_runs.some((run) => run.call_id === callId))
-    attempt?.update('tool_calls', at, { error: 'The call was not approved.' })
+    attempt?.update('tool_calls', at, { error })
 }
 
 /** Records the tool results that model call number `index` is the first to carry. */

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 
-import { call, record, using } from './records.js'
+import { call, llm, record, using } from './records.js'
 
 const { is, says } = using('toHaveNoToolErrors')
 const ended = (error) => record([call('t', '{}', { completed: true, error })])
@@ -19,4 +19,15 @@ test('says what happened instead', () => {
       #  tool  argument  raw  parsed  received
       1  t               {}   {}      (not observed)  error: boom"
   `)
+})
+
+test('cannot tell of a result that reads like an error, where neither a handler nor the protocol says', () => {
+  const sent = (result_sent, protocol = 'openai-chat', fields = {}) =>
+    is(record([call('t', '{}', { completed: true, result_sent, ...fields })], { llm_calls: [llm({ protocol })] }))
+  for (const result of ['Error: payments are down', 'TypeError: x', '{"error":"down"}', 'An error occurred while…'])
+    expect(sent(result), result).toBe(null)
+  for (const result of ['shipped', '{"error":null}', 'Errors found: 0', 'No error: done'])
+    expect(sent(result), result).toBe(true)
+  expect(sent('Error: E42 means a jam', 'anthropic-messages')).toBe(true)
+  expect(sent('Error: E42 means a jam', 'openai-chat', { answered_by: 'handler' })).toBe(true)
 })

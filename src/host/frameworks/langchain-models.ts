@@ -1,12 +1,23 @@
 // Which of the tools in a LangChain model's request are hooked. Binding turns tools into a provider's plain
 // definitions, often long before any case, so the list that it makes is marked with their names.
+import { noteRefusal } from '../../boundary/sent-results.js'
 import { controlsTools, withReach } from '../../boundary/tool-reach.js'
 import { isObject } from '../../json/raw.js'
+import { asText } from '../../text/format.js'
 import { type Foreign, intercept } from '../../transports/intercept.js'
 import { asFields, asList } from '../../wire/fields.js'
 import { afterConstruct, stepsWithReach, textAt, wrapWhereDefined } from './hook.js'
 
 const IN_REACH = Symbol('in reach')
+
+/** The results at the end of a request still have their `status`, which marks a refused or invalid call. */
+function noteFailedCalls(messages: readonly unknown[]): void {
+  const asked = messages.findLastIndex((message) => asList(asFields(message).tool_calls).length > 0)
+  for (const message of messages.slice(asked + 1)) {
+    const { status, content } = asFields(message)
+    if (status === 'error') noteRefusal(textAt(message, 'tool_call_id'), asText(content))
+  }
+}
 
 /** A model's class is made by a provider's package, and is patched when its first instance is. */
 export function hookModels(BaseChatModel: Foreign, isHooked: (tool: unknown) => boolean): Foreign {
@@ -25,6 +36,7 @@ export function hookModels(BaseChatModel: Foreign, isHooked: (tool: unknown) => 
     })
   const sending = (original: Foreign): Foreign =>
     intercept(original, (call, args, model) => {
+      noteFailedCalls(asList(args[0]))
       const tools = asFields(args[1]).tools ?? asFields(asFields(model).defaultOptions).tools
       if (!tools || !controlsTools()) return call(args)
       const reply = withReach(namesIn(tools), () => call(args))

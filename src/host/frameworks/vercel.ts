@@ -1,7 +1,9 @@
 import { noteRefusal } from '../../boundary/sent-results.js'
 import { controlsTools, withReach } from '../../boundary/tool-reach.js'
 import { isObject } from '../../json/raw.js'
+import { asText } from '../../text/format.js'
 import { type Foreign, intercept, view } from '../../transports/intercept.js'
+import { asFields } from '../../wire/fields.js'
 import { type Hook, recordedTool, textAt } from './hook.js'
 import { vercelApprovals } from './vercel-approvals.js'
 
@@ -27,13 +29,15 @@ const looping = (original: Foreign): Foreign =>
     return withReach(names, () => call([{ ...options, tools: recorded(tools) }, ...rest]))
   })
 
-/** The messages of each request pass through here, with a refused approval still marked as such. */
+/** The messages of each request pass through here, with a refused approval or an invalid call still marked as such. */
 const notingRefusals = (original: Foreign): Foreign =>
   intercept(original, (call, args) => {
     const messages = isObject(args[0]) && isObject(args[0].prompt) && args[0].prompt.messages
     const last: unknown = Array.isArray(messages) && messages.at(-1)
     for (const part of isObject(last) && Array.isArray(last.content) ? last.content : []) {
-      if (textAt(part, 'output', 'type') === 'execution-denied') noteRefusal(textAt(part, 'toolCallId'))
+      const { type, value } = asFields(asFields(part).output)
+      if (type === 'execution-denied') noteRefusal(textAt(part, 'toolCallId'))
+      else if (type === 'error-text' || type === 'error-json') noteRefusal(textAt(part, 'toolCallId'), asText(value))
     }
     return call(args)
   })
