@@ -13,6 +13,7 @@ import { addSecretOfHeader, withoutCredentials } from '../store/credentials.js'
 import { decompress } from '../wire/body/encoding.js'
 import type { DecodedReply, Protocol, WireRequest } from '../wire/protocol.js'
 import { recognise } from '../wire/protocols.js'
+import { countFromHeaders, KEPT_HEADERS } from '../wire/reply-headers.js'
 import { type CallFailure, failureIn, ModelCall } from './model-call.js'
 import { type HeaderReader, type LocalReply, type ReplyWatcher, refusal } from './site.js'
 import type { OfferCheck } from './tool-reach.js'
@@ -59,6 +60,7 @@ export class Exchange implements OpenWork, ReplyWatcher {
   readonly #startedAt: number
   #status: number | null = null
   #contentType: string | null = null
+  #headers: Record<string, string> | undefined
   #encoding: string | null | undefined
   #flushed = 0
   #ended = false
@@ -125,8 +127,12 @@ export class Exchange implements OpenWork, ReplyWatcher {
     await nextTurn()
     const { cost_usd, unpriced, extra_tokens, duration_ms, time_to_first_token_ms } = answer.call
     const { status, content_type, body } = answer.reply
+    const headers: Record<string, string> = {
+      ...answer.reply.headers,
+      ...(content_type && { 'content-type': content_type }),
+    }
     attempt.skipTo(this.#startedAt + (duration_ms ?? 0))
-    this.respond(status, (name) => (name === 'content-type' ? content_type : null))
+    this.respond(status, (name) => headers[name])
     this.chunk(body)
     this.#settle(null, {
       replayed: true,
@@ -136,7 +142,7 @@ export class Exchange implements OpenWork, ReplyWatcher {
       ...(unpriced && { unpriced }),
       ...(extra_tokens && { extra_tokens }),
     })
-    return { status, headers: content_type === null ? {} : { 'content-type': content_type }, body }
+    return { status, headers, body }
   }
 
   /**
@@ -157,6 +163,12 @@ export class Exchange implements OpenWork, ReplyWatcher {
     this.#encoding = encoding
     this.#status = status
     this.#contentType = header('content-type') ?? null
+    for (const name of KEPT_HEADERS) {
+      const value = header(name)
+      if (!value) continue
+      const url = URL.parse(value)
+      this.#headers = { ...this.#headers, [name]: url ? withoutCredentials(url) : value }
+    }
     if (status === 429) noteRateLimit(header)
   }
 
@@ -209,6 +221,7 @@ export class Exchange implements OpenWork, ReplyWatcher {
       status === null || this.oversized
         ? undefined
         : this.#protocol.decodeReply({ status, contentType: this.#contentType, body })
+    if (reply && this.#headers) countFromHeaders(reply, this.#headers)
     // In a compressed stream the place is known only by proportion.
     const first = ((reply?.first_content_at ?? Number.POSITIVE_INFINITY) * sent.length) / body.length
     return { body, reply, firstContentAt: this.#chunks.find((chunk) => chunk.end >= first)?.at ?? null }
@@ -233,7 +246,14 @@ export class Exchange implements OpenWork, ReplyWatcher {
       const failure = unreadable && !reply?.error ? interruption : failureIn(reply, interruption)
       for (const warning of warnings) attempt.warn(`Model call ${call.index + 1} was not fully decoded: ${warning}`)
       if (status !== null)
-        attempt.keepReply({ list: call.list, call: call.index, status, content_type: this.#contentType, body })
+        attempt.keepReply({
+          list: call.list,
+          call: call.index,
+          status,
+          content_type: this.#contentType,
+          headers: this.#headers,
+          body,
+        })
       const undecoded = warnings.length > 0
       const state = { startedAt: this.#startedAt, endedAt, firstContentAt, status, reply, failure, undecoded, body }
       attempt.together(() => call.report(state, replayed))

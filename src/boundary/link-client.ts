@@ -3,10 +3,11 @@ import { connect, type Socket } from 'node:net'
 import { onMessages, sendMessage } from '../json/socket-lines.js'
 import { messageOf } from '../record/storable.js'
 import type { WireRequest } from '../wire/protocol.js'
+import { KEPT_HEADERS } from '../wire/reply-headers.js'
 import { type FromWorker, packRequest, type ToWorker } from './link-messages.js'
 import { type Admission, type ReplyWatcher, unrecorded } from './site.js'
 
-const HEADERS = ['content-type', 'retry-after', 'retry-after-ms']
+const HEADERS = ['content-type', 'retry-after', 'retry-after-ms', ...KEPT_HEADERS]
 
 /** The link to one worker. It keeps the process alive only while an answer is due. */
 export class Link {

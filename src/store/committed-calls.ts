@@ -16,7 +16,7 @@ interface RequestChanges extends Partial<Pick<LlmCall, 'system' | 'tools' | 'set
 }
 
 /** A reply's body is one of `json`, `lines` and `base64`. */
-interface CommittedReply extends Pick<StoredReply, 'status' | 'content_type'> {
+interface CommittedReply extends Pick<StoredReply, 'status' | 'content_type' | 'headers'> {
   json?: unknown
   /** How the provider laid `json` out, where it used any white space. */
   indent?: number
@@ -37,15 +37,15 @@ export interface CommittedCall
 /** A model call and the reply that it got. */
 export interface AnsweredCall {
   call: LlmCall
-  reply: Pick<StoredReply, 'status' | 'content_type' | 'body'>
+  reply: Pick<StoredReply, 'status' | 'content_type' | 'headers' | 'body'>
   summary?: string[]
 }
 
 const textOf = ({ json, indent, ends_line }: CommittedReply): string =>
   JSON.stringify(json, null, indent) + (ends_line ? '\n' : '')
 
-function writeBody({ status, content_type, body }: AnsweredCall['reply']): CommittedReply {
-  const head = { status, content_type }
+function writeBody({ status, content_type, headers, body }: AnsweredCall['reply']): CommittedReply {
+  const head = { status, content_type, ...(headers && { headers }) }
   if (!isUtf8(body)) return { ...head, base64: body.toString('base64') }
   const text = body.toString()
   const [json, indent] = [tryParse(text), /^[[{]\n( +)/.exec(text)?.[1]?.length]
@@ -120,7 +120,8 @@ export function readCalls(calls: readonly CommittedCall[]): AnsweredCall[] {
       tools: parts.tools ?? null,
       request_messages: messages && history,
     })
-    return { call, summary, reply: { status: reply.status, content_type: reply.content_type, body: readBody(reply) } }
+    const { status, content_type, headers } = reply
+    return { call, summary, reply: { status, content_type, headers, body: readBody(reply) } }
   })
 }
 

@@ -15,6 +15,8 @@ export interface StoredReply {
   call: number
   status: number
   content_type: string | null
+  /** The few others that a client or a price depends on, if it has any. */
+  headers?: Record<string, string> | undefined
   body: Buffer
 }
 

@@ -70,6 +70,8 @@ const ROUTES = {
   'DELETE /v1/files/file-1': () => ({ id: 'file-1', deleted: true }),
   'POST /v1/conversations': () => ({ id: 'conv_1' }),
   'POST /v1/threads/runs': () => ({ id: 'run_1' }),
+  'POST /upload/v1beta/files': () => ({ file: { name: 'files/a' } }),
+  'POST /model/mistral.small/invoke': () => ({ outputs: [{ text: 'Hello', stop_reason: 'stop' }] }),
   'POST /v1/traces/ingest': () => ({}),
   'POST /v1/batches': () => ({ accepted: 2 }),
   'POST /v3/ai/language-model': ({ prompt }) => ({
@@ -91,12 +93,19 @@ const server = createServer(async (request, reply) => {
   const answer = ROUTES[line](body.startsWith('{') ? JSON.parse(body) : {})
   const isText = typeof answer === 'string'
   reply.setHeader('content-type', isText || answer.open ? 'text/event-stream' : 'application/json')
+  if (line.includes('/upload/')) {
+    reply.setHeader('x-goog-upload-url', `http://${request.headers.host}/upload/v1beta/files?upload_id=${hits.length}`)
+    reply.setHeader('x-goog-upload-status', request.url.includes('upload_id') ? 'final' : 'active')
+  }
+  if (line.endsWith('/invoke'))
+    reply.setHeader('x-amzn-bedrock-input-token-count', 1000).setHeader('x-amzn-bedrock-output-token-count', 100)
   if (answer.open) reply.write(answer.open)
   else reply.end(isText ? answer : JSON.stringify(answer))
 })
 
 const SUITE = `import Anthropic from '@anthropic-ai/sdk'
 import { createGateway, generateText, stepCountIs, tool } from 'ai'
+import { GoogleGenAI } from '@google/genai'
 import OpenAI from 'openai'
 import { test } from 'vitest-runrecord'
 import { z } from 'zod'
@@ -150,6 +159,11 @@ const agents = {
     await ask().catch(ask)
   },
   assistants: async () => void (await openai.beta.threads.createAndRun({ assistant_id: 'a' })),
+  async upload() {
+    const { files } = new GoogleGenAI({ apiKey: 'none', httpOptions: { baseUrl: url } })
+    return (await files.upload({ file: new Blob(['abc'], { type: 'text/plain' }) })).name
+  },
+  invoked: async () => (await fetch(url + '/model/mistral.small/invoke', { method: 'POST', body: '{"prompt":"hi"}' })).json(),
   async traces() {
     await openai.post('/traces/ingest', { body: { id: Math.random() } }).catch(() => {})
   },
@@ -238,6 +252,13 @@ test('auxiliary calls cost money, and are no steps', () => {
   )
 })
 
+test('what a reply says only in its headers is read, and replayed', () => {
+  for (const { upload, invoked } of [live, replayed]) {
+    expect(upload.output).toBe('files/a')
+    expect(invoked.llm_calls).toMatchObject([{ input_tokens: 1000, output_tokens: 100 }])
+  }
+})
+
 test('a background reply is one call once it is fetched, and unknown until then', () => {
   for (const name of ['polled', 'resumed']) {
     expect(live[name]).toMatchObject({
@@ -247,7 +268,7 @@ test('a background reply is one call once it is fetched, and unknown until then'
       tool_calls: [{ name: 'delete_account' }],
     })
   }
-  expect(live.left).toMatchObject({ cost_usd: null, llm_calls: [{ undecoded: true }] })
+  expect(live.left).toMatchObject({ cost_usd: null, llm_calls: [{ undecoded: true }], gaps: [{ kind: 'undecoded' }] })
   expect(live.foreign.gaps[0].detail).toContain('resp_other')
 })
 
