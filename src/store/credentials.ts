@@ -6,11 +6,11 @@ import { parseEnv } from 'node:util'
 
 /** Variables whose value is a credential, whatever it looks like. */
 const CREDENTIAL_VARIABLE =
-  /(?:TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|(?:API|SECRET|PRIVATE|ACCESS)_?KEY|BEARER_TOKEN\w*)(?:_?\d+)?$/i
+  /(?:TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|(?:DB|SQL|SMTP|MAIL|REDIS|MONGO|ADMIN|AUTH)_(?:PASS|PWD)|(?:API|SECRET|PRIVATE|ACCESS|SIGNING|ENCRYPTION|MASTER)_?KEY|BEARER_TOKEN\w*)(?:_?\d+)?$/i
 /** Variables such as `STRIPE_KEY` and `SORT_KEY`, whose value is a credential if it looks like one. */
 const DOUBTFUL_VARIABLE = /(?:^|_)(?:(?:API)?KEYS?|TOKEN|SECRETS?|PASS|PASSWORD|CREDENTIALS?|AUTH|PAT)(?:_|$)|_PWD$/i
 /** Variables that may hold a credential among other things. */
-const COMPOUND_VARIABLE = /URL|URI$|DSN|PROXY|ENDPOINT|CONNECTION|HEADERS/i
+const COMPOUND_VARIABLE = /URL|WEBHOOK|URI$|DSN|PROXY|ENDPOINT|CONNECTION|HEADERS/i
 const CREDENTIAL_HEADER = /authorization|api-?key|subscription-key|[-_](?:token|secret|auth|key)$/i
 const CREDENTIAL_PARAMETER = /key|token|secret|signature|credential|password|^sig$|^code$/i
 const ORDINARY_NAME = /idempotency|cache|public_?key|page[-_]token|continuation|partition|_(?:id|name|file|path|dir)$/i
@@ -58,6 +58,9 @@ function addVariable(name: string, value: string): void {
   if (value.includes('://') || value.startsWith('{') || COMPOUND_VARIABLE.test(name)) {
     for (const [, ...found] of value.matchAll(INNER_CREDENTIAL)) addLines(found.join(''))
   }
+  // Whoever knows a webhook's address can post to it.
+  if (/WEBHOOK/i.test(name))
+    for (const part of URL.parse(value)?.pathname.split('/').slice(-1).filter(looksRandom) ?? []) addSecret(part)
   const isCredential = CREDENTIAL_VARIABLE.test(name) || (DOUBTFUL_VARIABLE.test(name) && looksRandom(value))
   // `PRIVATE_KEY` may name the file that holds the key.
   if (isCredential && !value.startsWith('{') && !(/[\\/]/.test(value) && existsSync(value))) addLines(value)

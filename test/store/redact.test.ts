@@ -156,3 +156,19 @@ test.for([false, true])("AWS's frames are made anew, with events in base64: %s",
   expect(readFrames(clean).frames).toHaveLength(3)
   expect(clean).toEqual(stream('It is [redacted]', '', '.'))
 })
+
+test('a password that a person typed, and the secret end of a webhook, go too', () => {
+  const env = {
+    DB_PASS: 'hunter2Hunter!x',
+    JWT_SIGNING_KEY: 'correct-horse-battery-staple',
+    SLACK_WEBHOOK_URL: 'https://hooks.example/services/T1/Zx9Yw8Vu7Ts6Rq5Po4Nm3Lk2',
+    ORDER_WEBHOOK_URL: 'https://shop.example/notifications',
+  }
+  addSecretsOfEnv(env)
+  expect(Object.values(env).map(redact)).toEqual([
+    '[redacted]',
+    '[redacted]',
+    'https://hooks.example/services/T1/[redacted]',
+    env.ORDER_WEBHOOK_URL,
+  ])
+})
