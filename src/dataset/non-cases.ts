@@ -47,3 +47,17 @@ export function refuseNonCases(file: string, rows: readonly TableRow[]): void {
   if (TOTAL.test(label) && sums.length > 0 && sums.every(isFigure))
     throw errorAt(file, last.line, `"${label}" looks like a row of totals, not a case. Remove the row.`)
 }
+
+/** Refuses a header of no known name that looks like the rows under it, since a case would be lost as the header. */
+export function refuseCaseAsHeader(file: string, header: TableRow, rows: readonly TableRow[]): void {
+  const shapeOf = (cell: string): string => /\s.*([.?!])$/s.exec(cell)?.[1] ?? cell.replace(/\d+/g, '0')
+  const value = header.cells.find((name, at) => {
+    const column = rows.map(({ cells }) => cells[at]?.trim() ?? '')
+    // A form's export has questions for its names, and sentences under them.
+    const alike = column.filter((cell) => shapeOf(cell) === shapeOf(name))
+    return name !== '' && (column.includes(name) || alike.length * 2 > column.length)
+  })
+  if (value === undefined) return
+  const problem = `"${oneLine(value)}" looks like the cells under it, and not like a column's name.`
+  throw errorAt(file, header.line, `${problem} Add a header row, such as id,input,expected.`)
+}

@@ -1,9 +1,10 @@
 import { oneLine, plural } from '../text/format.js'
+import { isUsualName } from './answers.js'
 import { splitRows } from './csv.js'
 import { readLines } from './document.js'
 import { findLayout } from './header.js'
 import { columnKey, nameFinder } from './names.js'
-import { isFigure, refuseNonCases } from './non-cases.js'
+import { isFigure, refuseCaseAsHeader, refuseNonCases } from './non-cases.js'
 import { errorAt, lineFinder, MAX_CASES, type RawRow, setOwn, TOO_MANY, valueAt } from './source.js'
 
 const MAX_LINES = 2_000_000
@@ -47,6 +48,7 @@ export function readTable(file: string, keys: string[]): RawRow[] {
   const data = rows.filter(
     ({ cells }) => width < 2 || headers.some((header, at) => header !== (cells[at] ?? '').trim()),
   )
+  if (!headers.some((header) => nameOf(header) ?? isUsualName(header))) refuseCaseAsHeader(file, layout.header, data)
   return data.map(({ cells, line }) => {
     const stray = cells.findIndex((cell, at) => !names[at] && cell.trim() !== '' && !(indexed && at === 0))
     if (stray !== -1 && stray < headers.length) {

@@ -143,3 +143,15 @@ test('any table that is quoted properly reads back', () => {
     expect(rows('a.csv', content).map(Object.values)).toEqual(table)
   }
 })
+
+test.each([
+  ['questions', 'Where is my mug?,tracking\nCan I pay later?,billing\nIs it sold out?,stock\n'],
+  ['a label that comes again', 'my mug broke,refund\nhello,greeting\nit came late,refund\n'],
+  ['numbered ids', 'case-1,hello\ncase-2,bye\n'],
+])('a table of %s without a header is refused', (_, content) => {
+  expect(refusal(() => load('a.csv', content))).toMatch(/a\.csv.*1.*Add a header row/)
+})
+
+test("a form's questions are a header", () => {
+  expect(rows('a.csv', 'Name,What went wrong?\nAda,My mug broke.\nBo,Where is it?\n')).toHaveLength(2)
+})
