@@ -15,6 +15,7 @@ import { COLLECTED, COMMAND_LOGS } from '../store/layout.js'
 import { readRecord } from '../store/record-file.js'
 import { attemptFoldersOf } from '../store/walk.js'
 import { asStored } from '../store/write.js'
+import { StoredGradings } from './stored-gradings.js'
 
 /** The stored record of each trial of a case, and the reason if it cannot be re-scored from them. */
 export function storedCase(runDir: string, caseId: string): { trials: RunRecord[]; refusal: string | undefined } {
@@ -63,6 +64,7 @@ export class StoredAgent {
   constructor(attempt: Attempt, stored: RunRecord) {
     this.#attempt = attempt
     this.#stored = stored
+    attempt.part(StoredGradings).list = stored.gradings
     const { input, input_sha256, prompts, prompt_version, tool_schema_hash, sources, agent, agent_version, evidence } =
       stored
     attempt.set({

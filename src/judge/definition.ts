@@ -19,6 +19,8 @@ export interface Definition extends Judge {
   /** A hash of all that decides its verdicts. */
   readonly sha256: string
   readonly samples: number
+  /** Its function takes no record, so its verdict is about the world. */
+  readonly ignoresRecord?: boolean
   readonly timeout: number
   readonly probes: readonly Probe[]
   /** Null for a code judge. */

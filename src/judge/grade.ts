@@ -1,3 +1,4 @@
+import { StoredGradings } from '../answers/stored-gradings.js'
 import { judgeActor } from '../attempt/actor.js'
 import { inScope, type Scope } from '../attempt/scope.js'
 import { clearRealTimeout, isoNow, realTimeout } from '../host/node/clock.js'
@@ -84,7 +85,14 @@ async function gradeProbe(scope: Scope, judge: Definition, record: RunRecord, pr
 
 /** Grades a record, probes the judge if it failed the record, and adds all of that to the scope's recorder. */
 export async function gradeInto(scope: Scope, judge: Definition, record: RunRecord): Promise<Grading> {
-  const grading = await gradeRecord(scope, judge, record)
+  // No tool runs in a re-score, so the world is not the one that such a judge saw.
+  const stored =
+    judge.ignoresRecord && record.tool_calls.length > 0
+      ? scope.attempt.part(StoredGradings).failureBy(judge.sha256)
+      : undefined
+  const grading = stored
+    ? { ...stored, advisory: judge.advisory, weight: judge.weight, must_pass: judge.mustPass, held_out: judge.heldOut }
+    : await gradeRecord(scope, judge, record)
   scope.attempt.add('gradings', grading)
   const probes = grading.verdict === 'FAIL' ? judge.probes : []
   const probed = await Promise.all(probes.map((probe) => gradeProbe(scope, judge, record, probe)))

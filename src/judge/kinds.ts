@@ -62,6 +62,8 @@ export function codeJudge(options: CodeJudgeOptions, identity: unknown = sourceO
   return {
     ...common(options, identity),
     type: 'code',
+    ignoresRecord:
+      /^[\w\s]*\(\)/.test(String(options.grade)) && !/\barguments\b|\[native code\]/.test(String(options.grade)),
     rubric: null,
     async sample(record, signal) {
       const readBytes = (path: string): Buffer => readRecordedFile(record, path)

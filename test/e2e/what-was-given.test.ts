@@ -27,11 +27,11 @@ const STREAMS = `import { Readable } from 'node:stream'
     test(name, async ({ run }) => { await read(await run.agent('Refund me', agent)) })`
 
 const rescored = (fixed) => `import assert from 'node:assert'
-  import { judge, test } from 'vitest-runrecord'
+  import { judge, test, tool } from 'vitest-runrecord'
   const checked = (name, check, options = {}) => test(name, options, async ({ run, expect }) => {
     const [db, spy] = [{ rows: [], status: 'open' }, vi.fn()]
-    const out = await run.agent('Refund me', () => (db.rows.push(1), spy(), { status: (db.status = 'paid'), count: 1, text: 'Done' }))
-    check({ run, expect, db, spy, out })
+    const out = await run.agent('Refund me', () => (tool('refund', () => db.rows.push(1))(), spy(), { status: (db.status = 'paid'), count: 1, text: 'Done' }))
+    await check({ run, expect, db, spy, out })
   })
   import { vi } from 'vitest'
   checked('world: list', ({ expect, db }) => expect(db.rows).toHaveLength(0))
@@ -42,6 +42,16 @@ const rescored = (fixed) => `import assert from 'node:assert'
   checked('world: soft', ({ run, expect, db }) => {
     expect.soft(run).toHaveFinalMessage('${fixed ? 'Done' : 'Gone'}')
     expect.soft(db.rows).toEqual([])
+  })
+  checked('world: never reached', ({ run, expect, db }) => {
+    expect(run).toHaveFinalMessage('${fixed ? 'Done' : 'Gone'}')
+    expect(db.rows).toHaveLength(0)
+  })
+  checked('world: after an expect', ({ expect, out, spy }) => { expect(out.count).toBe(${fixed ? 1 : 2}); expect(spy).not.toHaveBeenCalled() })
+  checked('world: judge', ({ run, expect, db }) => expect(run).toPassJudge(judge({ name: 'clean', grade: () => db.rows.length === 0 })))
+  checked('output: never reached', ({ run, expect, out }) => {
+    expect(run).toHaveFinalMessage('${fixed ? 'Done' : 'Gone'}')
+    expect(out.text.length).toBeLessThan(9)
   })
   checked('output: value', ({ expect, out }) => expect(out.text.length).toBe(${fixed ? 4 : 5}))
   checked('output: fields', ({ expect, out }) => expect(out).toMatchObject({ count: ${fixed ? 1 : 2} }))
@@ -94,7 +104,7 @@ describe('one worker that keeps its modules', () => {
     await project.cli(['rescore', 'latest'])
     const again = project.records(findRuns(`${project.runs()[0].dir}/rescores`)[0])
     const ids = Object.keys(records).filter((id) => id.startsWith('rescored/'))
-    expect(ids.map((id) => records[id].status)).toEqual(Array(11).fill('failed'))
+    expect(ids.map((id) => records[id].status)).toEqual(Array(15).fill('failed'))
     expect(ids.map((id) => [id, again[id].status])).toEqual(
       ids.map((id) => [id, /world/.test(id) ? 'failed' : 'passed']),
     )
