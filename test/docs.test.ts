@@ -1,18 +1,22 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import fastGlob from 'fast-glob'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { makeProject, repo } from './support/project.js'
 
 const read = (file) => readFileSync(join(repo, file), 'utf8')
-const pages = [
-  'README.md',
-  ...readdirSync(join(repo, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
-]
+const pages = ['README.md', ...fastGlob.sync('docs/*.md', { cwd: repo })]
+const GUIDE = 'docs/guide.md'
 
-/** The blocks of a page whose first line names a file. A page that imports `./agent` gets the example's. */
+/** A page's fenced blocks, in order. One whose first line names a file has that `file`, and the rest as its `text`. */
+const blocksOf = (page) =>
+  [...read(page).matchAll(/^```(\w+)\n(?:(?:\/\/|#|<!--) ([\w./-]+\.\w+)(?: -->)?\n)?([\s\S]*?)^```$/gm)].map(
+    ([, language, file, text]) => ({ language, file, text }),
+  )
+
+/** The files that a page shows. A page that imports `./agent` gets the example's. */
 function filesOf(page) {
-  const blocks = read(page).matchAll(/^```\w+\n((?:\/\/|#|<!--) ([\w./-]+\.\w+)(?: -->)?\n([\s\S]*?))^```$/gm)
-  const files = Object.fromEntries([...blocks].map(([, , name, content]) => [name, content]))
+  const files = Object.fromEntries(blocksOf(page).flatMap(({ file, text }) => (file ? [[file, text]] : [])))
   if (files['agent.ts'] || !Object.values(files).some((content) => content.includes("'./agent'"))) return files
   const example = (name) => read(`examples/refund-agent/${name}`)
   return {
@@ -23,14 +27,16 @@ function filesOf(page) {
   }
 }
 
-const runnable = pages.filter((page) => Object.keys(filesOf(page)).some((name) => name.includes('.eval.test.')))
+const runnable = pages.filter(
+  (page) => page !== GUIDE && Object.keys(filesOf(page)).some((name) => name.includes('.eval.test.')),
+)
 const hasOwnOptions = (page) => /evals\([^)]/.test(filesOf(page)['vitest.config.ts'] ?? '')
 
 const exampleFiles = Object.fromEntries(
   readdirSync(join(repo, 'examples/refund-agent')).map((name) => [name, read(`examples/refund-agent/${name}`)]),
 )
 
-describe("with the README's config", () => {
+describe('with the default config', () => {
   const folders = Object.fromEntries(runnable.flatMap((page) => (hasOwnOptions(page) ? [] : [[page, filesOf(page)]])))
   folders['examples/refund-agent'] = exampleFiles
   let result, records
@@ -39,10 +45,7 @@ describe("with the README's config", () => {
     const files = Object.entries(folders).flatMap(([folder, own]) =>
       Object.entries(own).map(([name, content]) => [`${folder}/${name}`, content]),
     )
-    const project = makeProject({
-      ...Object.fromEntries(files.filter(([path]) => !path.endsWith('/vitest.config.ts'))),
-      'vitest.config.ts': folders['README.md']['vitest.config.ts'],
-    })
+    const project = makeProject(Object.fromEntries(files.filter(([path]) => !path.endsWith('/vitest.config.ts'))))
     result = await project.evals()
     records = Object.values(project.records())
   }, 240_000)
@@ -62,11 +65,71 @@ test.for(runnable.filter(hasOwnOptions))('the examples in %s pass with its confi
   expect(project.runs()[0].result.cases.passed).toBeGreaterThan(0)
 })
 
-test('every link leads to a file, and the README links to every page', () => {
+test('the guide can be followed from top to bottom, and prints what it shows', async () => {
+  const project = makeProject()
+  const squeeze = (text) => text.trim().replace(/\s+/g, ' ')
+  const refunds = () => (existsSync(project.path('refunds.log')) ? project.read('refunds.log').match(/\n/g).length : 0)
+  const steps = []
+  let output
+  for (const { language, file, text } of blocksOf(GUIDE)) {
+    if (file) project.write({ [file]: text })
+    else if (language === 'text')
+      for (const part of text.split(/^ *…$/m)) expect(squeeze(output), output).toContain(squeeze(part))
+    // The project is installed already, and `init` has its own tests.
+    for (const [, mode, program, args] of text.matchAll(/^(?:RUNRECORD_MODE=(\w+) )?npx (\w+) (?!init)(.*)$/gm)) {
+      const before = refunds()
+      const { exitCode, all } = await project[program === 'vitest' ? 'vitest' : 'cli'](args.split(' '), {
+        RUNRECORD_MODE: mode,
+      })
+      steps.push(`${mode ?? program} ${args}: exit ${exitCode}, ${refunds() - before} paid`)
+      output = all
+    }
+  }
+  expect(steps).toMatchInlineSnapshot()
+}, 300_000)
+
+describe('links', () => {
+  const proseOf = (page) => read(page).replace(/^ *```[\s\S]*?^ *```$/gm, '')
   const linksOf = (page) =>
-    [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) => join(dirname(page), target))
-  expect(pages.flatMap(linksOf).filter((target) => !existsSync(join(repo, target)))).toEqual([])
-  expect(linksOf('README.md')).toEqual(expect.arrayContaining(pages.slice(1)))
+    [
+      ...proseOf(page)
+        .replace(/`.*?`/g, '')
+        .matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g),
+    ].map(([, path, anchor]) => ({
+      page,
+      target: path ? join(dirname(page), path) : page,
+      anchor,
+    }))
+
+  /** The anchors that GitHub gives a page's headings. It numbers a heading that repeats. */
+  function anchorsOf(page) {
+    const names = [...proseOf(page).matchAll(/^#+ (.*)$/gm)].map(([, heading]) =>
+      heading
+        .toLowerCase()
+        .replace(/[^\p{L}\p{N} _-]/gu, '')
+        .replaceAll(' ', '-'),
+    )
+    return names.map((name, at) => {
+      const earlier = names.slice(0, at).filter((other) => other === name).length
+      return earlier ? `${name}-${earlier}` : name
+    })
+  }
+
+  test('each leads to a file, and to a heading of it', () => {
+    const links = [...pages, ...fastGlob.sync('examples/{,*/}README.md', { cwd: repo })].flatMap(linksOf)
+    const resolves = ({ target, anchor }) =>
+      existsSync(join(repo, target)) && (anchor === undefined || anchorsOf(target).includes(anchor))
+    expect(links.filter((link) => !resolves(link))).toEqual([])
+  })
+
+  test.for([
+    ['docs/README.md', 'docs/*.md'],
+    ['examples/README.md', 'examples/*'],
+  ])('%s lists all of %s', ([list, glob]) => {
+    const listed = linksOf(list).flatMap(({ target }) => [target, dirname(target)])
+    const all = fastGlob.sync(glob, { cwd: repo, onlyFiles: false, ignore: [list] })
+    expect(all.filter((path) => !listed.includes(path))).toEqual([])
+  })
 })
 
 test("the example's switch gives the failure that the README shows", async () => {
