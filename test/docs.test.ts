@@ -85,7 +85,17 @@ test('the guide can be followed from top to bottom, and prints what it shows', a
       output = all
     }
   }
-  expect(steps).toMatchInlineSnapshot()
+  expect(steps).toEqual([
+    'vitest run --project evals: exit 1, 2 paid',
+    'runrecord show latest eval/refund/cracked_mug: exit 0, 0 paid',
+    'vitest run --project evals: exit 0, 7 paid',
+    'vitest run --project evals: exit 0, 0 paid',
+    'vitest run --project evals -u: exit 0, 7 paid',
+    'replay run --project evals: exit 0, 0 paid',
+    'vitest run --project evals -u: exit 1, 7 paid',
+    'runrecord diff: exit 0, 0 paid',
+    'runrecord why: exit 0, 0 paid',
+  ])
 }, 300_000)
 
 describe('links', () => {
