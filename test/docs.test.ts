@@ -30,14 +30,15 @@ function filesOf(page) {
 const runnable = pages.filter(
   (page) => page !== GUIDE && Object.keys(filesOf(page)).some((name) => name.includes('.eval.test.')),
 )
-const hasOwnOptions = (page) => /evals\([^)]/.test(filesOf(page)['vitest.config.ts'] ?? '')
+// A service starts in the project's root, so its page cannot be a folder of a shared project.
+const needsOwnProject = (page) => /evals\([^)]|= service\(/.test(Object.values(filesOf(page)).join())
 
 const exampleFiles = Object.fromEntries(
   readdirSync(join(repo, 'examples/refund-agent')).map((name) => [name, read(`examples/refund-agent/${name}`)]),
 )
 
 describe('with the default config', () => {
-  const folders = Object.fromEntries(runnable.flatMap((page) => (hasOwnOptions(page) ? [] : [[page, filesOf(page)]])))
+  const folders = Object.fromEntries(runnable.flatMap((page) => (needsOwnProject(page) ? [] : [[page, filesOf(page)]])))
   folders['examples/refund-agent'] = exampleFiles
   let result, records
   // One run holds them all, each in a folder of its own.
@@ -58,7 +59,7 @@ describe('with the default config', () => {
   test('the run passes', () => expect(result.exitCode, result.all).toBe(0))
 })
 
-test.for(runnable.filter(hasOwnOptions))('the examples in %s pass with its config', async (page) => {
+test.for(runnable.filter(needsOwnProject))('the examples in %s pass in a project of their own', async (page) => {
   const project = makeProject(filesOf(page))
   const { exitCode, all } = await project.evals()
   expect(exitCode, all).toBe(0)
