@@ -36,6 +36,8 @@ export class Experiment {
   readonly #changedFiles: string[]
   readonly #question: Question
   readonly #runner: TryRunner
+  /** Counted as a try's are: with those of judges and simulated users. */
+  readonly #rerunCalls: number
 
   constructor(baseline: RunReader, run: RunReader, options: WhyOptions) {
     if (baseline.dir === run.dir) throw new UserError('Both sides are the same run. Name a baseline and a later run.')
@@ -44,6 +46,7 @@ export class Experiment {
     this.#baseline = baseline
     this.#run = run
     this.#options = options
+    this.#rerunCalls = totalSpend(Array.from(run.cases(), (attempts) => totalSpend(attempts.map(priceOfTry)))).calls
     this.#chosen = chooseCases(baseline, run, options.cases)
     const { regressed, fixed, unchanged } = this.#chosen
     const cases = new Map([...regressed, ...fixed].map((one) => [one.caseId, one]))
@@ -210,7 +213,7 @@ export class Experiment {
       model_calls: calls,
       cost_usd: unpriced > 0 ? null : usd,
       replayed_calls: replayed,
-      rerun_model_calls: this.#run.result?.num_turns ?? null,
+      rerun_model_calls: this.#rerunCalls,
     }
   }
 }

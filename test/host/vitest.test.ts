@@ -1,6 +1,6 @@
 // Each test names one undocumented part of Vitest. The run has none of our code, so a failure means that Vitest moved.
-import { beforeAll, chai, expect, test } from 'vitest'
-import { currentSuite, timeoutFor, withFixturesOf } from '../../src/host/vitest/collector.js'
+import { beforeAll, chai, describe, expect, test } from 'vitest'
+import { currentSuite, onDeclared, timeoutFor, withFixturesOf } from '../../src/host/vitest/collector.js'
 import { isAssertion, isVitestTimeout } from '../../src/host/vitest/errors.js'
 import { evaluatingModule, modulesUnder } from '../../src/host/vitest/loaded-modules.js'
 import { makeProject } from '../support/project.js'
@@ -107,6 +107,19 @@ const timeout = timeoutFor(currentSuite(), {})
 const declaredLast = currentSuite().tasks.at(-1)?.name
 test('getCurrentSuite and its tasks', ({ task }) => {
   expect([declaredLast, timeout]).toEqual(['watcher.onFileChange', task.timeout])
+})
+
+const declared = []
+onDeclared(({ name }, options) => 'own' in options && declared.push([name, options.own]))
+describe('onDeclared', { own: 1 }, () => {
+  describe('inner', () => {
+    test('sees each own option once', { own: 2 }, () => {
+      expect(declared).toEqual([
+        ['onDeclared', 1],
+        ['sees each own option once', 2],
+      ])
+    })
+  })
 })
 
 test.extend({ answer: 42 })(

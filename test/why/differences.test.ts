@@ -328,3 +328,18 @@ describe.each([
     expect(body).not.toMatch(/nothing|any folder|aaaaaa|bbbbbb/)
   })
 })
+
+test("a simulated user's words are no difference, and do not turn an edit of the prompt into one of the input", () => {
+  const side = (system, said) => ({
+    ...recordOf([{ system, users: [said] }], { protocol: 'anthropic', input: said }),
+    turns: [{ input: said }],
+    conversations: [{ user: 'simulated', first_turn: 0, turn_count: 1 }],
+  })
+  const pair = {
+    caseId: 'a',
+    old: side('Offer a refund first.', 'I want a refund'),
+    current: side('Offer a voucher first.', 'No voucher please'),
+  }
+  const { list } = new RunDifferences([pair], [{ path: 'p.md', text: 'Offer a voucher first.' }])
+  expect(list).toMatchObject([{ factor: 'prompt', location: 'p.md:1' }])
+})

@@ -10,7 +10,8 @@ import { type LineEdit, lineEdits } from './lines.js'
 import type { CaseChange } from './types.js'
 
 /** What is compared of a record. */
-export type ComparedRecord = Pick<RunRecord, 'llm_calls' | 'input' | 'turns'> & Partial<Pick<RunRecord, CallList>>
+export type ComparedRecord = Pick<RunRecord, 'llm_calls' | 'input' | 'turns'> &
+  Partial<Pick<RunRecord, CallList | 'conversations'>>
 
 /** What is known from outside the case. */
 export interface TextContext {
@@ -38,7 +39,18 @@ function leavesOf(value: unknown): string[] {
   return typeof value === 'object' && value !== null ? Object.entries(value).flat().flatMap(leavesOf) : [asText(value)]
 }
 
-const inputOf = ({ input, turns }: ComparedRecord): string[] => leavesOf([input, ...turns.map((turn) => turn.input)])
+/** What a simulated user said. It is new in each run, and no part of the case's input. */
+const simulatedIn = ({ turns, conversations = [] }: ComparedRecord): unknown[] =>
+  conversations
+    .flatMap(({ user, first_turn, turn_count }) =>
+      user === 'simulated' ? turns.slice(first_turn, first_turn + turn_count) : [],
+    )
+    .map(({ input }) => input)
+
+function inputOf(record: ComparedRecord): string[] {
+  const simulated = simulatedIn(record)
+  return leavesOf([record.input, ...record.turns.map(({ input }) => input)].filter((one) => !simulated.includes(one)))
+}
 
 /** The calls whose replies can be in the agent's call number `before`: its own earlier ones, and a simulated user's. */
 const callsBefore = (record: ComparedRecord, before: number): LlmCall[] =>
@@ -113,10 +125,11 @@ export class TextComparison {
 
   #isEcho(side: 'old' | 'current', part: string, before: number): boolean {
     const words = ` ${wordsOf(part).join(' ')} `
-    const replies = callsBefore(this.#records[side], before)
+    const record = this.#records[side]
+    const replies = [...callsBefore(record, before).map(replyOf), ...simulatedIn(record).map(asText)]
     return words === '  '
       ? replies.length > 0
-      : replies.some((call) => ` ${wordsOf(replyOf(call)).join(' ')} `.includes(words))
+      : replies.some((reply) => ` ${wordsOf(reply).join(' ')} `.includes(words))
   }
 
   #isInput({ words }: Pick<LineEdit, 'words'>): boolean {
