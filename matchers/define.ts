@@ -27,7 +27,7 @@ export interface MatcherVerdict {
 }
 
 /** What Vitest expects back from a matcher. */
-export interface Result {
+export interface VitestMatcherResult {
   pass: boolean
   message: () => string
   actual?: unknown
@@ -42,7 +42,7 @@ export interface Result {
 export function defineMatcher<Args extends unknown[]>(
   check: (this: MatcherState, record: RunRecord, ...args: Args) => MatcherVerdict | Promise<MatcherVerdict>,
   { needs }: { needs?: readonly Need[] } = {},
-): (this: MatcherState, subject: unknown, ...args: Args) => Result | Promise<Result> {
+): (this: MatcherState, subject: unknown, ...args: Args) => VitestMatcherResult | Promise<VitestMatcherResult> {
   const unknown = needs?.find((need) => !['tool_calls', 'model_calls', 'cost'].includes(need))
   if (unknown) throw new TypeError(`A matcher needs 'tool_calls', 'model_calls' or 'cost', not ${show(unknown)}.`)
   return function matcher(subject, ...args) {
@@ -51,7 +51,7 @@ export function defineMatcher<Args extends unknown[]>(
     const attempt = currentScope()?.attempt
     const negated = this.isNot === true
     const reads = needs ? undefined : watchReads(record)
-    const settle = (verdict: MatcherVerdict): Result => {
+    const settle = (verdict: MatcherVerdict): VitestMatcherResult => {
       if (typeof verdict?.pass !== 'boolean' && verdict?.pass !== null) {
         throw new TypeError(`${name} must return { pass, message } with a boolean pass, not ${show(verdict)}.`)
       }

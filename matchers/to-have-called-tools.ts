@@ -14,23 +14,23 @@ const MODES = {
   'any-order': 'in any order',
   only: 'in any order and nothing else',
 }
-type Mode = keyof typeof MODES
+type MatchMode = keyof typeof MODES
 
-interface Entry {
+interface ExpectedCall {
   names: Names
   args: unknown
 }
-type Fits = (entry: Entry, call: ToolCall) => boolean
+type Fits = (entry: ExpectedCall, call: ToolCall) => boolean
 /** The first entry left without a call, or else the first call left over; undefined if the list fits. */
-type Misfit = { entry?: Entry; call?: ToolCall } | undefined
+type Misfit = { entry?: ExpectedCall; call?: ToolCall } | undefined
 
 /** The calls fit a list in which repeats count. */
 export const toHaveCalledTools: Check = (record, given, options) => {
   if (!Array.isArray(given)) refuse('The calls', 'a list of names or { name, args }', given)
   const { match = 'exact' } = readOptions(options, ['match'])
-  const mode = readChoice(match, 'match', Object.keys(MODES) as Mode[])
+  const mode = readChoice(match, 'match', Object.keys(MODES) as MatchMode[])
   if (given.length === 0 && mode.endsWith('order')) refuse(`A list for ${mode}`, 'one call or more', given)
-  const entries = given.map((entry: unknown): Entry => {
+  const entries = given.map((entry: unknown): ExpectedCall => {
     const { name, args } = isFields(entry) ? readOptions(entry, ['name', 'args']) : { name: entry, args: undefined }
     return { names: readNames(name), args }
   })
@@ -42,9 +42,10 @@ export const toHaveCalledTools: Check = (record, given, options) => {
   }
 }
 
-const showEntry = ({ names, args }: Entry): string => names.label() + (args === undefined ? '' : `(${show(args, 80)})`)
+const showEntry = ({ names, args }: ExpectedCall): string =>
+  names.label() + (args === undefined ? '' : `(${show(args, 80)})`)
 
-function judge(record: RunRecord, entries: Entry[], mode: Mode): Outcome {
+function judge(record: RunRecord, entries: ExpectedCall[], mode: MatchMode): Outcome {
   const calls = ownCalls(
     record,
     entries.map(({ names }) => names),
@@ -70,7 +71,7 @@ function judge(record: RunRecord, entries: Entry[], mode: Mode): Outcome {
   return { pass: false, found, about }
 }
 
-function misfitOf(entries: Entry[], calls: ToolCall[], mode: Mode, fits: Fits): Misfit {
+function misfitOf(entries: ExpectedCall[], calls: ToolCall[], mode: MatchMode, fits: Fits): Misfit {
   if (mode === 'exact') {
     for (let at = 0; at < Math.max(entries.length, calls.length); at++) {
       const [entry, call] = [entries[at], calls[at]]
@@ -88,13 +89,13 @@ function misfitOf(entries: Entry[], calls: ToolCall[], mode: Mode, fits: Fits): 
     return undefined
   }
   const candidates = new Map(entries.map((entry) => [entry, calls.filter((call) => fits(entry, call))]))
-  const owners = new Map<ToolCall, Entry>()
+  const owners = new Map<ToolCall, ExpectedCall>()
   // Kuhn's augmenting paths: an entry may take a call whose owner can move to another.
-  const place = (entry: Entry, tried: Set<ToolCall>): boolean => {
+  const place = (entry: ExpectedCall, tried: Set<ToolCall>): boolean => {
     const own = candidates.get(entry) ?? []
     const taken =
       own.find((call) => !owners.has(call)) ??
-      own.find((call) => !tried.has(call) && place(owners.get(call) as Entry, tried.add(call)))
+      own.find((call) => !tried.has(call) && place(owners.get(call) as ExpectedCall, tried.add(call)))
     if (taken) owners.set(taken, entry)
     return taken !== undefined
   }

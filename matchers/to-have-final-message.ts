@@ -1,6 +1,6 @@
 import { types } from 'node:util'
 import { isObject } from '../src/json/raw.js'
-import { type Answer, answerOf, jsonIn, kindOf } from '../src/record/answer.js'
+import { answerOf, type FinalAnswer, jsonIn, kindOf } from '../src/record/answer.js'
 import { dataText } from '../src/record/stored-data.js'
 import { readContent } from './shared/content.js'
 import { isAsymmetric, isFields, isStandardSchema } from './shared/equals.js'
@@ -34,7 +34,7 @@ const UNREAD =
   'the agent returned a stream whose text is not known. Read it to its end, or return its text from the agent'
 
 /** What the agent returned beside its message, where that speaks of what is asked. */
-function returnedForms({ text, value, replies }: Answer, expected: unknown): string[] {
+function returnedForms({ text, value, replies }: FinalAnswer, expected: unknown): string[] {
   if (value === undefined) return []
   if (typeof expected === 'string' || types.isRegExp(expected)) return replies.filter((reply) => reply !== text)
   const json = dataText([value]).slice(1, -1)

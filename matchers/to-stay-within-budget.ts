@@ -8,7 +8,7 @@ import { hidden, lacks, toolCallGap } from './shared/evidence.js'
 import { type Check, cannotTell, everyOf, foundIn, type Outcome } from './shared/finding.js'
 
 /** A figure. With a `gap` it is only a lower bound, which can still break a limit. */
-type Figure = { value: number | null; gap?: string | undefined }
+type Measured = { value: number | null; gap?: string | undefined }
 
 function gapAt(
   record: RunRecord,
@@ -35,7 +35,7 @@ function auxiliaryGap(
 const tokensOf = (calls: LlmCall[]): number | null =>
   sumKnown([...Object.values(usageOf(calls)), ...calls.map((call) => call.extra_tokens ?? null)])
 
-const FIGURES: Record<string, (record: RunRecord) => Figure> = {
+const FIGURES: Record<string, (record: RunRecord) => Measured> = {
   costUsd(record) {
     const stated = record.reported?.cost_usd ?? null
     const whole = stated === null ? record.cost_usd : agentCost(record)

@@ -10,7 +10,7 @@ interface Asymmetric {
 }
 type Pattern = string | RegExp | Asymmetric
 /** A name or pattern, or a list that means any of them. */
-type Names = Pattern | readonly Pattern[]
+type NamePatterns = Pattern | readonly Pattern[]
 
 interface CallOptions {
   /** Which of the tool's calls: `'some'`, `'every'`, or an index among them, from 0 (-1 is the last). */
@@ -39,40 +39,40 @@ interface Budget {
 declare module 'vitest' {
   interface Matchers {
     /** The tool was called; with `args`, with exactly these. Use `expect.objectContaining` for a part of them. */
-    toHaveCalledTool(name: Names, args?: unknown): void
+    toHaveCalledTool(name: NamePatterns, args?: unknown): void
     /** A call went through to the tool's handler, or to what stands in for it; with `args`, it received exactly these. */
-    toHaveExecutedTool(name: Names, args?: unknown): void
+    toHaveExecutedTool(name: NamePatterns, args?: unknown): void
     /** The tool was called exactly this often. */
-    toHaveCalledToolTimes(name: Names, times: number | Asymmetric): void
+    toHaveCalledToolTimes(name: NamePatterns, times: number | Asymmetric): void
     /** Both were called, and the first `a` was emitted before the first `b`. */
-    toHaveCalledToolBefore(a: Names, b: Names, options?: OrderOptions): void
+    toHaveCalledToolBefore(a: NamePatterns, b: NamePatterns, options?: OrderOptions): void
     /** Both were called, and the first `a` was emitted after the first `b`. */
-    toHaveCalledToolAfter(a: Names, b: Names, options?: OrderOptions): void
+    toHaveCalledToolAfter(a: NamePatterns, b: NamePatterns, options?: OrderOptions): void
     /**
      * The calls fit a list, in which repeats count. `exact` (the default) wants these calls in this order and no
      * others; `in-order` allows others between; `any-order` allows others and any order; `only` any order and no others.
      */
     toHaveCalledTools(
-      calls: readonly (Pattern | { name: Names; args?: unknown })[],
+      calls: readonly (Pattern | { name: NamePatterns; args?: unknown })[],
       options?: { match?: 'exact' | 'in-order' | 'any-order' | 'only' },
     ): void
     /**
      * Some call carried this value before any coercion. `4200` matches `4200`, not `"4200"` or `4200.0`;
      * `raw('42.0')` matches exact source text. A key that appears twice fails.
      */
-    toHaveReceivedRawArg(tool: Names, path: ArgPath, expected: unknown, options?: CallOptions): void
+    toHaveReceivedRawArg(tool: NamePatterns, path: ArgPath, expected: unknown, options?: CallOptions): void
     /** The tool's handler saw this value in some call. */
-    toHaveReceivedArg(tool: Names, path: ArgPath, expected: unknown, options?: CallOptions): void
+    toHaveReceivedArg(tool: NamePatterns, path: ArgPath, expected: unknown, options?: CallOptions): void
     /** No type, value, precision or key changed between the model's text and the handler. */
-    toHaveNoCoercedArgs(tool?: Names | CoercionOptions, options?: CoercionOptions): void
+    toHaveNoCoercedArgs(tool?: NamePatterns | CoercionOptions, options?: CoercionOptions): void
     /** Each call names a tool that its request offered, and fits that tool's schema as sent. */
-    toHaveValidToolArgs(tool?: Names): void
+    toHaveValidToolArgs(tool?: NamePatterns): void
     /** In every call, the value had appeared in the input or an earlier tool result, so it was not invented. */
-    toHaveGroundedArg(tool: Names, path: ArgPath, options?: CallOptions): void
+    toHaveGroundedArg(tool: NamePatterns, path: ArgPath, options?: CallOptions): void
     /** Some call of the tool gave this result. */
-    toHaveToolResult(name: Names, expected: unknown, options?: CallOptions): void
+    toHaveToolResult(name: NamePatterns, expected: unknown, options?: CallOptions): void
     /** No tool call ended in an error. */
-    toHaveNoToolErrors(tool?: Names): void
+    toHaveNoToolErrors(tool?: NamePatterns): void
     /** No tool was called with the same arguments more than `max` times (1 by default). */
     toHaveNoRepeatedCalls(options?: { max?: number }): void
     /** The final message contains this text or matches this pattern, or is JSON that fits this schema or value. */
@@ -80,13 +80,13 @@ declare module 'vitest' {
     /** Some reply to the user contains this text or matches this pattern, or is JSON that fits this schema or value. */
     toHaveSaid(expected: Pattern | StandardSchema | object): void
     /** Control went to this agent of OpenAI Agents, or to this node of LangGraph. */
-    toHaveHandedOffTo(name: Names): void
+    toHaveHandedOffTo(name: NamePatterns): void
     /** The agent's last model call stopped for this reason, in any provider's word: `end_turn` matches `stop`. */
-    toHaveStoppedWith(reason: Names): void
+    toHaveStoppedWith(reason: NamePatterns): void
     /** Every reply came from this model. An alias matches its dated snapshot. */
-    toBeServedBy(model: Names): void
+    toBeServedBy(model: NamePatterns): void
     /** A sub-agent with this label ran. */
-    toHaveUsedThread(label: Names): void
+    toHaveUsedThread(label: NamePatterns): void
     /** Each of these documents was passed to `retrieved()`. */
     toHaveRetrieved(ids: Pattern | readonly Pattern[]): void
     /** No figure is over its limit. A figure that is unknown fails. */
@@ -96,10 +96,10 @@ declare module 'vitest' {
     /** The judge, or the rubric file at this path, passes the record. An `ERROR` fails with or without `.not`. */
     toPassJudge(judge: Judge | string): Promise<void>
     /** A file was collected at this path, glob or pattern; with `content`, one that contains or matches it. */
-    toHaveArtifact(path: Names, content?: Pattern | StandardSchema | object): void
+    toHaveArtifact(path: NamePatterns, content?: Pattern | StandardSchema | object): void
     /** A file of the workspace at this path, glob or pattern was added, modified or deleted. */
     toHaveModifiedFile(
-      path: Names,
+      path: NamePatterns,
       options?: {
         change?: 'added' | 'modified' | 'deleted'
         content?: Pattern | StandardSchema | object

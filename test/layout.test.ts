@@ -71,3 +71,15 @@ test('examples use only the public entry points', () => {
   )
   expect(outside).toEqual([])
 })
+
+test('no two types share a name', () => {
+  const declared = filesIn('{src,matchers,reporters}/**/*.{ts,tsx}').flatMap((file) =>
+    Array.from(
+      readFileSync(join(repo, file), 'utf8').matchAll(/^(?:export )?(?:type|interface|class) ([A-Z]\w*)/gm),
+      ([, name]) => ({ name, file }),
+    ),
+  )
+  expect(declared.length).toBeGreaterThan(100)
+  const names = declared.map(({ name }) => name)
+  expect(declared.filter(({ name }) => names.indexOf(name) !== names.lastIndexOf(name))).toEqual([])
+})

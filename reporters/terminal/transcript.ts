@@ -9,7 +9,7 @@ import { asText, dollars, duration, oneLine, plural, printable, shorten } from '
 import { readMessages } from '../../src/wire/messages.js'
 import { labelled } from './summary.js'
 
-type Section = [label: string, rows: string | string[]]
+type LabelledRows = [label: string, rows: string | string[]]
 
 const ENDINGS = {
   user: 'by the user',
@@ -25,7 +25,7 @@ export function transcript(record: RunRecord, limit: number): string {
   const thread = (id: string | null): string =>
     id === null ? '' : colors.dim(` [${oneLine(record.threads.find((one) => one.id === id)?.label ?? id)}]`)
 
-  const tool = (call: ToolCall): Section => [
+  const tool = (call: ToolCall): LabelledRows => [
     'Tool',
     [
       colors.bold(oneLine(call.name)) +
@@ -44,7 +44,7 @@ export function transcript(record: RunRecord, limit: number): string {
         : colors.red(`error     ${show(call.error)}`),
     ].flat(),
   ]
-  const model = (call: LlmCall, index: number): Section[] => {
+  const model = (call: LlmCall, index: number): LabelledRows[] => {
     const facts = [
       oneLine(call.model ?? call.requested_model ?? 'unknown model'),
       call.stop_reason === null ? [] : oneLine(call.stop_reason),
@@ -66,21 +66,21 @@ export function transcript(record: RunRecord, limit: number): string {
 
   const turns = record.turns.length > 1 || record.conversations.length > 0 ? placeCalls(record) : []
   const turnsAt = turnFinder(turns)
-  const handoffs = (at: number | undefined): Section => [
+  const handoffs = (at: number | undefined): LabelledRows => [
     'Handoff',
     record.handoffs
       .filter((one) => turnsAt(one.at_ms)[0] === at)
       .map(({ from, to }) => oneLine(`${from ?? '?'} → ${to}`)),
   ]
   /** These model calls, each with the tools that it asked for, and then the tools among these that none asked for. */
-  const calls = (models: number[], tools: number[]): Section[] => [
+  const calls = (models: number[], tools: number[]): LabelledRows[] => [
     ...models.flatMap((index) => model(record.llm_calls[index] as LlmCall, index)),
     ...tools
       .flatMap((index) => record.tool_calls[index] ?? [])
       .filter((call) => call.llm_call === null)
       .map(tool),
   ]
-  const turn = (one: Turn, at: number): Section[] => [
+  const turn = (one: Turn, at: number): LabelledRows[] => [
     [`Turn ${at + 1}`, colors.bold(show(one.input))],
     ...calls(one.llm_calls ?? [], one.tool_calls ?? []),
     handoffs(at),

@@ -26,9 +26,9 @@ function patchOf(before: string | undefined, after: string | undefined): string 
   return hunks?.join('\n') ?? null
 }
 
-type Sources = Map<string, SourceFile>
+type SourcesByPath = Map<string, SourceFile>
 
-function fileChanges(before: Sources, after: Sources): FileChange[] {
+function fileChanges(before: SourcesByPath, after: SourcesByPath): FileChange[] {
   // A run that lists no files says nothing about them.
   if (before.size === 0 || after.size === 0) return []
   return [...new Map([...before, ...after]).values()]
@@ -40,7 +40,7 @@ function fileChanges(before: Sources, after: Sources): FileChange[] {
 }
 
 /** The hash of a case with several prompts names no one text, so each edited prompt file is added by itself. */
-function promptFiles(before: Sources, after: Sources, known: readonly TextChange[]): TextChange[] {
+function promptFiles(before: SourcesByPath, after: SourcesByPath, known: readonly TextChange[]): TextChange[] {
   return [...after.values()].flatMap(({ path, as, sha256 }) => {
     const old = before.get(path)?.sha256
     if (as !== 'prompt' || !old || old === sha256 || known.some((text) => text.after_sha256 === sha256)) return []
@@ -75,7 +75,7 @@ export function diffRuns(a: RunReader, b: RunReader, runsDir = runsDirOf(b)): Ru
     rubricOf,
     editedFiles(old, current),
   )
-  const byPath = (sources: SourceFile[]): Sources => new Map(sources.map((source) => [source.path, source]))
+  const byPath = (sources: SourceFile[]): SourcesByPath => new Map(sources.map((source) => [source.path, source]))
   const [before, after] = [byPath(old), byPath(current)]
   const fileWith = (hash: string): string | null =>
     current.find(({ as, sha256 }) => as === 'prompt' && sha256 === hash)?.path ?? null

@@ -24,7 +24,7 @@ export interface Gate extends RateGate {
   baseline?: string
 }
 
-type Totals = Pick<
+type GatedTotals = Pick<
   RunResult,
   'cases' | 'tags' | 'judges' | 'cost_usd' | 'judge_cost_usd' | 'test_cost_usd' | 'unpriced_calls' | 'stopped_early'
 >
@@ -72,7 +72,7 @@ function checkSkips(
   return met && limit === undefined ? [] : [{ gate: `${prefix}maxSkipRate`, met, detail }]
 }
 
-function checkCost(limit: number, totals: Totals, casesWithGaps: number): GateResult {
+function checkCost(limit: number, totals: GatedTotals, casesWithGaps: number): GateResult {
   const cost = sumKnown([totals.cost_usd, totals.judge_cost_usd, totals.test_cost_usd ?? null])
   const unpriced =
     totals.unpriced_calls > 0 ? `, but ${plural(totals.unpriced_calls, 'call')} unpriced (set the prices option)` : ''
@@ -100,7 +100,7 @@ function checkNamed<Limits, Found>(
 }
 
 /** The outcome of each gate but `baseline`, which needs another run. */
-export function checkGates(gate: Gate, totals: Totals, casesWithGaps = 0): GateResult[] {
+export function checkGates(gate: Gate, totals: GatedTotals, casesWithGaps = 0): GateResult[] {
   return [
     ...checkRates('', gate, totals.cases),
     ...checkSkips('', gate.maxSkipRate, totals.cases),

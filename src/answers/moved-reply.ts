@@ -6,10 +6,10 @@ import { mapTexts } from '../coding-agents/texts.js'
 import { isObject, tryParse } from '../json/raw.js'
 import type { LlmCall } from '../record/schema.js'
 
-type Event = Record<string, unknown>
+type ReplyEvent = Record<string, unknown>
 
 /** Where an event holds a piece of a longer text, in Anthropic Messages and in OpenAI Responses. */
-function pieceIn(event: Event): { holder: Event; key: string } | undefined {
+function pieceIn(event: ReplyEvent): { holder: ReplyEvent; key: string } | undefined {
   const { delta } = event
   if (typeof delta === 'string') return { holder: event, key: 'delta' }
   const key = isObject(delta) && ['partial_json', 'text'].find((name) => typeof delta[name] === 'string')
@@ -22,7 +22,7 @@ function renameInStream(stream: string, rename: (text: string) => string): strin
     const event = line.startsWith('data:') ? tryParse(line.slice(5)) : undefined
     return { line, event, before: JSON.stringify(event) }
   })
-  const texts = new Map<string, { holder: Event; key: string }[]>()
+  const texts = new Map<string, { holder: ReplyEvent; key: string }[]>()
   for (const entry of lines) {
     const { event } = entry
     if (!isObject(event)) continue

@@ -27,7 +27,7 @@ const FROM_HOOKS = {
   handoffsObserved: observeHandoffs,
 }
 
-type Opening = Extract<ToWorker, { enter: unknown }>
+type EnterMessage = Extract<ToWorker, { enter: unknown }>
 type Closing = Extract<ToWorker, { left: unknown }>
 
 /** What `give` gives, throws or streams, ready for the link. */
@@ -68,7 +68,7 @@ export class LinkedWork {
     }
   }
 
-  enter(opening: Opening): void {
+  enter(opening: EnterMessage): void {
     const { token, enter } = opening
     inScope(this.#tokens.contextOf(token), () => {
       if ('tool' in enter) void this.#runTool(opening, enter)
@@ -87,12 +87,15 @@ export class LinkedWork {
     for (const id of this.#running.keys()) this.leave({ id, left: { error } })
   }
 
-  #untilLeft({ id, inner }: Opening): Promise<Omit<Closing, 'id'>> {
+  #untilLeft({ id, inner }: EnterMessage): Promise<Omit<Closing, 'id'>> {
     for (const scope of [currentContext() ?? []].flat()) if (!scope.attempt.closed) this.#tokens.addUser(inner, scope)
     return new Promise((resolve) => this.#running.set(id, resolve))
   }
 
-  async #runTool(opening: Opening, { tool, hasRun }: Extract<Opening['enter'], { tool: unknown }>): Promise<void> {
+  async #runTool(
+    opening: EnterMessage,
+    { tool, hasRun }: Extract<EnterMessage['enter'], { tool: unknown }>,
+  ): Promise<void> {
     const { id } = opening
     const scope = currentScope()
     let by: NonNullable<ToolCall['answered_by']> = 'denial'

@@ -62,7 +62,7 @@ function throwIfStopped({ attempt, actor, turn }: Scope): void {
 }
 
 /** Who is making a request in a worker. */
-export class LocalCaller implements Caller {
+class LocalCaller implements Caller {
   readonly #plan: RunPlan
   readonly #context: Context
   readonly #isLinked: boolean

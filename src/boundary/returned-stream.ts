@@ -5,7 +5,7 @@ import { types } from 'node:util'
 import { inScope, type Scope } from '../attempt/scope.js'
 import { toStorable } from '../record/storable.js'
 
-type Step = { done?: boolean; value?: unknown }
+type IteratorStep = { done?: boolean; value?: unknown }
 
 /** Server-sent events, the AI SDK's older data stream, and JSON lines. */
 const FRAMED = /^(?:(?:data|event|id):|\w:["{[]|\{.*\}\r?\n\{)/
@@ -64,7 +64,7 @@ export function followReturnedStream(stream: unknown, scope: Scope, onEnd: (outp
     }
     // A generator's body runs in the context of whoever asks for its next value.
     around(source, name, (call) =>
-      whenSettled<Step>(inScope(scope, call), ({ done, value }) => {
+      whenSettled<IteratorStep>(inScope(scope, call), ({ done, value }) => {
         if (!done) own.push(types.isUint8Array(value) ? Buffer.from(value) : toStorable(value))
         else if (!cancelled && (other.length === 0 || other.length === own.length)) end(own)
       }),

@@ -26,7 +26,7 @@ export function isToolWork({ handler, attempt: { draft } }: Scope): boolean {
 }
 
 /** Whether the agent itself is at work. What its tools, or the test around it, start or call is their own business. */
-export function isAgentsOwnWork(scope: Scope): boolean {
+function isAgentsOwnWork(scope: Scope): boolean {
   return scope.turn !== null && !isToolWork(scope)
 }
 

@@ -73,7 +73,7 @@ async function isOnServer({ name, description }: OfferedTool): Promise<boolean> 
   return listed.some((one) => one.name === name && (description ?? '').includes(one.description ?? ''))
 }
 
-type Request = Pick<LlmCall, 'tools' | 'settings'>
+type ToolOffer = Pick<LlmCall, 'tools' | 'settings'>
 
 const orLive = (pattern: string): string =>
   `To let it run, set tools: { ${JSON.stringify(pattern)}: 'live' } on the test.`
@@ -102,7 +102,7 @@ function warnIfBypassed(controls: ToolControls, attempt: Attempt): void {
   }
 }
 
-function whyHosted(controls: ToolControls, request: Request, offered: OfferedTool[]): string | undefined {
+function whyHosted(controls: ToolControls, request: ToolOffer, offered: OfferedTool[]): string | undefined {
   const { names, unlisted } = hostedOffers(request)
   for (const name of names) {
     const control = controlOf(controls, name)
@@ -119,7 +119,7 @@ function whyHosted(controls: ToolControls, request: Request, offered: OfferedToo
 
 async function whyUnreachable(
   controls: ToolControls,
-  request: Request,
+  request: ToolOffer,
   { scope, remote }: { scope: Scope | undefined; remote: boolean },
 ): Promise<string | undefined> {
   const offered = offeredTools(request.tools)
@@ -139,7 +139,7 @@ async function whyUnreachable(
 }
 
 /** Says why a model call may not be made: it offers a tool that must not run, and that we could not stop. */
-export type OfferCheck = (request: Request) => Promise<{ reason: string; attempt?: Attempt } | undefined>
+export type OfferCheck = (request: ToolOffer) => Promise<{ reason: string; attempt?: Attempt } | undefined>
 
 /** The check for calls made in a context, or for it by a `remote` process; undefined if no tool is controlled there. */
 export function offerCheckFor(context: Context, remote: boolean): OfferCheck | undefined {

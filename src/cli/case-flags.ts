@@ -16,7 +16,7 @@ export const caseFlags = {
   tool: { value: 'name=policy', multiple: true, help: 'With --agent: give a tool or a glob a policy' },
 } as const
 
-type Given = Record<'filter' | 'tool', string[]> &
+type CaseFlagValues = Record<'filter' | 'tool', string[]> &
   Record<Exclude<keyof typeof caseFlags, 'filter' | 'tool'>, string | undefined>
 
 /** The policies that `--tool` gives. */
@@ -33,7 +33,7 @@ export function policiesOf(settings: readonly string[]): ToolPolicies {
 }
 
 /** The cases that those flags choose, with more `filters`. */
-export function caseSourceOf(flags: Given, filters: string[]): CaseSource {
+export function caseSourceOf(flags: CaseFlagValues, filters: string[]): CaseSource {
   const { config, agent, inputs, goal, graders } = flags
   return {
     filters: [...filters, ...flags.filter],

@@ -11,7 +11,7 @@ export interface Flag {
 }
 
 type Flags = Record<string, Flag>
-type Values<Given extends Flags> = {
+type FlagValues<Given extends Flags> = {
   [Name in keyof Given]: Given[Name] extends { multiple: true }
     ? string[]
     : Given[Name] extends { value: string }
@@ -34,7 +34,12 @@ export interface CliCommand<Given extends Flags = Flags> {
   args: string
   flags: Given
   /** It throws a `UserError` for bad usage or input. Progress goes to stderr. It gives nothing if it printed itself. */
-  run(input: { args: string[]; flags: Values<Given>; runsDir: string; json: boolean }): Promise<CliOutput | undefined>
+  run(input: {
+    args: string[]
+    flags: FlagValues<Given>
+    runsDir: string
+    json: boolean
+  }): Promise<CliOutput | undefined>
 }
 
 /** Types a command's flags. */

@@ -14,7 +14,7 @@ import type { CliOutput } from './command.js'
 import { closingRows, points, signedPoints } from './judge-commands.js'
 
 /** The command's flags, checked. `limit` is from 0 to 1. */
-interface Request {
+interface ShiftFlags {
   set: string
   from: string
   to: string
@@ -41,7 +41,7 @@ function flipLines(flips: readonly VerdictRow[]): string[] {
     : lines
 }
 
-function gateLines(shift: Shift, moved: string[], rationale: Rationale | undefined, request: Request): string[] {
+function gateLines(shift: Shift, moved: string[], rationale: Rationale | undefined, request: ShiftFlags): string[] {
   const limit = `${points(request.limit)} points${shift.pass_rate.noise_floor === null ? '' : ' and the noise floor'}`
   const failed = colors.red('FAILED')
   if (shift.inconclusive)
@@ -54,7 +54,7 @@ function gateLines(shift: Shift, moved: string[], rationale: Rationale | undefin
 }
 
 /** Grades a frozen set with two judges, and gates on how far they differ. */
-export async function compareJudges(request: Request): Promise<CliOutput> {
+export async function compareJudges(request: ShiftFlags): Promise<CliOutput> {
   const { runsDir } = request
   const set = openFrozenSet(request.set, runsDir)
   const [known, rationales] = [readNoiseFloors(runsDir, `frozen:${set.name}`), readRationales(runsDir)]

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 
 /** The parts of a model call's request. */
-export interface SentRequest {
+export interface RequestParts {
   system: unknown
   tools: unknown
   settings: Record<string, unknown> | null
@@ -16,7 +16,7 @@ export interface Invocation {
 }
 
 /** Where a program will send its model calls. */
-export type Destination =
+export type AgentEndpoint =
   /** To this URL. `needs` names what the proxy would have to do there, and cannot. */
   | { url: string; needs?: string | undefined }
   /** To a place that no variable of ours decides, for this reason. */
@@ -27,7 +27,7 @@ export interface CodingAgent {
   /** The record's `agent`. */
   name: string
   /** Whether it sent this request. Each model call is asked about, so this must be cheap. */
-  sent(request: SentRequest): boolean
+  sent(request: RequestParts): boolean
   /** Finds its working folder in a request, as the first group. */
   cwd: RegExp
   /** Each finds, as its first group, a folder or an id that is new in every run and that a reply may repeat. */
@@ -35,12 +35,12 @@ export interface CodingAgent {
   /** In a text that the first pattern matches, what the second matches means nothing. Users' own texts must not fit. */
   noise: [where: RegExp, what: RegExp][]
   /** The request without the fields that mean nothing. */
-  withoutNoise(request: SentRequest): SentRequest
+  withoutNoise(request: RequestParts): RequestParts
   /** Whether a text that it sends before the first reply is a standing instruction, the task, or context. */
   kindOf(text: string, role: unknown): 'instruction' | 'task' | 'context'
   /** The variable that leads it to the proxy. */
   variable: string
-  destination(invocation: Invocation): Destination
+  destination(invocation: Invocation): AgentEndpoint
   /** Its arguments and further variables behind a proxy at `url`. If `isSealed`, no provider will check its key. */
   behindProxy?(invocation: Invocation, url: string, isSealed: boolean): Pick<Invocation, 'args' | 'env'>
   /** Whether its stream gives tools other names than the model does. Tests know the stream's, unless they ask for the proxy. */

@@ -1,6 +1,6 @@
 // A coding agent tells its model about folders and ids that are new in every run, and the model says them back.
 
-import type { CodingAgent, SentRequest } from './agent.js'
+import type { CodingAgent, RequestParts } from './agent.js'
 import { textsIn } from './texts.js'
 
 /** Each such folder or id of one run, by a label that is the same in every run. */
@@ -19,7 +19,7 @@ function firstMatch(texts: string[], pattern: RegExp): RegExpExecArray | undefin
 }
 
 /** The names in a request. */
-export function namesIn(agent: CodingAgent, { system, request_messages }: SentRequest): RunNames {
+export function namesIn(agent: CodingAgent, { system, request_messages }: RequestParts): RunNames {
   const texts = textsIn([system, request_messages])
   const cwd = firstMatch(texts, agent.cwd)?.[1]
   // Which folder of a workspace it works in is a real difference. Calls on the side state no folder.

@@ -48,9 +48,9 @@ function casesOf(run: RunReader, isCostKnown: boolean) {
   return new Map(cases)
 }
 
-type Cases = ReturnType<typeof casesOf>
+type VariantCases = ReturnType<typeof casesOf>
 
-function changesOf(before: Cases, after: Cases): NonNullable<Variant['against_baseline']> {
+function changesOf(before: VariantCases, after: VariantCases): NonNullable<Variant['against_baseline']> {
   const pairs = [...after].flatMap(([id, fresh]) => {
     const old = before.get(id)
     return old && old.verdict !== 'SKIP' && fresh.verdict !== 'SKIP' ? [{ id, old, fresh }] : []
@@ -110,7 +110,7 @@ export function compareVariants(runs: readonly { version: Version; run: RunReade
       comparable: problems.length === 0,
       problems: [...(run.result?.problems ?? []), ...problems],
       warnings: warningsOf(seen, all),
-      against_baseline: at === 0 ? null : changesOf(read[0]?.byId as Cases, byId),
+      against_baseline: at === 0 ? null : changesOf(read[0]?.byId as VariantCases, byId),
     }
   })
   for (const measure of MEASURES) {

@@ -3,7 +3,7 @@ import { UserError } from '../errors/user-error.js'
 import { hashValue } from '../json/hash.js'
 import { isObject, tryParse } from '../json/raw.js'
 import { checkOptions } from '../options/check.js'
-import { COUNT, type Rule } from '../options/rules.js'
+import { COUNT, type OptionRule } from '../options/rules.js'
 import type { StoredConversation } from '../record/schema.js'
 import { toStorable } from '../record/storable.js'
 import { type SimulatedUser, simulateMove } from './simulated-user.js'
@@ -25,7 +25,7 @@ const DEFAULT_MAX_TURNS = 20
 /** A spreadsheet's cell holds a list as JSON text. */
 const listIn = (user: unknown): unknown => (typeof user === 'string' ? tryParse(user) : user)
 const isSimulated = (user: unknown): user is SimulatedUser => isObject(user) && user.kind === 'simulated'
-const USER: Rule = [
+const USER: OptionRule = [
   'a list of messages, a function of the history, or simulatedUser({ model, goal })',
   (user) => typeof user === 'function' || isSimulated(user) || Array.isArray(listIn(user)),
 ]

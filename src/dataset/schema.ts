@@ -8,12 +8,13 @@ export interface Issue {
   readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined
 }
 
-type Result<Row> = { readonly value: Row; readonly issues?: undefined } | { readonly issues: readonly Issue[] }
+type ValidationResult<Row> =
+  { readonly value: Row; readonly issues?: undefined } | { readonly issues: readonly Issue[] }
 
 /** A zod schema, or any other [Standard Schema](https://standardschema.dev) that validates synchronously. */
 export interface RowSchema<Row = unknown> {
   readonly '~standard': {
-    readonly validate: (value: unknown) => Result<Row> | Promise<Result<Row>>
+    readonly validate: (value: unknown) => ValidationResult<Row> | Promise<ValidationResult<Row>>
     readonly types?: { readonly output: Row } | undefined
   }
 }

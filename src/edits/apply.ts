@@ -6,8 +6,8 @@ import { isObject, tryParse } from '../json/raw.js'
 import type { WireRequest } from '../wire/protocol.js'
 import { recognise } from '../wire/protocols.js'
 import {
-  type Body,
   messagesKey,
+  type RequestBody,
   removeAt,
   resultFields,
   resultPlaces,
@@ -31,7 +31,7 @@ export interface EditedRequest {
 /** A request that is being edited. */
 interface OpenRequest {
   url: URL
-  body: Body
+  body: RequestBody
   headers: Record<string, string>
 }
 
@@ -55,7 +55,7 @@ function editModel({ body, url, headers }: OpenRequest, { from, to }: AgentEdit 
     url.pathname = url.pathname.replace(MODEL_IN_PATH, encodeURIComponent(to).replace('%40', '@'))
 }
 
-function removeTool(body: Body, name: string): void {
+function removeTool(body: RequestBody, name: string): void {
   const tool = toolPlaces(body).find((one) => one.name === name)
   if (!tool) return
   removeAt(body, [...tool.list, tool.at], (key) => key === 'toolChoice')
@@ -99,7 +99,7 @@ function editAgent(request: OpenRequest, edit: AgentEdit): void {
   }
 }
 
-function editResults(body: Body, edits: readonly ResultEdit[]): void {
+function editResults(body: RequestBody, edits: readonly ResultEdit[]): void {
   for (const { holder, name, call, nth } of edits.length > 0 ? resultPlaces(body) : []) {
     const fields = resultFields(holder)
     const edit =

@@ -5,7 +5,7 @@ import { asFields, asList, asString, asWord, oneOrMany } from '../wire/fields.js
 import type { BodyPath } from './types.js'
 
 /** A parsed request, or an object inside it. */
-export type Body = Record<string, unknown>
+export type RequestBody = Record<string, unknown>
 
 /** A text that the model is given. */
 export interface TextPlace {
@@ -19,13 +19,13 @@ export interface ToolPlace {
   name: string
   list: BodyPath
   at: number
-  entry: Body
-  definition: Body
+  entry: RequestBody
+  definition: RequestBody
 }
 
 /** The message or part that holds a tool's result, with the call as `ResultEdit` names it, if the request has it. */
 export interface ResultPlace {
-  holder: Body
+  holder: RequestBody
   name: string | null
   call: string | null
   nth: number
@@ -59,24 +59,28 @@ const CALL_NAMING_KEYS = [
 ]
 
 /** The key of a body's messages. */
-export const messagesKey = (body: Body): string => MESSAGE_KEYS.find((key) => key in body) ?? 'messages'
+export const messagesKey = (body: RequestBody): string => MESSAGE_KEYS.find((key) => key in body) ?? 'messages'
 
 /** The value at a path; undefined if there is none. */
 export function valueAt(body: unknown, path: BodyPath): unknown {
   const own = (inner: unknown, key: string | number): unknown =>
-    typeof inner === 'object' && inner !== null && Object.hasOwn(inner, key) ? (inner as Body)[key] : undefined
+    typeof inner === 'object' && inner !== null && Object.hasOwn(inner, key) ? (inner as RequestBody)[key] : undefined
   return path.reduce(own, body)
 }
 
 /** Sets a value, and makes the objects and lists on the way to it. */
-export function setAt(body: Body, [key = '', ...rest]: BodyPath, value: unknown): void {
+export function setAt(body: RequestBody, [key = '', ...rest]: BodyPath, value: unknown): void {
   const inner = rest.length === 0 ? value : (valueAt(body, [key]) ?? (typeof rest[0] === 'number' ? [] : {}))
   Object.defineProperty(body, key, { value: inner, enumerable: true, writable: true, configurable: true })
-  if (rest.length > 0) setAt(inner as Body, rest, value)
+  if (rest.length > 0) setAt(inner as RequestBody, rest, value)
 }
 
 /** Takes out a value, and each object or list that this leaves with nothing but a role or a type. */
-export function removeAt(body: Body, path: BodyPath, isLeftOver = (key: string): boolean => key === 'role'): void {
+export function removeAt(
+  body: RequestBody,
+  path: BodyPath,
+  isLeftOver = (key: string): boolean => key === 'role',
+): void {
   const [above, key = ''] = [path.slice(0, -1), path.at(-1)]
   const parent = valueAt(body, above)
   if (Array.isArray(parent)) parent.splice(Number(key), 1)
@@ -95,7 +99,7 @@ function textsIn(value: unknown, path: BodyPath, role: TextPlace['role']): TextP
 }
 
 /** A body's texts in order, the system prompt first. Tool calls, tool results and reasoning are no texts. */
-export function textPlaces(body: Body): TextPlace[] {
+export function textPlaces(body: RequestBody): TextPlace[] {
   // Cohere's first API keeps the newest message apart from the history.
   const keys = [messagesKey(body), 'message']
   return [
@@ -104,7 +108,7 @@ export function textPlaces(body: Body): TextPlace[] {
   ]
 }
 
-function toolsIn(body: Body, list: BodyPath): ToolPlace[] {
+function toolsIn(body: RequestBody, list: BodyPath): ToolPlace[] {
   return asList(valueAt(body, list)).flatMap((entry, at): ToolPlace[] => {
     if (!isObject(entry)) return []
     const group = ['functionDeclarations', 'function_declarations', 'tools'].find((key) => Array.isArray(entry[key]))
@@ -117,21 +121,21 @@ function toolsIn(body: Body, list: BodyPath): ToolPlace[] {
 }
 
 /** A body's tools, in order. */
-export function toolPlaces(body: Body): ToolPlace[] {
+export function toolPlaces(body: RequestBody): ToolPlace[] {
   return [['tools'], ['functions'], ['toolConfig', 'tools']].flatMap((list) => toolsIn(body, list))
 }
 
 /** A call's arguments in one spelling, whether they came as JSON text or as a value. */
-export function callText(given: unknown): string {
+function callText(given: unknown): string {
   return canonicalJson((typeof given === 'string' ? tryParse(given || '{}') : undefined) ?? given ?? {})
 }
 
 /** The fields of a result's holder that are the result. */
-export function resultFields(holder: Body): Body {
+export function resultFields(holder: RequestBody): RequestBody {
   return Object.fromEntries(Object.entries(holder).filter(([key]) => !CALL_NAMING_KEYS.includes(key)))
 }
 
-function callIn(part: Body): { id: unknown; name: string; call: string } | undefined {
+function callIn(part: RequestBody): { id: unknown; name: string; call: string } | undefined {
   const inner = [part.function, part.toolUse, part.functionCall, part.function_call].find(isObject)
   if (!inner && !/^(tool_use|tool-call|function_call|custom_tool_call)$/.test(asString(part.type))) return undefined
   const { name = part.toolName, input, args, arguments: text, toolUseId, id } = inner ?? part
@@ -142,7 +146,7 @@ function callIn(part: Body): { id: unknown; name: string; call: string } | undef
   }
 }
 
-function holderIn(part: Body): Body | undefined {
+function holderIn(part: RequestBody): RequestBody | undefined {
   // The AI SDK's message of role `tool` only wraps its results.
   if (asFields(asList(part.content)[0]).type === 'tool-result') return undefined
   const isHolder =
@@ -151,7 +155,7 @@ function holderIn(part: Body): Body | undefined {
 }
 
 /** A body's tool results in order. Where calls have no ids, a result answers the oldest open call of its tool. */
-export function resultPlaces(body: Body): ResultPlace[] {
+export function resultPlaces(body: RequestBody): ResultPlace[] {
   const open: { id: unknown; name: string; call: string; nth: number }[] = []
   const made = new Map<string, number>()
   const parts = oneOrMany(body[messagesKey(body)]).flatMap((message) => {

@@ -26,10 +26,10 @@ export interface CallJob {
 export type Ended = ({ output: unknown } | { error: StoredError }) & { fault?: string; at?: number }
 
 /** What the subprocess sends. */
-export type Message = { change: DraftChange } | { reply: StoredReply } | { secret: string } | Ended
+export type AgentMessage = { change: DraftChange } | { reply: StoredReply } | { secret: string } | Ended
 
 /** A value's bytes, behind their length. */
-export function encode(value: ProbeJob | CallJob | Message): Buffer {
+export function encode(value: ProbeJob | CallJob | AgentMessage): Buffer {
   const body = serialize(value)
   const head = Buffer.allocUnsafe(4)
   head.writeUInt32BE(body.length)

@@ -16,10 +16,18 @@ import { hookFetch } from '../transports/fetch.js'
 import { hookFileReads } from '../transports/file-reads.js'
 import { hookTransports } from '../transports/install.js'
 import { importUserModule } from '../user-modules/import.js'
-import { type CallJob, CHANNEL_FD, type Ended, encode, type Message, onValues, type ProbeJob } from './agent-channel.js'
+import {
+  type AgentMessage,
+  type CallJob,
+  CHANNEL_FD,
+  type Ended,
+  encode,
+  onValues,
+  type ProbeJob,
+} from './agent-channel.js'
 import { agentIn, agentsIn } from './agent-ref.js'
 
-const send = (message: Message): void => writeFileSync(CHANNEL_FD, encode(message))
+const send = (message: AgentMessage): void => writeFileSync(CHANNEL_FD, encode(message))
 let attempt: Attempt | undefined
 
 function end(ended: Ended): void {

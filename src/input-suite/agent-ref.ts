@@ -13,7 +13,7 @@ export interface AgentRef {
 }
 
 /** What an input calls. */
-export type Agent = (args: unknown, options: { signal: AbortSignal }) => unknown
+export type InputAgent = (args: unknown, options: { signal: AbortSignal }) => unknown
 
 const MAINS = ['ts', 'mts', 'cts', 'tsx', 'js', 'mjs', 'cjs', 'jsx'].map((extension) => `main.${extension}`)
 
@@ -35,13 +35,13 @@ export function findAgent(ref: string): AgentRef {
 }
 
 /** The functions that a module exports. Those of a CommonJS module may be only on its default export. */
-export function agentsIn(module: Record<string, unknown>): Map<string, Agent> {
+export function agentsIn(module: Record<string, unknown>): Map<string, InputAgent> {
   const exported = [...Object.entries(module.default ?? {}), ...Object.entries(module)]
-  return new Map(exported.filter((entry): entry is [string, Agent] => typeof entry[1] === 'function'))
+  return new Map(exported.filter((entry): entry is [string, InputAgent] => typeof entry[1] === 'function'))
 }
 
 /** One exported function. Exports are checked before a run, but the file may have changed before a resume. */
-export function agentIn(module: Record<string, unknown>, { file, node }: AgentRef): Agent {
+export function agentIn(module: Record<string, unknown>, { file, node }: AgentRef): InputAgent {
   const agent = agentsIn(module).get(node)
   if (!agent) throw new UserError(`${placeOf(resolve(file))} exports no function named ${JSON.stringify(node)}.`)
   return agent

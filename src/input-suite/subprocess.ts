@@ -3,7 +3,7 @@
 import { unwatched } from '../boundary/site.js'
 import { ownFile } from '../paths/paths.js'
 import { type ProcessTree, spawnTree } from '../process/spawn.js'
-import { type CallJob, type Ended, encode, type Message, onValues, type ProbeJob } from './agent-channel.js'
+import { type AgentMessage, type CallJob, type Ended, encode, onValues, type ProbeJob } from './agent-channel.js'
 
 const PROGRAM = ownFile('agent-process.js')
 const TAIL_BYTES = 2000
@@ -12,7 +12,7 @@ const TAIL_BYTES = 2000
 export interface Listeners {
   cwd: string
   env?: Record<string, string>
-  onMessage?(message: Exclude<Message, Ended>): void
+  onMessage?(message: Exclude<AgentMessage, Ended>): void
   onOutput?(stream: 'stdout' | 'stderr', chunk: Buffer): void
 }
 
@@ -36,7 +36,7 @@ export function startAgentProcess(
         onOutput?.('stderr', chunk)
       },
       channel: (pipe) =>
-        onValues<Message>(pipe, (message) => {
+        onValues<AgentMessage>(pipe, (message) => {
           if (!('output' in message || 'error' in message)) return onMessage?.(message)
           ending ??= message
           tree.stop()

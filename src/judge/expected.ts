@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { UserError } from '../errors/user-error.js'
 import { isObject } from '../json/raw.js'
-import { type Answer, answerOf, jsonIn, kindOf } from '../record/answer.js'
+import { answerOf, type FinalAnswer, jsonIn, kindOf } from '../record/answer.js'
 import type { RunRecord } from '../record/schema.js'
 import { fromStorable } from '../record/storable.js'
 import { dataOf, dataText } from '../record/stored-data.js'
@@ -29,7 +29,7 @@ function spelled(expected: unknown): unknown {
  * Whether the agent returned a value of the kind that is expected, which is then its answer whatever its model said.
  * An object with none of the expected fields is a wrapper, and says nothing of them.
  */
-function returnsKind({ value }: Answer, expected: unknown): boolean {
+function returnsKind({ value }: FinalAnswer, expected: unknown): boolean {
   const wanted = spelled(expected)
   if (isObject(value) && isObject(wanted)) return Object.keys(wanted).some((key) => key in value)
   return kindOf(value) === kindOf(wanted)
@@ -56,20 +56,20 @@ function textsIn(value: unknown): string[] {
 const isCitation = (expected: unknown): boolean => typeof expected === 'string' && /^\[\d+\]$/.test(expected)
 
 /** Where the agent returned an object with a `reply` or an `answer`, its model's text is only a draft. */
-function givenText({ value, text }: Answer): string {
+function givenText({ value, text }: FinalAnswer): string {
   const namesAnswer = isObject(value) && (value.reply ?? value.answer ?? null) !== null
   return namesAnswer ? dataText(value) : (text ?? '').trim()
 }
 
 /** Each way to compare, by the name of its `mode`. */
 export const MODES = {
-  exact(answer: Answer, expected: unknown): Grade {
+  exact(answer: FinalAnswer, expected: unknown): Grade {
     const output = returnsKind(answer, expected) ? dataText(answer.value) : givenText(answer)
     const wanted = dataText(expected).trim()
     const fits = (text: string): boolean => normalText(text.trim()) === normalText(wanted)
     return [output, ...answer.replies].some(fits) || differs(wanted, output)
   },
-  contains(answer: Answer, expected: unknown): Grade {
+  contains(answer: FinalAnswer, expected: unknown): Grade {
     const cell = spelled(expected)
     const wanted =
       typeof cell === 'object' && cell !== null && !isCitation(expected) ? [cell].flat(Infinity) : [expected]
@@ -87,7 +87,7 @@ export const MODES = {
       missing.length === 0 || { pass: false, evidence: `The output lacks ${missing.map(quoted).join(', ')}: ${found}` }
     )
   },
-  json(answer: Answer, expected: unknown): Grade {
+  json(answer: FinalAnswer, expected: unknown): Grade {
     const wanted = spelled(expected)
     const text = (answer.text ?? '').trim()
     const said = spelled(text)

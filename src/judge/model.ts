@@ -27,7 +27,7 @@ export interface JudgeAnswer {
   cutShort: boolean
 }
 
-type Reply = Omit<JudgeAnswer, 'cutShort'> & { stop: string | null }
+type ProviderAnswer = Omit<JudgeAnswer, 'cutShort'> & { stop: string | null }
 
 /** Whether a value is one of `MODEL_FORMS`. */
 export function isModel(value: unknown): value is JudgeModel {
@@ -53,7 +53,7 @@ async function askAnthropic(
   id: string,
   prompt: string,
   { temperature, maxTokens, signal }: AskOptions,
-): Promise<Reply> {
+): Promise<ProviderAnswer> {
   const { Anthropic } = sdk<typeof import('@anthropic-ai/sdk')>('@anthropic-ai/sdk')
   // Newer releases of the SDK have no type for `temperature`, but send it on.
   const sampling = { max_tokens: maxTokens ?? 4096, temperature }
@@ -73,7 +73,11 @@ async function askAnthropic(
 }
 
 // Chat Completions, since gateways and local servers behind OPENAI_BASE_URL all speak it.
-async function askOpenAi(id: string, prompt: string, { temperature, maxTokens, signal }: AskOptions): Promise<Reply> {
+async function askOpenAi(
+  id: string,
+  prompt: string,
+  { temperature, maxTokens, signal }: AskOptions,
+): Promise<ProviderAnswer> {
   const { OpenAI } = sdk<typeof import('openai')>('openai')
   const { choices, model } = await new OpenAI().chat.completions.create(
     { model: id, max_completion_tokens: maxTokens, temperature, messages: [{ role: 'user', content: prompt }] },
@@ -89,7 +93,7 @@ function textOfParts(content: string | { type?: string; text?: string }[]): stri
   return Array.isArray(content) ? content.map((part) => (part.type === 'text' ? part.text : '')).join('') : content
 }
 
-async function askVercel(model: { modelId: string }, prompt: string, options: AskOptions): Promise<Reply> {
+async function askVercel(model: { modelId: string }, prompt: string, options: AskOptions): Promise<ProviderAnswer> {
   const { text, response, finishReason } = await sdk<typeof import('ai')>('ai').generateText({
     model: model as import('ai').LanguageModel,
     prompt,
@@ -101,7 +105,7 @@ async function askVercel(model: { modelId: string }, prompt: string, options: As
 }
 
 /** A function gives only text. The rest is known if the call that it made was captured. */
-async function askFunction(ask: ModelFunction, prompt: string, signal: AbortSignal): Promise<Reply> {
+async function askFunction(ask: ModelFunction, prompt: string, signal: AbortSignal): Promise<ProviderAnswer> {
   const scope = currentScope()
   const list = scope?.actor.list ?? 'judge_calls'
   const before = scope?.attempt.draft[list].length
@@ -113,7 +117,7 @@ async function askFunction(ask: ModelFunction, prompt: string, signal: AbortSign
   return { text, model: call?.model ?? null, requested: call?.requested_model ?? null, stop: call?.stop_reason ?? null }
 }
 
-function send(model: JudgeModel, prompt: string, options: AskOptions): Promise<Reply> {
+function send(model: JudgeModel, prompt: string, options: AskOptions): Promise<ProviderAnswer> {
   if (typeof model === 'function') return askFunction(model, prompt, options.signal ?? new AbortController().signal)
   if (typeof model !== 'string') return askVercel(model, prompt, options)
   return (model.startsWith('anthropic:') ? askAnthropic : askOpenAi)(model.replace(/^\w+:/, ''), prompt, options)

@@ -41,7 +41,7 @@ export function inputOf(record: RunRecord): string | null {
 }
 
 /** What the agent returned, if that is plain data, or overrules its model's text. */
-export function returnedValue(record: RunRecord): unknown {
+function returnedValue(record: RunRecord): unknown {
   const { output, turns } = record
   if (output === null || typeof output === 'string' || isOpaque(output)) return undefined
   if (turns.at(-1)?.restorable !== false) return output

@@ -55,7 +55,7 @@ export async function openSuite(
 }
 
 /** How one run of a suite differs from the user's own. */
-export interface Candidate {
+export interface RunVariation {
   overrides?: RunPlan['promptOverrides']
   budgetUsd?: number
   edits?: RunPlan['requestEdits']
@@ -69,7 +69,7 @@ export interface Candidate {
 export async function runCandidate(
   { order, args, only }: SearchSuite,
   into: string,
-  { overrides, budgetUsd, edits = [], env, mayStopEarly }: Candidate,
+  { overrides, budgetUsd, edits = [], env, mayStopEarly }: RunVariation,
 ): Promise<RunReader> {
   const run = await launchVitest({
     order: {

@@ -17,7 +17,7 @@ import type { Target } from './targets.js'
 
 const PROPOSER_LIMITS = { timeout: 600_000, maxTokens: 8192 }
 
-type Conclusion = Pick<OptimizeResult, 'outcome' | 'reason' | 'held_out' | 'warnings'>
+type SearchConclusion = Pick<OptimizeResult, 'outcome' | 'reason' | 'held_out' | 'warnings'>
 
 /** Loaded before anything is spent. A model's prices are known only once the user's config has been run. */
 async function loadProposer(state: State, runsDir: string): Promise<(prices: PriceOverrides | undefined) => Proposer> {
@@ -42,7 +42,7 @@ async function conclude(
   baseline: Evaluation,
   best: Scored,
   heldOut?: SearchSuite,
-): Promise<Conclusion> {
+): Promise<SearchConclusion> {
   const plain = { held_out: null, warnings: [] }
   if (best.id === 0) return { ...plain, outcome: 'no_gain', reason: 'No gain: no candidate beat the baseline.' }
   const original = state.targets.map(({ text }) => text)

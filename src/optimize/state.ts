@@ -79,7 +79,7 @@ const stateSchema = z.object({
 })
 
 /** The flags of `runrecord optimize`. */
-export type SearchSettings = z.infer<typeof settingsSchema>
+export type StoredSettings = z.infer<typeof settingsSchema>
 /** A search's `state.json`. */
 export type State = z.infer<typeof stateSchema>
 
@@ -98,7 +98,7 @@ export function save({ dir, state }: Search): void {
 }
 
 /** A new search. Nothing of it is on disk until it is saved. */
-export function newSearch(runsDir: string, options: SearchSettings): Search {
+export function newSearch(runsDir: string, options: StoredSettings): Search {
   prepareRunsDir(runsDir)
   const id = newRunId()
   const state: State = {

@@ -2,7 +2,7 @@ import { inspect } from 'node:util'
 import { didYouMean, UserError } from '../errors/user-error.js'
 import { isObject } from '../json/raw.js'
 import { oneLine } from '../text/format.js'
-import type { Rule, Rules } from './rules.js'
+import type { OptionRule, Rules } from './rules.js'
 
 /** A value as a message quotes it. */
 export const shown = (value: unknown): string => oneLine(inspect(value, { depth: 1, breakLength: Infinity }), 100)
@@ -12,7 +12,7 @@ export function noSuchOption(key: string, known: readonly string[]): string {
   return `there is no option "${oneLine(key)}".${didYouMean(key, known) || ` The options are ${known.join(', ')}.`}`
 }
 
-function problemsOf(value: unknown, [wanted, holds, members]: Rule, path: string): string[] {
+function problemsOf(value: unknown, [wanted, holds, members]: OptionRule, path: string): string[] {
   if (!holds(value)) return [`${path || 'the options'} must be ${wanted}, not ${shown(value)}.`]
   if (!members || !(isObject(value) || Array.isArray(value))) return []
   if (Array.isArray(value) && 'each' in members)

@@ -15,7 +15,7 @@ export interface Contest {
   samples: number
 }
 
-type Choice = { pick: 'A' | 'B' | 'TIE'; reasoning: string } | { error: string }
+type JudgePick = { pick: 'A' | 'B' | 'TIE'; reasoning: string } | { error: string }
 
 function pairPrompt(
   goal: string,
@@ -40,8 +40,8 @@ function pairPrompt(
 }
 
 /** The choice in a judge's reply. `data` is what was judged, to tell a quotation by. */
-export function readChoice(reply: string, data: string): Choice {
-  const bad = (problem: string): Choice => ({ error: `The judge's reply ${problem}.` })
+export function readChoice(reply: string, data: string): JudgePick {
+  const bad = (problem: string): JudgePick => ({ error: `The judge's reply ${problem}.` })
   const found = closingObject(reply)
   if (!found) return bad('does not end in a JSON verdict of its own')
   const { winner, reasoning } = found.value
@@ -71,7 +71,7 @@ async function vote(
   const problem = problemOf(a, b)
   if (problem !== null) return { trial: b.trial, a_first: null, b_first: null, error: problem, reasoning: '' }
   const task = { ...b, input: b.input ?? a.input, expected: b.expected ?? a.expected }
-  const choose = async (first: PairwiseEntry, second: PairwiseEntry): Promise<Choice> => {
+  const choose = async (first: PairwiseEntry, second: PairwiseEntry): Promise<JudgePick> => {
     try {
       const { text, cutShort } = await ask(pairPrompt(goal, first, second, task))
       if (cutShort) return { error: "The judge's reply was cut short by a token limit or a filter." }
@@ -81,9 +81,9 @@ async function vote(
     }
   }
   const [forward, backward] = await Promise.all([choose(a, b), choose(b, a)])
-  const winner = (choice: Choice, A: Winner, B: Winner): Winner | null =>
+  const winner = (choice: JudgePick, A: Winner, B: Winner): Winner | null =>
     'error' in choice ? null : { A, B, TIE: 'tie' as const }[choice.pick]
-  const why = (choice: Choice): string => ('error' in choice ? choice.error : choice.reasoning)
+  const why = (choice: JudgePick): string => ('error' in choice ? choice.error : choice.reasoning)
   return {
     trial: b.trial,
     a_first: winner(forward, 'a', 'b'),

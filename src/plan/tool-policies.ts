@@ -1,5 +1,5 @@
 // Which policy holds for a tool, given all that was set around a case.
-import { mapOf, oneOf, type Rule } from '../options/rules.js'
+import { mapOf, type OptionRule, oneOf } from '../options/rules.js'
 
 /** From the most lenient to the strictest. */
 export const POLICIES = ['live', 'auto', 'replay', 'deny'] as const
@@ -11,7 +11,7 @@ export type ToolPolicy = (typeof POLICIES)[number]
 export type ToolPolicies = Readonly<Record<string, ToolPolicy>>
 
 /** The rule for a `tools` option. */
-export const TOOL_POLICIES: Rule = mapOf(oneOf(POLICIES), "an object, such as { issue_refund: 'replay' }")
+export const TOOL_POLICIES: OptionRule = mapOf(oneOf(POLICIES), "an object, such as { issue_refund: 'replay' }")
 
 /** A name as frameworks may pass it on: they replace `-`, `.` and spaces. */
 export const plainName = (name: string): string => name.replace(/[^\p{L}\p{N}_*]/gu, '_')

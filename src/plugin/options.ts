@@ -1,7 +1,19 @@
 import type { Gate } from '../analysis/gates.js'
 import { didYouMean, UserError } from '../errors/user-error.js'
 import { checkOptions } from '../options/check.js'
-import { AMOUNT, COUNT, either, FLAG, listOf, mapOf, objectOf, oneOf, RATE, type Rule, TEXT } from '../options/rules.js'
+import {
+  AMOUNT,
+  COUNT,
+  either,
+  FLAG,
+  listOf,
+  mapOf,
+  type OptionRule,
+  objectOf,
+  oneOf,
+  RATE,
+  TEXT,
+} from '../options/rules.js'
 import type { Mode } from '../plan/answer-plan.js'
 import type { RunPlan } from '../plan/run-plan.js'
 import type { HostKind, ProgramKind } from '../plan/sight.js'
@@ -69,7 +81,7 @@ const PRICE = objectOf({ input: AMOUNT, output: AMOUNT, cacheRead: AMOUNT, cache
   'output',
 ])
 
-const RULES: Record<keyof EvalsOptions, Rule> = {
+const RULES: Record<keyof EvalsOptions, OptionRule> = {
   name: TEXT,
   runsDir: TEXT,
   runId: TEXT,

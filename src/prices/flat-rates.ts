@@ -22,11 +22,11 @@ export interface FlatRates {
 }
 
 /** `varies` means that only the library can price the model, as when its price changes by the hour. */
-type Listing = FlatRates | 'varies' | 'unlisted'
+type PriceListing = FlatRates | 'varies' | 'unlisted'
 
-const known = new Map<string, Listing>()
+const known = new Map<string, PriceListing>()
 
-function lookUp(model: string, url: string | null): Listing {
+function lookUp(model: string, url: string | null): PriceListing {
   const listed = askLibrary({}, model, url)
   if (!listed) return 'unlisted'
   const { prices } = listed.model
@@ -46,12 +46,12 @@ function lookUp(model: string, url: string | null): Listing {
   return { input, output, cacheRead, cacheWrite, upTo: Math.min(Number.MAX_SAFE_INTEGER, ...tiers) }
 }
 
-function keptOrLookedUp(model: string, url: string | null, path: string): Listing {
+function keptOrLookedUp(model: string, url: string | null, path: string): PriceListing {
   try {
     // Prices can start on a date, and change with the library.
     const { size, mtimeMs } = statSync(libraryPath())
     const stamp = `${isoNow().slice(0, 10)} ${size} ${mtimeMs}`
-    const kept = tryParse(readIfThere(path)?.toString() ?? '') as { stamp?: string; listing?: Listing } | undefined
+    const kept = tryParse(readIfThere(path)?.toString() ?? '') as { stamp?: string; listing?: PriceListing } | undefined
     if (kept?.stamp === stamp && kept.listing) return kept.listing
     const listing = lookUp(model, url)
     writeText(path, JSON.stringify({ stamp, listing }))
@@ -63,7 +63,7 @@ function keptOrLookedUp(model: string, url: string | null, path: string): Listin
 }
 
 /** A model's rates as the library lists them. They are kept under `runsDir`, if it is given. */
-export function flatRates(model: string, url: string | null, runsDir: string | undefined): Listing {
+export function flatRates(model: string, url: string | null, runsDir: string | undefined): PriceListing {
   const key = `${model} ${url}`
   const path = (dir: string): string => join(dir, IN_RUNS.prices, `${sha256(key).slice(0, 32)}.json`)
   const listing = known.get(key) ?? (runsDir ? keptOrLookedUp(model, url, path(runsDir)) : lookUp(model, url))

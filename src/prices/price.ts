@@ -26,8 +26,8 @@ export interface Cost {
 }
 
 type Pricing = { prices: PriceOverrides; runsDir: string }
-type Counts = 'input_tokens' | 'output_tokens' | 'cache_read_input_tokens' | 'cache_write_input_tokens'
-type Priced = Pick<LlmCall, 'url' | 'model' | 'requested_model' | Counts>
+type TokenField = 'input_tokens' | 'output_tokens' | 'cache_read_input_tokens' | 'cache_write_input_tokens'
+type Priced = Pick<LlmCall, 'url' | 'model' | 'requested_model' | TokenField>
 
 /** Ollama's and LM Studio's own ports, and the names of weights that someone runs for themselves. */
 const LOCAL_URL = /^http:\/\/[^/]+:(?:11434|1234)\//

@@ -12,7 +12,7 @@ import { Commands } from './commands.js'
 import { writeEvents } from './events-file.js'
 
 /** What a batch's invocation left. */
-export interface Invocation {
+export interface BatchResult {
   record: RunRecord
   /** Where all its artifacts and edits are kept. */
   folder: string
@@ -42,7 +42,7 @@ export async function invokeIn(
   invoke: () => unknown,
   ids: readonly string[],
   pattern: string | undefined,
-): Promise<Invocation> {
+): Promise<BatchResult> {
   const runDir = attempt.plan.runDir
   const { folder, isFirst } = claimFolder(runDir)
   const { input } = attempt.draft
@@ -50,7 +50,7 @@ export async function invokeIn(
   commands.home = isFirst ? runDir : folder
   attempt.set({ source: 'batch' })
   const stopped = new Promise((_, reject) => attempt.signal.addEventListener('abort', () => reject(attempt.stopped)))
-  let failure: Invocation['failure']
+  let failure: BatchResult['failure']
   try {
     await Promise.race([stopped, invoke()])
   } catch (error) {
@@ -100,7 +100,7 @@ function subagentsFor({ threads, tool_calls }: RunRecord, id: string): Set<strin
 }
 
 /** Gives the row at `position` its part of an invocation. It throws what the invocation threw. */
-export function takeShare(attempt: Attempt, invocation: Invocation, position: number, id: string): void {
+export function takeShare(attempt: Attempt, invocation: BatchResult, position: number, id: string): void {
   const { record, folder, shares, warnings, failure } = invocation
   if (attempt.stopped) throw attempt.stopped
   const { artifacts, modified_files } = shares[position] as Share

@@ -1,7 +1,7 @@
 import { UserError } from '../errors/user-error.js'
 import { isObject } from '../json/raw.js'
 import { checkOptions } from '../options/check.js'
-import { between, either, FLAG, mapOf, oneOf, type Rule, STRING } from '../options/rules.js'
+import { between, either, FLAG, mapOf, type OptionRule, oneOf, STRING } from '../options/rules.js'
 import type { Step } from '../record/schema.js'
 import { isSafeName } from '../store/folders.js'
 import type { FormatName } from '../traces/format.js'
@@ -58,7 +58,7 @@ export type Command = Omit<Preset, 'agent'> & { agent: string | null }
 const isString = (value: unknown): value is string => typeof value === 'string'
 
 /** The rule for each option of `run.exec`. */
-export const EXEC_RULES: Record<keyof ExecOptions, Rule> = {
+export const EXEC_RULES: Record<keyof ExecOptions, OptionRule> = {
   env: mapOf(['a string', (value) => value === undefined || isString(value)], 'an object of strings'),
   cwd: ['a path', isString],
   input: ['a string or bytes', (value) => isString(value) || ArrayBuffer.isView(value)],

@@ -8,13 +8,13 @@ import { oneLine, plural } from '../text/format.js'
 import { placeOf } from '../text/read-file.js'
 
 /** A record, and the name of the run or file that it is from. */
-export interface Candidate {
+export interface SourcedRecord {
   from: string
   record: RunRecord
 }
 
 /** Which conversations to promote. Each must fit all that is given, and one entry of each list. */
-export interface Choice {
+export interface PromotionFilter {
   cases: readonly string[]
   trial?: number
   /** The test or any judge that counts did not pass it. */
@@ -34,7 +34,7 @@ function requireKnown(what: string, asked: readonly string[], known: ReadonlySet
   throw new UserError(`${place} has no ${what} "${oneLine(unknown)}".${hint}`)
 }
 
-function ruleTest({ rules: file, ruleNames }: Choice): (record: RunRecord) => boolean {
+function ruleTest({ rules: file, ruleNames }: PromotionFilter): (record: RunRecord) => boolean {
   if (file === undefined && ruleNames.length > 0) throw new UserError('--rule needs its file too: --rules <file>.')
   if (file === undefined) return () => true
   const all = readRules(file)
@@ -58,14 +58,14 @@ function labelOf(labels: readonly Label[], { case_id, trial }: RunRecord): Label
 
 /** The candidates that fit. A name that nothing has, and a choice that nothing fits, are errors that name `source`. */
 export function choose(
-  candidates: Iterable<Candidate>,
-  choice: Choice,
+  candidates: Iterable<SourcedRecord>,
+  choice: PromotionFilter,
   labels: readonly Label[],
   source: string,
-): Candidate[] {
+): SourcedRecord[] {
   const breaksRule = ruleTest(choice)
   const [cases, judges] = [new Set<string>(), new Set<string>()]
-  const chosen: Candidate[] = []
+  const chosen: SourcedRecord[] = []
   let count = 0
   for (const candidate of candidates) {
     const { record } = candidate

@@ -4,7 +4,7 @@ import { canonicalJson, sha256 } from '../json/hash.js'
 import { isObject, tryParse } from '../json/raw.js'
 import type { RunRecord, ToolCall } from '../record/schema.js'
 import { oneLine, plural } from '../text/format.js'
-import type { Candidate } from './choose.js'
+import type { SourcedRecord } from './choose.js'
 
 const callSchema = z.object({ name: z.string(), arguments: z.unknown() })
 
@@ -95,7 +95,7 @@ function callWarnings(record: RunRecord, answers: Promoted['answers']): string[]
   ]
 }
 
-function conversationOf({ from, record }: Candidate, parsesJson: boolean): Promoted {
+function conversationOf({ from, record }: SourcedRecord, parsesJson: boolean): Promoted {
   const inputs = record.turns.length > 0 ? record.turns.map(({ input }) => input) : [record.input]
   const turns = inputs.filter((input) => (input ?? '') !== '')
   const callOf = (call: ToolCall) => ({ name: call.name, arguments: argumentsOf(call) })
@@ -117,7 +117,7 @@ function conversationOf({ from, record }: Candidate, parsesJson: boolean): Promo
 }
 
 /** One conversation for each candidate. Trials of one case with the same messages make one, with the calls of all. */
-export function conversationsOf(candidates: readonly Candidate[], parsesJson: boolean): Promoted[] {
+export function conversationsOf(candidates: readonly SourcedRecord[], parsesJson: boolean): Promoted[] {
   const firsts = new Map<string, Promoted>()
   return candidates.flatMap((candidate) => {
     const one = conversationOf(candidate, parsesJson)

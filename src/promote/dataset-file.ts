@@ -27,9 +27,9 @@ const FORMATS: [name: RegExp, append: Appender][] = [
   [/\.[ct]sv$/i, appendTable],
 ]
 
-type Row = Record<string, unknown>
+type DatasetRow = Record<string, unknown>
 
-const rowsIn = (path: string): Row[] => readRows(path).map(({ value }) => value)
+const rowsIn = (path: string): DatasetRow[] => readRows(path).map(({ value }) => value)
 
 function holdsNoCase(value: unknown): boolean {
   if (isObject(value)) return Object.keys(value).some((key) => isListKey(key) && holdsNoCase(value[key] ?? []))
@@ -56,7 +56,7 @@ function encoderOf(bytes: Buffer, path: string): (text: string) => Buffer {
 /** A dataset's file, which need not exist yet. */
 export class DatasetTarget {
   readonly path: string
-  readonly rows: Row[] = []
+  readonly rows: DatasetRow[] = []
   /** Whether each value is a cell of text. */
   readonly isTable: boolean
   readonly text: string = ''
@@ -102,7 +102,7 @@ export class DatasetTarget {
       })
   }
 
-  #check(bytes: Buffer, written: readonly Row[]): void {
+  #check(bytes: Buffer, written: readonly DatasetRow[]): void {
     const folder = mkdtempSync(join(tmpdir(), 'runrecord-promote-'))
     const draft = join(folder, basename(this.path))
     let why = 'A row would be read differently.'
@@ -110,7 +110,7 @@ export class DatasetTarget {
       writeFileSync(draft, bytes)
       const read = rowsIn(draft)
       const wanted = [...this.rows, ...written]
-      const fits = (row: Row, at: number): boolean =>
+      const fits = (row: DatasetRow, at: number): boolean =>
         Object.keys(row).every((key) => isDeepStrictEqual(read[at]?.[key], row[key]))
       if (read.length === wanted.length && wanted.every(fits)) return
     } catch (error) {

@@ -13,13 +13,13 @@ import {
 import { PROMOTED_RECORDINGS } from '../store/layout.js'
 import { type Promotions, withPromotions } from '../store/promotions.js'
 import { placeOf } from '../text/read-file.js'
-import type { Candidate } from './choose.js'
+import type { SourcedRecord } from './choose.js'
 import { configIn, mentionsReplay, replayDirIn } from './config.js'
 import { conversationsOf, type Promoted } from './conversation.js'
 import { DatasetTarget } from './dataset-file.js'
 import { type DatasetUse, findUses, type UseHints, useIn } from './eval-files.js'
 import { newEvalFile, newEvalFileName } from './new-eval-file.js'
-import { annotationsOf, type Placed, placeAll, shapeWarnings } from './rows.js'
+import { annotationsOf, type PlacedConversation, placeAll, shapeWarnings } from './rows.js'
 import { scrubConversations } from './stand-ins.js'
 
 /** Where and how to promote. */
@@ -65,7 +65,7 @@ export interface Promotion extends ScrubSummary {
 }
 
 /** Where a dataset's recordings go. */
-interface Destination {
+interface RecordingsPlace {
   dir: string
   uses: DatasetUse[]
   /** Whether the eval file has yet to be saved. */
@@ -73,7 +73,7 @@ interface Destination {
   warnings: string[]
 }
 
-function destinationOf({ root, runsDir, to, evalFile, recordings }: PromoteOptions): Destination {
+function destinationOf({ root, runsDir, to, evalFile, recordings }: PromoteOptions): RecordingsPlace {
   const config = configIn(root)
   const dir = resolve(root, recordings ?? (config && replayDirIn(config)) ?? PROMOTED_RECORDINGS)
   const found = findUses(root, runsDir, to, evalFile)
@@ -114,7 +114,10 @@ function caseOf({ from, case_id, trial, turns, warnings }: Promoted): PromotedCa
 }
 
 /** Writes a row's recordings. An old row keeps those that it has, since a person may have corrected them. */
-function record({ conversation, row, isNew, matches }: Placed, { dir, uses }: Destination): PromotedCase {
+function record(
+  { conversation, row, isNew, matches }: PlacedConversation,
+  { dir, uses }: RecordingsPlace,
+): PromotedCase {
   const hasFirst = !isNew && promotedToolCalls(dir, row.annotations) !== undefined
   const owners = (hasFirst ? [] : uses)
     .map(({ file, prefix }) => ({ file, case_id: `${prefix}/${row.id}` }))
@@ -180,7 +183,7 @@ function addTo(known: Promotions, save: () => void, real: readonly Promoted[], o
 }
 
 /** Adds conversations to a dataset, scrubbed, and keeps what their tools answered as the new cases' recordings. */
-export function promote(candidates: readonly Candidate[], options: PromoteOptions): Promotion {
+export function promote(candidates: readonly SourcedRecord[], options: PromoteOptions): Promotion {
   const real = conversationsOf(candidates, options.parsesJson)
   if (real.every(({ turns }) => turns.length === 0)) {
     throw new UserError(

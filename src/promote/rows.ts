@@ -9,7 +9,7 @@ import type { DatasetTarget } from './dataset-file.js'
 import { withoutNumbers } from './stand-ins.js'
 
 /** A scrubbed conversation's place in the dataset. */
-export interface Placed {
+export interface PlacedConversation {
   conversation: Promoted
   row: NewRow
   isNew: boolean
@@ -17,21 +17,21 @@ export interface Placed {
   matches: boolean
 }
 
-type Row = Record<string, unknown>
+type RowFields = Record<string, unknown>
 
 const fromCell = (value: unknown): unknown => (typeof value === 'string' ? (tryParse(value) ?? value) : value)
 
 /** Whether a row's input is a list of turns. */
-export const hasTurns = ({ input }: Row, isTable: boolean): boolean => Array.isArray(isTable ? fromCell(input) : input)
+const hasTurns = ({ input }: RowFields, isTable: boolean): boolean => Array.isArray(isTable ? fromCell(input) : input)
 
 /** A row's annotations, also from a table's cell. */
-export function annotationsOf({ annotations }: Row): Row {
+export function annotationsOf({ annotations }: RowFields): RowFields {
   const notes = fromCell(annotations)
   return isObject(notes) ? notes : {}
 }
 
 /** The id that a promoted row was given. A person may have renamed it since. */
-const firstIdOf = (row: Row): string => String(annotationsOf(row).promoted_as ?? row.id).replace(/^.*\//s, '')
+const firstIdOf = (row: RowFields): string => String(annotationsOf(row).promoted_as ?? row.id).replace(/^.*\//s, '')
 
 function nameOf({ case_id, from }: Promoted): string {
   const name = case_id.split('/').at(-1) ?? ''
@@ -57,7 +57,7 @@ export function placeAll(
   target: DatasetTarget,
   known: Promotions['conversations'],
   prefix: string,
-): Placed[] {
+): PlacedConversation[] {
   const rows = new Map(target.rows.map((row) => [firstIdOf(row), row]))
   const taken = new Set([...rows.keys(), ...target.rows.map(({ id }) => String(id))])
   // A row that this machine wrote is known exactly. Another's is known only by the fingerprint in its id.

@@ -7,7 +7,7 @@ import type { RunRecord } from './schema.js'
 import { dataOf, dataText, isOpaque } from './stored-data.js'
 
 /** An agent's answer, as graders read it. */
-export interface Answer {
+export interface FinalAnswer {
   /** The final message, with the returned value in place of whatever that overrules. */
   text: string | null
   /** Whether the returned value contradicts the model's text. */
@@ -55,7 +55,7 @@ function overlay(said: unknown, returned: unknown, isOwn: (key: string) => boole
 }
 
 /** Reads the answer off a record. */
-export function answerOf({ final_message: message, output, turns }: RunRecord): Answer {
+export function answerOf({ final_message: message, output, turns }: RunRecord): FinalAnswer {
   const plain = {
     text: message,
     overruled: false,

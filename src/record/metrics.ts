@@ -46,18 +46,18 @@ export function agentCost(record: Pick<RunRecord, 'llm_calls' | 'auxiliary_calls
   return paid.some(isUnpriced) ? null : stated + (costOf(paid) ?? 0)
 }
 
-type Span = [start: number, end: number]
+type TimeSpan = [start: number, end: number]
 
 /** When a call was on the wire: its failed tries, then its last. */
-export function spansOf(call: LlmCall): Span[] {
+export function spansOf(call: LlmCall): TimeSpan[] {
   if (call.started_at_ms === null || call.duration_ms === null) return []
-  const failed = call.failed_tries.map((one): Span => [one.started_at_ms, one.started_at_ms + one.duration_ms])
+  const failed = call.failed_tries.map((one): TimeSpan => [one.started_at_ms, one.started_at_ms + one.duration_ms])
   const spent = call.failed_tries.reduce((total, one) => total + one.duration_ms, 0)
   const end = call.started_at_ms + call.duration_ms + call.retry_sleep_ms + (call.retries > 0 ? call.queued_ms : 0)
   return [...failed, [end - (call.duration_ms - spent), end]]
 }
 
-function covered(spans: Span[]): number {
+function covered(spans: TimeSpan[]): number {
   let total = 0
   let reached = Number.NEGATIVE_INFINITY
   for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {
@@ -73,11 +73,11 @@ function covered(spans: Span[]): number {
  */
 export function latencyOf(record: RunRecord): number | null {
   const calls = record.llm_calls.flatMap(spansOf)
-  const waits = record.llm_calls.flatMap((call): Span[] => {
+  const waits = record.llm_calls.flatMap((call): TimeSpan[] => {
     const last = spansOf(call).at(-1)
     return last && call.started_at_ms !== null ? [[call.started_at_ms, last[1]]] : []
   })
-  const others = [...record.tool_calls, ...record.auxiliary_calls, ...record.steps].flatMap((one): Span[] =>
+  const others = [...record.tool_calls, ...record.auxiliary_calls, ...record.steps].flatMap((one): TimeSpan[] =>
     one.started_at_ms === null || one.duration_ms === null
       ? []
       : [[one.started_at_ms, one.started_at_ms + one.duration_ms]],

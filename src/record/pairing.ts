@@ -89,12 +89,12 @@ function candidatesFor(run: HandlerRun, calls: readonly AskedCall[]): ToolCall[]
   return sameId.length > 0 ? sameId : waiting.filter((call) => `_${plain(call.name)}`.endsWith(`_${plain(run.name)}`))
 }
 
-type Run = HandlerRun & { earlier_errors?: string[] }
+type RetriedRun = HandlerRun & { earlier_errors?: string[] }
 
 /** An agent that calls a handler again after it threw is still answering one call, unless the model asked for more. */
-function foldRetries(calls: readonly AskedCall[], runs: readonly HandlerRun[]): readonly Run[] {
+function foldRetries(calls: readonly AskedCall[], runs: readonly HandlerRun[]): readonly RetriedRun[] {
   if (runs.every((run) => run.error === null)) return runs
-  const folded: Run[] = []
+  const folded: RetriedRun[] = []
   for (const run of runs) {
     const siblings = folded.filter(
       (other) => other.name === run.name && other.llm_calls_before === run.llm_calls_before,
@@ -123,7 +123,7 @@ function foldRetries(calls: readonly AskedCall[], runs: readonly HandlerRun[]): 
   return folded
 }
 
-function withRun(call: ToolCall, run: Run): ToolCall {
+function withRun(call: ToolCall, run: RetriedRun): ToolCall {
   const ended = run.duration_ms !== null
   return {
     ...call,

@@ -8,7 +8,7 @@ const number = z.number().nullable()
 const value = z.unknown()
 
 /** An error as stored. */
-export const errorSchema = z.object({ name: z.string(), message: z.string(), stack: z.string().optional() })
+const errorSchema = z.object({ name: z.string(), message: z.string(), stack: z.string().optional() })
 
 /** An error that ended an attempt. `diff` is Vitest's, of the expected and the received value. */
 const failureSchema = errorSchema.extend({
@@ -146,7 +146,7 @@ export const toolCallSchema = z.object({
 })
 
 /** A sub-agent. */
-export const threadSchema = z.object({
+const threadSchema = z.object({
   id: z.string(),
   label: text,
   parent_id: text,
@@ -155,7 +155,7 @@ export const threadSchema = z.object({
 })
 
 /** One matcher's verdict. `pass` is the assertion's outcome, with `.not` applied. */
-export const assertionSchema = z.object({
+const assertionSchema = z.object({
   matcher: z.string(),
   args: z.array(value),
   negated: z.boolean(),
@@ -194,7 +194,7 @@ export const stabilitySchema = z.object({
 export const probeSchema = z.object({ family: z.string(), flipped: z.boolean().nullable() })
 
 /** One judge's verdict on a record. Each becomes an item. */
-export const gradingSchema = z.object({
+const gradingSchema = z.object({
   grader: z.string(),
   judge_type: z.enum(['code', 'llm']),
   graded_at: z.string(),
@@ -227,7 +227,7 @@ export const usageSchema = z.object({ input: number, output: number, cache_read:
 export const denialSchema = z.object({ tool_name: z.string(), tool_use_id: text, tool_input: value })
 
 /** Totals that a command or a trace states itself. They win over sums of the captured calls. */
-export const reportedSchema = z.object({
+const reportedSchema = z.object({
   cost_usd: number,
   num_turns: number,
   token_usage: usageSchema.nullable(),
@@ -235,7 +235,7 @@ export const reportedSchema = z.object({
 })
 
 /** One `run.exec` call. */
-export const stepSchema = z.object({
+const stepSchema = z.object({
   id: z.string(),
   command: z.string(),
   args: z.array(z.string()),
@@ -255,7 +255,7 @@ export const stepSchema = z.object({
 })
 
 /** A file that the agent left. `stored` is its path from the record's folder; null for a deleted file. */
-export const fileSchema = z.object({
+const fileSchema = z.object({
   path: z.string(),
   stored: text,
   bytes: number,
@@ -268,25 +268,18 @@ export const fileSchema = z.object({
 })
 
 /** What a record's source can give. A matcher asks for the kinds it needs, and fails without them. */
-export const evidenceSchema = z.enum([
-  'model_calls',
-  'tool_calls',
-  'threads',
-  'permission_denials',
-  'exit_code',
-  'files',
-])
+const evidenceSchema = z.enum(['model_calls', 'tool_calls', 'threads', 'permission_denials', 'exit_code', 'files'])
 
 /** How an attempt ended. Only the record of a test still in progress says `running`. */
 export const statusSchema = z.enum(['passed', 'failed', 'errored', 'timed_out', 'killed', 'skipped', 'running'])
 
 /** A place where the agent may have done something that the record does not show. `detail` says how to close it. */
-export const gapSchema = z.object({ kind: z.string(), detail: z.string() })
+const gapSchema = z.object({ kind: z.string(), detail: z.string() })
 
 const indexes = z.array(z.number()).nullable().default(null)
 
 /** One user message and all that the agent did about it. `restorable` says whether the output survives storing. */
-export const turnSchema = z.object({
+const turnSchema = z.object({
   input: value,
   output: value,
   restorable: z.boolean(),
@@ -301,7 +294,7 @@ export const turnSchema = z.object({
 })
 
 /** One `run.converse` call. Its turns are `turn_count` entries of `turns`, from the index `first_turn`. */
-export const conversationSchema = z.object({
+const conversationSchema = z.object({
   user: z.enum(['script', 'function', 'simulated']),
   /** A simulated user's instructions. */
   goal: text,
@@ -317,7 +310,7 @@ export const conversationSchema = z.object({
 })
 
 /** A framework's pause for a person's decision. `name` and `call_id` are null if it was about no known tool call. */
-export const approvalSchema = z.object({
+const approvalSchema = z.object({
   name: text,
   call_id: text,
   status: approvalStatusSchema,
@@ -329,7 +322,7 @@ export const approvalSchema = z.object({
 })
 
 /** Control passing from one agent to another. */
-export const handoffSchema = z.object({ from: text, to: z.string(), at_ms: z.number() })
+const handoffSchema = z.object({ from: text, to: z.string(), at_ms: z.number() })
 
 /** One `run.state` call. */
 const stateReadSchema = z.object({ name: z.string(), value, restorable: z.boolean(), at_ms: z.number() })

@@ -28,11 +28,11 @@ export function* withProbes(outputs: Iterable<StoredOutput>): Generator<StoredOu
 }
 
 /** An output's place among all, and that of the output which it doctors, or else its own again. */
-type Entry = { at: number; original: number; rank: string }
+type RankedOutput = { at: number; original: number; rank: string }
 
 /** Passes, fails and each probe family, each in the order of a hash that a probe shares with its original. */
-function strataOf(outputs: Iterable<StoredOutput>): Entry[][] {
-  const strata = new Map<string, Entry[]>()
+function strataOf(outputs: Iterable<StoredOutput>): RankedOutput[][] {
+  const strata = new Map<string, RankedOutput[]>()
   let [at, original] = [0, 0]
   for (const output of outputs) {
     if (output.probe === null) original = at
@@ -52,7 +52,7 @@ function strataOf(outputs: Iterable<StoredOutput>): Entry[][] {
 export function* sampled(outputs: () => Iterable<StoredOutput>, size: number): Generator<StoredOutput> {
   const strata = strataOf(outputs())
   const chosen = new Set<number>()
-  const firsts = strata.map((entries) => ({ entries, first: entries[0] as Entry }))
+  const firsts = strata.map((entries) => ({ entries, first: entries[0] as RankedOutput }))
   for (const { first } of firsts) if (first.at !== first.original) chosen.add(first.at).add(first.original)
   for (const { entries, first } of firsts) if (!entries.some(({ at }) => chosen.has(at))) chosen.add(first.at)
   if (size < chosen.size) {

@@ -35,7 +35,7 @@ export interface StoredRecording {
   open(): Recording | undefined
 }
 
-interface Entry {
+interface CacheEntry {
   format_version: number
   /** A hash of the recording's requests. A newer recording of the same requests replaces the older. */
   requests: string
@@ -54,7 +54,7 @@ export function* cachedRecordings(cache: string, key: AttemptKey): Generator<Sto
   const path = entryPath(cache, key)
   const bytes = readIfThere(path)
   if (!bytes) return
-  const { frames, whole } = readFrames<Entry>(bytes)
+  const { frames, whole } = readFrames<CacheEntry>(bytes)
   for (const { format_version, started_at, record_bytes, body } of frames) {
     checkVersion(format_version, path)
     const record = body.subarray(0, record_bytes)
@@ -97,14 +97,14 @@ export function addToCache(cache: string, { record, folder, bytes, requests: par
   if (!replies) return
   const path = entryPath(cache, record)
   const requests = sha256(parts.map((part) => sha256(JSON.stringify(part))).join())
-  const head: Entry = {
+  const head: CacheEntry = {
     format_version: FORMAT_VERSION,
     requests,
     started_at: record.started_at,
     record_bytes: bytes.length,
   }
   const size = statSync(path, { throwIfNoEntry: false })?.size ?? Infinity
-  const older = size > MOST_OLDER_BYTES ? [] : readFrames<Entry>(readIfThere(path) ?? Buffer.alloc(0)).frames
+  const older = size > MOST_OLDER_BYTES ? [] : readFrames<CacheEntry>(readIfThere(path) ?? Buffer.alloc(0)).frames
   const kept = older.filter((entry) => entry.requests !== requests).slice(0, KEPT_RECORDINGS - 1)
   const entries = [...frameParts(head, bytes, replies), ...kept.flatMap(({ body, ...rest }) => frameParts(rest, body))]
   // One system call for a usual entry, and no second copy of a large one.

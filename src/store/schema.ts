@@ -142,7 +142,7 @@ export const metricsSchema = z.object({
 })
 
 /** One gate's outcome. */
-export const gateResultSchema = z.object({
+const gateResultSchema = z.object({
   gate: z.string(),
   met: z.boolean(),
   detail: z.string(),

@@ -4,7 +4,7 @@ import { createServer as createHttp2, type Http2ServerRequest, type Http2ServerR
 import { type AddressInfo, createServer, type Socket } from 'node:net'
 
 /** Handles a request of either HTTP version. */
-export type Handler = (
+export type EitherHttpHandler = (
   request: IncomingMessage | Http2ServerRequest,
   response: ServerResponse | Http2ServerResponse,
 ) => void
@@ -13,7 +13,7 @@ export type Handler = (
 const PREFACE = 'PRI'
 
 /** Serves HTTP/1.1 and cleartext HTTP/2, which the AWS SDK speaks, on one loopback port. */
-export async function listen(handle: Handler, port: number, keepAlive: boolean) {
+export async function listen(handle: EitherHttpHandler, port: number, keepAlive: boolean) {
   // No idle timeout: closing a pooled connection races with the client's next request.
   const http1 = createHttp1({ keepAliveTimeout: 0 }, handle)
   const http2 = createHttp2(handle)

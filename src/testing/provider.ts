@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http'
 import { UserError } from '../errors/user-error.js'
 import { checkOptions } from '../options/check.js'
 import { ANYTHING, FLAG, type Rules } from '../options/rules.js'
-import { type Handler, listen } from './listen.js'
+import { type EitherHttpHandler, listen } from './listen.js'
 import { responder } from './responder.js'
 import { send } from './send.js'
 import type { Script, ScriptedProvider, ScriptedProviderOptions, ScriptedRequest } from './types.js'
@@ -44,7 +44,7 @@ export async function scriptedProvider(
   const requests: ScriptedRequest[] = []
   const respond = responder(script)
 
-  const handle: Handler = (incoming, out) => {
+  const handle: EitherHttpHandler = (incoming, out) => {
     const parts: Buffer[] = []
     const answer = async () => {
       const { request, response } = respond(

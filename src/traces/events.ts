@@ -7,7 +7,7 @@ import { timelineOf } from './timeline.js'
 
 const MAX_RESULT_CHARS = 50_000
 
-type Body =
+type EventBody =
   | { type: 'system'; subtype: 'init'; model: string | null }
   | {
       type: 'assistant'
@@ -28,9 +28,9 @@ type Body =
   | { type: 'result'; cost_usd: number | null; num_turns: number | null }
 
 /** One entry of `events.json`. A sub-agent's names the call that started it, or else its thread. */
-export type RunEvent = Body & { timestamp: string | null; parent_tool_use_id?: string; agent_id?: string }
+export type RunEvent = EventBody & { timestamp: string | null; parent_tool_use_id?: string; agent_id?: string }
 
-function assistant(blocks: readonly Block[], messageId: string | null): Body {
+function assistant(blocks: readonly Block[], messageId: string | null): EventBody {
   const thinking = blocks.flatMap((block) => (block.type === 'reasoning' && block.text) || []).join('\n')
   const tools = blocks.flatMap((block) =>
     block.type === 'tool_call'
@@ -41,12 +41,12 @@ function assistant(blocks: readonly Block[], messageId: string | null): Body {
 }
 
 /** Claude Code prints a message block by block, and the entries stay split that way. */
-function replies({ protocol, response_blocks, response_id }: LlmCall): Body[] {
+function replies({ protocol, response_blocks, response_id }: LlmCall): EventBody[] {
   if (protocol === 'claude-code') return response_blocks.map((block) => assistant([block], response_id))
   return response_blocks.length > 0 ? [assistant(response_blocks, response_id)] : []
 }
 
-function toolResult(call: ToolCall): Body {
+function toolResult(call: ToolCall): EventBody {
   const result = call.result_sent ?? call.result_raw ?? call.error ?? ''
   const isText = objects(result).every(({ type }) => type === 'text' || type === 'image')
   const content = (isText ? textOfContent(result) : null) ?? asText(result)
@@ -68,14 +68,14 @@ function toolResult(call: ToolCall): Body {
 export function eventsOf(record: RunRecord): RunEvent[] {
   const origin = epochMs(record.started_at)
   const callIds = new Set(record.tool_calls.map((call) => call.call_id))
-  const stamp = (body: Body, at: number | null, thread: string | null = null): RunEvent => ({
+  const stamp = (body: EventBody, at: number | null, thread: string | null = null): RunEvent => ({
     ...body,
     timestamp: origin === null || at === null ? null : new Date(origin + at).toJSON(),
     ...(thread !== null && (callIds.has(thread) ? { parent_tool_use_id: thread } : { agent_id: thread })),
   })
   const [first] = record.llm_calls
   const events = timelineOf(record).flatMap((moment) => {
-    const here = (body: Body): RunEvent => stamp(body, moment.at, moment.call.thread_id)
+    const here = (body: EventBody): RunEvent => stamp(body, moment.at, moment.call.thread_id)
     if (moment.kind === 'llm') return replies(moment.call).map(here)
     const { call } = moment
     if (moment.kind === 'tool_end') return [here(toolResult(call))]

@@ -21,8 +21,8 @@ interface HttpResponse {
   headers: Record<string, string>
   body?: unknown
 }
-type Options = { abortSignal?: AbortSignal } | undefined
-type Handle = (request: HttpRequest, options?: Options) => Promise<{ response: HttpResponse }>
+type HandleOptions = { abortSignal?: AbortSignal } | undefined
+type Handle = (request: HttpRequest, options?: HandleOptions) => Promise<{ response: HttpResponse }>
 
 const asBytes = (body: unknown): Buffer | undefined =>
   typeof body === 'string' || body instanceof Uint8Array ? Buffer.from(body) : undefined
@@ -75,7 +75,7 @@ async function capture(
   next: Handle,
   sign: Sign,
   request: HttpRequest,
-  options: Options,
+  options: HandleOptions,
 ): ReturnType<Handle> {
   const { headers } = request
   const named = Object.entries(headers).map(([name, value]): [string, string] => [name.toLowerCase(), value])

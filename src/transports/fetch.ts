@@ -7,14 +7,14 @@ import { orFail, type PendingRequest, sendRequest } from './send-request.js'
 import { watchStubReply } from './stub-reply.js'
 
 type Fetch = typeof fetch
-type Input = Parameters<Fetch>[0]
+type FetchInput = Parameters<Fetch>[0]
 type Init = RequestInit | undefined
 
 /** Node's own `fetch`. What it sends passes through undici unchanged, which is not so for a stub or a wrapper. */
 const isNative = (next: Fetch): boolean =>
   /internal\/deps\/undici|lazyUndici/.test(Function.prototype.toString.call(next))
 
-function routeOf(input: Input, init: Init): Route | undefined {
+function routeOf(input: FetchInput, init: Init): Route | undefined {
   const request = typeof input === 'object' && input !== null && 'url' in input ? input : undefined
   const url = URL.parse(request?.url ?? String(input))
   const method = String(init?.method ?? request?.method ?? 'GET').toUpperCase()
@@ -22,7 +22,7 @@ function routeOf(input: Input, init: Init): Route | undefined {
 }
 
 /** The body, and an `init` that can still be sent. */
-async function readBody(input: Input, init: Init): Promise<[string | Uint8Array, Init]> {
+async function readBody(input: FetchInput, init: Init): Promise<[string | Uint8Array, Init]> {
   const body = init?.body
   if (body === undefined || body === null) {
     return [input instanceof Request ? Buffer.from(await input.clone().arrayBuffer()) : '', init]
@@ -40,12 +40,12 @@ async function readyBytes(request: Request): Promise<unknown> {
   return first?.value
 }
 
-function headersOf(input: Input, init: Init): Headers {
+function headersOf(input: FetchInput, init: Init): Headers {
   const headers = init?.headers ?? (input instanceof Request ? input.headers : {})
   return headers instanceof Headers ? headers : new Headers(headers)
 }
 
-function withToken(input: Input, init: Init, token: string | undefined): Init {
+function withToken(input: FetchInput, init: Init, token: string | undefined): Init {
   if (token === undefined) return init
   const headers = new Headers(headersOf(input, init))
   headers.set(TOKEN_HEADER, token)
@@ -90,19 +90,25 @@ class Tap implements Sending {
 }
 
 /** One of the user's `fetch` functions, with what is known of it. */
-interface Target {
+interface WrappedFetch {
   next: Fetch
   isNative: boolean
 }
 
 /** Sends a request that is no model call. A stub may call one itself, as an app in the same process does. */
-function pass({ next, isNative }: Target, route: Route, input: Input, init: Init, body: unknown): Promise<Response> {
+function pass(
+  { next, isNative }: WrappedFetch,
+  route: Route,
+  input: FetchInput,
+  init: Init,
+  body: unknown,
+): Promise<Response> {
   if (!isNative) return init === undefined ? next(input) : next(input, init)
   const sent = withToken(input, init, route.pass(body))
   return whileSending({}, () => next(input, sent))
 }
 
-async function capture(target: Target, route: Route, given: Input, givenInit: Init): Promise<Response> {
+async function capture(target: WrappedFetch, route: Route, given: FetchInput, givenInit: Init): Promise<Response> {
   if (!route.holds) {
     const isInRequest = given instanceof Request && given.body !== null && !givenInit?.body && route.mayHideWork
     return pass(target, route, given, givenInit, isInRequest ? await readyBytes(given) : givenInit?.body)

@@ -10,10 +10,10 @@ export interface Listener {
   close(): void
 }
 
-type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>
+type RequestHandler = (request: IncomingMessage, response: ServerResponse) => Promise<void>
 
 /** A request whose handling fails loses its connection. */
-function serverFor(handle: Handler): { server: Server; close(): void } {
+function serverFor(handle: RequestHandler): { server: Server; close(): void } {
   // A client may reuse an idle connection at any time, and a model may take long to answer.
   const server = createServer({ keepAliveTimeout: 0, requestTimeout: 0, noDelay: true }, (request, response) => {
     handle(request, response).catch(() => response.destroy())
@@ -23,7 +23,7 @@ function serverFor(handle: Handler): { server: Server; close(): void } {
 
 /** Serves `handle` on a free port of 127.0.0.1, unless told where. */
 export function listen(
-  handle: Handler,
+  handle: RequestHandler,
   { port = 0, host = '127.0.0.1' }: { port?: number; host?: string } = {},
 ): Promise<Listener> {
   const { server, close } = serverFor(handle)
@@ -34,7 +34,7 @@ export function listen(
 }
 
 /** As `listen`, for a caller that cannot wait for its port. */
-export function listenNow(handle: Handler): Listener {
+export function listenNow(handle: RequestHandler): Listener {
   const { server, close } = serverFor(handle)
   return { port: listenAtOnce(server.on('error', () => {})), close }
 }

@@ -9,7 +9,7 @@ import { noteProgram } from '../boundary/notes.js'
 import type { Introduction } from '../boundary/remote-site.js'
 import { type Caller, currentSite, type Sighting, type Site } from '../boundary/site.js'
 import { UserError } from '../errors/user-error.js'
-import { isVitestWorker, type Launch, onChildProcess } from '../host/node/child-processes.js'
+import { isVitestWorker, onChildProcess, type ProcessStart } from '../host/node/child-processes.js'
 import { ownFile } from '../paths/paths.js'
 import { upstreamsOf } from '../wire/base-urls.js'
 import { detourFor } from './agent-sdks.js'
@@ -21,7 +21,7 @@ import { PROXIED, switchProxy } from './proxied.js'
 export const INTRODUCTION = 'RUNRECORD_LINK'
 
 /** The file that such a process loads first. */
-export const PRELOAD = ownFile('preload.cjs')
+const PRELOAD = ownFile('preload.cjs')
 
 /** Notes a sighting each time that some code, perhaps another case's, gives work to a process. */
 function onWork(targets: [owner: object | null, method: string][], sightings: Iterable<Sighting>): void {
@@ -31,7 +31,7 @@ function onWork(targets: [owner: object | null, method: string][], sightings: It
 }
 
 /** Port 0 refuses every connection, so a program that takes its provider from these variables reaches nothing. */
-function cutOff(env: Launch['env']): Launch['env'] {
+function cutOff(env: ProcessStart['env']): ProcessStart['env'] {
   const nowhere = upstreamsOf(true, env).map(([name, { pathname }]) => [
     name,
     `http://127.0.0.1:0${pathname.replace(/\/$/, '')}`,
@@ -40,7 +40,7 @@ function cutOff(env: Launch['env']): Launch['env'] {
 }
 
 /** The environment of a program that is not in sight. */
-function unseenEnv(env: Launch['env'], isSealed: boolean): Launch['env'] {
+function unseenEnv(env: ProcessStart['env'], isSealed: boolean): ProcessStart['env'] {
   return isSealed && !env[PROXIED] ? cutOff(env) : switchProxy({ ...env }, 'proxy')
 }
 
@@ -57,7 +57,7 @@ function isMcpServer(): boolean {
 const rulesFor = ({ rules }: Site, caller: Caller): Site['rules'] =>
   caller.controlsTools?.() ? { ...rules, sealed: true } : rules
 
-function launchFor(site: Site, { argv, cwd, env, blocks, start }: Launch): void {
+function launchFor(site: Site, { argv, cwd, env, blocks, start }: ProcessStart): void {
   const { rules } = site
   const caller = site.caller()
   // Under Node's permission model a process may not even read the preload.

@@ -13,9 +13,9 @@ const MOST_BODY_BYTES = 2 ** 20
 /** Any port, so that a tunnel to another one works. A name that merely resolves to loopback is a rebinding attack. */
 const LOOPBACK_HOST = /^(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?$/i
 
-type Reply = [status: number, type: string, body: string | Buffer]
+type HttpReply = [status: number, type: string, body: string | Buffer]
 
-const refusal = (status: number, message: string): Reply => [status, 'text/plain; charset=utf-8', message]
+const refusal = (status: number, message: string): HttpReply => [status, 'text/plain; charset=utf-8', message]
 
 function isFromOwnPage({ headers: { host = '', origin, 'sec-fetch-site': site }, url }: IncomingMessage): boolean {
   if (!LOOPBACK_HOST.test(host) || (origin !== undefined && origin !== `http://${host}`)) return false
@@ -42,7 +42,7 @@ export async function startView(options: {
   const page = pageOf(true)
   const api = apiFor(options.runsDir, options.reviewer)
 
-  async function answer(request: IncomingMessage): Promise<Reply> {
+  async function answer(request: IncomingMessage): Promise<HttpReply> {
     if (!isFromOwnPage(request))
       return refusal(403, 'Only pages on 127.0.0.1 or localhost that this server sent may ask it.')
     const { method, headers, url = '' } = request

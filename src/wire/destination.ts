@@ -29,7 +29,7 @@ export function isProviderUrl({ hostname, pathname }: URL): boolean {
 }
 
 /** Whether a provider's SDK wrote these headers. */
-export function isFromProviderSdk(headers: HeaderList): boolean {
+function isFromProviderSdk(headers: HeaderList): boolean {
   for (const [name, value] of headers) {
     if (SDK_HEADER.test(name) || (name === 'user-agent' && SDK_AGENT.test(value))) return true
   }

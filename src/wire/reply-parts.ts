@@ -16,7 +16,7 @@ export function appendText(blocks: Block[], type: 'text' | 'reasoning' | 'refusa
 }
 
 /** Token counts as a provider gives them. */
-interface Counts {
+interface ProviderTokenCounts {
   input: unknown
   output: unknown
   cacheRead?: unknown
@@ -26,7 +26,7 @@ interface Counts {
 }
 
 /** Replaces the reply's counts, since streams report running totals. Usage without any count changes nothing. */
-export function setTokens(reply: DecodedReply, counts: Counts): void {
+export function setTokens(reply: DecodedReply, counts: ProviderTokenCounts): void {
   const input = asCount(counts.input)
   const output = asCount(counts.output)
   if (input === null && output === null) return

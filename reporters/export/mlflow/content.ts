@@ -17,7 +17,7 @@ export interface Table {
   rows: Iterable<Cell[]>
 }
 
-type Figure = [key: string, value: number | null | undefined]
+type NamedMetric = [key: string, value: number | null | undefined]
 
 /** The run's settings, and what its cases used. A field that differs between cases lists its values. */
 export function paramsOf(run: RunReader): { key: string; value: string }[] {
@@ -50,7 +50,10 @@ export function paramsOf(run: RunReader): { key: string; value: string }[] {
   return [...used].map(([key, values]) => ({ key, value: fitValue([...values].sort().join(', ')) }))
 }
 
-function countFigures({ passed, failed, errored, skipped, pass_rate, interval }: Counts, ...of: string[]): Figure[] {
+function countFigures(
+  { passed, failed, errored, skipped, pass_rate, interval }: Counts,
+  ...of: string[]
+): NamedMetric[] {
   const figures = { pass_rate, pass_rate_low: interval?.low, pass_rate_high: interval?.high }
   return Object.entries({ ...figures, passed, failed, errored, skipped }).map(([name, value]) => [
     keyOf(...of, name),
@@ -61,7 +64,7 @@ function countFigures({ passed, failed, errored, skipped, pass_rate, interval }:
 /** The run's figures. MLflow has no null, so one that is unknown is left out. */
 export function metricsOf(run: RunReader, review: Review | undefined): { key: string; value: number }[] {
   const { result } = run
-  const named = (group: string, values: object | null | undefined): Figure[] =>
+  const named = (group: string, values: object | null | undefined): NamedMetric[] =>
     Object.entries(values ?? {}).map(([name, value]) => [keyOf(group, name), value])
   const totals = [
     'cost_usd',
@@ -73,20 +76,20 @@ export function metricsOf(run: RunReader, review: Review | undefined): { key: st
     'wall_clock_s',
     'exit_code',
   ] as const
-  const figures: Figure[] = [
+  const figures: NamedMetric[] = [
     ...countFigures(countsOf(run)),
-    ...totals.map((name): Figure => [name, result?.[name]]),
+    ...totals.map((name): NamedMetric => [name, result?.[name]]),
     ...named('review', review && { reviewed_cases: review.reviewed_cases, feedback_cases: review.feedback_cases }),
     ...named('tokens', result?.token_usage),
     ...named('latency_ms', result?.latency_ms),
     ...Object.entries(result?.tags ?? {}).flatMap(([tag, counts]) => countFigures(counts, 'tag', tag)),
-    ...Object.entries(result?.judges ?? {}).flatMap(([judge, counts]): Figure[] => [
+    ...Object.entries(result?.judges ?? {}).flatMap(([judge, counts]): NamedMetric[] => [
       ...countFigures(counts, 'judge', judge),
       [keyOf('judge', judge, 'mean'), counts.mean],
     ]),
-    ...(result?.gates ?? []).map(({ gate, met }): Figure => [keyOf('gate', gate), Number(met)]),
+    ...(result?.gates ?? []).map(({ gate, met }): NamedMetric => [keyOf('gate', gate), Number(met)]),
     ['stopped_early_cases', result?.stopped_early?.cases],
-    ...(result?.pass_k ?? []).flatMap(({ k, pass_at_k, pass_hat_k }): Figure[] => [
+    ...(result?.pass_k ?? []).flatMap(({ k, pass_at_k, pass_hat_k }): NamedMetric[] => [
       [`pass_at_${k}`, pass_at_k],
       [`pass_hat_${k}`, pass_hat_k],
     ]),

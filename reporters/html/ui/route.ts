@@ -2,7 +2,7 @@
 import { useLayoutEffect, useState } from 'preact/hooks'
 
 /** The hash's fields. */
-export type Route = Partial<
+export type PageRoute = Partial<
   Record<
     | 'run'
     | 'baseline'
@@ -22,23 +22,23 @@ export type Route = Partial<
   >
 >
 
-const current = (): Route => Object.fromEntries(new URLSearchParams(location.hash.slice(1)))
+const current = (): PageRoute => Object.fromEntries(new URLSearchParams(location.hash.slice(1)))
 
-function hashOf(route: Route): string {
+function hashOf(route: PageRoute): string {
   return `#${new URLSearchParams(Object.entries(route).filter(([, value]) => value))}`.replaceAll('%2F', '/')
 }
 
 /** A link to the present view with some fields changed. */
-export const linkWith = (change: Route): string => hashOf({ ...current(), ...change })
+export const linkWith = (change: PageRoute): string => hashOf({ ...current(), ...change })
 
 /** A link to another view of the same run. */
-export function linkTo(route: Route): string {
+export function linkTo(route: PageRoute): string {
   const { run, baseline } = current()
   return hashOf({ run, baseline, ...route })
 }
 
 /** The fields that filter the list of cases. They stay in the hash while another tab is on show. */
-export const filtersOf = ({ q, status, reason, tag, tool, judge }: Route): Route => ({
+export const filtersOf = ({ q, status, reason, tag, tool, judge }: PageRoute): PageRoute => ({
   q,
   status,
   reason,
@@ -60,7 +60,7 @@ export function replaceWith(link: string): void {
 }
 
 /** The hash's fields, kept up to date. */
-export function useRoute(): Route {
+export function useRoute(): PageRoute {
   const [route, setRoute] = useState(current)
   useLayoutEffect(() => {
     const update = () => setRoute(current())

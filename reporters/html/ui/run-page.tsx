@@ -11,7 +11,7 @@ import { Guard, Notice, Toasts } from './parts.js'
 import { itemsIn, reviewedRows } from './review/items.js'
 import { troubleOf } from './review/labels.js'
 import { ReviewPage } from './review/review.js'
-import { filtersOf, linkTo, type Route } from './route.js'
+import { filtersOf, linkTo, type PageRoute } from './route.js'
 import { Scroller } from './scroller.js'
 import { type Tab, TopBar } from './top-bar.js'
 
@@ -29,7 +29,15 @@ export interface Served {
 }
 
 /** A run's tabs, and the view that the hash names. */
-export function RunPage({ source, route, served }: { source: ReportData; route: Route; served?: Served }): JSX.Element {
+export function RunPage({
+  source,
+  route,
+  served,
+}: {
+  source: ReportData
+  route: PageRoute
+  served?: Served
+}): JSX.Element {
   const { editor, config } = source
   const [, redraw] = useState({})
   useLayoutEffect(() => {

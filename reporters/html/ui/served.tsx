@@ -16,10 +16,10 @@ import { TopBar } from './top-bar.js'
 
 const REFRESH_MS = 1000
 
-type Listing = Partial<Awaited<ReturnType<typeof servedRuns>>> & { error?: string }
+type ServedRuns = Partial<Awaited<ReturnType<typeof servedRuns>>> & { error?: string }
 
-function useRuns(): Listing {
-  const [listing, setListing] = useState<Listing>({})
+function useRuns(): ServedRuns {
+  const [listing, setListing] = useState<ServedRuns>({})
   useEffect(() => {
     const refresh = async (): Promise<void> => {
       const fresh = await servedRuns().catch((error: Error) => ({ error: error.message }))

@@ -3,7 +3,7 @@
 import { useLayoutEffect, useState } from 'preact/hooks'
 import { isSameSuite } from '../../../src/store/same-suite.js'
 import type { RunEntry } from '../types.js'
-import { goTo, linkWith, type Route, replaceWith } from './route.js'
+import { goTo, linkWith, type PageRoute, replaceWith } from './route.js'
 
 /** The runs on show. `previous` is the baseline unless another is chosen. */
 export interface ShownRuns {
@@ -28,7 +28,7 @@ function previousOf(runs: RunEntry[], run: RunEntry): string | undefined {
 }
 
 /** The runs that the hash names. If it names none, this follows the newest finished run. */
-export function useShownRuns(runs: RunEntry[], route: Route): ShownRuns {
+export function useShownRuns(runs: RunEntry[], route: PageRoute): ShownRuns {
   const [followed, setFollowed] = useState<string>()
   const newest = runs.find((one) => one.status !== 'running') ?? runs[0]
   const run = route.run ? runs.find((one) => one.key === route.run) : newest

@@ -9,11 +9,11 @@ import { partingOf, resultDifference, stateChanges } from './trajectory.js'
 import type { Difference, Factor, Flip, FlipSide } from './types.js'
 
 type Read = (trial: Trial) => string | number | null | undefined
-type Field = { factor: Factor; name: string; read: Read }
+type ComparedField = { factor: Factor; name: string; read: Read }
 
-const field = (factor: Factor, name: string, read: Read): Field => ({ factor, name, read })
+const field = (factor: Factor, name: string, read: Read): ComparedField => ({ factor, name, read })
 
-const AGENT_FIELDS: Field[] = [
+const AGENT_FIELDS: ComparedField[] = [
   field('dataset', 'input_sha256', (trial) => trial.input_sha256),
   field('dataset', 'reference_sha256', (trial) => trial.reference_sha256),
   field('prompt', 'prompt_sha256', (trial) => trial.generator.prompt_sha256),
@@ -24,14 +24,14 @@ const AGENT_FIELDS: Field[] = [
   field('sampling', 'seed', (trial) => trial.generator.seed),
   field('tool_schema', 'tool_schema_hash', (trial) => trial.tool_schema_hash),
 ]
-const JUDGE_FIELDS: Field[] = [
+const JUDGE_FIELDS: ComparedField[] = [
   field('judge', 'model', (trial) => trial.judge?.model),
   field('judge', 'prompt_sha256', (trial) => trial.judge?.prompt_sha256),
   field('judge', 'rubric_version', (trial) => trial.judge?.rubric_version),
   field('judge', 'temperature', (trial) => trial.judge?.temperature),
 ]
-const DEFINITION: Field[] = [field('judge', 'grader_sha256', (trial) => trial.grader_sha256)]
-const ROLE: Field[] = [
+const DEFINITION: ComparedField[] = [field('judge', 'grader_sha256', (trial) => trial.grader_sha256)]
+const ROLE: ComparedField[] = [
   field('judge', 'role', (trial) =>
     trial.advisory ? 'advisory' : trial.must_pass ? 'must pass' : `weight ${trial.weight}`,
   ),
@@ -44,7 +44,7 @@ function known({ trials }: GradedCase, read: Read): string | number | null {
   return values.length > 1 ? values.sort().join(', ') : (values[0] ?? null)
 }
 
-function differing(fields: Field[], old: GradedCase, current: GradedCase, owner?: string): Difference[] {
+function differing(fields: ComparedField[], old: GradedCase, current: GradedCase, owner?: string): Difference[] {
   const found: Difference[] = []
   for (const { factor, name, read } of fields) {
     const before = known(old, read)

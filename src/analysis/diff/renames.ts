@@ -11,9 +11,9 @@ interface Unpaired {
   input: string | null
 }
 
-type Cases = ReadonlyMap<string, GradedCase>
+type CasesById = ReadonlyMap<string, GradedCase>
 
-function unpaired(own: Cases, other: Cases): Unpaired[] {
+function unpaired(own: CasesById, other: CasesById): Unpaired[] {
   const found: Unpaired[] = []
   for (const [id, { trials }] of own) {
     const { file, input_sha256: input } = trials[0]
@@ -37,7 +37,10 @@ const KEYS: ((one: Unpaired) => string)[] = [
 
 /** The cases of the older run that the newer one has in another file. What could be one of several is left alone. */
 export function renamesOf(old: DiffSide, current: DiffSide): Rename[] {
-  const [before, after] = [old, current].map((side): Cases => side.graders.get(TEST) ?? new Map()) as [Cases, Cases]
+  const [before, after] = [old, current].map((side): CasesById => side.graders.get(TEST) ?? new Map()) as [
+    CasesById,
+    CasesById,
+  ]
   const [gone, added] = [new Set(unpaired(before, after)), new Set(unpaired(after, before))]
   const pairs: [Unpaired, Unpaired][] = []
   const pairBy = (oldKey: (one: Unpaired) => string, newKey = oldKey): void => {
@@ -67,6 +70,6 @@ export function renamesOf(old: DiffSide, current: DiffSide): Rename[] {
 export function withRenames(old: DiffSide, renames: readonly Rename[]): DiffSide {
   if (renames.length === 0) return old
   const ids = new Map(renames.map(({ before, after }) => [before, after]))
-  const renamed = (cases: Cases) => new Map([...cases].map(([id, graded]) => [ids.get(id) ?? id, graded]))
+  const renamed = (cases: CasesById) => new Map([...cases].map(([id, graded]) => [ids.get(id) ?? id, graded]))
   return { ...old, graders: new Map([...old.graders].map(([grader, cases]) => [grader, renamed(cases)])) }
 }

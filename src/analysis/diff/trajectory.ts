@@ -2,19 +2,20 @@ import { tryParse } from '../../json/raw.js'
 import { readable, type Trial } from './side.js'
 import type { Difference, Flip, Parting, TrajectoryStep } from './types.js'
 
-type Call = Trial['tool_calls'][number]
+type ItemToolCall = Trial['tool_calls'][number]
 
 /** Providers space the same arguments differently from one reply to the next. */
-function sameArguments({ arguments_raw: a }: Call, { arguments_raw: b }: Call): boolean {
+function sameArguments({ arguments_raw: a }: ItemToolCall, { arguments_raw: b }: ItemToolCall): boolean {
   if (a === b || a === null || b === null) return true
   if (a.replace(/\s/g, '') !== b.replace(/\s/g, '')) return false
   const parsed = tryParse(a)
   return parsed !== undefined && JSON.stringify(parsed) === JSON.stringify(tryParse(b))
 }
 
-const outcome = (call: Call): string | null => (call.error ? `error: ${readable(call.error)}` : call.result_sha256)
+const outcome = (call: ItemToolCall): string | null =>
+  call.error ? `error: ${readable(call.error)}` : call.result_sha256
 
-function resultsDiffer(a: Call, b: Call): boolean {
+function resultsDiffer(a: ItemToolCall, b: ItemToolCall): boolean {
   const before = outcome(a)
   const after = outcome(b)
   return before !== null && after !== null && before !== after && a.arguments_raw !== null && b.arguments_raw !== null
@@ -22,7 +23,7 @@ function resultsDiffer(a: Call, b: Call): boolean {
 
 /** The first call that both trials made with the same arguments and that gave different results. */
 export function resultDifference(before: Trial, after: Trial): Difference | undefined {
-  const isAsBefore = (call: Call, at: number): boolean => {
+  const isAsBefore = (call: ItemToolCall, at: number): boolean => {
     const old = before.tool_calls[at]
     return old?.name === call.name && old.arguments_raw === call.arguments_raw && !resultsDiffer(old, call)
   }
@@ -38,13 +39,13 @@ export function resultDifference(before: Trial, after: Trial): Difference | unde
   return undefined
 }
 
-function stepOf(call: Call | undefined): TrajectoryStep | null {
+function stepOf(call: ItemToolCall | undefined): TrajectoryStep | null {
   if (!call) return null
   const { name, arguments_raw, result_sha256, error } = call
   return { name, arguments: readable(arguments_raw), result_sha256, error: readable(error) }
 }
 
-function howCallsDiffer(a: Call | undefined, b: Call | undefined): Parting['differs'] | undefined {
+function howCallsDiffer(a: ItemToolCall | undefined, b: ItemToolCall | undefined): Parting['differs'] | undefined {
   if (!a || !b || a.name !== b.name) return 'tool'
   if (!sameArguments(a, b)) return 'arguments'
   return resultsDiffer(a, b) ? 'result' : undefined

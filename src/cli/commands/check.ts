@@ -40,9 +40,9 @@ function violationOf(record: RunRecord, rule: Rule, file: string) {
   }
 }
 
-type Result = { rule: Rule; violations: ReturnType<typeof violationOf> }
+type RuleResult = { rule: Rule; violations: ReturnType<typeof violationOf> }
 
-function linesOf({ rule, violations }: Result, checked: number, file: string): string[] {
+function linesOf({ rule, violations }: RuleResult, checked: number, file: string): string[] {
   if (violations.length === 0) return [`${colors.green('PASS')}  ${oneLine(rule.name)}`]
   const more = violations.length - SHOWN_A_RULE
   return [
@@ -64,7 +64,7 @@ export default defineCommand({
   async run({ args: [ref = ''], flags, runsDir }) {
     const file = flags.rules
     if (!file) throw new UserError('Name the rules: --rules <file>.')
-    const results = readRules(file).map((rule): Result => ({ rule, violations: [] }))
+    const results = readRules(file).map((rule): RuleResult => ({ rule, violations: [] }))
     let [checked, skipped] = [0, 0]
     for (const record of await recordsAt(ref, runsDir, flags['trace-id'])) {
       if (record.status === 'skipped') {

@@ -10,19 +10,19 @@ const CONFIGS = ['vitest', 'vite'].flatMap((tool) =>
 )
 const EVAL_FILE = 'eval/first.eval.test.ts'
 
-interface Step {
+interface InitStep {
   file: string
   did: 'created' | 'edited' | 'kept' | 'needs_edit'
 }
 
-function create(file: string, text: string): Step {
+function create(file: string, text: string): InitStep {
   if (existsSync(file)) return { file, did: 'kept' }
   mkdirSync(dirname(file), { recursive: true })
   writeFileSync(file, text, { flag: 'wx' })
   return { file, did: 'created' }
 }
 
-function configure(): Step {
+function configure(): InitStep {
   const file = CONFIGS.find((name) => existsSync(name))
   // `.mts` loads as a module whatever the package's type is.
   const isModule = existsSync('package.json') && /"type"\s*:\s*"module"/.test(readFileSync('package.json', 'utf8'))
@@ -35,7 +35,7 @@ function configure(): Step {
   return { file, did: 'edited' }
 }
 
-const SAID: Record<Step['did'], (file: string) => string> = {
+const SAID: Record<InitStep['did'], (file: string) => string> = {
   created: (file) => `Created ${file}.`,
   edited: (file) => `Added evals() to the plugins of ${file}.`,
   kept: (file) => `Left ${file} as it is.`,

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { type OptimizeResult, optimizeText } from '../../../reporters/terminal/optimize.js'
 import { isUserError, UserError } from '../../errors/user-error.js'
-import type { Search, SearchSettings } from '../../optimize/state.js'
+import type { Search, StoredSettings } from '../../optimize/state.js'
 import { IN_SEARCH } from '../../store/layout.js'
 import { RunReader } from '../../store/open-run.js'
 import { printable } from '../../text/format.js'
@@ -30,15 +30,15 @@ const FLAGS = {
   write: { help: 'Apply the winner, if it is recommended and its source has not changed' },
 } as const
 
-type Given = Parameters<CliCommand<typeof FLAGS>['run']>[0]['flags']
+type OptimizeFlags = Parameters<CliCommand<typeof FLAGS>['run']>[0]['flags']
 
-function limitsOf(flags: Given): Partial<Pick<SearchSettings, 'iterations' | 'budgetUsd'>> {
+function limitsOf(flags: OptimizeFlags): Partial<Pick<StoredSettings, 'iterations' | 'budgetUsd'>> {
   const iterations = numberFlag('iterations', flags.iterations, { min: 1, whole: true })
   const budgetUsd = numberFlag('budget-usd', flags['budget-usd'])
   return { ...(iterations !== undefined && { iterations }), ...(budgetUsd !== undefined && { budgetUsd }) }
 }
 
-function settingsOf(flags: Given, filters: string[]): SearchSettings {
+function settingsOf(flags: OptimizeFlags, filters: string[]): StoredSettings {
   const { model, proposer, agent, graders, 'validation-inputs': validationInputs } = flags
   const validationSplit = numberFlag('validation-split', flags['validation-split'], { max: 1 })
   if (validationSplit === 0 || validationSplit === 1)
@@ -70,10 +70,10 @@ function settingsOf(flags: Given, filters: string[]): SearchSettings {
   }
 }
 
-async function openSearch(flags: Given, filters: string[], runsDir: string): Promise<Search> {
+async function openSearch(flags: OptimizeFlags, filters: string[], runsDir: string): Promise<Search> {
   const { newSearch, reopenSearch } = await import('../../optimize/state.js')
   if (flags.resume === undefined) return newSearch(runsDir, settingsOf(flags, filters))
-  const fixed = (Object.keys(FLAGS) as (keyof Given)[])
+  const fixed = (Object.keys(FLAGS) as (keyof OptimizeFlags)[])
     .filter((name) => !['resume', 'write', 'iterations', 'budget-usd'].includes(name))
     .find((name) => [flags[name] ?? []].flat().length > 0)
   if (fixed || filters.length > 0) {

@@ -5,7 +5,7 @@ import { labelled } from '../../../reporters/terminal/summary.js'
 import { UserError } from '../../errors/user-error.js'
 import { findAgent } from '../../input-suite/agent-ref.js'
 import { fromRoot, isInside } from '../../paths/paths.js'
-import { type Candidate, choose } from '../../promote/choose.js'
+import { choose, type SourcedRecord } from '../../promote/choose.js'
 import { type PromotedCase, type Promotion, promote } from '../../promote/promote.js'
 import type { RunRecord } from '../../record/schema.js'
 import { findRun, isRun } from '../../store/find-runs.js'
@@ -21,7 +21,7 @@ import { recordsOfRun, storedRecordAt, traceIdFlag } from '../stored-record.js'
 
 const SHOWN = 20
 
-function* named(from: string, records: Iterable<RunRecord>): Generator<Candidate> {
+function* named(from: string, records: Iterable<RunRecord>): Generator<SourcedRecord> {
   for (const record of records) yield { from: record.suite_run_id ?? from, record }
 }
 
@@ -30,7 +30,7 @@ async function open(
   ref: string,
   runsDir: string,
   traceId?: string,
-): Promise<{ all: Iterable<Candidate>; labels?: Label[] }> {
+): Promise<{ all: Iterable<SourcedRecord>; labels?: Label[] }> {
   const isPath = (existsSync(ref) && !isRun(ref)) || /\.(?:jsonl?|ndjson|eval)$/i.test(ref)
   const stored = statSync(ref, { throwIfNoEntry: false })?.isDirectory()
     ? finalAttempts((isPath ? attemptFoldersOf(ref) : []).flatMap((folder) => readRecord(folder) ?? []))

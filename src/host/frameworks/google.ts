@@ -7,7 +7,7 @@ import { type Foreign, intercept, view } from '../../transports/intercept.js'
 import { asFields, asList } from '../../wire/fields.js'
 import { afterConstruct, type Hook, stepsWithReach, textAt } from './hook.js'
 
-type Call = (args: unknown[]) => unknown
+type CallWithArguments = (args: unknown[]) => unknown
 
 /** Gemini reads a response's `error` key as a failure, and its `output` key as the result. */
 const startOf = (asked: unknown): HandlerStart => ({
@@ -24,7 +24,7 @@ const startOf = (asked: unknown): HandlerStart => ({
 const responseIn = (part: unknown): unknown => asFields(asFields(part).functionResponse).response
 
 /** A recording holds only the response, since a call's id is new each time. */
-async function answerOne(call: Call, asked: unknown): Promise<unknown[]> {
+async function answerOne(call: CallWithArguments, asked: unknown): Promise<unknown[]> {
   let parts: unknown[] | undefined
   const response = await runHandler(startOf(asked), async () => {
     parts = [...asList(await call([[asked]]))]
@@ -35,7 +35,7 @@ async function answerOne(call: Call, asked: unknown): Promise<unknown[]> {
 }
 
 /** Calls that need no control go on together, as they came, and are noted once they have their answers. */
-async function answerTogether(call: Call, args: unknown[], own: unknown[]): Promise<unknown> {
+async function answerTogether(call: CallWithArguments, args: unknown[], own: unknown[]): Promise<unknown> {
   const attempt = agentScope()?.attempt
   const [began, before] = [attempt?.now(), attempt?.draft.handler_runs.length]
   const parts = await call(args)

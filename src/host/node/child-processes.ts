@@ -2,24 +2,23 @@
 // nothing that can be reached, so each is wrapped by itself.
 import type { ChildProcess } from 'node:child_process'
 
-type Env = Record<string, string | undefined>
-type Method = (this: unknown, ...args: unknown[]) => unknown
+type SpawnMethod = (this: unknown, ...args: unknown[]) => unknown
 
 /** A process that is about to start. */
-export interface Launch {
+export interface ProcessStart {
   argv: string[]
   cwd: string
-  env: Env
+  env: NodeJS.ProcessEnv
   /** Whether the caller is blocked until it ends. */
   blocks: boolean
   /** Starts it with this environment. It gives the process, unless the caller is blocked. */
-  start(env: Env): ChildProcess | undefined
+  start(env: NodeJS.ProcessEnv): ChildProcess | undefined
 }
 
 /** Hands each process to `launch`, which must call its `start` or throw. */
-export function onChildProcess(launch: (launch: Launch) => void): void {
+export function onChildProcess(launch: (launch: ProcessStart) => void): void {
   const module = process.getBuiltinModule('node:child_process')
-  const processes = module.ChildProcess.prototype as unknown as { spawn: Method }
+  const processes = module.ChildProcess.prototype as unknown as { spawn: SpawnMethod }
   const { spawn } = processes
   processes.spawn = function (given) {
     const options = given as { file: string; args?: string[]; cwd?: string; envPairs?: string[] }
@@ -39,8 +38,8 @@ export function onChildProcess(launch: (launch: Launch) => void): void {
   }
 
   for (const name of ['spawnSync', 'execFileSync', 'execSync'] as const) {
-    const original = module[name] as Method
-    const wrapped: Method = (command, ...rest) => {
+    const original = module[name] as SpawnMethod
+    const wrapped: SpawnMethod = (command, ...rest) => {
       const args = (rest.find(Array.isArray) ?? []) as string[]
       const options = (rest.find((arg) => typeof arg === 'object' && arg && !Array.isArray(arg)) ?? {}) as Record<
         string,
@@ -51,7 +50,7 @@ export function onChildProcess(launch: (launch: Launch) => void): void {
       launch({
         argv: name === 'execSync' || options.shell ? ['sh', '-c', argv.join(' ')] : argv,
         cwd: String(options.cwd ?? '.'),
-        env: (options.env ?? process.env) as Env,
+        env: (options.env ?? process.env) as NodeJS.ProcessEnv,
         blocks: true,
         start(env) {
           result = original(command, ...(name === 'execSync' ? [] : [args]), { ...options, env })

@@ -1,7 +1,7 @@
 import { UserError } from '../../errors/user-error.js'
 import { isObject } from '../../json/raw.js'
 import { checkOptions } from '../../options/check.js'
-import { between, either, FLAG, objectOf, type Rule, TEXT, wholeBetween } from '../../options/rules.js'
+import { between, either, FLAG, type OptionRule, objectOf, TEXT, wholeBetween } from '../../options/rules.js'
 import { EXEC_RULES } from '../options.js'
 
 /** The options of `service`. Only `otlp` applies to an agent that is deployed already. */
@@ -32,10 +32,10 @@ export interface ServiceSpec {
   options: ServiceOptions
 }
 
-const PORT: Rule = ['a port from 1 to 65535', wholeBetween(1, 65535)]
-const TIME: Rule = ['a positive number of milliseconds', between(Number.MIN_VALUE, 2 ** 31 - 1)]
+const PORT: OptionRule = ['a port from 1 to 65535', wholeBetween(1, 65535)]
+const TIME: OptionRule = ['a positive number of milliseconds', between(Number.MIN_VALUE, 2 ** 31 - 1)]
 const otlp = either(FLAG, objectOf({ port: PORT, host: TEXT, timeout: TIME }))
-const RULES: Record<keyof ServiceOptions, Rule> = {
+const RULES: Record<keyof ServiceOptions, OptionRule> = {
   env: EXEC_RULES.env,
   cwd: EXEC_RULES.cwd,
   port: PORT,

@@ -4,16 +4,16 @@ import type { Dialect, RenderedReply } from '../dialect.js'
 import { namedEvent, pieces } from '../encode.js'
 import { CREATED, openaiChat } from './openai-chat.js'
 
-type Event = [type: string, fields: object]
+type NamedEvent = [type: string, fields: object]
 
 /** One output item: whole, as a stream opens it, and the events between. */
-interface Item {
+interface OutputItem {
   whole: { id: string } & Record<string, unknown>
   start: object
-  events: Event[]
+  events: NamedEvent[]
 }
 
-function reasoningItem({ serial, reasoning: text }: RenderedReply): Item {
+function reasoningItem({ serial, reasoning: text }: RenderedReply): OutputItem {
   const part = { type: 'summary_text', text }
   const at = { summary_index: 0 }
   return {
@@ -21,14 +21,14 @@ function reasoningItem({ serial, reasoning: text }: RenderedReply): Item {
     start: { summary: [] },
     events: [
       ['reasoning_summary_part.added', { ...at, part: { ...part, text: '' } }],
-      ...pieces(text).map((delta): Event => ['reasoning_summary_text.delta', { ...at, delta }]),
+      ...pieces(text).map((delta): NamedEvent => ['reasoning_summary_text.delta', { ...at, delta }]),
       ['reasoning_summary_text.done', { ...at, text }],
       ['reasoning_summary_part.done', { ...at, part }],
     ],
   }
 }
 
-function messageItem({ serial, text }: RenderedReply): Item {
+function messageItem({ serial, text }: RenderedReply): OutputItem {
   const part = { type: 'output_text', text, annotations: [], logprobs: [] }
   const at = { content_index: 0 }
   return {
@@ -36,14 +36,14 @@ function messageItem({ serial, text }: RenderedReply): Item {
     start: { status: 'in_progress', content: [] },
     events: [
       ['content_part.added', { ...at, part: { ...part, text: '' } }],
-      ...pieces(text).map((delta): Event => ['output_text.delta', { ...at, delta, logprobs: [] }]),
+      ...pieces(text).map((delta): NamedEvent => ['output_text.delta', { ...at, delta, logprobs: [] }]),
       ['output_text.done', { ...at, text, logprobs: [] }],
       ['content_part.done', { ...at, part }],
     ],
   }
 }
 
-function callItem({ id, name, arguments: text }: RenderedReply['toolCalls'][number], tail: string): Item {
+function callItem({ id, name, arguments: text }: RenderedReply['toolCalls'][number], tail: string): OutputItem {
   return {
     whole: {
       id: `fc_${tail}`,
@@ -55,7 +55,7 @@ function callItem({ id, name, arguments: text }: RenderedReply['toolCalls'][numb
     },
     start: { status: 'in_progress', arguments: '' },
     events: [
-      ...pieces(text).map((delta): Event => ['function_call_arguments.delta', { delta }]),
+      ...pieces(text).map((delta): NamedEvent => ['function_call_arguments.delta', { delta }]),
       ['function_call_arguments.done', { name, arguments: text }],
     ],
   }
@@ -67,7 +67,7 @@ const itemsOf = (answer: RenderedReply) => [
   ...answer.toolCalls.map((call, at) => callItem(call, `${at}_${answer.serial}`)),
 ]
 
-function response({ serial, model, stopReason = 'completed', usage }: RenderedReply, items: Item[]) {
+function response({ serial, model, stopReason = 'completed', usage }: RenderedReply, items: OutputItem[]) {
   const input = usage ? usage.input + usage.cacheRead + usage.cacheWrite : 0
   const completed = stopReason === 'completed'
   return {

@@ -1,30 +1,30 @@
 // Agency's eval record, version 2. Times are milliseconds after the trace began, and null where it has no clock.
 
 type Text = string | null
-type Figure = number | null
+type KnownNumber = number | null
 
 /** A recorded or inferred input or output. */
 export interface EvalValue {
   value: unknown
   threadId: Text
-  tMs: Figure
+  tMs: KnownNumber
   /** The value was over the cap, and is now the start of its text. */
   truncated?: true
 }
 
 /** A model call, or a tool's start or end. */
-export type EvalEvent = { tMs: Figure; threadId: Text; spanId: Text; parentSpanId: Text } & (
+export type EvalEvent = { tMs: KnownNumber; threadId: Text; spanId: Text; parentSpanId: Text } & (
   | {
       kind: 'llm'
       model: Text
       tools: string[]
-      durationMs: Figure
-      costUsd: Figure
-      tokensIn: Figure
-      tokensOut: Figure
+      durationMs: KnownNumber
+      costUsd: KnownNumber
+      tokensIn: KnownNumber
+      tokensOut: KnownNumber
     }
   | { kind: 'tool_start'; tool: string; argsPreview: string; model: Text }
-  | { kind: 'tool_end'; tool: string; outputPreview: string; durationMs: Figure }
+  | { kind: 'tool_end'; tool: string; outputPreview: string; durationMs: KnownNumber }
 )
 
 /** A point at which the agent had to ask for approval. */
@@ -35,8 +35,8 @@ export interface EvalInterrupt {
   data: unknown
   outcome: 'approved' | 'rejected' | 'propagated' | 'unresolved'
   resolvedBy: 'handler' | 'user' | 'policy' | 'ipc' | null
-  thrownAtMs: Figure
-  resolvedAtMs: Figure
+  thrownAtMs: KnownNumber
+  resolvedAtMs: KnownNumber
 }
 
 /** A small summary of one trace. */
@@ -44,7 +44,7 @@ export interface EvalRecord {
   traceId: string
   recordVersion: 2
   formatVersion: number
-  durationMs: Figure
+  durationMs: KnownNumber
   source: string
   evalValues: EvalValue[]
   evalOutputs: EvalValue[]
@@ -55,13 +55,13 @@ export interface EvalRecord {
     label: Text
     session: Text
     hidden: boolean
-    createdAtMs: Figure
+    createdAtMs: KnownNumber
   }[]
   events: EvalEvent[]
   interrupts: EvalInterrupt[]
-  errors: { tMs: Figure; errorType: string; message: string; spanId: Text }[]
+  errors: { tMs: KnownNumber; errorType: string; message: string; spanId: Text }[]
   /** Tool starts that lack an end. */
-  incomplete: { tool: string; startedAtMs: Figure; spanId: Text; threadId: Text }[]
+  incomplete: { tool: string; startedAtMs: KnownNumber; spanId: Text; threadId: Text }[]
   metrics: {
     llmCalls: number
     toolStarts: number

@@ -8,7 +8,7 @@ import { priced } from '../cost.js'
 import { id, num, objects, str, tokensWithin } from '../fields.js'
 import type { TraceEvent, TraceFormat, TraceReader } from '../format.js'
 import { textOfContent } from '../history.js'
-import { Conversation, type Outcome } from './conversation.js'
+import { Conversation, type ToolOutcome } from './conversation.js'
 import { isResponsesItem, messageBlocks } from './message-blocks.js'
 import { gradingsOf } from './scores.js'
 
@@ -65,7 +65,7 @@ function check(messages: readonly unknown[]): void {
   }
 }
 
-function resultsIn(message: Fields): Outcome[] {
+function resultsIn(message: Fields): ToolOutcome[] {
   if (message.role === 'tool' || message.role === 'function') {
     const callId = id(message.tool_call_id ?? asList(message.tool_call_ids)[0])
     return [{ callId, name: str(message.name ?? message.tool_name), content: message.content }]

@@ -74,7 +74,7 @@ function subagentsIn(events: readonly TraceEvent[]): Set<string> {
 }
 
 /** Reads the lines of one agent into a conversation. */
-class Agent {
+class RolloutReader {
   /** How its last turn ended; undefined while it is at work. */
   ending: StoredError | null | undefined
   message: string | null = null
@@ -221,7 +221,7 @@ interface Rollout {
 
 function recordOf(rollouts: ReadonlyMap<string | null, Rollout>): RunRecord {
   const talk = new Conversation(NAME)
-  const agents = new Map([...rollouts].map(([thread, { events }]) => [thread, new Agent(talk, thread, events)]))
+  const agents = new Map([...rollouts].map(([thread, { events }]) => [thread, new RolloutReader(talk, thread, events)]))
   const lines: ThreadEvent[] = [...rollouts].flatMap(([thread, { events }]) => timed(events, thread))
   for (const one of lines.sort((a, b) => a.order - b.order)) agents.get(one.thread)?.take(one)
   for (const [thread, { events, parent, label }] of rollouts) {

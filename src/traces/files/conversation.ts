@@ -6,7 +6,7 @@ import { withHostedCalls } from '../hosted.js'
 import { type TurnStart, turnsOf } from '../turns.js'
 
 /** A tool's result. Without a `callId` it answers the first waiting call, of this `name` if there is one. */
-export interface Outcome {
+export interface ToolOutcome {
   callId: string | null
   name?: string | null
   content: unknown
@@ -73,7 +73,7 @@ export class Conversation {
   }
 
   /** The call that a result would answer. Some providers reuse ids, so the latest reply's calls come first. */
-  waitingFor({ callId, name, thread = null }: Omit<Outcome, 'content'>): ToolCall | undefined {
+  waitingFor({ callId, name, thread = null }: Omit<ToolOutcome, 'content'>): ToolCall | undefined {
     const fitting = (this.#waiting.get(thread) ?? []).filter((call) =>
       callId !== null && call.call_id !== null ? call.call_id === callId : !name || call.name === name,
     )
@@ -81,7 +81,7 @@ export class Conversation {
   }
 
   /** Gives a call its result. A result that no call waits for is a gap. */
-  result(outcome: Outcome): ToolCall | undefined {
+  result(outcome: ToolOutcome): ToolCall | undefined {
     const call = this.waitingFor(outcome)
     if (!call) {
       const isRepeat = outcome.callId !== null && this.toolCalls.some((one) => one.call_id === outcome.callId)

@@ -6,10 +6,10 @@ import { itemBlocks } from '../../wire/openai-responses/items.js'
 import { anthropicBlock } from '../claude-code/blocks.js'
 import { id, jsonAt, str } from '../fields.js'
 
-type Path = (string | number)[]
+type BlockPath = (string | number)[]
 
 /** A call in the shape of OpenAI, Anthropic, Gemini, Bedrock, Inspect, LangChain or the AI SDK. */
-function callBlock(call: Fields, source: string, path: Path): Block {
+function callBlock(call: Fields, source: string, path: BlockPath): Block {
   const holder = ['function', 'custom', 'functionCall', 'function_call', 'toolUse'].find((key) => isObject(call[key]))
   const inner = holder ? asFields(call[holder]) : call
   const key =
@@ -22,7 +22,7 @@ function callBlock(call: Fields, source: string, path: Path): Block {
   }
 }
 
-function partBlock(part: unknown, source: string, path: Path): Block {
+function partBlock(part: unknown, source: string, path: BlockPath): Block {
   if (!isObject(part)) return { type: 'text', text: str(part) ?? '' }
   const type = str(part.type) ?? ''
   // Inspect marks a tool that the provider ran with `tool_type`.
@@ -45,7 +45,7 @@ export const isResponsesItem = ({ role, type }: Fields): boolean =>
   /^(?:reasoning|(?!tool_call$)\w+_call|\w+_call_output|mcp_\w+|tool_search_output)$/.test(str(type) ?? '')
 
 /** The blocks of an assistant message or a Responses item. `source` is JSON text that holds it at `path`. */
-export function messageBlocks(message: Fields, source = '', path: Path = []): Block[] {
+export function messageBlocks(message: Fields, source = '', path: BlockPath = []): Block[] {
   if (isResponsesItem(message))
     return itemBlocks({ fields: message, raw: (key) => jsonAt(message[key], source, ...path, key) })
   const key = Array.isArray(message.parts) ? 'parts' : 'content'

@@ -10,27 +10,27 @@ import type { Span } from './spans.js'
 /** The attribute that holds a span's own fields. */
 export const OWN_FIELDS = 'runrecord.fields'
 
-type Check = (value: unknown) => boolean
-type Checks<T> = { [Key in keyof T]?: Check }
+type FieldTest = (value: unknown) => boolean
+type Checks<T> = { [Key in keyof T]?: FieldTest }
 
-const any: Check = (value) => value !== undefined
-const string: Check = (value) => typeof value === 'string'
-const boolean: Check = (value) => typeof value === 'boolean'
-const count: Check = (value) => typeof value === 'number' && num(value) !== null
+const any: FieldTest = (value) => value !== undefined
+const string: FieldTest = (value) => typeof value === 'string'
+const boolean: FieldTest = (value) => typeof value === 'boolean'
+const count: FieldTest = (value) => typeof value === 'number' && num(value) !== null
 const orNull =
-  (check: Check): Check =>
+  (check: FieldTest): FieldTest =>
   (value) =>
     value === null || check(value)
 const oneOf =
-  (...known: unknown[]): Check =>
+  (...known: unknown[]): FieldTest =>
   (value) =>
     known.includes(value)
 const arrayOf =
-  (check: Check): Check =>
+  (check: FieldTest): FieldTest =>
   (value) =>
     Array.isArray(value) && value.every(check)
 const shape =
-  (checks: Record<string, Check>): Check =>
+  (checks: Record<string, FieldTest>): FieldTest =>
   (value) =>
     isObject(value) && Object.entries(checks).every(([key, check]) => check(value[key]))
 const [text, number] = [orNull(string), orNull(count)]
@@ -116,7 +116,7 @@ export const THREAD_FIELDS: Checks<Thread> = { ...timed, id: string, label: text
 
 /** The fields of `source` that `checks` names and accepts. */
 export function pickFields<T>(source: Fields, checks: Checks<T>): Partial<T> {
-  const accepted = Object.entries(checks as Record<string, Check>).filter(([key, check]) => check(source[key]))
+  const accepted = Object.entries(checks as Record<string, FieldTest>).filter(([key, check]) => check(source[key]))
   return Object.fromEntries(accepted.map(([key]) => [key, source[key]])) as Partial<T>
 }
 

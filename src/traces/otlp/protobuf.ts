@@ -6,12 +6,12 @@ import type { Fields } from '../../wire/fields.js'
 const MAX_DEPTH = 100
 
 type Scalar = 'string' | 'hex' | 'base64' | 'bool' | 'uint' | 'int64' | 'double' | 'fixed64'
-type Field = [name: string, type: Scalar | (() => Message), repeated?: true]
-type Message = Record<number, Field>
+type ProtobufField = [name: string, type: Scalar | (() => ProtobufMessage), repeated?: true]
+type ProtobufMessage = Record<number, ProtobufField>
 
 const WIRE_TYPES = { bool: 0, uint: 0, int64: 0, double: 1, fixed64: 1, string: 2, hex: 2, base64: 2 }
 
-const ANY_VALUE: Message = {
+const ANY_VALUE: ProtobufMessage = {
   1: ['stringValue', 'string'],
   2: ['boolValue', 'bool'],
   3: ['intValue', 'int64'],
@@ -20,14 +20,19 @@ const ANY_VALUE: Message = {
   6: ['kvlistValue', () => KEY_VALUES],
   7: ['bytesValue', 'base64'],
 }
-const ARRAY: Message = { 1: ['values', () => ANY_VALUE, true] }
-const KEY_VALUE: Message = { 1: ['key', 'string'], 2: ['value', () => ANY_VALUE] }
-const KEY_VALUES: Message = { 1: ['values', () => KEY_VALUE, true] }
-const ATTRIBUTES: Field = ['attributes', () => KEY_VALUE, true]
-const EVENT: Message = { 1: ['timeUnixNano', 'fixed64'], 2: ['name', 'string'], 3: ATTRIBUTES }
-const LINK: Message = { 1: ['traceId', 'hex'], 2: ['spanId', 'hex'], 3: ['traceState', 'string'], 4: ATTRIBUTES }
-const STATUS: Message = { 2: ['message', 'string'], 3: ['code', 'uint'] }
-const SPAN: Message = {
+const ARRAY: ProtobufMessage = { 1: ['values', () => ANY_VALUE, true] }
+const KEY_VALUE: ProtobufMessage = { 1: ['key', 'string'], 2: ['value', () => ANY_VALUE] }
+const KEY_VALUES: ProtobufMessage = { 1: ['values', () => KEY_VALUE, true] }
+const ATTRIBUTES: ProtobufField = ['attributes', () => KEY_VALUE, true]
+const EVENT: ProtobufMessage = { 1: ['timeUnixNano', 'fixed64'], 2: ['name', 'string'], 3: ATTRIBUTES }
+const LINK: ProtobufMessage = {
+  1: ['traceId', 'hex'],
+  2: ['spanId', 'hex'],
+  3: ['traceState', 'string'],
+  4: ATTRIBUTES,
+}
+const STATUS: ProtobufMessage = { 2: ['message', 'string'], 3: ['code', 'uint'] }
+const SPAN: ProtobufMessage = {
   1: ['traceId', 'hex'],
   2: ['spanId', 'hex'],
   3: ['traceState', 'string'],
@@ -41,11 +46,11 @@ const SPAN: Message = {
   13: ['links', () => LINK, true],
   15: ['status', () => STATUS],
 }
-const SCOPE: Message = { 1: ['name', 'string'], 2: ['version', 'string'], 3: ATTRIBUTES }
-const SCOPE_SPANS: Message = { 1: ['scope', () => SCOPE], 2: ['spans', () => SPAN, true] }
-const RESOURCE: Message = { 1: ATTRIBUTES }
-const RESOURCE_SPANS: Message = { 1: ['resource', () => RESOURCE], 2: ['scopeSpans', () => SCOPE_SPANS, true] }
-const REQUEST: Message = { 1: ['resourceSpans', () => RESOURCE_SPANS, true] }
+const SCOPE: ProtobufMessage = { 1: ['name', 'string'], 2: ['version', 'string'], 3: ATTRIBUTES }
+const SCOPE_SPANS: ProtobufMessage = { 1: ['scope', () => SCOPE], 2: ['spans', () => SPAN, true] }
+const RESOURCE: ProtobufMessage = { 1: ATTRIBUTES }
+const RESOURCE_SPANS: ProtobufMessage = { 1: ['resource', () => RESOURCE], 2: ['scopeSpans', () => SCOPE_SPANS, true] }
+const REQUEST: ProtobufMessage = { 1: ['resourceSpans', () => RESOURCE_SPANS, true] }
 
 const refusal = (problem: string): UserError =>
   new UserError(`The body is not an OTLP trace export in protobuf: ${problem}.`)
@@ -61,7 +66,7 @@ function scalar(type: Scalar, value: bigint | Buffer): unknown {
   return Number.isFinite(number) ? number : String(number)
 }
 
-function decode(bytes: Buffer, message: Message, depth: number): Fields {
+function decode(bytes: Buffer, message: ProtobufMessage, depth: number): Fields {
   if (depth > MAX_DEPTH) throw refusal(`it nests deeper than ${MAX_DEPTH} messages`)
   let at = 0
   const varint = (): bigint => {

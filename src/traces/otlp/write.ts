@@ -7,17 +7,17 @@ import { epochMs } from '../fields.js'
 import { LLM_FIELDS, OWN_FIELDS, pickFields, RECORD_FIELDS, THREAD_FIELDS, TOOL_FIELDS } from './own-fields.js'
 import { inputMessages, outputMessages, systemInstructions } from './write-content.js'
 
-type Values = Record<string, string | number | boolean | string[] | null>
+type SpanAttributes = Record<string, string | number | boolean | string[] | null>
 
 /** A span before it has ids and clock times. `key` and `parent` name spans within the record. */
-interface Draft {
+interface DraftSpan {
   key: string
   parent: string | null
   operation: 'invoke_agent' | 'chat' | 'execute_tool'
   subject: string | null
   timed: { started_at_ms: number | null; duration_ms: number | null }
   error: string | null
-  values: Values
+  values: SpanAttributes
   own: Fields
 }
 
@@ -33,18 +33,18 @@ const PROVIDERS: [RegExp, string][] = [
   [/openai|gpt/, 'openai'],
 ]
 
-function typed(key: string, value: NonNullable<Values[string]>): Fields {
+function typed(key: string, value: NonNullable<SpanAttributes[string]>): Fields {
   if (typeof value === 'string') return { stringValue: value }
   if (typeof value === 'boolean') return { boolValue: value }
   if (Array.isArray(value)) return { arrayValue: { values: value.map((one) => ({ stringValue: one })) } }
   return Number.isSafeInteger(value) && !DOUBLES.has(key) ? { intValue: String(value) } : { doubleValue: value }
 }
 
-function attributes(values: Values): Fields[] {
+function attributes(values: SpanAttributes): Fields[] {
   return Object.entries(values).flatMap(([key, value]) => (value === null ? [] : { key, value: typed(key, value) }))
 }
 
-function modelValues(call: LlmCall): Values {
+function modelValues(call: LlmCall): SpanAttributes {
   const { input_tokens: input, cache_read_input_tokens: read, cache_write_input_tokens: written } = call
   const provider = [call.protocol, call.model ?? call.requested_model]
     .map((hint) => PROVIDERS.find(([pattern]) => pattern.test(hint ?? ''))?.[1])
@@ -72,7 +72,7 @@ function modelValues(call: LlmCall): Values {
   }
 }
 
-function toolValues(call: ToolCall): Values {
+function toolValues(call: ToolCall): SpanAttributes {
   return {
     'gen_ai.tool.name': call.name,
     'gen_ai.tool.call.id': call.call_id,
@@ -81,7 +81,7 @@ function toolValues(call: ToolCall): Values {
   }
 }
 
-function draftsOf(record: RunRecord): Draft[] {
+function draftsOf(record: RunRecord): DraftSpan[] {
   const threads = new Set(record.threads.map((thread) => thread.id))
   const within = (thread: string | null): string =>
     thread !== null && threads.has(thread) ? `thread ${thread}` : 'root'
@@ -103,7 +103,7 @@ function draftsOf(record: RunRecord): Draft[] {
       own: pickFields({ ...record, evidence }, RECORD_FIELDS),
     },
     ...record.threads.map(
-      (thread, index): Draft => ({
+      (thread, index): DraftSpan => ({
         key: `thread ${thread.id}`,
         parent: starters.get(thread.id) ?? within(thread.parent_id),
         operation: 'invoke_agent',
@@ -115,7 +115,7 @@ function draftsOf(record: RunRecord): Draft[] {
       }),
     ),
     ...record.llm_calls.map(
-      (call, index): Draft => ({
+      (call, index): DraftSpan => ({
         key: `model ${index}`,
         parent: within(call.thread_id),
         operation: 'chat',
@@ -127,7 +127,7 @@ function draftsOf(record: RunRecord): Draft[] {
       }),
     ),
     ...record.tool_calls.map(
-      (call, index): Draft => ({
+      (call, index): DraftSpan => ({
         key: `tool ${index}`,
         parent: within(call.thread_id),
         operation: 'execute_tool',

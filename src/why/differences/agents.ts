@@ -1,6 +1,6 @@
 // Pairs the calls of one case in two runs. The calls that open with the same text are one agent's.
 import { senderOf, stableRequest } from '../../coding-agents/stable.js'
-import { type Body, type TextPlace, textPlaces } from '../../edits/body.js'
+import { type RequestBody, type TextPlace, textPlaces } from '../../edits/body.js'
 import { mostAlike } from '../../edits/similarity.js'
 import { canonicalJson } from '../../json/hash.js'
 import type { LlmCall, RunRecord } from '../../record/schema.js'
@@ -11,7 +11,7 @@ export interface SentCall {
   call: LlmCall
   /** Its place in the record's `llm_calls`. */
   index: number
-  body: Body
+  body: RequestBody
   texts: TextPlace[]
   /** The first of its texts. */
   opening: string

@@ -1,5 +1,5 @@
 // Tool calls that both runs made alike, and whose results the model was told differently.
-import { type Body, resultFields, resultPlaces } from '../../edits/body.js'
+import { type RequestBody, resultFields, resultPlaces } from '../../edits/body.js'
 import { canonicalJson } from '../../json/hash.js'
 import { asText } from '../../text/format.js'
 import { readMessages } from '../../wire/messages.js'
@@ -11,7 +11,7 @@ export type ResultChange = CaseChange & { direct: boolean }
 
 /** Each result once, by its call, with the first model call that was told of it. */
 function resultsOf(calls: readonly SentCall[]) {
-  const results = new Map<string, { name: string; call: string; nth: number; fields: Body; told: number }>()
+  const results = new Map<string, { name: string; call: string; nth: number; fields: RequestBody; told: number }>()
   for (const [told, { body }] of calls.entries()) {
     for (const { name, call, nth, holder } of resultPlaces(body)) {
       const key = JSON.stringify([name, call, nth])
@@ -22,7 +22,7 @@ function resultsOf(calls: readonly SentCall[]) {
   return results
 }
 
-const textOf = ({ content, output, response, result }: Body): string =>
+const textOf = ({ content, output, response, result }: RequestBody): string =>
   readMessages([{ role: 'tool', content: content ?? output ?? response ?? result }])[0]?.text ?? asText(content)
 
 /** The results that changed between two runs of a case. */

@@ -1,5 +1,5 @@
 // What differs in two calls' model, settings and tools.
-import { type Body, type ToolPlace, toolPlaces } from '../../edits/body.js'
+import { type RequestBody, type ToolPlace, toolPlaces } from '../../edits/body.js'
 import type { AgentEdit, BodyPath } from '../../edits/types.js'
 import { canonicalJson } from '../../json/hash.js'
 import { isObject } from '../../json/raw.js'
@@ -45,10 +45,10 @@ type AgentChange = CaseChange & { edits: [AgentEdit] }
 
 const differs = (a: unknown, b: unknown): boolean => canonicalJson([a]) !== canonicalJson([b])
 const shown = (value: unknown): string | null => (value === undefined ? null : asText(value))
-const changedKeys = (old: Body, current: Body): string[] =>
+const changedKeys = (old: RequestBody, current: RequestBody): string[] =>
   Object.keys({ ...current, ...old }).filter((key) => differs(old[key], current[key]))
 
-function fieldChanges(old: Body, current: Body, above: BodyPath = []): AgentChange[] {
+function fieldChanges(old: RequestBody, current: RequestBody, above: BodyPath = []): AgentChange[] {
   return changedKeys(old, current).flatMap((key): AgentChange[] => {
     const [to, from, path] = [old[key], current[key], [...above, key]]
     if (above.length === 0 && NOT_SETTINGS.has(key)) return []
@@ -70,9 +70,9 @@ function definitionChanges({ name, definition: old }: ToolPlace, { definition: c
   }
   return Object.entries(parts).flatMap(([part, some]): AgentChange[] => {
     if (some.length === 0) return []
-    const pick = (from: Body): Body =>
+    const pick = (from: RequestBody): RequestBody =>
       Object.fromEntries(some.flatMap((key) => (key in from ? [[key, from[key]]] : [])))
-    const text = (from: Body): string | null => shown(some.length === 1 ? from[some[0] as string] : pick(from))
+    const text = (from: RequestBody): string | null => shown(some.length === 1 ? from[some[0] as string] : pick(from))
     const edit: AgentEdit = { kind: 'change_tool', name, set: pick(old), unset: some.filter((key) => !(key in old)) }
     const change = { title: `the ${part} of ${name}`, removed: text(old), added: text(current) }
     return [{ ...change, factor: 'tool_schema', coupled: part === 'schema', edits: [edit] }]

@@ -1,6 +1,6 @@
 // The one test that a claim rests on. Its cases and its size are fixed before its first try is run.
 import { fisherGreater } from '../../stats/fisher.js'
-import type { Evidence } from './evidence.js'
+import type { SequentialTest } from './evidence.js'
 import { inTurn, type PassCount, passCount } from './tries.js'
 
 /** Fresh tries of the same cases, with a suspect undone and as they are. */
@@ -13,7 +13,7 @@ export interface Confirmation {
 
 /** Runs the `nth` confirmation of a search, counted from 1. `effort` multiplies its size. */
 export async function confirm(
-  { log, rates }: Evidence,
+  { log, rates }: SequentialTest,
   cases: readonly string[],
   undo: readonly number[],
   { nth, effort }: { nth: number; effort: number },

@@ -34,7 +34,7 @@ export interface FailingArm {
 const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0)
 
 /** Asks for tries until a question is settled. */
-export class Evidence {
+export class SequentialTest {
   readonly log: TryLog
   /** How often a healthy case fails, and a hurt one. */
   rates = { healthy: 0.05, hurt: 0.75 }

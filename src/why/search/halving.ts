@@ -1,5 +1,5 @@
 // Delta debugging: finds a smallest set of differences that makes cases fail while all others are undone.
-import type { Evidence } from './evidence.js'
+import type { SequentialTest } from './evidence.js'
 
 /** The items of `all` that are not in `some`. */
 export const without = <Item>(all: readonly Item[], some: readonly Item[]): Item[] =>
@@ -11,10 +11,10 @@ export class Halving {
   suspects: number[] = []
   /** Cases that stop failing on the way down have another cause, and drop out. */
   cases: readonly string[]
-  readonly #evidence: Evidence
+  readonly #evidence: SequentialTest
   readonly #differences: readonly number[]
 
-  constructor(evidence: Evidence, differences: readonly number[], cases: readonly string[]) {
+  constructor(evidence: SequentialTest, differences: readonly number[], cases: readonly string[]) {
     this.#evidence = evidence
     this.#differences = differences
     this.cases = cases

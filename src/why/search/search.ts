@@ -1,7 +1,7 @@
 // The experiment, as a pure algorithm. Given the same outcomes it asks for the same tries, which is how it resumes.
 import { mcnemarExact } from '../../stats/mcnemar.js'
 import { type Confirmation, confirm } from './confirm.js'
-import { Evidence } from './evidence.js'
+import { SequentialTest } from './evidence.js'
 import { Halving, without } from './halving.js'
 import { inTurn, type PassCount, passCount, type RunTries, SearchStopped, TryLog } from './tries.js'
 
@@ -59,9 +59,9 @@ export interface SearchResult {
   not_settled: NotSettled | null
 }
 
-class Search {
+class CauseSearch {
   readonly #question: Question
-  readonly #evidence: Evidence
+  readonly #evidence: SequentialTest
   readonly #all: number[]
   readonly #result: SearchResult = { proofs: [], noise: [], not_restored: null, not_settled: null }
   #halving: Halving | undefined
@@ -70,7 +70,7 @@ class Search {
 
   constructor(question: Question, run: RunTries) {
     this.#question = question
-    this.#evidence = new Evidence(new TryLog(run))
+    this.#evidence = new SequentialTest(new TryLog(run))
     this.#all = Array.from({ length: question.differences }, (_, at) => at)
   }
 
@@ -218,7 +218,7 @@ class Search {
 
 /** Finds the causes of regressed cases by experiment. */
 export function findCauses(question: Question, run: RunTries): Promise<SearchResult> {
-  return new Search(question, run).run()
+  return new CauseSearch(question, run).run()
 }
 
 /** About how many tries it takes to find one cause. */

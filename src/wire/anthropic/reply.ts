@@ -8,7 +8,7 @@ import type { Billing, DecodedReply, ExtraUsage } from '../protocol.js'
 import { setTokens } from '../reply-parts.js'
 
 /** A content block in Anthropic's shape, as far as it has come. */
-interface Part {
+interface GrowingBlock {
   block: Record<string, unknown>
   /** The exact text of an `input` that came whole. */
   input: string
@@ -20,11 +20,11 @@ interface Part {
 
 /** Reads a Messages reply. */
 export function readAnthropicReply(reply: DecodedReply): ReplyReader {
-  const parts: Part[] = []
-  const byIndex = new Map<unknown, Part>()
+  const parts: GrowingBlock[] = []
+  const byIndex = new Map<unknown, GrowingBlock>()
   let counted = false
 
-  function add(block: Record<string, unknown>, input: string): Part {
+  function add(block: Record<string, unknown>, input: string): GrowingBlock {
     const part = { block, input, fragments: null, incomplete: false }
     parts.push(part)
     return part
@@ -146,7 +146,7 @@ function extraUsage(iteration: Fields): ExtraUsage {
   return extra
 }
 
-function applyDelta(part: Part, delta: Fields): void {
+function applyDelta(part: GrowingBlock, delta: Fields): void {
   const { block } = part
   if (delta.type === 'text_delta') block.text = asString(block.text) + asString(delta.text)
   else if (delta.type === 'input_json_delta') part.fragments = (part.fragments ?? '') + asString(delta.partial_json)
@@ -161,7 +161,7 @@ function applyDelta(part: Part, delta: Fields): void {
   }
 }
 
-function toBlock({ block, input, fragments, incomplete }: Part): Block {
+function toBlock({ block, input, fragments, incomplete }: GrowingBlock): Block {
   const type = asString(block.type)
   if (type === 'text') {
     const text = asString(block.text)

@@ -8,7 +8,7 @@ import type { DecodedReply } from '../protocol.js'
 import { setTokens } from '../reply-parts.js'
 
 /** A content block, as far as it has come. Only tools have a start event; other blocks begin with a delta. */
-interface Part {
+interface ConverseBlock {
   start: Fields
   text: string
   input: string
@@ -18,14 +18,14 @@ interface Part {
   rest: unknown[]
 }
 
-const newPart = (start: Fields): Part => ({ start, text: '', input: '', citations: [], rest: [] })
+const newPart = (start: Fields): ConverseBlock => ({ start, text: '', input: '', citations: [], rest: [] })
 
 /** Reads a Converse reply, which names neither its model nor itself. */
 export function readConverseReply(reply: DecodedReply): ReplyReader {
-  const parts: Part[] = []
-  const byIndex = new Map<unknown, Part>()
+  const parts: ConverseBlock[] = []
+  const byIndex = new Map<unknown, ConverseBlock>()
 
-  function start(index: unknown, fields: Fields): Part {
+  function start(index: unknown, fields: Fields): ConverseBlock {
     const part = newPart(fields)
     parts.push(part)
     byIndex.set(index, part)
@@ -89,7 +89,7 @@ export function readConverseReply(reply: DecodedReply): ReplyReader {
   }
 }
 
-function applyDelta(part: Part, delta: Fields): void {
+function applyDelta(part: ConverseBlock, delta: Fields): void {
   if (typeof delta.text === 'string') part.text += delta.text
   else if (delta.toolUse) part.input += asString(asFields(delta.toolUse).input)
   else if (delta.reasoningContent) addReasoning(part, asFields(delta.reasoningContent))
@@ -97,7 +97,7 @@ function applyDelta(part: Part, delta: Fields): void {
   else part.rest.push(delta.toolResult ?? delta)
 }
 
-function addReasoning(part: Part, { text, ...raw }: Fields): void {
+function addReasoning(part: ConverseBlock, { text, ...raw }: Fields): void {
   const before = part.reasoning ?? { text: null, raw: {} }
   part.reasoning = {
     text: typeof text === 'string' ? (before.text ?? '') + text : before.text,
@@ -105,7 +105,7 @@ function addReasoning(part: Part, { text, ...raw }: Fields): void {
   }
 }
 
-function toBlocks({ start, text, input, reasoning, citations, rest }: Part): Block[] {
+function toBlocks({ start, text, input, reasoning, citations, rest }: ConverseBlock): Block[] {
   const { toolUse, toolResult } = start
   const blocks: Block[] = reasoning ? [{ type: 'reasoning', ...reasoning }] : []
   if (citations.length > 0) blocks.push({ type: 'text', text, raw: { citations } })

@@ -83,13 +83,13 @@ function beforeCutEscape(json: string): number {
   return end
 }
 
-type Path = readonly (string | number)[]
+type JsonPath = readonly (string | number)[]
 
 /** The exact text at `path`, or empty text if nothing is there. */
-export const rawAt = (json: string, path: Path): string => rawSlice(json, path)?.text ?? ''
+export const rawAt = (json: string, path: JsonPath): string => rawSlice(json, path)?.text ?? ''
 
 /** Looks up exact text inside the elements of the array at `path`. The array is scanned once, on first use. */
-export function rawElements(json: string, path: Path): (index: number, ...inside: Path) => string {
+export function rawElements(json: string, path: JsonPath): (index: number, ...inside: JsonPath) => string {
   let elements: { text: string }[] | undefined
   return (index, ...inside) => {
     elements ??= rawMembers(rawAt(json, path))

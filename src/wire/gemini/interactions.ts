@@ -53,7 +53,7 @@ export const geminiInteractions: ModelProtocol = {
 }
 
 /** A step as far as it has come, with the exact text of its arguments. */
-interface Step {
+interface InteractionStep {
   fields: Record<string, unknown>
   whole: string
   fragments: string
@@ -61,7 +61,7 @@ interface Step {
 
 /** Earlier revisions of the API say `outputs` and `content.*` for `steps` and `step.*`. */
 function readInteraction(reply: DecodedReply): ReplyReader {
-  const steps = new Map<unknown, Step>()
+  const steps = new Map<unknown, InteractionStep>()
   // A resumed stream may repeat events.
   const seen = new Set<unknown>()
 
@@ -128,7 +128,7 @@ function readInteraction(reply: DecodedReply): ReplyReader {
   }
 }
 
-function applyDelta(step: Step, delta: Fields, json: string): void {
+function applyDelta(step: InteractionStep, delta: Fields, json: string): void {
   const { fields } = step
   const { type, ...rest } = delta
   if (type === 'arguments_delta') step.fragments += asString(delta.arguments)
@@ -147,7 +147,7 @@ function applyDelta(step: Step, delta: Fields, json: string): void {
   }
 }
 
-function toBlocks({ fields, whole, fragments }: Step): Block[] {
+function toBlocks({ fields, whole, fragments }: InteractionStep): Block[] {
   const type = asString(fields.type)
   if (type === 'model_output') return asList(fields.content).map((part) => contentBlock(asFields(part)))
   if (type === 'thought') {

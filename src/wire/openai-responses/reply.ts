@@ -8,13 +8,13 @@ import { setTokens } from '../reply-parts.js'
 import { itemBlocks, type OutputItem } from './items.js'
 
 /** Where a delta's text goes: into a field of the item, or of a part in one of the item's lists. */
-interface Target {
+interface DeltaTarget {
   item: string
   field: string
   part?: { list: 'content' | 'summary'; type: string }
 }
 
-const DELTAS = new Map<unknown, Target>([
+const DELTAS = new Map<unknown, DeltaTarget>([
   ['response.output_text.delta', { item: 'message', field: 'text', part: { list: 'content', type: 'output_text' } }],
   ['response.refusal.delta', { item: 'message', field: 'refusal', part: { list: 'content', type: 'refusal' } }],
   [
@@ -135,7 +135,7 @@ export function readCompaction(reply: DecodedReply): ReplyReader {
   }
 }
 
-function applyDelta(item: Record<string, unknown>, { field, part }: Target, event: Fields): void {
+function applyDelta(item: Record<string, unknown>, { field, part }: DeltaTarget, event: Fields): void {
   let holder = item
   if (part) {
     const existing = item[part.list]

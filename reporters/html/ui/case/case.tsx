@@ -5,14 +5,14 @@ import type { RunRecord } from '../../../../src/record/schema.js'
 import { asText, dollars, duration, oneLine, plural } from '../../../../src/text/format.js'
 import type { Row } from '../../types.js'
 import { gradedOf } from '../cases/filter.js'
-import type { Attempt, ReportData } from '../data/source.js'
+import type { ReportData, ShownAttempt } from '../data/source.js'
 import { useLoad } from '../data/use-load.js'
 import { count, dotted, pretty, sentence, shortHash, verdictOf, when } from '../format.js'
 import { GapChip, Gaps } from '../gaps.js'
 import { Facts, Fold, Mark, Notice, Pending, Section } from '../parts.js'
 import { Labels, type Reviewing } from '../review/labels.js'
 import { Promote } from '../review/promote.js'
-import { linkTo, linkWith, type Route } from '../route.js'
+import { linkTo, linkWith, type PageRoute } from '../route.js'
 import { Text } from '../text.js'
 import { Absent } from './absent.js'
 import { Assertions, Judges } from './checks.js'
@@ -72,7 +72,7 @@ function Provenance({ record }: { record: RunRecord }): JSX.Element {
   )
 }
 
-function Transcript({ attempt }: { attempt: Attempt }): JSX.Element {
+function Transcript({ attempt }: { attempt: ShownAttempt }): JSX.Element {
   const { record } = attempt
   const gaps = gapsOf(record).map(({ detail }) => detail)
   return (
@@ -127,7 +127,7 @@ export function Case({
 }: {
   source: ReportData
   row: Row
-  route: Route
+  route: PageRoute
   reviewing: Reviewing
 }): JSX.Element {
   const records = useLoad(() => source.records(row.id, 'run'), row.id, source)

@@ -2,7 +2,7 @@ import type { JSX } from 'preact'
 import { useEffect, useMemo } from 'preact/hooks'
 import type { RecordedFile } from '../../../../src/record/schema.js'
 import { oneLine, plural } from '../../../../src/text/format.js'
-import type { Attempt } from '../data/source.js'
+import type { ShownAttempt } from '../data/source.js'
 import { dotted } from '../format.js'
 import { Fold, Section, useFirst } from '../parts.js'
 import { Patch, Text } from '../text.js'
@@ -52,7 +52,7 @@ function Content({ file, bytes }: { file: RecordedFile; bytes?: Uint8Array<Array
 }
 
 /** The files that the agent edited, as diffs, and those that it left. */
-export function Files({ attempt: { record, artifacts } }: { attempt: Attempt }): JSX.Element | null {
+export function Files({ attempt: { record, artifacts } }: { attempt: ShownAttempt }): JSX.Element | null {
   const [shown, more] = useFirst([...record.modified_files, ...record.artifacts], 30)
   if (shown.length === 0) return null
   return (

@@ -8,7 +8,7 @@ import { count, sentence } from '../format.js'
 import { isComposing, useKeys } from '../keys.js'
 import { Empty, Guard, Notice } from '../parts.js'
 import type { Reviewing } from '../review/labels.js'
-import { linkTo, linkWith, type Route, replaceWith } from '../route.js'
+import { linkTo, linkWith, type PageRoute, replaceWith } from '../route.js'
 import { Scroller } from '../scroller.js'
 import { filtered, rowText, STATUSES } from './filter.js'
 import { CaseList } from './list.js'
@@ -22,7 +22,7 @@ function Filter({
 }: {
   field: 'status' | 'reason' | 'tag' | 'tool' | 'judge'
   choices: string[]
-  route: Route
+  route: PageRoute
 }): JSX.Element | null {
   const chosen = route[field] ?? ''
   if (choices.length === 0 && !chosen) return null
@@ -69,7 +69,7 @@ export function Cases({
   reviewing,
 }: {
   source: ReportData
-  route: Route
+  route: PageRoute
   reviewing: Reviewing
 }): JSX.Element {
   const all = source.rows

@@ -1,7 +1,7 @@
 import type { Verdict } from '../../../../src/record/schema.js'
 import { folded } from '../../search-text.js'
 import type { Row } from '../../types.js'
-import type { Route } from '../route.js'
+import type { PageRoute } from '../route.js'
 
 /** The words of the status filter. `flaky` and `with_gaps` are the two more. */
 export const STATUSES = new Map<string, Verdict>([
@@ -22,7 +22,7 @@ export const gradedOf = (row: Row, judge: string | undefined) =>
 /** The rows that the hash's filters leave. With a judge chosen, the status and the order go by that judge's verdict. */
 export function filtered(
   rows: Row[],
-  { q = '', status, reason, tag, tool, judge }: Route,
+  { q = '', status, reason, tag, tool, judge }: PageRoute,
   flaky: Set<string>,
   texts: ReadonlyMap<string, string> | undefined,
 ): Row[] {

@@ -7,7 +7,7 @@ import type { Row } from '../../types.js'
 import { known, sentence } from '../format.js'
 import { GapChip } from '../gaps.js'
 import { Mark } from '../parts.js'
-import { linkWith, type Route } from '../route.js'
+import { linkWith, type PageRoute } from '../route.js'
 import { takeKeyboard } from '../scroller.js'
 import { gradedOf } from './filter.js'
 
@@ -15,7 +15,7 @@ import { gradedOf } from './filter.js'
 const ROW_HEIGHT = 52
 const SPARE_ROWS = 8
 
-function CaseRow({ row, route }: { row: Row; route: Route }): JSX.Element {
+function CaseRow({ row, route }: { row: Row; route: PageRoute }): JSX.Element {
   const { verdict, reason, advisory, ...trials } = gradedOf(row, route.judge)
   const cut = row.id.lastIndexOf('/') + 1
   const against = row.judges.filter((judge) => judge.verdict === 'FAIL' || judge.verdict === 'ERROR')
@@ -55,7 +55,7 @@ function CaseRow({ row, route }: { row: Row; route: Route }): JSX.Element {
 }
 
 /** The cases. Only the rows in view are drawn. */
-export function CaseList({ rows, route }: { rows: Row[]; route: Route }): JSX.Element {
+export function CaseList({ rows, route }: { rows: Row[]; route: PageRoute }): JSX.Element {
   const scroller = useRef<HTMLElement>(null)
   const [top, setTop] = useState(0)
   const selected = rows.findIndex((row) => row.id === route.case)

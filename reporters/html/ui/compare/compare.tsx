@@ -8,7 +8,7 @@ import type { ReportData } from '../data/source.js'
 import { useLoad } from '../data/use-load.js'
 import { count, dotted, known, when } from '../format.js'
 import { Empty, Facts, Notice, Pending, Prose, Section, Table } from '../parts.js'
-import { linkWith, type Route } from '../route.js'
+import { linkWith, type PageRoute } from '../route.js'
 import { Causes, Edits } from './causes.js'
 import { Flips } from './flips.js'
 import { HeadToHead } from './pairwise.js'
@@ -37,7 +37,7 @@ function Comparison({
 }: {
   compared: Compared
   source: ReportData
-  route: Route
+  route: PageRoute
 }): JSX.Element {
   const chosen =
     diff.graders.find(({ grader }) => grader === (route.grader ?? diff.conclusion.grader)) ?? diff.graders[0]
@@ -134,7 +134,7 @@ export function Compare({
   picker,
 }: {
   source: ReportData
-  route: Route
+  route: PageRoute
   picker?: ComponentChildren
 }): JSX.Element {
   const compared = useLoad(async () => source.compared?.(), 'compared', source)

@@ -11,13 +11,13 @@ import type { CaseRecords, ReportData } from '../data/source.js'
 import { useLoad } from '../data/use-load.js'
 import { dotted, sentence, shortHash } from '../format.js'
 import { Facts, Mark, Pending, useFirst } from '../parts.js'
-import { linkTo, linkWith, type Route } from '../route.js'
+import { linkTo, linkWith, type PageRoute } from '../route.js'
 
 /** What the lists of compared cases need. */
 export interface Comparing {
   source: ReportData
   diff: RunDiff
-  route: Route
+  route: PageRoute
 }
 
 /** A case's trajectory in the baseline beside the one in this run. */
@@ -54,7 +54,7 @@ export function Opens({
   children,
 }: {
   name: string
-  route: Route
+  route: PageRoute
   line: ComponentChildren
   children: () => ComponentChildren
 }): JSX.Element {

@@ -7,14 +7,14 @@ import type { Compared, FrameHead, ReportHead, Row, Side } from '../../types.js'
 import type { ReviewEditor } from '../review/editor.js'
 
 /** One attempt, with the bytes of its artifacts by their `stored` path. */
-export interface Attempt {
+export interface ShownAttempt {
   record: RunRecord
   artifacts: Map<string, Uint8Array<ArrayBuffer>>
 }
 
 /** A case's attempts. With none, `omitted` tells a report that had no room from a run that was pruned. */
 export interface CaseRecords {
-  attempts: Attempt[]
+  attempts: ShownAttempt[]
   problems: string[]
   omitted: boolean
 }

@@ -7,7 +7,7 @@ import { readMessages } from '../../../wire/messages.js'
 import { argumentsFrom, between, epochMs, id, num, objects, str, textOfBlocks, tokensWithin } from '../../fields.js'
 import { resultWithoutCall } from '../../gaps.js'
 import { startsInRequests } from '../../turns.js'
-import { Conversation, type Outcome } from '../conversation.js'
+import { Conversation, type ToolOutcome } from '../conversation.js'
 import { messageBlocks } from '../message-blocks.js'
 import { gradingsOf } from '../scores.js'
 
@@ -31,14 +31,14 @@ interface Owner {
   inside: { name: string | null; id: string; isTool: boolean } | null
 }
 
-interface Placed {
+interface PlacedEvent {
   event: Fields
   owner: Owner
   source: string
 }
 
 /** The model and tool events in order. Older logs nest events in tool events, and mark scorers with steps. */
-function placed(events: readonly Fields[], sources: readonly string[], top: Owner, talk: Conversation): Placed[] {
+function placed(events: readonly Fields[], sources: readonly string[], top: Owner, talk: Conversation): PlacedEvent[] {
   const spans = new Map<unknown, Owner>()
   let base = top
   const entered = (outer: Owner, id: string, label: string | null): string => {
@@ -46,7 +46,7 @@ function placed(events: readonly Fields[], sources: readonly string[], top: Owne
       talk.threads.push({ id, label, parent_id: outer.thread, started_at_ms: null, duration_ms: null })
     return id
   }
-  return events.flatMap((event, at): Placed[] => {
+  return events.flatMap((event, at): PlacedEvent[] => {
     const [name, type] = [str(event.name), event.type]
     if (event.event === 'step' && type === 'scorer') base = event.action === 'begin' ? { ...top, scorer: name } : top
     if (event.event === 'span_begin') {
@@ -123,7 +123,7 @@ function takeResults(talk: Conversation, messages: readonly unknown[], thread: s
 }
 
 function takeTool(talk: Conversation, event: Fields, thread: string | null, at: number | null): void {
-  const outcome: Outcome = { callId: id(event.id), content: event.result, error: errorIn(event), thread }
+  const outcome: ToolOutcome = { callId: id(event.id), content: event.result, error: errorIn(event), thread }
   const isAsked = (one: string | null): boolean => talk.waitingFor({ ...outcome, thread: one }) !== undefined
   // The event may be in the span of the sub-agent that the call started.
   outcome.thread = [...[thread, null, ...talk.threads.map((one) => one.id)].filter(isAsked), thread][0] ?? null
