@@ -7,13 +7,13 @@ import { CREATED, openaiChat } from './openai-chat.js'
 type NamedEvent = [type: string, fields: object]
 
 /** One output item: whole, as a stream opens it, and the events between. */
-interface OutputItem {
+interface ScriptedItem {
   whole: { id: string } & Record<string, unknown>
   start: object
   events: NamedEvent[]
 }
 
-function reasoningItem({ serial, reasoning: text }: RenderedReply): OutputItem {
+function reasoningItem({ serial, reasoning: text }: RenderedReply): ScriptedItem {
   const part = { type: 'summary_text', text }
   const at = { summary_index: 0 }
   return {
@@ -28,7 +28,7 @@ function reasoningItem({ serial, reasoning: text }: RenderedReply): OutputItem {
   }
 }
 
-function messageItem({ serial, text }: RenderedReply): OutputItem {
+function messageItem({ serial, text }: RenderedReply): ScriptedItem {
   const part = { type: 'output_text', text, annotations: [], logprobs: [] }
   const at = { content_index: 0 }
   return {
@@ -43,7 +43,7 @@ function messageItem({ serial, text }: RenderedReply): OutputItem {
   }
 }
 
-function callItem({ id, name, arguments: text }: RenderedReply['toolCalls'][number], tail: string): OutputItem {
+function callItem({ id, name, arguments: text }: RenderedReply['toolCalls'][number], tail: string): ScriptedItem {
   return {
     whole: {
       id: `fc_${tail}`,
@@ -67,7 +67,7 @@ const itemsOf = (answer: RenderedReply) => [
   ...answer.toolCalls.map((call, at) => callItem(call, `${at}_${answer.serial}`)),
 ]
 
-function response({ serial, model, stopReason = 'completed', usage }: RenderedReply, items: OutputItem[]) {
+function response({ serial, model, stopReason = 'completed', usage }: RenderedReply, items: ScriptedItem[]) {
   const input = usage ? usage.input + usage.cacheRead + usage.cacheWrite : 0
   const completed = stopReason === 'completed'
   return {
