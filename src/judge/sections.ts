@@ -59,7 +59,7 @@ const ENDINGS = {
 }
 
 /** All that was said before the last reply, which is the output. Only a message of great length is cut. */
-function conversationOf(record: RunRecord): string | null {
+export function conversationOf(record: RunRecord): string | null {
   // For `run.agent` a judge sees the whole value that was returned, and not only its text.
   const said = (turn: Turn): string =>
     record.conversations?.length ? (replyOf(record, turn).text ?? '') : asText(turn.output)

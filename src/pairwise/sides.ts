@@ -4,7 +4,7 @@ import { statSync } from 'node:fs'
 import { basename, join, resolve } from 'node:path'
 import { UserError } from '../errors/user-error.js'
 import { isObject, tryParse } from '../json/raw.js'
-import { inputOf } from '../judge/sections.js'
+import { conversationOf, inputOf } from '../judge/sections.js'
 import { answerOf } from '../record/answer.js'
 import { blankRecord } from '../record/blank.js'
 import type { RunRecord } from '../record/schema.js'
@@ -40,7 +40,9 @@ export interface PairwiseSide {
 
 function entryOf(record: RunRecord): PairwiseEntry {
   const { trial, status, goal, expected, error } = record
-  const output = answerOf(record).text
+  const [earlier, last] = [conversationOf(record), answerOf(record).text]
+  // Two conversations can differ in any turn, and in what a simulated user went on to say.
+  const output = earlier === null || last === null ? last : `${earlier}\nAgent: ${last}`
   // A judge's outage leaves the agent's answer whole.
   const finished = status === 'passed' || status === 'failed' || error?.name === 'JudgeError'
   const ending = `${status === 'skipped' || status === 'killed' ? 'was ' : ''}${status.replace('_', ' ')}`
