@@ -4,6 +4,7 @@ import type { Verdict } from '../../../../src/record/schema.js'
 import { quantile } from '../../../../src/stats/describe.js'
 import type { Counts, RunResult } from '../../../../src/store/schema.js'
 import { dollars, duration, percent, plural } from '../../../../src/text/format.js'
+import { unpricedText } from '../../../../src/text/unpriced.js'
 import { count, dotted, known } from '../format.js'
 import { Figure, Mark } from '../parts.js'
 import { linkTo } from '../route.js'
@@ -57,6 +58,13 @@ export function Figures({
           {latency.p95 !== null && `95th percentile ${duration(latency.p95)}`}
         </Figure>
       </dl>
+      {result?.unpriced_reasons && (
+        <div class="unpriced note">
+          {result.unpriced_reasons.map((one, at) => (
+            <p key={at}>The cost is not known for {unpricedText(one)}.</p>
+          ))}
+        </div>
+      )}
       <div class="verdicts">
         <div class="shares" aria-hidden="true">
           {VERDICTS.map(

@@ -5,7 +5,6 @@ import { mean } from '../../../../src/stats/describe.js'
 import type { RunResult } from '../../../../src/store/schema.js'
 import { countVerdicts } from '../../../../src/store/verdicts.js'
 import { dollars, duration, oneLine, percent, plural } from '../../../../src/text/format.js'
-import { unpricedText } from '../../../../src/text/unpriced.js'
 import type { Graded, Row } from '../../types.js'
 import type { ReportData } from '../data/source.js'
 import { useLoad } from '../data/use-load.js'
@@ -139,11 +138,6 @@ export function Overview({ source }: { source: ReportData }): JSX.Element {
         result={result}
         latencies={latencies.values}
       />
-      {result?.unpriced_reasons && (
-        <Facts
-          pairs={[['Unpriced calls', result.unpriced_reasons.map((one, at) => <p key={at}>{unpricedText(one)}</p>)]]}
-        />
-      )}
       {rows.length === 0 && <Empty title="No cases" text="No case of this run has finished." />}
       {!!result?.gates.length && (
         <Section title="Gates">
