@@ -1,4 +1,5 @@
 // Decides whether something that could not be recorded is a gap, and says how to close it.
+import { unescape as decodeUrlText } from 'node:querystring'
 import type { Attempt } from '../attempt/attempt.js'
 import type { Scope } from '../attempt/scope.js'
 import { UserError } from '../errors/user-error.js'
@@ -36,9 +37,9 @@ export function carriesInput({ draft }: Attempt, text: string): boolean {
     typeof value === 'string' ? [value] : Object.values(value ?? {}).flatMap(texts)
   const longest = texts(draft.turns.at(-1)?.input ?? draft.input).sort((a, b) => b.length - a.length)[0]
   if (!longest) return false
-  const escaped = new URLSearchParams([['', longest]]).toString().slice(1)
-  const forms = [longest, JSON.stringify(longest).slice(1, -1), escaped, escaped.replaceAll('+', '%20')]
-  return forms.some((form) => text.includes(form))
+  if (text.includes(longest) || text.includes(JSON.stringify(longest).slice(1, -1))) return true
+  // Clients differ in which characters of a URL they escape.
+  return decodeUrlText(text.replaceAll('+', ' ')).includes(longest)
 }
 
 function isAgentsServer(scope: Scope, rules: SightRules, sent: Extract<Sighting, { kind: 'request' }>): boolean {

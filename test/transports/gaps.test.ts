@@ -49,6 +49,7 @@ test.for([
   ['server by node:http', 'other_process', `${other}/support`],
   ['server by Request', 'other_process', `${other}/support`],
   ['server by query string', 'other_process', `${other}/support`],
+  ['server (by GET)', 'other_process', `${other}/support`],
   ['server by form', 'other_process', `${other}/support`],
   ['server by A2A', 'other_process', `${other}/,`],
   ['server by WebSocket', 'other_process', `${other}/chat`],
