@@ -55,6 +55,11 @@ beforeAll(async () => {
       await generateText({ ...asking, tools: { refund: tool({ inputSchema: z.object({ id: z.string() }), execute: refund.execute }) } })
       expect(run).toHaveNoToolErrors()
     })
+    test('unparsed', async ({ run, expect }) => {
+      const tools = [{ type: 'function', function: { name: 'refund', parameters: {}, parse() { throw new Error('No id') }, function: refund.execute } }]
+      await new OpenAI(at).chat.completions.runTools({ model: 'm', messages: [{ role: 'user', content: 'Hi' }], tools }).done()
+      expect(run).toHaveNoToolErrors()
+    })
     test('unread', async ({ run, expect }) => {
       await run.agent('Hi', async () => {
         await generateText({ ...asking, prompt: [{ role: 'assistant', content: 'Hello' }, { role: 'user', content: 'Hi' }] })
@@ -82,6 +87,7 @@ test('a case that leaves its agent running is an error that names await', () => 
 
 test('a call that the framework rejects is a tool error, also where the protocol cannot mark one', () => {
   expect(records['a/invalid'].error.message).toContain('failed: Invalid input for tool refund')
+  expect(records['a/unparsed'].error.message).toContain('failed: No id')
 })
 
 test('a stream that the agent returned, and nobody read, hides what its model asks for', () => {
