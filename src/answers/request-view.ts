@@ -51,6 +51,12 @@ function stableSettings(settings: LlmCall['settings']): object {
   return stable
 }
 
+/**
+ * A line of a stack trace, in JSON text, that is not in the user's code. LangChain sends the model the stack of an
+ * invalid call, which differs between machines, and between a live reply and a replayed one.
+ */
+const LIBRARY_FRAME = /\\n {4}at (?:[^"\\]|\\\\){0,400}?(?:node_modules|node:|\(index |<anonymous>\))(?:[^"\\]|\\\\)*/g
+
 /** A request as text. Two requests are the same to replay when their texts are. */
 export function requestText(call: LlmCall, ignore: readonly (string | RegExp)[]): string {
   const url = URL.parse(call.url ?? '')
@@ -63,7 +69,7 @@ export function requestText(call: LlmCall, ignore: readonly (string | RegExp)[])
     ...stableSettings(settings),
     messages: withNumberedIds(request_messages),
   }
-  return comparedText(view, ignore)
+  return comparedText(view, ignore).replace(LIBRARY_FRAME, '')
 }
 
 /** A value as text, without the paths and patterns that are to be ignored. */

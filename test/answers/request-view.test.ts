@@ -42,3 +42,12 @@ test.for([
 test('a cache key does not count', () => {
   expect(text([], { prompt_cache_key: 'x' })).toBe(text([], { prompt_cache_key: 'y' }))
 })
+
+test("the frames of libraries in a stack trace are not compared, and the user's own are", () => {
+  const sent = (...frames) =>
+    requestText(blankLlmCall({ request_messages: [`${['Error: bad id', ...frames].join('\n    at ')}\nFix it.`] }), [])
+  const live = sent('call (file:///a/node_modules/x.js:1:2)', 'tick (node:internal/task_queues:95:5)')
+  expect(sent('call (C:\\b\\node_modules\\x.js:1:2)', 'async Promise.all (index 0)')).toBe(live)
+  expect(live).toContain('Fix it.')
+  expect(sent('refund (src/a.js:1:2)')).not.toBe(sent('refund (src/b.js:1:2)'))
+})
