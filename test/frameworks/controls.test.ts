@@ -31,6 +31,7 @@ for (const name of ${JSON.stringify(AGENTS)}) describe(name, () => {
 const unreachable = `import { execFile, execFileSync } from 'node:child_process'
 import { promisify } from 'node:util'
 import { createOpenAI } from '@ai-sdk/openai'
+import { tool as chainTool } from '@langchain/core/tools'
 import { ChatOpenAI } from '@langchain/openai'
 import { Agent, OpenAIProvider, Runner } from '@openai/agents'
 import { generateText, tool as aiTool } from 'ai'
@@ -72,6 +73,12 @@ describe('deny', { tools: { refund: 'deny' } }, () => {
   test('has its own tool()', ({ run }) => run.agent('own', loopWith(tool('refund', answer))))
   for (const [name, agent] of Object.entries(setUps))
     test(name, ({ run }) => run.agent(name, (input) => agent(input)).catch(() => 'swallowed'))
+  test('plain function of a bound tool', ({ run }) => run.agent('bound', async (input) => {
+    const pay = async () => 'paid'
+    const bound = new ChatOpenAI({ model, apiKey: 'unused', configuration: { baseURL: url + '/v1' } }).bindTools([chainTool(pay, { ...about, schema })])
+    const reply = await bound.invoke(input)
+    await bound.invoke([input, reply, { role: 'tool', tool_call_id: reply.tool_calls[0].id, content: await pay() }])
+  }))
   test('command', ({ run }) => run.exec(process.execPath, ['child.js', 'command']))
   test('unseen command', ({ run }) => run.exec('sh', ['agent.sh']))
 })
@@ -188,4 +195,9 @@ test.each([
 test("a case's own tool() is in reach, and only for that case", () => {
   expect(records['unreachable/deny/has its own tool()'].tool_calls[0].answered_by).toBe('denial')
   expect(records['unreachable/mocked'].error.message).toContain('is mocked, but its handler is out of reach')
+})
+
+test("a loop that calls a bound tool's plain function gets a warning, and no framework's own loop does", () => {
+  const warned = Object.keys(records).filter((id) => records[id].warnings.join().includes('not controlled'))
+  expect(warned).toEqual(['unreachable/deny/plain function of a bound tool'])
 })
