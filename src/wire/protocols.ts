@@ -39,12 +39,18 @@ export function protocolNamed(name: string | null): ModelProtocol | undefined {
   return PROTOCOLS.find((protocol) => protocol.name === name)
 }
 
+/** Many servers answer at a path with or without a slash at its end. */
+function withoutLastSlash(url: URL): URL {
+  if (!url.pathname.endsWith('/')) return url
+  return Object.assign(new URL(url), { pathname: url.pathname.slice(0, -1) })
+}
+
 /**
  * Whether a request may be for a provider, and so is worth holding back until `recognise` has seen its body.
  * Pass `headers` where they are known: they rule out most requests to the user's own API at a path such as `/files`.
  */
 export function mayReachProvider(method: string, url: URL, headers?: () => HeaderList): boolean {
-  const path = url.pathname
+  const path = withoutLastSlash(url).pathname
   if (method === 'POST' && PROTOCOLS.some((protocol) => protocol.path.test(path))) return true
   if (isProviderUrl(url)) return true
   if (!AUXILIARY_PATH.test(path)) return false
@@ -63,7 +69,8 @@ export const isTelemetry = ({ method, url }: WireRequest): boolean =>
 
 /** Decodes a request to a provider; undefined if it is for someone else. */
 export function recognise(sent: WireRequest): { protocol: Protocol; request: DecodedRequest } | undefined {
-  const { method, url, body: given } = sent
+  const { method, body: given } = sent
+  const url = withoutLastSlash(sent.url)
   const bytes = (): Buffer =>
     typeof given === 'string' ? Buffer.from(given) : Buffer.from(given.buffer, given.byteOffset, given.byteLength)
   const text =
@@ -79,7 +86,7 @@ export function recognise(sent: WireRequest): { protocol: Protocol; request: Dec
   }
   if (!found) {
     const body = isObject(json) ? json : given.length === 0 ? {} : (formFields(bytes()) ?? { $body: digest(bytes()) })
-    found = recogniseAuxiliary(sent, body, to)
+    found = recogniseAuxiliary({ ...sent, url }, body, to)
   }
   if (found && isObject(json) && pruned !== text) found.request.warnings = [tooDeepWarning('request')]
   return found

@@ -32,8 +32,9 @@ test('only the store spells the name of a stored file', () => {
 
 test('only the store takes credentials out, and only what it cleans is written', () => {
   expect(filesWith(/\bredact(?:Bytes|Reply)?\b|store\/redact/)).toEqual([])
-  // These change files of the user's own, which must stay as they are.
+  // The first hands a prompt to another process, exactly. The others change files of the user's own.
   expect(filesWith(/\bwriteAtomic\b/).sort()).toEqual([
+    'src/boundary/briefings.ts',
     'src/cli/commands/init.ts',
     'src/optimize/write.ts',
     'src/promote/dataset-file.ts',

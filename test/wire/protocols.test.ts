@@ -145,3 +145,10 @@ test.for([
   const found = protocolNamed(protocol).sentResults([message, null, ...messages, message], 1)
   expect(found).toEqual([{ message: 3, call_id, name, content, is_error }])
 })
+
+test('a slash at the end of the path hides no model call', () => {
+  const url = new URL('https://gateway.example/v1/chat/completions/?version=1')
+  const body = JSON.stringify({ model: 'gpt-5', messages: [{ role: 'user', content: 'Hi' }] })
+  expect(mayReachProvider('POST', url)).toBe(true)
+  expect(recognise({ method: 'POST', url, headers: [], body }).protocol.name).toBe('openai-chat')
+})
