@@ -1,5 +1,5 @@
 import { chai, type MatcherState } from 'vitest'
-import { currentScope } from '../src/attempt/scope.js'
+import { currentScope, isInCallback } from '../src/attempt/scope.js'
 import { isObject } from '../src/json/raw.js'
 import { type Need, watchReads } from '../src/record/gaps.js'
 import { OWN_RECORD, recordPath } from '../src/record/location.js'
@@ -50,6 +50,10 @@ export function defineMatcher<Args extends unknown[]>(
     const record = recordOf(subject, name)
     const attempt = currentScope()?.attempt
     const negated = this.isNot === true
+    const place = {
+      ...(isTurnRecord(record) && { turn: record.turn.number }),
+      ...(isInCallback() && { in_callback: true }),
+    }
     const reads = needs ? undefined : watchReads(record)
     const settle = (verdict: MatcherVerdict): VitestMatcherResult => {
       if (typeof verdict?.pass !== 'boolean' && verdict?.pass !== null) {
@@ -64,7 +68,7 @@ export function defineMatcher<Args extends unknown[]>(
       if (flag(this, '_name') && (pass || !this.poll || flag(this, '_isLastPollAttempt'))) {
         const stored = args.map((arg) => toStorable(readable(arg, 8)))
         const about = gap || verdict.pass === null ? 'the record cannot tell' : verdict.about
-        const assertion = { matcher: name, args: stored, negated, soft: this.soft === true, pass, message }
+        const assertion = { matcher: name, args: stored, negated, soft: this.soft === true, pass, message, ...place }
         attempt?.add('assertions', pass || !about ? assertion : { ...assertion, about: oneLine(String(about)) })
       }
       return {

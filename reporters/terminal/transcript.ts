@@ -25,6 +25,10 @@ export function transcript(record: RunRecord, limit: number): string {
   const thread = (id: string | null): string =>
     id === null ? '' : colors.dim(` [${oneLine(record.threads.find((one) => one.id === id)?.label ?? id)}]`)
 
+  const turns = record.turns.length > 1 || record.conversations.length > 0 ? placeCalls(record) : []
+  const replies = turns.map((one) => (one.error ? null : replyOf(record, one).text))
+  const replyAfter = new Map(turns.map((one, at) => [one.llm_calls?.at(-1), replies[at]]))
+
   const tool = (call: ToolCall): LabelledRows => [
     'Tool',
     [
@@ -57,6 +61,7 @@ export function transcript(record: RunRecord, limit: number): string {
     const said = call.response_blocks.flatMap((block) => {
       if (block.type === 'reasoning') return colors.dim(`(reasoning) ${show(block.text ?? '')}`)
       if (block.type === 'server_tool') return colors.dim(`(server tool) ${oneLine(block.name ?? '')}`)
+      if (block.type === 'text' && block.text === replyAfter.get(index)) return []
       return block.type === 'text' || block.type === 'refusal' ? show(block.text) : []
     })
     const head = colors.dim(facts.flat().join(' · ')) + thread(call.thread_id)
@@ -64,7 +69,6 @@ export function transcript(record: RunRecord, limit: number): string {
     return [[`Model ${index + 1}`, rows], ...record.tool_calls.filter((one) => one.llm_call === index).map(tool)]
   }
 
-  const turns = record.turns.length > 1 || record.conversations.length > 0 ? placeCalls(record) : []
   const turnsAt = turnFinder(turns)
   const handoffs = (at: number | undefined): LabelledRows => [
     'Handoff',
@@ -84,7 +88,7 @@ export function transcript(record: RunRecord, limit: number): string {
     [`Turn ${at + 1}`, colors.bold(show(one.input))],
     ...calls(one.llm_calls ?? [], one.tool_calls ?? []),
     handoffs(at),
-    ['Reply', one.error ? colors.red(show(one.error.message)) : show(replyOf(record, one).text ?? '(no text)')],
+    ['Reply', one.error ? colors.red(show(one.error.message)) : show(replies[at] ?? '(no text)')],
   ]
   const outsideTurns = (list: 'llm_calls' | 'tool_calls'): number[] => {
     const placed = new Set(turns.flatMap((one) => one[list] ?? []))
@@ -136,7 +140,7 @@ export function transcript(record: RunRecord, limit: number): string {
     ],
     [
       'Output',
-      record.final_message === null || (turns.length > 0 && record.final_message === turns.at(-1)?.output)
+      record.final_message === null || (turns.length > 0 && record.final_message === replies.at(-1))
         ? []
         : show(record.final_message),
     ],
@@ -150,7 +154,7 @@ export function transcript(record: RunRecord, limit: number): string {
       'Checks',
       record.assertions.map(
         (one) =>
-          `${mark(one.pass)} ${one.negated ? 'not.' : ''}${oneLine(`${one.matcher}(${JSON.stringify(one.args).slice(1, -1)})`)}`,
+          `${mark(one.pass)} ${one.turn ? `turn ${one.turn}: ` : ''}${one.negated ? 'not.' : ''}${oneLine(`${one.matcher}(${JSON.stringify(one.args).slice(1, -1)})`)}`,
       ),
     ],
     [

@@ -52,6 +52,12 @@ export function agentScope(): Scope | undefined {
   return scope?.actor.kind === 'agent' && !scope.attempt.closed ? scope : undefined
 }
 
+/** Whether the running code was called for the test, as an agent, a user or a state's reader is. A re-score calls none. */
+export function isInCallback(): boolean {
+  const scope = currentScope()
+  return !!scope && (scope.turn !== null || scope.actor.kind === 'test')
+}
+
 /** A scope at the top of a case. */
 export function rootScope(attempt: Attempt, actor: Actor = AGENT): Scope {
   return { attempt, actor, thread: null, handler: null, turn: null }

@@ -164,6 +164,10 @@ const assertionSchema = z.object({
   message: text,
   /** What a failure is about, such as a tool and its argument. Failures are grouped by it. */
   about: z.string().optional(),
+  /** The turn that it is about, counted from 1, if it is not about the whole record. */
+  turn: z.number().optional(),
+  /** It was made inside the agent, the user or a state's reader, so a re-score does not make it again. */
+  in_callback: z.boolean().optional(),
 })
 
 /** How a trial or a judge came out. */

@@ -21,12 +21,17 @@ beforeAll(async () => {
 }, 120_000)
 
 test('each case ends as it should', () => {
-  const passing = ['simulated', 'cut off', 'stream', 'at once', 'one session', 'row'].map((id) => [id, 'passed'])
+  const passing = ['simulated', 'cut off', 'stream', 'at once', 'one session', 'mocked', 'row'].map((id) => [
+    id,
+    'passed',
+  ])
   expect(statuses(records), output).toEqual({
     ...Object.fromEntries(passing),
     'broken user': 'errored',
     crash: 'errored',
     'wrong turn': 'failed',
+    'soft matcher': 'failed',
+    'soft plain': 'failed',
   })
   expect(records['wrong turn'].error.message).toMatch(/^Turn 2: Expected the agent not to call refund/)
   expect(records['broken user'].error.message).toMatch(/^The simulated user failed before turn 1: .*no such model/)
@@ -58,6 +63,8 @@ test('show draws it by turn', async () => {
     .split('\n')
     .flatMap((line) => /^\s*(Turn \d|Model \d|Tool|Reply|Ended|State)\s/.exec(line)?.[1] ?? [])
   expect(labels.join()).toBe('Turn 1,Model 1,Tool,Model 2,Reply,Turn 2,Model 3,Tool,Model 4,Reply,Ended,State')
+  expect(stdout).toContain('✓ turn 1: not.toHaveCalledTool("refund")')
+  expect(stdout.match(/Finished refund/g)).toHaveLength(1)
 })
 
 test('a re-score calls neither side, and gives the stored state', async () => {

@@ -75,6 +75,13 @@ describe('a Node server, through a shell and npm', () => {
     expect(sources).toHaveProperty(['start.sh'])
   })
 
+  test("its calls, and a child process's, are in the turn that caused them", () => {
+    for (const record of [live['node/turns'], replayed['node/turns']]) {
+      expect(failures([record])).toEqual([])
+      expect(record.turns.map((turn) => turn.llm_calls)).toEqual([[0, 1], [2, 3], [4]])
+    }
+  })
+
   test('a request carries traceparent and nothing else of ours, and can be upgraded', () =>
     expect(failures([live['node/headers'], live['node/upgrade']])).toEqual([]))
 

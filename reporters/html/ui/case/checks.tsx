@@ -17,7 +17,7 @@ export function Assertions({ record }: { record: RunRecord }): JSX.Element | nul
       note={`${record.assertions.filter((one) => one.pass).length} of ${record.assertions.length} passed`}
     >
       <ul class="box checks">
-        {shown.map(({ matcher, args, negated, soft, pass, message }, at) => (
+        {shown.map(({ matcher, args, negated, soft, pass, message, turn }, at) => (
           <li key={at}>
             <Mark verdict={pass ? 'PASS' : 'FAIL'}>
               <span class="mono">
@@ -26,7 +26,7 @@ export function Assertions({ record }: { record: RunRecord }): JSX.Element | nul
                   240,
                 )}
               </span>{' '}
-              {soft && <span class="chip">soft</span>}
+              {turn && <span class="chip">turn {turn}</span>} {soft && <span class="chip">soft</span>}
             </Mark>
             {!pass && message && !failuresOf(record).some((one) => one.message.includes(message)) && (
               <Message text={message} />
