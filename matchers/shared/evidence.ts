@@ -1,6 +1,7 @@
 // Why a record cannot settle a question, and what to do about it. Each function gives undefined if nothing is amiss.
 import { gapHiding, type Need } from '../../src/record/gaps.js'
 import type { Evidence, Gap, RunRecord } from '../../src/record/schema.js'
+import { isTurnRecord } from '../../src/record/turn-record.js'
 import { oneLine } from '../../src/text/format.js'
 
 const isLive = ({ source }: RunRecord): boolean => source === 'vitest' || source.startsWith('batch')
@@ -8,6 +9,9 @@ const isLive = ({ source }: RunRecord): boolean => source === 'vitest' || source
 const CAPTURE =
   'no model call was captured. Await the agent inside the test, and let its SDK use the global fetch. ' +
   'For a command, pass { proxy: true } to run.exec(); for any other transport, use recordModelCall()'
+
+const TURN_FILES =
+  'the files of this turn are not all known. Call run.workspace() before it, await one turn at a time, and change no file between turns. Or assert on the whole run'
 
 const LIVE: Record<Evidence, string> = {
   model_calls: CAPTURE,
@@ -34,6 +38,7 @@ export function lacks(record: RunRecord, kind: Evidence, upTo: number | null = n
   const gap = kind === 'files' || kind === 'exit_code' ? undefined : asClause(gapHiding(record, [need], upTo))
   if (gap || record.evidence.includes(kind)) return gap
   if (!isLive(record)) return `this ${oneLine(record.source)} trace holds no ${kind.replace('_', ' ')}`
+  if (kind === 'files' && isTurnRecord(record)) return TURN_FILES
   const error = LIVE[kind] === CAPTURE && record.llm_calls.find((call) => call.error !== null)?.error
   return error ? `no model reply was captured. The first call failed with: ${oneLine(error)}` : LIVE[kind]
 }

@@ -74,7 +74,9 @@ function copyFacts(attempt: Attempt, record: RunRecord): void {
   const { sources, prompts, prompt_version, tool_schema_hash, retrieved_doc_ids, eval_values, eval_outputs } = record
   attempt.set({
     source: 'batch-row',
-    ...{ tool_calls, threads, permission_denials, turns, final_message, output, evidence, agent, agent_version },
+    ...{ tool_calls, threads, permission_denials, final_message, output, evidence, agent, agent_version },
+    // A turn's files are those of every row.
+    turns: turns.map(({ files, ...turn }) => turn),
     gaps: record.gaps,
     ...{ sources, prompts, prompt_version, tool_schema_hash, retrieved_doc_ids, eval_values, eval_outputs },
     steps: record.steps.map((step) => ({ ...step, reported: null })),

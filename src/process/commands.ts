@@ -49,9 +49,11 @@ export class Commands {
     return result
   }
 
-  /** Brings the record's artifacts and edits up to date. */
-  async collect(): Promise<void> {
-    ;(await this.#workspace?.catch(() => undefined))?.collect()
+  /** Brings the record's artifacts and edits up to date, and gives the workspace if there is one. */
+  async collect(): Promise<Workspace | undefined> {
+    const workspace = await this.#workspace?.catch(() => undefined)
+    workspace?.collect()
+    return workspace
   }
 
   /** Waits for the commands, and writes what follows from all of them. Later ones start afresh, in the case's folder. */

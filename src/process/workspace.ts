@@ -18,6 +18,7 @@ import { commitFixture, ignoredBy, initRepository } from './git.js'
 import { scratchFolder } from './scratch.js'
 import { addEvidence } from './step-record.js'
 import { entriesUnder } from './tree-files.js'
+import { TurnFiles } from './turn-files.js'
 
 /** The options of `run.workspace`. */
 export interface WorkspaceOptions {
@@ -54,6 +55,7 @@ function readOutputs(options: WorkspaceOptions, usual: string[]): string[] {
 export class Workspace {
   readonly dir: string
   readonly fixture: string
+  readonly turns: TurnFiles
   readonly #attempt: Attempt
   readonly #outputs: string[]
   readonly #originals: Map<string, Original>
@@ -72,6 +74,7 @@ export class Workspace {
     this.fixture = fixture
     this.#attempt = attempt
     this.#outputs = outputs
+    this.turns = new TurnFiles(attempt)
     fs.mkdirSync(this.dir)
     this.#originals = copyFixture(attempt, fixture, this.dir)
     for (const [path, { link }] of this.#originals) {
@@ -107,6 +110,7 @@ export class Workspace {
     const paths = [...this.#originals.keys(), ...added].filter((path) => !SCAFFOLDING.test(path) && !ignored.has(path))
     attempt.set({ artifacts, modified_files: each(paths.sort(), (path) => this.#edit(path, files.get(path))) })
     addEvidence(attempt, ['files'])
+    this.turns.refresh()
   }
 
   #artifact(path: string): RecordedFile | undefined {

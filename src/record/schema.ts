@@ -295,6 +295,10 @@ const turnSchema = z.object({
   tool_calls: indexes,
   /** What was passed to `retrieved()` in this turn. */
   retrieved_doc_ids: z.array(z.string()).optional(),
+  /** What changed in the workspace while it ran. It is not `complete` if more changed before the next turn. */
+  files: z
+    .object({ artifacts: z.array(fileSchema), modified_files: z.array(fileSchema), complete: z.boolean() })
+    .optional(),
 })
 
 /** One `run.converse` call. Its turns are `turn_count` entries of `turns`, from the index `first_turn`. */

@@ -101,8 +101,8 @@ function partOf(record: RunRecord, index: number): RunRecord {
   const steps = record.steps.filter((step) => isOwn(step.started_at_ms))
   const inUse = new Set([...llm_calls, ...tool_calls].map((call) => call.thread_id))
   const [known, own] = [record.tool_calls, tool_calls].map((calls) => new Set(calls.map((call) => call.call_id)))
-  // Files are collected for the whole case.
-  const lacking: Evidence[] = steps.length > 0 ? ['files'] : ['files', 'exit_code']
+  const isKnown = (kind: Evidence): boolean =>
+    kind === 'files' ? turn.files?.complete === true : kind !== 'exit_code' || steps.length > 0
   const state_reads = record.state_reads.filter((read) => turnsAt(read.at_ms).includes(index))
   const part: RunRecord = {
     ...record,
@@ -126,9 +126,9 @@ function partOf(record: RunRecord, index: number): RunRecord {
     retrieved_doc_ids: turn.retrieved_doc_ids ?? (record.turns.some((one) => one.retrieved_doc_ids) ? [] : null),
     state_reads,
     state: stateOf(state_reads),
-    artifacts: [],
-    modified_files: [],
-    evidence: record.evidence.filter((kind) => !lacking.includes(kind)),
+    artifacts: turn.files?.artifacts ?? [],
+    modified_files: turn.files?.modified_files ?? [],
+    evidence: record.evidence.filter(isKnown),
     reported: steps.length === 1 ? (steps[0]?.reported ?? null) : null,
     wall_clock_ms: turn.duration_ms,
     final_message: null,

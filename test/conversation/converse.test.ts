@@ -10,6 +10,7 @@ const project = makeProject({
   'vitest.config.ts': configWith(
     "{ prices: { 'gpt-4o': { input: 2, output: 0 }, 'gpt-4o-mini': { input: 1, output: 0 } } }",
   ),
+  'site/page.txt': 'old',
   'turns.csv': 'id,turns\nrow,"[""hi"", ""please lookup""]"\n',
 })
 const statuses = (records) => Object.fromEntries(Object.entries(records).map(([id, record]) => [id, record.status]))
@@ -21,7 +22,7 @@ beforeAll(async () => {
 }, 120_000)
 
 test('each case ends as it should', () => {
-  const passing = ['simulated', 'cut off', 'stream', 'at once', 'one session', 'mocked', 'row'].map((id) => [
+  const passing = ['simulated', 'cut off', 'stream', 'at once', 'one session', 'mocked', 'files', 'row'].map((id) => [
     id,
     'passed',
   ])
