@@ -62,7 +62,8 @@ export function toolRecordingSource({ required }: { required: boolean }): ToolSo
     const reason =
       `Replay has no answer for ${shown(call)} in ${attempt.draft.case_id}, so the tool did not run. ` +
       `${found?.unusable ?? whyMissed(question, nth)}\n` +
-      `Record it with ${way}, which runs the tool, or name an argument that varies in evals({ replay: { ignore } }).`
+      `Record it with ${way}, which runs the tool, or name an argument that varies in evals({ replay: { ignore } }). ` +
+      'To answer it without running the tool, use run.mockTool or tool_results in the row.'
     return { from: 'refusal', reason }
   }
 }

@@ -57,7 +57,14 @@ export function reasonOf(record: RunRecord): string | undefined {
   const failed = assertions.find(({ pass, message }) => !pass && message && error.message.includes(message))
   const last = llm_calls.at(-1)
   // An agent can swallow a provider's error, and then fail any check at all.
-  if (status === 'errored' && last?.error && last.error_kind !== 'cancelled' && last.error_kind !== 'refusal') {
+  // A fault of ours, such as a tool with no recording, comes before whatever the provider made of it.
+  if (
+    status === 'errored' &&
+    error.name !== 'RunrecordError' &&
+    last?.error &&
+    last.error_kind !== 'cancelled' &&
+    last.error_kind !== 'refusal'
+  ) {
     const isHttp = last.http_status !== null && last.http_status >= 400
     return `a model call failed: ${isHttp ? `HTTP ${last.http_status}` : withoutValues(last.error)}`
   }

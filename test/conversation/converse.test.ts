@@ -65,7 +65,7 @@ test('show draws it by turn', async () => {
     .flatMap((line) => /^\s*(Turn \d|Model \d|Tool|Reply|Ended|State)\s/.exec(line)?.[1] ?? [])
   expect(labels.join()).toBe('Turn 1,Model 1,Tool,Model 2,Reply,Turn 2,Model 3,Tool,Model 4,Reply,Ended,State')
   expect(stdout).toContain('✓ turn 1: not.toHaveCalledTool("refund")')
-  expect(stdout.match(/Finished refund/g)).toHaveLength(1)
+  expect(stdout.split('Checks')[0].match(/Finished refund/g)).toHaveLength(1)
 })
 
 test('a re-score calls neither side, and gives the stored state', async () => {

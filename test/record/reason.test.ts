@@ -37,6 +37,12 @@ test('an outage is the reason, whichever check it then failed', () => {
   expect(outage(401, 'Overloaded')).toBe('a model call failed: HTTP 401')
 })
 
+test('a fault of ours is the reason, even if the provider then refused the next call', () => {
+  const llm_calls = [blankLlmCall({ http_status: 400, error: 'Bad', error_kind: 'provider' })]
+  const error = { name: 'RunrecordError', message: 'Replay has no answer' }
+  expect(reasonOf(failed('', { status: 'errored', llm_calls, error }))).toContain('Replay has no answer')
+})
+
 test('a case counts once, under a trial that came out as the case did, and not at all if enough trials passed', () => {
   const trials = (case_id, rate, ...all) =>
     all.flatMap((fields, at) =>
