@@ -36,6 +36,8 @@ export interface TraceFormat<Name extends string = string> {
   name: Name
   /** Whether only this format has such an event. */
   recognises(event: Record<string, unknown>): boolean
+  /** Whether a file whose first event is this one has the format. Other formats have such events further on. */
+  begins?(event: Record<string, unknown>): boolean
   /** Where an event has its type, and the types that the reader acts on. */
   types?: { of(event: Record<string, unknown>): unknown; known: readonly string[] }
   /** `traces` is how many the file has shown so far. It throws a `UserError` for an event that would be misread. */

@@ -87,7 +87,7 @@ export async function gather<Sink extends Pick<TraceReader, 'push'>>(
           `${place()}: an event of the ${own.name} format follows ${format.name} events. Keep one format a file.`,
         )
       }
-      format ??= own
+      format ??= own ?? FILE_FORMATS.find((candidate) => earlier.length === 0 && candidate.begins?.(one.event))
       if (!format) {
         if (earlier.length < LOOK_BACK) earlier.push({ ...one, place })
         continue

@@ -1,5 +1,5 @@
 // What a model call's request says about the run. Messages come in the shape of the GenAI conventions (`parts`),
-// the AI SDK or Anthropic (`content` parts), or OpenAI and Agency (`role: "tool"`).
+// the AI SDK or Anthropic (`content` parts), or OpenAI and Agency (`role: "tool"`, or Responses items).
 import type { LlmCall, ToolCall } from '../record/schema.js'
 import { asFields, asList, type Fields } from '../wire/fields.js'
 import { readMessages } from '../wire/messages.js'
@@ -29,7 +29,8 @@ function sentIn(message: Fields): Sent[] {
     if (part.type !== 'tool-result') return []
     return [{ callId: id(part.toolCallId), content: part.result ?? asFields(part.output).value ?? part.output }]
   })
-  if (parts.length > 0 || message.role !== 'tool') return parts
+  if (str(message.type)?.endsWith('_call_output')) return [{ callId: id(message.call_id), content: message.output }]
+  if (parts.length > 0 || (message.role !== 'tool' && message.role !== 'function')) return parts
   return [{ callId: id(message.tool_call_id), content: message.content ?? textOfContent(message.parts) }]
 }
 

@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs'
-import { UserError } from '../errors/user-error.js'
+import { isUserError, UserError } from '../errors/user-error.js'
+import { messageOf } from '../record/storable.js'
 import { decoderFor, firstBadLine } from '../text/decode.js'
 import { byteSize, placeOf, refuserOf } from '../text/read-file.js'
 
@@ -14,10 +15,29 @@ export function tooLong(file: string, line: number): UserError {
   )
 }
 
+/** Codex packs its older rollouts with zstd, which Node 20's zlib lacks. */
+async function* unpacked(file: string): AsyncGenerator<Buffer> {
+  const { Decompress } = await import('fzstd')
+  const ready: Buffer[] = []
+  const stream = new Decompress((chunk) => void (chunk.length > 0 && ready.push(Buffer.from(chunk))))
+  const push = (packed: Uint8Array, isLast: boolean): Buffer[] => {
+    try {
+      stream.push(packed, isLast)
+    } catch (error) {
+      throw new UserError(`${placeOf(file)} is cut or damaged (${messageOf(error)}). Copy the file again.`)
+    }
+    return ready.splice(0)
+  }
+  // Small steps, since a few bytes can unpack to very many.
+  for await (const packed of createReadStream(file, { highWaterMark: 2 ** 12 })) yield* push(packed, false)
+  yield* push(new Uint8Array(), true)
+}
+
 async function* chunksOf(file: string): AsyncGenerator<Buffer> {
   try {
-    yield* createReadStream(file, { highWaterMark: 2 ** 20 })
+    yield* /\.zst$/i.test(file) ? unpacked(file) : createReadStream(file, { highWaterMark: 2 ** 20 })
   } catch (error) {
+    if (isUserError(error)) throw error
     const { code } = error as NodeJS.ErrnoException
     if (code === 'ENOENT') throw new UserError(`${placeOf(file)} does not exist. Check the path.`)
     if (code === 'EISDIR') throw new UserError(`${placeOf(file)} is a folder. Name a trace file in it.`)

@@ -12,6 +12,7 @@ import { readTraceFile, selectTrace } from './read.js'
 const BESIDE_TRACES = [
   '**/node_modules/**',
   '**/tool-results/**',
+  '**/workflows/{wf_*.json,wf_*/journal.jsonl}',
   '**/{*.meta,*.eval,sessions-index,logs,eval-set}.json',
 ]
 
@@ -27,7 +28,7 @@ export function traceFilesAt(paths: readonly string[]): string[] {
       onlyFiles: false,
     }
     const found = fastGlob
-      .sync('**/*.{json,jsonl,ndjson,eval}', options)
+      .sync('**/*.{json,jsonl,jsonl.zst,ndjson,eval}', options)
       .sort()
       .map((file) => join(path, file))
     const real = found.filter((file) => !statSync(file, { throwIfNoEntry: false })?.isDirectory())

@@ -61,7 +61,7 @@ export async function readTraceFile(
   wanted: (traceId: string) => boolean = () => true,
 ): Promise<TraceFile> {
   const gathered = await gather(file, (format, traceId) => (wanted(traceId) ? format.reader() : undefined))
-  const name = basename(file).replace(/(?<=.)(?:\.statelog)?\.[^.]*$/, '')
+  const name = basename(file).replace(/(?<=.)(?:\.statelog|\.jsonl(?=\.zst$))?\.[^.]*$/, '')
   const ids = [...gathered.traces.keys()]
   const [traces, related] = [[] as Trace[], new Set<string>()]
   for (const [traceId, { caseName, sink }] of gathered.traces) {

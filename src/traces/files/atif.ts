@@ -7,7 +7,7 @@ import type { Block, Reported, RunRecord } from '../../record/schema.js'
 import { oneLine } from '../../text/format.js'
 import { asFields, asList, type Fields } from '../../wire/fields.js'
 import { readMessages } from '../../wire/messages.js'
-import { epochMs, id, jsonAt, num, objects, str, tokensWithin } from '../fields.js'
+import { argumentsFrom, epochMs, id, jsonAt, num, objects, str, tokensWithin } from '../fields.js'
 import type { TraceEvent, TraceFormat, TraceReader } from '../format.js'
 import { incomplete, unseenSubagent } from '../gaps.js'
 import { Conversation } from './conversation.js'
@@ -60,23 +60,29 @@ function recordOf(root: TraceEvent, files: ReadonlyMap<string, TraceEvent>): Run
   const takeReply = (step: Fields, source: string, agent: Fields, thread: string | null, at: number | null): void => {
     const metrics = asFields(step.metrics)
     const written = num(asFields(metrics.extra).cache_creation_input_tokens)
-    const index = talk.reply({
+    const call = {
       model: str(step.model_name ?? agent.model_name),
       tools: agent.tool_definitions ?? null,
       ...tokensWithin(num(metrics.prompt_tokens), num(metrics.completion_tokens), num(metrics.cached_tokens), written),
       cost_usd: num(metrics.cost_usd),
       started_at_ms: at,
       thread_id: thread,
-    })
-    const asked = objects(step.tool_calls).map(
-      (call, nth): Block => ({
-        type: 'tool_call',
-        call_id: id(call.tool_call_id),
-        name: str(call.function_name) ?? 'unknown',
-        arguments_raw: str(call.arguments) ?? jsonAt(call.arguments, source, 'tool_calls', nth, 'arguments'),
-      }),
-    )
-    talk.say(index, [...messageBlocks({ content: step.message, reasoning_content: step.reasoning_content }), ...asked])
+    }
+    const asked = objects(step.tool_calls).map((one, nth): Block & { type: 'tool_call' } => ({
+      type: 'tool_call',
+      call_id: id(one.tool_call_id),
+      name: str(one.function_name) ?? 'unknown',
+      arguments_raw: str(one.arguments) ?? jsonAt(one.arguments, source, 'tool_calls', nth, 'arguments'),
+    }))
+    // A step that called no model is the harness's own dispatch of tools.
+    if (step.llm_call_count === 0 && asked.length > 0)
+      for (const { call_id, name, arguments_raw } of asked)
+        talk.call({ call_id, name, ...argumentsFrom(arguments_raw), started_at_ms: at, thread_id: thread })
+    else
+      talk.say(talk.reply(call), [
+        ...messageBlocks({ content: step.message, reasoning_content: step.reasoning_content }),
+        ...asked,
+      ])
     const results = resultsOf(step).filter((result) => result.source_call_id || 'content' in result)
     if (asked.length === 0 && results.some((result) => !result.subagent_trajectory_ref))
       talk.gaps.push(
@@ -84,9 +90,7 @@ function recordOf(root: TraceEvent, files: ReadonlyMap<string, TraceEvent>): Run
       )
     for (const { source_call_id, content } of asked.length > 0 ? results : []) {
       // One screen of a terminal answers all the commands of a step, and came after the last.
-      const last = asked.at(-1)
-      const callId =
-        id(source_call_id) ?? (results.length < asked.length && last?.type === 'tool_call' ? last.call_id : null)
+      const callId = id(source_call_id) ?? (results.length < asked.length ? (asked.at(-1)?.call_id ?? null) : null)
       if (callId !== null || talk.waitingFor({ callId, thread })) talk.result({ callId, content, thread })
     }
   }

@@ -7,6 +7,7 @@ import { readMessages } from '../../wire/messages.js'
 import { priced } from '../cost.js'
 import { id, num, objects, str, tokensWithin } from '../fields.js'
 import type { TraceEvent, TraceFormat, TraceReader } from '../format.js'
+import { incomplete } from '../gaps.js'
 import { textOfContent } from '../history.js'
 import { Conversation, type ToolOutcome } from './conversation.js'
 import { isResponsesItem, messageBlocks } from './message-blocks.js'
@@ -14,6 +15,10 @@ import { gradingsOf } from './scores.js'
 
 const NAME = 'chat-messages'
 const USUAL_KEYS = ['messages', 'traj', 'trajectory', 'conversation', 'conversations', 'history']
+/** Where a log keeps the reply, beside the request's messages. */
+const REPLY_KEYS = ['response', 'completion', 'output']
+/** How open models and their chat templates write a call into the text. */
+const CALL_IN_TEXT = /<tool_call>|<function_calls>|<function=\w|\[TOOL_CALLS\]|<\|python_tag\|>/
 const ROLES: unknown[] = ['system', 'developer', 'user', 'assistant', 'tool', 'function']
 /** The keys under which a message of these two shapes speaks of tools. */
 const TOOL_KEYS = /^(?:tool_calls|function_call|tool_call_ids?|tools|tool_choice)$/
@@ -24,7 +29,8 @@ export const isMessageList = (value: unknown): value is unknown[] =>
 
 function listKey(event: Fields): string | undefined {
   const keys = Object.keys(event).filter((key) => isMessageList(event[key]))
-  return keys.length === 1 ? keys[0] : USUAL_KEYS.find((key) => keys.includes(key))
+  const asked = keys.length > 1 ? keys.filter((key) => !REPLY_KEYS.includes(key)) : keys
+  return asked.length === 1 ? asked[0] : USUAL_KEYS.find((key) => keys.includes(key))
 }
 
 /** What shows that a message has another shape, in which tool calls would be missed. */
@@ -32,13 +38,15 @@ function strangeness(message: unknown): string | undefined {
   if (!isObject(message)) return 'is not an object'
   if (isResponsesItem(message)) return undefined
   if (typeof message.role !== 'string') return 'has no role'
+  if (message.object === 'thread.message') return "is of OpenAI's Assistants API, which keeps tool calls apart"
   if ('parts' in message) return 'has "parts", as Gemini and the AI SDK write them'
   if (
     /^(?:model|ai|agent|bot|gpt|human)$|tool.?(?:call|use)|function.?call/i.test(message.role) ||
-    (!ROLES.includes(message.role) &&
-      (ROLES.includes(message.role.trim().toLowerCase()) || asList(message.tool_calls).length > 0))
+    (!ROLES.includes(message.role) && ROLES.includes(message.role.trim().toLowerCase()))
   )
     return `has the role "${oneLine(message.role)}"`
+  if (message.role !== 'assistant' && asList(message.tool_calls).length > 0)
+    return `has the role "${oneLine(message.role)}" and tool calls`
   if (!['content', 'tool_calls', 'function_call', 'refusal', 'audio'].some((key) => key in message))
     return 'has no content'
   if (message.role !== 'assistant') return undefined
@@ -71,6 +79,8 @@ function resultsIn(message: Fields): ToolOutcome[] {
     return [{ callId, name: str(message.name ?? message.tool_name), content: message.content }]
   }
   if (str(message.type)?.endsWith('_call_output')) return [{ callId: id(message.call_id), content: message.output }]
+  if (message.type === 'tool_search_output' && message.execution !== 'server')
+    return [{ callId: id(message.call_id), content: message.tools }]
   return objects(message.content)
     .filter((block) => block.type === 'tool_result')
     .map(({ tool_use_id, content, is_error }) => ({
@@ -97,12 +107,31 @@ function tokensOf(usage: Fields): ReturnType<typeof tokensWithin> {
 }
 
 /** The reply that a log keeps beside the request's messages. */
-function replyBeside(row: Fields): TraceEvent[] {
-  const response = asFields(row.response ?? row.completion ?? row)
-  const message = asFields(asFields(asList(response.choices)[0]).message ?? response)
-  return message.role === 'assistant'
-    ? [{ event: { model: response.model, usage: response.usage, ...message }, line: '' }]
-    : []
+function replyBeside(row: Fields, listed: string): TraceEvent[] {
+  const kept = REPLY_KEYS.flatMap((key) =>
+    key !== listed && typeof row[key] === 'object' && row[key] ? [row[key]] : [],
+  )
+  const [found = row] = kept
+  const response = isObject(found) ? found : row
+  const reply = isObject(found) ? (asFields(asList(found.choices)[0]).message ?? found) : found
+  const items = objects([found === row ? reply : (asFields(reply).output ?? reply)].flat())
+  if (items[0]?.role !== 'assistant' && !isResponsesItem(items[0] ?? {})) return []
+  check(items)
+  // The usage is that of the whole response, so only its first item has it.
+  const whole = { model: response.model, usage: response.usage }
+  return items.map((item, at) => ({ event: at === 0 ? { ...whole, ...item } : item, line: '' }))
+}
+
+/** Whether the agent acted through the text of a reply, as SWE-agent and many open models do. */
+function actsInText(row: Fields, messages: readonly TraceEvent[], { toolCalls }: Conversation): boolean {
+  if (toolCalls.length > 0) return false
+  return (
+    /^mini-swe-agent/.test(str(row.trajectory_format) ?? '') ||
+    messages.some(
+      ({ event }) =>
+        event.role === 'assistant' && (event.action || CALL_IN_TEXT.test(textOfContent(event.content) ?? '')),
+    )
+  )
 }
 
 function recordOf(row: Fields, messages: readonly TraceEvent[], isList: boolean): RunRecord {
@@ -144,6 +173,8 @@ function recordOf(row: Fields, messages: readonly TraceEvent[], isList: boolean)
     }
     if (ROLES.includes(message.role) || isItem) history.push(message)
   }
+  if (actsInText(row, messages, talk))
+    talk.gaps.push(incomplete('The agent wrote its tool calls into the text of its replies, where they are not read.'))
   const last = talk.llmCalls.length - 1
   const asked = talk.toolCalls.filter((call) => call.llm_call === last)
   // Nothing closes a file of one message a line, so there a tool's result is no ending.
@@ -168,7 +199,7 @@ function reader(): TraceReader {
       const sources = /\d{16}/.test(line) ? rawMembers(rawSlice(line, [key])?.text ?? '') : []
       for (const [at, message] of asList(event[key]).entries())
         messages.push({ event: asFields(message), line: sources[at]?.text ?? '' })
-      if (messages.at(-1)?.event.role !== 'assistant') messages.push(...replyBeside(event))
+      if (messages.at(-1)?.event.role !== 'assistant') messages.push(...replyBeside(event, key))
     },
     record: () => recordOf(row, messages, isList),
     conversationId: () =>
@@ -180,10 +211,13 @@ function reader(): TraceReader {
 export const chatMessages: TraceFormat = {
   name: NAME,
   recognises: (event) => event.type === undefined && (ROLES.includes(event.role) || listKey(event) !== undefined),
+  begins: (event) => event.type === 'message' && ROLES.includes(event.role),
   split(event, line, traces) {
     const key = listKey(event)
     check(key === undefined ? [event] : asList(event[key]))
     if (key === undefined) return [{ traceId: null, event, line }]
+    // A reply in another shape is refused here, where the error gets its place.
+    replyBeside(event, key)
     const traceId = String(traces + 1)
     const caseName = id(event.task_id ?? event.id ?? event.conversation_id) ?? traceId
     return [{ traceId, caseName, event, line }]

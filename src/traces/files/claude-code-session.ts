@@ -23,6 +23,8 @@ const TYPES = ['user', 'assistant', 'system', 'attachment', 'progress', 'cost-st
 interface Sidechain {
   events: TraceEvent[]
   callId?: string | null
+  /** The name of its file's folder, which for a workflow's agent is the id of the workflow's run. */
+  folder?: string
 }
 
 const blocksOf = ({ message }: Fields): Fields[] => objects(asFields(message).content)
@@ -75,6 +77,22 @@ function missingSubagents({ llmCalls, toolCalls }: Transcript, launches: Map<str
     const ended = last?.response_blocks.every((block) => block.type !== 'tool_call')
     const isWhole = stated === null ? ended : (counts.get(call_id) ?? 0) >= stated
     return isWhole ? [] : unseenSubagent(id(launch?.agentId) ?? call_id)
+  })
+}
+
+/** The workflows whose agents' files are missing, or stop before the agents did. */
+function missingWorkflows({ llmCalls }: Transcript, main: TraceEvent[], sides: Map<string, Sidechain>): Gap[] {
+  const lastReply = new Map(llmCalls.map((call) => [call.thread_id, call]))
+  return main.flatMap(({ event }) => {
+    const { runId, transcriptDir } = asFields(event.toolUseResult)
+    if (typeof runId !== 'string' || !transcriptDir) return []
+    const agents = [...sides].filter(([, { folder }]) => folder === runId)
+    const ended = agents.map(([key, { callId }]) =>
+      lastReply
+        .get(callId ?? key)
+        ?.response_blocks.every((block) => block.type !== 'tool_call' || block.name === 'StructuredOutput'),
+    )
+    return ended.length > 0 && ended.every(Boolean) ? [] : unseenSubagent(`of the workflow ${runId}`)
   })
 }
 
@@ -136,7 +154,7 @@ function recordOf(main: TraceEvent[], sides: Map<string, Sidechain>): RunRecord 
     wall_clock_ms: between(transcript.origin, end),
     cost_usd: reported?.cost_usd ?? null,
     reported,
-    gaps: [...fields.gaps, ...missingSubagents(transcript, launches)],
+    gaps: [...fields.gaps, ...missingSubagents(transcript, launches), ...missingWorkflows(transcript, main, sides)],
   })
 }
 
@@ -182,9 +200,14 @@ function reader(): TraceReader {
       for (const path of [...paths, ...beside]) {
         const key = basename(path).slice('agent-'.length, -'.jsonl'.length)
         const events = sides.has(key) ? undefined : await read(path)
-        if (!events) continue
+        // Claude Code guesses the user's next prompt with an agent of its own, which is no part of the work.
+        if (!events || key.startsWith('aprompt_suggestion')) continue
         const meta = await read(path.replace(/\.jsonl$/, '.meta.json'))
-        sides.set(key, { events: events.filter(({ event }) => isUsed(event)), callId: id(meta?.[0]?.event.toolUseId) })
+        sides.set(key, {
+          events: events.filter(({ event }) => isUsed(event)),
+          callId: id(meta?.[0]?.event.toolUseId),
+          folder: basename(dirname(path)),
+        })
       }
     },
     record() {

@@ -59,6 +59,13 @@ function nestedCall(item: Fields): { name: string; args: unknown; result: unknow
   return { name: 'exec_command', args: { cmd: [item.command].flat().at(-1) }, result: item.aggregated_output }
 }
 
+/** Newer versions keep an MCP tool's server in `namespace`. Older ones, and the stream, have it in the name. */
+function withFullName(item: Fields): Fields {
+  const [space, name] = [str(item.namespace) ?? '', str(item.name) ?? '']
+  if (!space.startsWith('mcp__') || name.startsWith(space)) return item
+  return { ...item, name: `${space.replace(/__$/, '')}${name.startsWith('_') ? '' : '__'}${name}` }
+}
+
 /** The ids of the sub-agents that a rollout started. */
 function subagentsIn(events: readonly TraceEvent[]): Set<string> {
   const spawns = new Set(
@@ -157,6 +164,9 @@ class RolloutReader {
         thread_id: this.#thread,
       })
     }
+    // The reviewer has a rollout of its own, which this one does not name.
+    if (payload.type === 'entered_review_mode' || item.type === 'EnteredReviewMode')
+      this.#talk.gaps.push(unseenSubagent('of a review'))
     if (payload.type === 'task_started') this.ending = undefined
     else if (payload.type === 'turn_aborted')
       this.ending = { name: 'turn_aborted', message: `The turn was ${str(payload.reason) ?? 'aborted'}.` }
@@ -193,7 +203,7 @@ class RolloutReader {
       this.#reply = this.#talk.reply({ model: this.#model, thread_id: this.#thread, started_at_ms: at, ...this.#early })
       this.#early = undefined
     }
-    const blocks = messageBlocks(item, line, ['payload'])
+    const blocks = messageBlocks(withFullName(item), line, ['payload'])
     const arguments_verbatim = typeof (item.arguments ?? item.input) === 'string'
     const [call] = this.#talk.say(this.#reply, blocks, { started_at_ms: at, arguments_verbatim })
     if (call?.name === 'exec' && item.type === 'custom_tool_call') this.#script = { call, used: new Set() }
@@ -248,7 +258,7 @@ function recordOf(rollouts: ReadonlyMap<string | null, Rollout>): RunRecord {
 
 /** A sub-agent's rollout is in the folder of the day on which it began, which need not be its parent's. */
 function rolloutPath(file: string, thread: string): string | undefined {
-  const name = `rollout-*-${fastGlob.escapePath(basename(thread) || '-')}.jsonl`
+  const name = `rollout-*-${fastGlob.escapePath(basename(thread) || '-')}.jsonl{,.zst}`
   const find = (cwd: string, pattern: string): string | undefined =>
     fastGlob.sync(pattern, { cwd, suppressErrors: true }).map((path) => join(cwd, path))[0]
   const day = dirname(file)

@@ -38,6 +38,13 @@ function unwrapped(value: unknown): unknown {
 /** LangChain keeps a message's fields under `kwargs`. */
 const plainMessage = (value: Fields): Fields => asFields(value.lc ? value.kwargs : value)
 
+/**
+ * Text that stands for a reply and is not one: an export's empty column, what an SDK leaves of a long or masked
+ * output, and a message that was cut or that Python printed.
+ */
+const NO_REPLY =
+  /^$|^<(?:truncated due to|fully masked)|^redacted-by-litellm$|^(?:[[{]|\w+[(=]).*(?:tool_?calls|tool_use|function_?call)/is
+
 /** The blocks of a generation's output; null if it is in no shape that we know. */
 function outputBlocks(output: unknown): Block[] | null {
   if (typeof output === 'string') return [{ type: 'text', text: output }]
@@ -59,7 +66,7 @@ function outputBlocks(output: unknown): Block[] | null {
   if (['content', 'parts', 'tool_calls', 'toolCalls', 'function_call'].some((key) => key in message))
     return Object.keys(message).some((key) => key.startsWith('tool_calls.'))
       ? null
-      : messageBlocks({ ...message, tool_calls: unwrapped(message.tool_calls) })
+      : messageBlocks({ content: message.text, ...message, tool_calls: unwrapped(message.tool_calls) })
   return typeof (message.completion ?? message.text) === 'string'
     ? outputBlocks(message.completion ?? message.text)
     : null
@@ -117,7 +124,7 @@ function contentAttributes(row: Fields, original: Fields): Fields {
   const [input, output] = [unwrapped(row.input), unwrapped(row.output)]
   if (row.type === 'AGENT') return { 'gen_ai.agent.name': original['gen_ai.agent.name'] ?? row.name }
   if (row.type === 'GENERATION') {
-    const blocks = outputBlocks(output)
+    const blocks = typeof output === 'string' && NO_REPLY.test(output) ? null : outputBlocks(output)
     return {
       'gen_ai.response.model': row.model ?? row.providedModelName,
       'gen_ai.input.messages': inputMessages(input),

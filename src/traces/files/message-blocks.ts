@@ -52,10 +52,10 @@ export function messageBlocks(message: Fields, source = '', path: BlockPath = []
   const content = message[key]
   const parts = Array.isArray(content) ? content : content ? [content] : []
   const said = parts.map((part, at) => partBlock(part, source, [...path, key, at]))
-  const listed = [message.tool_calls, message.toolCalls, asFields(message.additional_kwargs).tool_calls]
-    .map(asList)
-    .find((calls) => calls.length > 0)
-  const calls = (listed ?? (message.function_call ? [message.function_call] : [])).map((call, at) =>
+  const extra = asFields(message.additional_kwargs)
+  const single = message.function_call ?? extra.function_call
+  const listed = [message.tool_calls, message.toolCalls, extra.tool_calls].map(asList).find((calls) => calls.length > 0)
+  const calls = (listed ?? (single ? [single] : [])).map((call, at) =>
     callBlock(asFields(call), source, [...path, 'tool_calls', at]),
   )
   // LangChain lists the calls of Anthropic's content again.

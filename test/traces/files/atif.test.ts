@@ -57,3 +57,17 @@ test.each([
 ])('a trajectory that would be misread is refused %#', async (content, message) => {
   await expect(readTrace(saveAll({ 'a.json': content }))).rejects.toThrow(message)
 })
+
+test('a step that called no model adds its tool calls alone', async () => {
+  const dispatch = {
+    source: 'agent',
+    llm_call_count: 0,
+    tool_calls: [{ tool_call_id: 'c', function_name: 'rm', arguments: {} }],
+    observation: { results: [{ source_call_id: 'c', content: 'ok' }] },
+  }
+  const steps = [dispatch, { source: 'agent', message: 'Done' }]
+  expect(await readTrace(saveAll({ 'a.json': { schema_version: 'ATIF-v1.7', steps } }))).toMatchObject({
+    llm_calls: [{ text: 'Done' }],
+    tool_calls: [{ name: 'rm', result_raw: 'ok', llm_call: null }],
+  })
+})

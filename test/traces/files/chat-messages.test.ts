@@ -134,3 +134,41 @@ test.each([
   await expect(read(value)).rejects.toThrow(message)
   await expect(read(value)).rejects.toThrow('trace.jsonl')
 })
+
+const item = { type: 'function_call', call_id: 'a', name: 'rm', arguments: '{}' }
+const history = [user('Hi'), says('Hello'), user('Go')]
+
+test.each([
+  { input: history, output: [item] },
+  { input: history, output: [item, { type: 'message', ...says('Done') }] },
+  { messages: history, response: { output: [item] } },
+  { prompt: history, completion: [asks('a', 'rm')] },
+  { messages: history, output: asks('a', 'rm') },
+  { messages: [...history, { ...says(''), additional_kwargs: { function_call: { name: 'rm', arguments: '{}' } } }] },
+])('the last reply is not lost %#', async (value) => {
+  expect(await read(value)).toMatchObject({ llm_calls: [{}, {}], tool_calls: [{ name: 'rm', llm_call: 1 }] })
+})
+
+test('Responses items, one a line, are read from the first', async () => {
+  const lines = [{ type: 'message', ...user('Go') }, item, { type: 'function_call_output', call_id: 'a', output: '1' }]
+  expect(await readTrace(save(jsonl([...lines, says('Done')])))).toMatchObject({
+    input: 'Go',
+    tool_calls: [{ name: 'rm', result_raw: '1' }],
+    gaps: [],
+  })
+})
+
+test.each([
+  [[user('Go'), says('<tool_call>{"name":"rm"}</tool_call>')]],
+  [{ history: [user('Go'), { ...says('rm a'), action: 'rm a' }] }],
+  [{ trajectory_format: 'mini-swe-agent-1', messages: [user('Go'), says('rm a')] }],
+])('calls in the text of a reply are a gap %#', async (value) => {
+  expect((await read(value)).gaps).toMatchObject([{ detail: expect.stringContaining('into the text') }])
+})
+
+test.each([
+  [[says('Go'), { ...asks('a', 'rm'), role: 'user' }], /"user" and tool calls/],
+  [{ data: [{ object: 'thread.message', ...says([{ type: 'text', text: { value: 'Hi' } }]) }] }, /Assistants API/],
+])('messages whose calls would be missed are refused %#', async (value, message) => {
+  await expect(read(value)).rejects.toThrow(message)
+})

@@ -116,3 +116,34 @@ test('a session that ends in an API error has no answer', async () => {
     final_message: null,
   })
 })
+
+test("a workflow's agents are read, or else are a gap", async () => {
+  const session = lines([
+    user('Go'),
+    use('t1', 'Workflow'),
+    result('t1', { runId: 'wf_1', transcriptDir: 'x' }),
+    text('Ok'),
+  ])
+  const folder = 's1/subagents/workflows/wf_1'
+  const files = (agent) => ({
+    's1.jsonl': session,
+    [`${folder}/agent-a1.jsonl`]: agent,
+    [`${folder}/journal.jsonl`]: [{ type: 'started' }],
+  })
+  const [{ record }] = await readTraceFiles(traceFilesAt([dirname(saveAll(files(side)))]))
+  expect([namesOf(record).sort(), record.gaps]).toEqual([['Bash', 'Workflow'], []])
+  for (const partial of [{ 's1.jsonl': session }, files(side.slice(0, 3))])
+    expect((await readTrace(saveAll(partial))).gaps).toMatchObject([
+      { detail: expect.stringContaining('workflow wf_1') },
+    ])
+})
+
+test('the agent that suggests the next prompt is neither a sub-agent nor a case', async () => {
+  const file = saveAll({
+    's1.jsonl': lines([user('Go'), text('Ok')]),
+    's1/subagents/agent-aprompt_suggestion-1.jsonl': side,
+  })
+  expect(await readTraceFiles(traceFilesAt([dirname(file)]))).toMatchObject([
+    { record: { threads: [], tool_calls: [] } },
+  ])
+})

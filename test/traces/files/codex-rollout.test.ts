@@ -1,6 +1,8 @@
+import { dirname } from 'node:path'
 import { expect, test } from 'vitest'
 import { readTrace } from '../../../src/traces/read.js'
-import { namesOf, saveAll } from '../samples.js'
+import { readTraceFiles, traceFilesAt } from '../../../src/traces/read-paths.js'
+import { jsonl, namesOf, save, saveAll } from '../samples.js'
 
 const item = (payload) => ({ type: 'response_item', payload })
 const event = (type, more = {}) => ({ type: 'event_msg', payload: { type, ...more } })
@@ -103,4 +105,26 @@ test('the oldest rollouts have bare items', async () => {
     final_message: 'No',
     tool_calls: [{ error: 'The command exited with code 2.' }],
   })
+})
+
+test.each(['mcp__files', 'mcp__files__'])('an MCP tool in the namespace %s has its full name', async (namespace) => {
+  const record = await read(rollout([item({ ...call('a', 'rm').payload, namespace }), output('a')]))
+  expect(namesOf(record)).toEqual(['mcp__files__rm'])
+})
+
+test("a review is a gap, since the reviewer's calls are elsewhere", async () => {
+  expect((await read(rollout([event('entered_review_mode')]))).gaps).toHaveLength(1)
+})
+
+test('a folder includes the rollouts that Codex has packed, and a cut one is an error', async () => {
+  const text = Buffer.from(jsonl(rollout([call('a', 'rm'), output('a')])))
+  // A zstd frame with one block that is stored as it is.
+  const head = Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 0, 0x50, 0, 0, 0])
+  head.writeUIntLE(text.length * 8 + 1, 6, 3)
+  const packed = Buffer.concat([head, text])
+  const [{ record }] = await readTraceFiles(traceFilesAt([dirname(save(packed, 'rollout-1.jsonl.zst'))]))
+  expect(record).toMatchObject({ case_id: 'rollout-1', tool_calls: [{ name: 'rm' }], gaps: [] })
+  await expect(readTrace(save(packed.subarray(0, -9), 'cut.jsonl.zst'))).rejects.toThrow(
+    /cut.jsonl.zst is cut or damaged/,
+  )
 })

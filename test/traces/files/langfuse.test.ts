@@ -98,3 +98,34 @@ test('the traces of a session are the turns of one record, in the order of time'
     { input: 'Ask 9', started_at_ms: 9000, llm_calls: [1], tool_calls: [1] },
   ])
 })
+
+test.each([
+  '',
+  '<truncated due to size exceeding limit>',
+  '{"role":"assistant","tool_calls":[{"id":"c","fu',
+  "ChatCompletionMessage(content=None, tool_calls=[Call(id='c')])",
+])('the output %j is no evidence that no tool was called', async (output) => {
+  const record = await read(generation(output))
+  expect(record.evidence).not.toContain('tool_calls')
+  expect(record.final_message).toBeNull()
+})
+
+test.each([
+  [
+    { type: 'function_call', call_id: 'c', ...call.function },
+    { type: 'function_call_output', call_id: 'c', output: 'it' },
+  ],
+  [
+    { role: 'assistant', content: '', additional_kwargs: { function_call: call.function } },
+    { role: 'function', content: 'it' },
+  ],
+])('a result that only the next request holds is found %#', async (asked, result) => {
+  const record = await read(
+    generation(asked),
+    generation({ text: 'Done', toolCalls: [] }, { input: [asked, result] }, 2),
+  )
+  expect(record).toMatchObject({
+    final_message: 'Done',
+    tool_calls: [{ name: 'find', result_raw: 'it', result_seen_by: 1 }],
+  })
+})
