@@ -110,7 +110,12 @@ describe('a Node server, through a shell and npm', () => {
 
   test('a re-score does not start it', async () => {
     const { dir } = JSON.parse((await project.cli(['rescore', run.id, '--json'])).stdout)
-    expect(failures(under(project.records(new RunReader(dir)), 'node/many'))).toEqual([])
+    const again = project.records(new RunReader(dir))
+    expect(failures(under(again, 'node/many'))).toEqual([])
+    expect(again['node/outside a turn']).toMatchObject({
+      status: 'errored',
+      warnings: [expect.stringContaining('does not start a service')],
+    })
     expect(existsSync(join(dir, 'services'))).toBe(false)
   })
 })
