@@ -10,9 +10,12 @@ import { repo } from '../support/project.js'
 
 const ENTRIES = ['index', 'plugin', 'agent', 'judge', 'store', 'testing']
 
-const released = readFileSync(join(import.meta.dirname, 'fixtures/release/public-names.txt'), 'utf8')
-  .trim()
-  .split('\n')
+/** A later release lists only what it added. */
+const released = ['release', 'release-0.2'].flatMap((folder) =>
+  readFileSync(join(import.meta.dirname, 'fixtures', folder, 'public-names.txt'), 'utf8')
+    .trim()
+    .split('\n'),
+)
 const isFlag = (line) => /^runrecord \S+ --/.test(line)
 const isUsage = (line) => line.startsWith('runrecord ') && !isFlag(line)
 /** types.test.ts checks these. */
