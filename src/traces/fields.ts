@@ -15,6 +15,9 @@ export function num(value: unknown): number | null {
   return typeof number === 'number' && Math.abs(number) <= Number.MAX_SAFE_INTEGER ? number : null
 }
 
+/** A keyword without what an edit by hand can add to it: capitals, spaces or a period. */
+export const bareWord = (word: string): string => word.normalize('NFKC').trim().replace(/\.$/, '').toLowerCase()
+
 /** The objects in an array. */
 export const objects = (value: unknown): Fields[] => asList(value).filter(isObject)
 

@@ -5,6 +5,7 @@ import { isObject, rawMembers } from '../json/raw.js'
 import { oneLine } from '../text/format.js'
 import { placeOf } from '../text/read-file.js'
 import type { Fields } from '../wire/fields.js'
+import { bareWord } from './fields.js'
 import { isMessageList } from './files/chat-messages.js'
 import { FILE_FORMATS } from './files/formats.js'
 import { lookalikeOf, UnknownFormatError } from './files/unknown.js'
@@ -29,7 +30,7 @@ export interface Gathered<Sink> {
 function checkSpelling({ types }: TraceFormat, event: Fields): void {
   const type = types?.of(event)
   if (!types || typeof type !== 'string' || types.known.includes(type)) return
-  const bare = type.normalize('NFKC').trim().replace(/\.$/, '').toLowerCase()
+  const bare = bareWord(type)
   const meant = types.known.find((known) => known.toLowerCase() === bare)
   if (meant) throw new UserError(`"${oneLine(type)}" is not an event type. Write "${meant}".`)
 }

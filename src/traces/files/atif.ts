@@ -75,7 +75,7 @@ function recordOf(root: TraceEvent, files: ReadonlyMap<string, TraceEvent>): Run
       arguments_raw: str(one.arguments) ?? jsonAt(one.arguments, source, 'tool_calls', nth, 'arguments'),
     }))
     // A step that called no model is the harness's own dispatch of tools.
-    if (step.llm_call_count === 0 && asked.length > 0)
+    if (num(step.llm_call_count) === 0 && asked.length > 0)
       for (const { call_id, name, arguments_raw } of asked)
         talk.call({ call_id, name, ...argumentsFrom(arguments_raw), started_at_ms: at, thread_id: thread })
     else

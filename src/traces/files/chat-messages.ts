@@ -5,7 +5,7 @@ import { oneLine } from '../../text/format.js'
 import { asFields, asList, type Fields } from '../../wire/fields.js'
 import { readMessages } from '../../wire/messages.js'
 import { priced } from '../cost.js'
-import { id, num, objects, str, tokensWithin } from '../fields.js'
+import { bareWord, id, num, objects, str, tokensWithin } from '../fields.js'
 import type { TraceEvent, TraceFormat, TraceReader } from '../format.js'
 import { incomplete } from '../gaps.js'
 import { textOfContent } from '../history.js'
@@ -42,10 +42,13 @@ function strangeness(message: unknown): string | undefined {
   if ('parts' in message) return 'has "parts", as Gemini and the AI SDK write them'
   if (
     /^(?:model|ai|agent|bot|gpt|human)$|tool.?(?:call|use)|function.?call/i.test(message.role) ||
-    (!ROLES.includes(message.role) && ROLES.includes(message.role.trim().toLowerCase()))
+    (!ROLES.includes(message.role) && ROLES.includes(bareWord(message.role)))
   )
     return `has the role "${oneLine(message.role)}"`
-  if (message.role !== 'assistant' && asList(message.tool_calls).length > 0)
+  if (
+    !['assistant', 'tool', 'function'].includes(message.role) &&
+    messageBlocks(message).some(({ type }) => type === 'tool_call')
+  )
     return `has the role "${oneLine(message.role)}" and tool calls`
   if (!['content', 'tool_calls', 'function_call', 'refusal', 'audio'].some((key) => key in message))
     return 'has no content'

@@ -1,9 +1,10 @@
 // Langfuse's observations are spans, most of them made from OpenTelemetry's. So they are turned back into spans of
 // the GenAI conventions, and read as those are.
+import { UserError } from '../../errors/user-error.js'
 import { isObject } from '../../json/raw.js'
 import { sumKnown } from '../../record/metrics.js'
 import type { Block, RunRecord } from '../../record/schema.js'
-import { asText } from '../../text/format.js'
+import { asText, oneLine } from '../../text/format.js'
 import { asFields, asList, type Fields } from '../../wire/fields.js'
 import { epochMs, id, num, objects, str } from '../fields.js'
 import type { TraceFormat, TracePart, TraceReader } from '../format.js'
@@ -232,10 +233,26 @@ function partsOf(event: Fields): TracePart[] {
     .map((observation) => ({ traceId: id(trace.id ?? observation.traceId), event: { trace, observation }, line: '' }))
 }
 
+/** Refuses an observation that `partsOf` would leave out, since it may be a call. */
+function checkRows(event: Fields): void {
+  for (const row of objects(event.data)) checkRows(row)
+  const trace = asFields(event.trace ?? event)
+  const rows = objects(event.observations ?? trace.observations).map((row) => ({ traceId: trace.id, ...row }))
+  const isRow = 'startTime' in event || 'start_time' in event
+  const bad: Fields | undefined = (isRow ? [event] : rows).find((row) => !isObservation(row))
+  if (bad)
+    throw new UserError(
+      `the observation "${oneLine(id(bad.id) ?? '')}" needs a "type" in capitals, a "traceId" and a "startTime".`,
+    )
+}
+
 /** Langfuse: a downloaded trace, a trace from the API, or a list or an export of observations. */
 export const langfuse: TraceFormat = {
   name: NAME,
   recognises: (event) => partsOf(event).length > 0,
-  split: partsOf,
+  split(event) {
+    checkRows(event)
+    return partsOf(event)
+  },
   reader,
 }

@@ -168,6 +168,8 @@ test.each([
 
 test.each([
   [[says('Go'), { ...asks('a', 'rm'), role: 'user' }], /"user" and tool calls/],
+  [[user('Go'), { role: 'planner', content: [{ type: 'tool_use', name: 'rm' }] }], /"planner" and tool calls/],
+  [[user('Go'), { role: 'assistant.', content: 'Hi' }], /has the role "assistant."/],
   [{ data: [{ object: 'thread.message', ...says([{ type: 'text', text: { value: 'Hi' } }]) }] }, /Assistants API/],
 ])('messages whose calls would be missed are refused %#', async (value, message) => {
   await expect(read(value)).rejects.toThrow(message)

@@ -129,3 +129,9 @@ test.each([
     tool_calls: [{ name: 'find', result_raw: 'it', result_seen_by: 1 }],
   })
 })
+
+test.each([{ type: 'generation' }, { startTime: null }])('an observation with %j is not skipped', async (damage) => {
+  const rows = [generation({ tool_calls: [call] }, damage), generation('Done', {}, 2)]
+  for (const value of [rows, { data: rows }, { id: 't', observations: rows }])
+    await expect(readTrace(save(JSON.stringify(value)))).rejects.toThrow(/trace.jsonl:1: the observation "g0" needs/)
+})
