@@ -2,7 +2,7 @@
 
 import { readFileSync } from 'node:fs'
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http'
-import { join } from 'node:path'
+import { dirname, join, resolve } from 'node:path'
 import { parseEnv } from 'node:util'
 import { type Context, inScope } from '../attempt/scope.js'
 import { proxyPorts } from '../boundary/local-site.js'
@@ -19,12 +19,19 @@ import type { Env } from './environment.js'
 /** Says whose a request is that may be a model call. */
 export type OwnerOf = (headers: IncomingHttpHeaders, body: Buffer) => Context
 
-function dotenvIn(folder: string): Env {
-  try {
-    return parseEnv(readFileSync(join(folder, '.env'), 'utf8')) as Env
-  } catch {
-    return {}
-  }
+/** What dotenv, Bun, Vite and Next.js load by themselves, outside production. */
+const ENV_FILES = ['.env', '.env.test', '.env.development'].flatMap((name) => [name, `${name}.local`])
+
+/** The `.env` files in a folder and above it, where Python's dotenv and a monorepo's packages look too. */
+function dotenvsFrom(folder: string): Env[] {
+  const own = ENV_FILES.flatMap((name) => {
+    try {
+      return [parseEnv(new TextDecoder().decode(readFileSync(join(folder, name)))) as Env]
+    } catch {
+      return []
+    }
+  })
+  return dirname(folder) === folder ? own : [...own, ...dotenvsFrom(dirname(folder))]
 }
 
 /** The recording proxy of one command or service. */
@@ -42,7 +49,7 @@ export class RecordingProxy {
   /** Listens for a command that runs in `cwd`, and would have had `env` without the proxy. */
   async open(option: true | Record<string, string>, env: Env, cwd: string): Promise<void> {
     const upstreams = new Map(upstreamsOf(option, env))
-    const own: OwnVariables = { env, dotenv: dotenvIn(cwd) }
+    const own: OwnVariables = { env, dotenvs: dotenvsFrom(resolve(cwd)) }
     // The Node SDK refuses an Azure endpoint beside this variable, and without a key nothing else can use it.
     const isAzureOnly =
       env.AZURE_OPENAI_ENDPOINT && !env.OPENAI_BASE_URL && (env.OPENAI_API_KEY ?? 'replay') === 'replay'

@@ -37,20 +37,68 @@ export interface ProxiedRequest {
   headers: Record<string, string | string[] | undefined>
 }
 
-/** What a command's variables were before the proxy: in its environment, and in a `.env` file that it may load. */
+/** What a command's variables were before the proxy: in its environment, and in each `.env` file that it may load. */
 export interface OwnVariables {
   env: Record<string, string | undefined>
-  dotenv: Record<string, string | undefined>
+  dotenvs: Record<string, string | undefined>[]
 }
 
 const CREDENTIAL_HEADERS = ['authorization', 'x-api-key', 'api-key', 'x-goog-api-key']
 
-/** A `.env` file does not replace a variable that is set, so ours hides the address that goes with the file's key. */
-function hidesAddress({ variable, headers }: ProxiedRequest, upstream: URL, { dotenv }: OwnVariables): boolean {
-  const names = PROVIDERS.find(([variables]) => variables.includes(variable))?.[0] ?? []
-  const keys = CREDENTIAL_HEADERS.flatMap((name) => headers[name]?.toString().replace(/^Bearer /i, '') || [])
-  const isElsewhere = names.some((name) => dotenv[name] && URL.parse(dotenv[name])?.origin !== upstream.origin)
-  return isElsewhere && Object.values(dotenv).some((value) => keys.includes(value ?? ''))
+/** Sellers that a program may fall back to while a base URL is unset, and how their keys start. */
+const SELLERS: [name: string, keyStart?: string][] = [
+  ['OPENAI', 'sk-proj-'],
+  ['ANTHROPIC', 'sk-ant-'],
+  ['GOOGLE', 'AIza'],
+  ['GEMINI'],
+  ['OPENROUTER', 'sk-or-'],
+  ['GROQ', 'gsk_'],
+  ['XAI', 'xai-'],
+  ['PERPLEXITY', 'pplx-'],
+  ['NVIDIA', 'nvapi-'],
+  ['HF', 'hf_'],
+  ...['DEEPSEEK', 'MISTRAL', 'TOGETHER', 'FIREWORKS', 'CEREBRAS', 'MOONSHOT', 'DASHSCOPE', 'AZURE', 'LITELLM'].map(
+    (name): [string] => [name],
+  ),
+]
+
+const keysOf = ({ headers }: ProxiedRequest): string[] =>
+  CREDENTIAL_HEADERS.flatMap((name) => headers[name]?.toString().replace(/^Bearer /i, '') || [])
+
+/** The variables of the provider whose usual address this is. */
+const usualFor = ({ origin }: URL): string[] | undefined =>
+  PROVIDERS.find(([, usual]) => usual && new URL(usual).origin === origin)?.[0]
+
+/**
+ * A `.env` file does not replace a variable that is set, so ours hides the file's address. That address goes with
+ * the file's key or, if it has none, with a key from anywhere else.
+ */
+function hidesAddress(request: ProxiedRequest, upstream: URL, { dotenvs }: OwnVariables): boolean {
+  const names = PROVIDERS.find(([variables]) => variables.includes(request.variable))?.[0] ?? []
+  const [keys, keyName] = [keysOf(request), request.variable.replace(/_.*/, '_API_KEY')]
+  return dotenvs.some(
+    (file) =>
+      names.some((name) => file[name] && URL.parse(file[name])?.origin !== upstream.origin) &&
+      keys.some((key) => !file[keyName] || Object.values(file).includes(key)),
+  )
+}
+
+/** The other seller whose key a request has, as after `process.env.OPENAI_BASE_URL ?? 'https://openrouter.ai/api/v1'`. */
+function otherSeller(request: ProxiedRequest, ownVariable: string, { env, dotenvs }: OwnVariables): string | undefined {
+  const variables = [env, ...dotenvs].flatMap((some) => Object.entries(some))
+  const isOwn = (seller: string): boolean => ownVariable.split('_').includes(seller)
+  for (const key of keysOf(request)) {
+    // A short key is a stand-in, such as `test`, that any variable may hold.
+    const holders = variables.flatMap(([name, value]) =>
+      value === key && key.length >= 16 ? name.replace(/_.*/, '') : [],
+    )
+    const byStart = SELLERS.filter(([, start]) => start && key.startsWith(start))
+    const sellers = (byStart.length > 0 ? byStart : SELLERS.filter(([name]) => holders.includes(name))).map(
+      ([name]) => name,
+    )
+    if (sellers.length > 0 && !sellers.some(isOwn)) return sellers[0]
+  }
+  return undefined
 }
 
 /** Where a request was meant to go. It throws if that is not known, and its key must not go to the variable's upstream. */
@@ -73,9 +121,13 @@ export function intendedUrl(request: ProxiedRequest, upstreams: ReadonlyMap<stri
     if (azure) return new URL(`${azure.origin}${azure.pathname.replace(/\/+$/, '')}/openai${rest}${url.search}`)
     if (upstream.host === 'api.openai.com') throw refused('Azure', 'AZURE_OPENAI_ENDPOINT')
   }
-  const isUsual = PROVIDERS.some(([, usual]) => usual && new URL(usual).origin === upstream.origin)
-  if (!isOwn && isUsual && hidesAddress(request, upstream, own)) throw refused('the address in .env', variable)
-  if (isOwn && !isUsual) return url
+  const [usual] = usualFor(upstream) ?? []
+  if (isOwn && !usual) return url
+  if (!isOwn && usual) {
+    if (hidesAddress(request, upstream, own)) throw refused('the address in .env', variable)
+    const seller = otherSeller(request, usual, own)
+    if (seller) throw refused(seller, variable)
+  }
   // Anthropic's SDKs add /v1 to a base URL. The AI SDK adds it only if that URL is Anthropic's own.
   if (base.endsWith('/v1') && rest.startsWith('/v1/')) url.pathname = base + rest.slice(3)
   else if (variable.startsWith('ANTHROPIC_') && base === '' && /^\/(?:messages|models|files|skills)\b/.test(rest))
