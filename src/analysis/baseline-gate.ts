@@ -1,3 +1,4 @@
+import { readAcceptance } from '../store/acceptance.js'
 import type { RunReader } from '../store/open-run.js'
 import type { GateResult, Item } from '../store/schema.js'
 import { plural } from '../text/format.js'
@@ -34,6 +35,14 @@ function whyTooLittle(old: DiffSide, current: DiffSide, pairs: readonly Pair[], 
   return undefined
 }
 
+/** A run in an outage, or without its key, shows nothing of what the agent could do, and would forgive every failure. */
+function whyNoMeasure(baseline: RunReader, pairs: readonly Pair[]): string | undefined {
+  const errored = pairs.filter(({ before }) => before.verdict === 'ERROR').length
+  const forgives = pairs.some(({ after }) => after.verdict !== 'PASS')
+  if (errored * 2 <= pairs.length || !forgives || readAcceptance(baseline)) return undefined
+  return `${errored} of the ${plural(pairs.length, 'compared case')} errored in it, so it cannot excuse this run's failures`
+}
+
 /**
  * Fails if the tests' pass rate fell significantly from a baseline's, or if too little can be compared with it.
  * `compared` holds the ids of the cases that it could compare, which are all that it can forgive.
@@ -49,7 +58,8 @@ export function baselineGate(
   const pairs = pairsOf(old.graders.get(TEST), current.graders.get(TEST))
   const change = changeOf(pairs)
   const [damage] = baseline.damage
-  const tooLittle = pairs.length > 0 && (damage ?? whyTooLittle(old, current, pairs, partial))
+  const tooLittle =
+    pairs.length > 0 && (damage ?? whyTooLittle(old, current, pairs, partial) ?? whyNoMeasure(baseline, pairs))
   const parts = [
     `against ${baseline.id}`,
     renames.length > 0 && `${plural(renames.length, 'case')} followed to another file`,

@@ -3,6 +3,7 @@ import { baselineGate } from '../../src/analysis/baseline-gate.js'
 import { compareItems } from '../../src/analysis/diff/compare.js'
 import accept from '../../src/cli/commands/accept.js'
 import { findBaseline } from '../../src/plugin/conclude.js'
+import { acceptRun } from '../../src/store/acceptance.js'
 import { itemsFrom, many, record, scratchRuns, storeRun } from './suite.js'
 
 const file = (stem, count, fields = {}, name = 'case') =>
@@ -33,6 +34,15 @@ test('a partial run may be small, but not too small to show its regressions', ()
     met: false,
     detail: expect.stringContaining('cannot be told from chance'),
   })
+})
+
+test('a baseline from an outage excuses no failure, unless it was accepted', () => {
+  const baseline = storeRun(scratchRuns(), 'old', file('a', 30, { status: 'errored' }))
+  const against = (fields) => baselineGate(baseline, itemsFrom(file('a', 30, fields))).result
+  expect(against(FAILS)).toMatchObject({ met: false, detail: expect.stringContaining('30 compared cases errored') })
+  expect(against({}).met).toBe(true)
+  acceptRun(baseline, null)
+  expect(against(FAILS).met).toBe(true)
 })
 
 describe('following a case to another file', () => {
