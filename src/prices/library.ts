@@ -11,8 +11,11 @@ const SELLERS: [RegExp, string][] = [
   [/^(?:text-embedding-(?:3|ada)|chatgpt-|codex-|computer-use|ft:gpt-)/, 'openai'],
   [/^embed-/, 'cohere'],
 ]
+/** Clouds that sell other makers' models at prices of their own, under the makers' names. */
+const RESELLERS =
+  /(?:^|\.)(?:(?:aliyuncs|volces|databricks|githubcopilot)\.com|siliconflow\.(?:cn|com)|(?:github|scaleway|venice)\.ai)$/
 const isOtherSeller = (url: URL): boolean =>
-  isProviderUrl(url) && !/gateway|openai\.com|bedrock-mantle/.test(url.hostname)
+  RESELLERS.test(url.hostname) || (isProviderUrl(url) && !/gateway|openai\.com|bedrock-mantle/.test(url.hostname))
 const require = createRequire(import.meta.url)
 
 /** The library's file, found without loading it. */

@@ -32,6 +32,10 @@ type Priced = Pick<LlmCall, 'url' | 'model' | 'requested_model' | TokenField>
 /** Ollama's and LM Studio's own ports, and the names of weights that someone runs for themselves. */
 const LOCAL_URL = /^http:\/\/[^/]+:(?:11434|1234)\//
 const LOCAL_NAME = /:(?:\w+-)?\d+(?:\.\d+)?[bm]\b|gguf|^gpt-oss/i
+/** OpenAI's regional hosts charge more than the list says, but not for models from before GPT-5.4. */
+const REGIONAL_URL = /^https:\/\/\w+\.api\.openai\.com\//
+const SAME_IN_REGIONS =
+  /^(?:ft:)?(?:gpt-(?:[34]|5(?:\.[1-3])?(?:-|$)|image-1)|o[134]|text-embedding-(?:3|ada)|whisper-1|tts-1|dall-e)/
 const NO_COUNTS = 'its reply has no token counts'
 
 function ownPrice(prices: PriceOverrides, model: string): Price | undefined {
@@ -60,9 +64,12 @@ function costOfUsage(usage: ExtraUsage, model: string, call: Priced, billing: Bi
   const rates = flatRates(model, url, plan?.runsDir)
   if (rates === 'unlisted') return { usd: 0, reason: 'its model is not on the price list' }
   const isPlain = !usage.units && Object.keys(billing.terms ?? {}).length === 0 && call.input_tokens !== null
-  return isPlain && rates !== 'varies' && usage.input + usage.cacheRead + usage.cacheWrite <= rates.upTo
-    ? { usd: atRates(usage, rates) }
-    : listPrice(usage, model, url, { terms: billing.terms ?? {}, hasTokens: call.input_tokens !== null })
+  const cost: Cost =
+    isPlain && rates !== 'varies' && usage.input + usage.cacheRead + usage.cacheWrite <= rates.upTo
+      ? { usd: atRates(usage, rates) }
+      : listPrice(usage, model, url, { terms: billing.terms ?? {}, hasTokens: call.input_tokens !== null })
+  const isDearer = REGIONAL_URL.test(url ?? '') && !SAME_IN_REGIONS.test(model)
+  return isDearer ? { reason: "the price list has no rate for its model in OpenAI's regions", ...cost } : cost
 }
 
 /** The sum of some costs. It keeps the first reason. */

@@ -50,6 +50,11 @@ const ollama = [
 ]
 const image = ['/v1/images/generations', { model: 'dall-e-3', prompt: 'a mug' }, { data: [] }]
 const search = { type: 'web_search_call', status: 'completed', action: { type: 'search' } }
+const searching = (model, type) => [
+  '/v1/responses',
+  { model, input: 'hi' },
+  { model, tools: [{ type }], output: [search], usage: counts },
+]
 
 test.for([
   ['a plain call', claude({ service_tier: 'standard', inference_geo: 'global' }), 0.015],
@@ -106,6 +111,10 @@ test.for([
     chat('deepseek-chat', {}, {}, 'https://api.deepinfra.com'),
     /not on the price list/,
   ],
+  ['a cloud that resells', chat('deepseek-r1', {}, {}, 'https://dashscope.aliyuncs.com'), /not on the price list/],
+  ['a region of OpenAI', chat('gpt-5.4', {}, {}, 'https://eu.api.openai.com'), /OpenAI's regions/],
+  ['an older model in that region', chat('gpt-5', {}, {}, 'https://eu.api.openai.com'), 0.0225],
+  ['a search model that cites nothing', chat('gpt-4o-search-preview'), /web searches/],
   ['Ollama', ollama, /your own machine/],
   [
     'Ollama through Chat Completions',
@@ -115,6 +124,9 @@ test.for([
   ['weights of a size', chat('deepseek-r1:8b'), /your own machine/],
   ['no usage', chat('gpt-5', {}, { usage: null }), /no token counts/],
   ["OpenAI's searches", responses(search, { ...search, action: { type: 'open_page' } }), 0.0325],
+  ["GPT-4.1's search", searching('gpt-4.1', 'web_search'), 0.038],
+  ['its dearer preview', searching('gpt-4.1', 'web_search_preview'), /fee is not listed/],
+  ["GPT-5's preview", searching('gpt-5', 'web_search_preview'), 0.0325],
   ['a container', responses({ type: 'code_interpreter_call' }), /fee is not listed/],
   [
     'a drawn image',

@@ -59,6 +59,8 @@ export function readChatReply(reply: DecodedReply): ReplyReader {
     const usage = chunk.usage ?? asFields(chunk.x_groq).usage
     if (usage) readUsage(reply, asFields(usage))
     setTerm(reply.billing, 'service_tier', chunk.service_tier)
+    // OpenAI's search models bill a search for each call, also where they cite nothing.
+    if (/^gpt-.*-search-(?:preview|api)/.test(reply.model ?? '')) setUnit(reply.billing, 'web_searches', 1)
     // Ollama signs its replies, and llama.cpp adds its timings.
     if (chunk.system_fingerprint === 'fp_ollama' || chunk.timings) reply.billing.unlisted = LOCAL_MODEL
     const groqError = asFields(chunk.x_groq).error

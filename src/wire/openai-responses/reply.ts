@@ -54,6 +54,15 @@ export function readResponsesReply(reply: DecodedReply): ReplyReader {
     setTerm(reply.billing, 'service_tier', response.service_tier)
     // Some servers end a stream with an empty `output`.
     const output = asList(response.output)
+    // A model that does not reason pays more for the preview of web search than the one fee that is listed.
+    const has = (list: unknown, type: string): boolean =>
+      asList(list).some((one) => asWord(asFields(one).type)?.startsWith(type))
+    if (
+      asWord(response.model)?.startsWith('gpt-4') &&
+      has(response.tools, 'web_search_preview') &&
+      has(output, 'web_search_call')
+    )
+      reply.billing.unlisted = HOSTED_TOOL_FEE
     if (output.length > 0) items.clear()
     const raw = rawElements(json, [...path, 'output'])
     output.forEach((fields, index) => {
