@@ -1,6 +1,8 @@
 import { canonicalJson } from '../json/hash.js'
 import { parseArguments } from '../json/raw.js'
+import { blankToolCall } from '../record/blank.js'
 import type { Block, LlmCall, ToolCall } from '../record/schema.js'
+import { argumentsFrom } from './fields.js'
 
 /** A tool call as a reply asked for it. */
 export type TracedRequest = Extract<Block, { type: 'tool_call' }> & { llm_call: number; thread_id: string | null }
@@ -31,6 +33,11 @@ export function claimRequest(
   }
   if (found) open.splice(open.indexOf(found), 1)
   return found
+}
+
+/** The call for a request that nothing in the trace ran. */
+export function unansweredCall({ call_id, name, arguments_raw, llm_call, thread_id }: TracedRequest): ToolCall {
+  return blankToolCall({ call_id, name, ...argumentsFrom(arguments_raw), llm_call, thread_id })
 }
 
 /** `calls` with `others`, which have no time, put in by the order of the replies that asked for them. */

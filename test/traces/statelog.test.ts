@@ -41,3 +41,27 @@ test('an old log reads with one warning', () => {
   })
   expect(record.warnings).toEqual([expect.stringContaining('older Agency')])
 })
+
+test('a call counts though no tool started, and once though its start names another thread', () => {
+  const toolCalls = ['rm', 'ls'].map((name) => ({ id: name, name, arguments: {} }))
+  const hostedToolResults = [{ tool: 'web_search', queries: ['a', 'b'], callCount: 2 }]
+  const reply = { toolCalls, hostedToolResults, usage: { inputTokens: 7 } }
+  for (const completion of [reply, { success: true, value: reply }]) {
+    const record = feed('statelog', [
+      logged(0, 'l', 'promptCompletion', { completion, threadId: '0' }),
+      logged(1, 't', 'toolCall', { toolName: 'ls', args: {}, output: 1 }),
+    ])
+    expect(record.llm_calls[0].input_tokens).toBe(7)
+    expect(record.tool_calls).toMatchObject([
+      { name: 'web_search', arguments_parsed: { query: 'a' }, answered_by: 'provider' },
+      { name: 'web_search', arguments_parsed: { query: 'b' } },
+      { name: 'rm', completed: false },
+      { name: 'ls', call_id: 'ls', completed: true },
+    ])
+  }
+})
+
+test('a result whose call is not in the log is a gap', () => {
+  const first = logged(5, 'l', 'promptCompletion', { ...statelog[2].data, completion: {} })
+  expect(feed('statelog', [first, statelog[6]]).gaps).toMatchObject([{ detail: expect.stringContaining('(c)') }])
+})

@@ -1,11 +1,15 @@
 import { blankLlmCall, blankToolCall } from '../../record/blank.js'
 import type { Block, LlmCall, ToolCall } from '../../record/schema.js'
 import { asText } from '../../text/format.js'
-import { asFields } from '../../wire/fields.js'
+import { asFields, asList, type Fields } from '../../wire/fields.js'
 import { argumentsFrom, between, id, num, objects, str, textOfBlocks } from '../fields.js'
 import { linkResults } from '../history.js'
-import { claimRequest, requestsOf, type TracedRequest } from '../requests.js'
-import { modelOf, replyOf, type Statelog, type StatelogEntry } from './log.js'
+import { withHostedCalls } from '../hosted.js'
+import { claimRequest, interleaved, requestsOf, type TracedRequest, unansweredCall } from '../requests.js'
+import { completionOf, modelOf, replyOf, type Statelog, type StatelogEntry } from './log.js'
+
+/** Far more than a provider makes for one reply, so that a damaged count cannot fill the memory. */
+const MAX_HOSTED_CALLS = 1000
 
 /** An end event is stamped when the work is over. */
 const startOf = ({ tMs, data }: StatelogEntry): number | null => {
@@ -13,9 +17,23 @@ const startOf = ({ tMs, data }: StatelogEntry): number | null => {
   return start === null ? null : Math.max(0, start)
 }
 
+/** Tools that the provider ran have no events. One entry stands for `callCount` calls, or else for one. */
+function hostedBlocks({ tool, queries, sources, callCount }: Fields): Block[] {
+  const [name, asked] = [str(tool) ?? 'unknown', asList(queries)]
+  const count = Math.min(Math.max(num(callCount) ?? 1, 1), MAX_HOSTED_CALLS)
+  const argumentsAt = (at: number): Fields | null =>
+    asked.length === count ? { query: asked[at] } : count === 1 && asked.length > 0 ? { queries } : null
+  return Array.from({ length: count }, (_, at) => ({
+    type: 'server_tool',
+    name,
+    raw: { type: 'hosted', arguments: argumentsAt(at), result: sources ?? null },
+  }))
+}
+
 function llmCallOf(entry: StatelogEntry, promptStart: StatelogEntry | undefined, thread: string | null): LlmCall {
   const { data } = entry
-  const [completion, usage, reply] = [asFields(data.completion), asFields(data.usage), replyOf(entry)]
+  const [completion, reply] = [completionOf(data), replyOf(entry)]
+  const usage = asFields(data.usage ?? completion.usage)
   const blocks = objects(completion.toolCalls).map(
     (call): Block => ({
       type: 'tool_call',
@@ -25,6 +43,7 @@ function llmCallOf(entry: StatelogEntry, promptStart: StatelogEntry | undefined,
     }),
   )
   if (reply !== null) blocks.unshift({ type: 'text', text: asText(reply) })
+  blocks.unshift(...objects(completion.hostedToolResults).flatMap(hostedBlocks))
   return blankLlmCall({
     protocol: 'statelog',
     model: modelOf(data) ?? modelOf(completion),
@@ -40,7 +59,7 @@ function llmCallOf(entry: StatelogEntry, promptStart: StatelogEntry | undefined,
     output_tokens: num(usage.outputTokens),
     cache_read_input_tokens: num(usage.cachedInputTokens),
     cache_write_input_tokens: num(usage.cacheCreationInputTokens),
-    cost_usd: num(asFields(data.cost).totalCost),
+    cost_usd: num(asFields(data.cost ?? completion.cost).totalCost),
     streamed: typeof data.stream === 'boolean' ? data.stream : null,
     started_at_ms: startOf(entry),
     duration_ms: num(data.timeTaken),
@@ -64,7 +83,10 @@ export function callsOf(
 
   const begin = (entry: StatelogEntry, startedAt: number | null): ToolCall => {
     const [name, thread] = [str(entry.data.toolName) ?? 'unknown', threadOf(entry)]
-    const request = claimRequest(open, { call_id: null, name, raw: entry.rawArgs, thread_id: thread })
+    // A tool's events may name no thread, or another than the reply that asked.
+    const named = open.filter((one) => one.name === name)
+    const asker = named.find((one) => one.thread_id === thread) ?? named.at(-1)
+    const request = asker && claimRequest(open, { call_id: null, name, raw: entry.rawArgs, thread_id: asker.thread_id })
     const call = blankToolCall({
       call_id: request?.call_id ?? null,
       name,
@@ -102,7 +124,8 @@ export function callsOf(
       call.duration_ms = between(call.started_at_ms, entry.tMs)
     }
   }
-  const toolCalls = [...tools.values()]
+  // A tool that is unknown, removed or past the limit of rounds is asked for and never starts.
+  const toolCalls = withHostedCalls(llmCalls, interleaved([...tools.values()], open.map(unansweredCall)))
   linkResults(llmCalls, toolCalls)
   return { llmCalls, toolCalls, toolErrors }
 }

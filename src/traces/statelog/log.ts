@@ -24,9 +24,15 @@ export function modelOf(data: Fields): string | null {
   return str(data.model)?.replace(/^"|"$/g, '') || null
 }
 
+/** A `promptCompletion`'s result. An older Agency logs it inside `{ success, value }`. */
+export function completionOf(data: Fields): Fields {
+  const completion = asFields(data.completion)
+  return completion.success === true ? asFields(completion.value) : completion
+}
+
 /** A completion's reply: its text, or a structured value; null if it only called tools. */
 export function replyOf({ data }: StatelogEntry): unknown {
-  return (typeof data.completion === 'string' ? data.completion : asFields(data.completion).output) ?? null
+  return (typeof data.completion === 'string' ? data.completion : completionOf(data).output) ?? null
 }
 
 /** The events of one Agency trace, and the readings of them that the record and the eval record share. */

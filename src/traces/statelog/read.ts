@@ -5,6 +5,8 @@ import { asText } from '../../text/format.js'
 import { asFields } from '../../wire/fields.js'
 import { id, str } from '../fields.js'
 import type { TraceFormat } from '../format.js'
+import { resultWithoutCall } from '../gaps.js'
+import { unmatchedResults } from '../history.js'
 import { startsInRequests, turnsOf } from '../turns.js'
 import { callsOf } from './calls.js'
 import { Statelog, type StatelogEntry } from './log.js'
@@ -68,6 +70,7 @@ function recordOf(log: Statelog): RunRecord {
     wall_clock_ms: log.durationMs,
     // `agentEnd.tokenStats` can be zero after a resume.
     cost_usd: costOf(llmCalls),
+    gaps: unmatchedResults(llmCalls, toolCalls).map(resultWithoutCall),
     warnings: log.warnings(),
   })
 }
