@@ -100,6 +100,18 @@ test('a log without events is read from its messages', async () => {
   expect(namesOf(await readTrace(log(sample(1, 1, { events: [], messages }))))).toEqual(['ls'])
 })
 
+test('a call that only the messages hold is a gap', async () => {
+  const record = await readTrace(log(sample(1, 1, { messages: [asked, answer, calls('rm')] })))
+  expect(record.gaps).toMatchObject([{ detail: expect.stringContaining('a call of rm') }])
+})
+
+test("reads an older log's attachments, and marks a reply from Inspect's cache", async () => {
+  const events = [{ ...model({ role: 'assistant', content: 'tc://a' }), cache: 'read' }]
+  const transcript = { events, content: { a: 'Paris' } }
+  const record = await readTrace(log(sample(1, 1, { events: undefined, attachments: undefined, transcript })))
+  expect(record.llm_calls).toMatchObject([{ text: 'Paris', replayed: true }])
+})
+
 const little = (...fields) =>
   Buffer.concat(fields.map(([value, bytes]) => Buffer.from(new Uint32Array([value]).buffer).subarray(0, bytes)))
 /** A zstd frame of one raw block. */

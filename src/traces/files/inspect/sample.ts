@@ -5,7 +5,7 @@ import { asText } from '../../../text/format.js'
 import { asFields, asList, type Fields } from '../../../wire/fields.js'
 import { readMessages } from '../../../wire/messages.js'
 import { argumentsFrom, between, epochMs, id, num, objects, str, textOfBlocks, tokensWithin } from '../../fields.js'
-import { resultWithoutCall } from '../../gaps.js'
+import { incomplete, resultWithoutCall } from '../../gaps.js'
 import { startsInRequests } from '../../turns.js'
 import { Conversation, type ToolOutcome } from '../conversation.js'
 import { messageBlocks } from '../message-blocks.js'
@@ -14,10 +14,9 @@ import { gradingsOf } from '../scores.js'
 /** Providers that run the model on the user's own machine, where it has no list price. */
 const LOCAL = /^(?:ollama|hf|vllm|sglang|llama-cpp-python|transformer_lens|mockllm)\//
 
-/** Long text is kept once, under `attachments`. */
+/** Long text is kept once, under `attachments`. Older logs point to it with `tc://`. */
 function resolved(value: unknown, attachments: Fields): unknown {
-  if (typeof value === 'string')
-    return value.startsWith('attachment://') ? (str(attachments[value.slice(13)]) ?? value) : value
+  if (typeof value === 'string') return str(attachments[/^(?:attachment|tc):\/\/(.+)/.exec(value)?.[1] ?? '']) ?? value
   if (Array.isArray(value)) return value.map((one) => resolved(one, attachments))
   if (!isObject(value)) return value
   return Object.fromEntries(Object.entries(value).map(([key, one]) => [key, resolved(one, attachments)]))
@@ -104,6 +103,7 @@ function callOf(event: Fields, request: unknown[], task: Fields): Partial<LlmCal
     ...tokens,
     input_tokens: isWithin ? tokens.input_tokens : (input ?? null),
     cost_usd: num(usage.total_cost),
+    replayed: event.cache === 'read',
     duration_ms: between(epochMs(event.timestamp), epochMs(event.completed)),
     error: str(event.error ?? output.error),
   }
@@ -182,7 +182,7 @@ export function recordOfSample(log: Fields, stored: Fields, line: string): RunRe
     const request = [...asList(event.input), ...ranges.flatMap(([from, to]) => pool.slice(from, to))]
     const reply = asFields(asFields(asList(asFields(event.output).choices)[0]).message)
     // Text that was kept as an attachment is not in the source.
-    const blocks = messageBlocks(reply, source.includes('attachment://') ? '' : source, [
+    const blocks = messageBlocks(reply, /"(?:attachment|tc):\/\//.test(source) ? '' : source, [
       'output',
       'choices',
       0,
@@ -203,9 +203,15 @@ export function recordOfSample(log: Fields, stored: Fields, line: string): RunRe
   if (hasReplies) talk.starts.push(...startsInRequests(talk.llmCalls))
 
   const seen = new Set(talk.toolCalls.map((call) => call.call_id))
-  for (const { role, source, tool_call_id } of objects(sample.messages)) {
-    if (role === 'tool' && source !== 'input' && tool_call_id && !seen.has(id(tool_call_id)))
+  for (const { role, source, tool_call_id, tool_calls } of objects(sample.messages)) {
+    if (source === 'input') continue
+    if (role === 'tool' && tool_call_id && !seen.has(id(tool_call_id)))
       talk.gaps.push(resultWithoutCall(id(tool_call_id)))
+    // A solver can add a reply that it got without Inspect's model API.
+    for (const call of objects(tool_calls).filter((one) => !seen.has(id(one.id)))) {
+      talk.gaps.push(incomplete(`The sample's messages hold a call of ${id(call.function)} that its events lack.`))
+      seen.add(id(call.id))
+    }
   }
   const last = objects(sample.messages).findLast(({ role }) => role === 'assistant')
   const graded_at = new Date(
