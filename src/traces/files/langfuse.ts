@@ -166,6 +166,7 @@ function spanOf(row: Fields): Span {
       ...Object.entries(original),
       ...Object.entries(own).filter(([, value]) => (value ?? null) !== null),
     ]),
+    dropped: 0,
     resource: new Map(),
     error:
       row.level === 'ERROR' ? { name: 'Error', message: str(row.statusMessage) || 'The observation failed.' } : null,

@@ -4,7 +4,7 @@ import type { LlmCall, ToolCall } from '../../record/schema.js'
 import { asText } from '../../text/format.js'
 import { asFields, asList } from '../../wire/fields.js'
 import { argumentsFrom, num, objects, str, textOfBlocks, tokensWithin } from '../fields.js'
-import { claimRequest, requestsOf, type TracedRequest } from '../requests.js'
+import { claimRequest, requestsOf, type TracedRequest, unansweredCall } from '../requests.js'
 import { decoded, messagesOf, replyOf, toolsOf } from './content.js'
 import { attribute, elapsed, type Span } from './spans.js'
 import { callIdOf, type Node } from './tree.js'
@@ -59,7 +59,20 @@ function tokensOf(span: Span): Partial<LlmCall> {
     'llm.token_count.prompt_details.cache_write',
     'ai.usage.inputTokenDetails.cacheWriteTokens',
   )
-  return { ...tokensWithin(input, output, read, written), cost_usd: count(['cost'], 'llm.cost.total') }
+  // Some writers pass on Anthropic's input count, which has no cached tokens. The total or Anthropic's own usage tells.
+  const total = count(['total_tokens'], 'llm.usage.total_tokens', 'llm.token_count.total', 'ai.usage.totalTokens')
+  const own = asFields(asFields(asFields(decoded(attribute(span, 'ai.response.providerMetadata'))).anthropic).usage)
+  const isApart = total === (input ?? 0) + (output ?? 0) + (read ?? 0) + (written ?? 0) || own.input_tokens === input
+  return {
+    ...tokensWithin(
+      input,
+      output,
+      read ?? num(own.cache_read_input_tokens),
+      written ?? num(own.cache_creation_input_tokens),
+    ),
+    ...(isApart && { input_tokens: input }),
+    cost_usd: count(['cost'], 'llm.cost.total'),
+  }
 }
 
 /** The host decides the price: a model costs less at some, and nothing on the user's own machine. */
@@ -148,6 +161,7 @@ export function toolCallsOf(
       'input.value',
       'gcp.vertex.agent.tool_call_args',
       'traceloop.entity.input',
+      'tool_arguments',
     )
     const result = attribute(
       span,
@@ -157,6 +171,7 @@ export function toolCallsOf(
       'output.value',
       'gcp.vertex.agent.tool_response',
       'traceloop.entity.output',
+      'tool_response',
     )
     const ran = { call_id: callIdOf(span), name: toolName(span), thread_id: node.thread?.span.spanId ?? null }
     const raw = args === null ? null : asText(args)
@@ -176,8 +191,7 @@ export function toolCallsOf(
     })
   })
   const requested = [...open, ...llmCalls.slice(next).flatMap((call, at) => requestsOf(call, next + at))].map(
-    ({ call_id, name, arguments_raw, llm_call, thread_id }) =>
-      blankToolCall({ call_id, name, ...argumentsFrom(arguments_raw), llm_call, thread_id }),
+    unansweredCall,
   )
   return { executed, requested }
 }

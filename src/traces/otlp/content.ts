@@ -1,9 +1,10 @@
 // Requests and replies, as each dialect writes them on a model span.
-import { rawMembers, rawSlice, tryParse } from '../../json/raw.js'
+import { isObject, rawMembers, rawSlice, tryParse } from '../../json/raw.js'
 import type { Block } from '../../record/schema.js'
 import { asText } from '../../text/format.js'
 import { asFields, asList, type Fields } from '../../wire/fields.js'
-import { id, objects, str } from '../fields.js'
+import { id, num, objects, str } from '../fields.js'
+import { messageBlocks } from '../files/message-blocks.js'
 import { textOfContent } from '../history.js'
 import { attribute, type Span } from './spans.js'
 
@@ -31,7 +32,13 @@ function flatMessages(span: Span, ...prefixes: string[]): Fields[] {
   const messages = prefixes.map((prefix) => indexed(span.attributes, prefix)).find((found) => found.length > 0) ?? []
   return messages.map((flat) => {
     const parts = indexed(Object.entries(flat), 'contents')
-    const calls = indexed(Object.entries(flat), 'tool_calls').map((call) => ({
+    // OpenAI's older API has one `function_call` in place of a list.
+    const single = {
+      name: flat.function_call_name ?? flat['function_call.name'],
+      arguments: flat.function_call_arguments_json ?? flat['function_call.arguments'],
+    }
+    const listed = indexed(Object.entries(flat), 'tool_calls')
+    const calls = (listed.length === 0 && single.name ? [single] : listed).map((call: Fields) => ({
       id: call.id ?? null,
       type: 'function',
       function: {
@@ -80,31 +87,70 @@ function partBlock(part: Fields, source: string): Block {
   if (part.type === 'reasoning') return { type: 'reasoning', text }
   if (part.type === 'server_tool_call')
     return { type: 'server_tool', name: str(part.name), raw: part.server_tool_call ?? part }
-  if (part.type !== 'tool_call') return { type: 'other', raw: part }
+  // Some writers leave a part in the provider's own shape.
+  if (part.type !== 'tool_call') {
+    const [block] = part.type === 'function_call' ? messageBlocks(part) : messageBlocks({ content: [part] })
+    return block?.type === 'tool_call' ? block : { type: 'other', raw: part }
+  }
   // Slicing keeps what parsing would lose, such as the digits of a long id.
   const sliced = typeof part.arguments === 'object' && part.arguments && rawSlice(source, ['arguments'])?.text
   return toolCall(part.id, part.name, sliced || part.arguments)
 }
 
-/** The first choice of the reply; null if the span carries no content. */
+function messageReply(message: Fields, source: string): Block[] {
+  if (!message.parts) return messageBlocks(isObject(message.message) ? message.message : message)
+  const sources = rawMembers(rawSlice(source, ['parts'])?.text ?? '')
+  return asList(message.parts).map((part, at) => partBlock(asFields(part), sources[at]?.text ?? ''))
+}
+
+function flatReply({ role, content, tool_calls }: Fields): Block[] {
+  const text = textOfContent(content)
+  const calls = objects(tool_calls).map((call) =>
+    toolCall(call.id, asFields(call.function).name, asFields(call.function).arguments),
+  )
+  return text ? [{ type: role === 'thinking' ? 'reasoning' : 'text', text }, ...calls] : calls
+}
+
+/** Several messages are choices if the request asked for several. Otherwise they are the items of one reply. */
+function joined(span: Span, [first = [], ...later]: Block[][]): Block[] {
+  const parameters = asFields(decoded(attribute(span, 'llm.invocation_parameters')))
+  if ((num(attribute(span, 'gen_ai.request.choice.count') ?? parameters.n) ?? 1) > 1) return first
+  const blocks = [...first]
+  for (const item of later) {
+    // Not every writer records the number of choices, so a second text may be another answer.
+    const hasText = blocks.some(({ type }) => type === 'text')
+    blocks.push(...item.filter(({ type }) => type !== 'text' || !hasText))
+  }
+  return blocks
+}
+
+/** The reply; null if the span carries no content. */
 export function replyOf(span: Span): Block[] | null {
   const output = attribute(span, 'gen_ai.output.messages')
   const messages = decoded(output)
   if (Array.isArray(messages)) {
-    const sources = rawMembers(rawSlice(str(output) ?? '', [0, 'parts'])?.text ?? '')
-    const { parts, content } = asFields(messages[0])
-    if (typeof content === 'string' && !parts) return [{ type: 'text', text: content }]
-    return asList(parts).map((part, at) => partBlock(asFields(part), sources[at]?.text ?? ''))
+    const sources = rawMembers(str(output) ?? '')
+    return joined(
+      span,
+      messages.map((message, at) => messageReply(asFields(decoded(message)), sources[at]?.text ?? '')),
+    )
   }
-  const [flat] = flatMessages(span, 'gen_ai.completion', 'llm.output_messages')
   const sdkText = attribute(span, 'ai.response.text', 'ai.response.object', 'ai.result.text')
   const sdkCalls = decoded(attribute(span, 'ai.response.toolCalls', 'ai.result.toolCalls'))
-  if (!flat && sdkText === null && !Array.isArray(sdkCalls)) return null
-  const text = str(sdkText) ?? textOfContent(flat?.content)
-  const calls = Array.isArray(sdkCalls)
-    ? objects(sdkCalls).map((call) => toolCall(call.toolCallId, call.toolName, call.input ?? call.args))
-    : objects(flat?.tool_calls).map((call) =>
-        toolCall(call.id, asFields(call.function).name, asFields(call.function).arguments),
-      )
-  return text ? [{ type: 'text', text }, ...calls] : calls
+  if (sdkText !== null || Array.isArray(sdkCalls)) {
+    const text = str(sdkText)
+    const calls = objects(sdkCalls).map((call) => toolCall(call.toolCallId, call.toolName, call.input ?? call.args))
+    return text ? [{ type: 'text', text }, ...calls] : calls
+  }
+  const flat = flatMessages(span, 'gen_ai.completion', 'llm.output_messages')
+  // With content capture off, some writers still give each message's role or finish reason.
+  const isCaptured = [...flat, ...objects(messagesOf(span))].some((one) => one.content !== null || one.tool_calls)
+  return flat.length > 0 && isCaptured ? joined(span, flat.map(flatReply)) : null
+}
+
+/** Whether a limit on the length or the number of attributes may have taken tool calls out of the span's reply. */
+export function isReplyCut(span: Span): boolean {
+  const whole = attribute(span, 'gen_ai.output.messages', 'ai.response.toolCalls', 'ai.result.toolCalls')
+  if (whole !== null) return !Array.isArray(decoded(whole))
+  return span.dropped > 0 && [...span.attributes.keys()].some((key) => /^(?:llm|gen_ai)\./.test(key))
 }

@@ -42,6 +42,7 @@ const SPAN: ProtobufMessage = {
   7: ['startTimeUnixNano', 'fixed64'],
   8: ['endTimeUnixNano', 'fixed64'],
   9: ATTRIBUTES,
+  10: ['droppedAttributesCount', 'uint'],
   11: ['events', () => EVENT, true],
   13: ['links', () => LINK, true],
   15: ['status', () => STATUS],

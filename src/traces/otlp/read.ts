@@ -10,6 +10,7 @@ import { withHostedCalls } from '../hosted.js'
 import { interleaved } from '../requests.js'
 import { startsInRequests, turnsOf } from '../turns.js'
 import { llmCallOf, toolCallsOf, toolName } from './calls.js'
+import { lostCalls } from './lost-calls.js'
 import {
   LLM_FIELDS,
   OWN_FIELDS,
@@ -119,7 +120,10 @@ export function recordOfSpans(spans: readonly Span[]): RunRecord {
     final_message: last?.text || null,
     wall_clock_ms: elapsed(origin, lastToEnd(nodes)?.span.end ?? null),
     cost_usd: costOf(llmCalls),
-    gaps: unmatchedResults(llmCalls, toolCalls).map(resultWithoutCall),
+    gaps: [
+      ...unmatchedResults(llmCalls, toolCalls).map(resultWithoutCall),
+      ...(knowsTools ? lostCalls(nodes, models, llmCalls, executed) : []),
+    ],
     warnings: isEmpty ? [NO_SPANS] : knowsTools ? [] : [NO_CONTENT],
     ...pickFields(own(root), RECORD_FIELDS),
   })

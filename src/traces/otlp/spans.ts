@@ -15,6 +15,8 @@ export interface Span {
   start: bigint | null
   end: bigint | null
   attributes: Attributes
+  /** How many attributes the SDK left out, as it does past its limit of 128. */
+  dropped: number
   resource: Attributes
   error: { name: string; message: string } | null
 }
@@ -89,6 +91,7 @@ export function spansOf(event: unknown): Span[] {
       start: nanos(span.startTimeUnixNano ?? span.start_time_unix_nano),
       end: nanos(span.endTimeUnixNano ?? span.end_time_unix_nano),
       attributes,
+      dropped: num(span.droppedAttributesCount ?? span.dropped_attributes_count) ?? 0,
       resource: attributesOf(asFields(resource).attributes),
       error: errorOf(span, attributes),
     }

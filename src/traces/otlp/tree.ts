@@ -25,14 +25,25 @@ function kindOf(span: Span): Kind {
   const sdk = str(attribute(span, 'ai.operationId')) ?? ''
   const inference = attribute(span, 'openinference.span.kind')
   const traceloop = attribute(span, 'traceloop.span.kind')
-  if (operation === 'execute_tool' || sdk === 'ai.toolCall' || inference === 'TOOL' || traceloop === 'tool') {
+  const older = attribute(span, 'llm.request.type')
+  // Writers from before the conventions named operations say what a span is only by what it holds.
+  const holds = (...keys: string[]): boolean =>
+    (operation ?? inference ?? traceloop ?? older) === null && sdk === '' && attribute(span, ...keys) !== null
+  if (
+    holds('gen_ai.tool.name') ||
+    operation === 'execute_tool' ||
+    sdk === 'ai.toolCall' ||
+    inference === 'TOOL' ||
+    traceloop === 'tool'
+  ) {
     // Google's ADK adds a span that sums up parallel calls, beside the span of each.
     return str(attribute(span, 'gen_ai.tool.name'))?.startsWith('(merged') ? 'other' : 'tool'
   }
   if (operation === 'invoke_agent' || inference === 'AGENT' || traceloop === 'agent') return 'agent'
-  const older = attribute(span, 'llm.request.type')
   const isModel = MODEL_OPERATIONS.includes(operation) || older === 'chat' || older === 'completion'
   if (isModel || /\.do(?:Generate|Stream)$/.test(sdk) || inference === 'LLM') return 'model'
+  if (holds('gen_ai.completion.0.role', 'gen_ai.completion.0.content', 'gen_ai.completion.0.tool_calls.0.name'))
+    return 'model'
   return /^ai\.(?:generate|stream)(?:Text|Object)$/.test(sdk) ? 'agent' : 'other'
 }
 

@@ -84,3 +84,59 @@ test('a cycle of parents and a very long chain are read', () => {
   )
   expect(recordOfExports([{ resourceSpans: [{ scopeSpans: [{ spans: chain }] }] }]).llm_calls).toHaveLength(1)
 })
+
+const model = (values, rest = {}) => span('c', '', 0, 1, { 'gen_ai.operation.name': 'chat', ...values }, rest)
+const recordOf = (...spans) => recordOfExports([exported(...spans)])
+const replies = (...messages) => ({ 'gen_ai.output.messages': messages })
+const rm = { parts: [{ type: 'tool_call', name: 'rm' }] }
+
+test.each([
+  { 'llm.output_messages.0.message.function_call_name': 'rm' },
+  { 'gen_ai.completion.0.function_call.name': 'rm' },
+  {
+    'llm.output_messages.0.message.content': 'Wait',
+    'llm.output_messages.1.message.tool_calls.0.tool_call.function.name': 'rm',
+  },
+  replies({ parts: [{ type: 'reasoning' }] }, rm),
+  replies({ role: 'assistant', content: 'Wait', tool_calls: [{ id: '1', function: { name: 'rm' } }] }),
+  replies({ parts: [{ type: 'tool_use', id: '1', name: 'rm', input: {} }] }),
+  replies({ type: 'function_call', call_id: '1', name: 'rm', arguments: '{}' }),
+])('finds the call in %j', (values) => {
+  expect(recordOf(model(values)).tool_calls).toMatchObject([{ name: 'rm' }])
+})
+
+test('a second choice is not part of the reply', () => {
+  expect(recordOf(model({ ...replies({ parts: [] }, rm), 'gen_ai.request.choice.count': 2 })).tool_calls).toEqual([])
+})
+
+test('spans that name no operation are known by what they hold', () => {
+  const asks = span('c', '', 0, 1, { 'gen_ai.completion.0.tool_calls.0.name': 'ls' })
+  const runs = span('t', '', 2, 3, { 'gen_ai.tool.name': 'rm', tool_arguments: { a: 1 } })
+  expect(recordOf(asks, runs).tool_calls).toMatchObject([{ name: 'rm', arguments_parsed: { a: 1 } }, { name: 'ls' }])
+})
+
+test('a finish reason alone is no content', () => {
+  expect(recordOf(model({ 'gen_ai.completion.0.finish_reason': 'stop' })).evidence).not.toContain('tool_calls')
+})
+
+test('a reply that is cut, or that asks for a tool which nothing names, is a gap', () => {
+  const tool = (at) => span('t', '', at, at + 1, { 'gen_ai.operation.name': 'execute_tool' })
+  const asks = model({ 'gen_ai.response.finish_reasons': ['tool_calls'] })
+  const gaps = (...spans) => recordOf(...spans).gaps.map(({ detail }) => detail)
+  const cut = [expect.stringContaining('may not be whole')]
+  expect(gaps(model({ 'ai.response.text': 'Wait', 'ai.response.toolCalls': '[{"toolNa' }))).toEqual(cut)
+  expect(gaps(model({ 'gen_ai.output.messages': '[{"par' }), tool(2))).toEqual(cut)
+  expect(gaps(model({ 'gen_ai.completion.0.content': 'Wait' }, { droppedAttributesCount: 3 }))).toEqual(cut)
+  expect(gaps(model(replies(rm), { droppedAttributesCount: 3 }))).toEqual([])
+  expect(gaps(tool(-2), asks)).toEqual([expect.stringContaining('does not say which')])
+  expect(gaps(asks, tool(2))).toEqual([])
+})
+
+test.each([
+  [{ 'gen_ai.usage.total_tokens': 110 }, 60],
+  [{ 'gen_ai.usage.total_tokens': 150 }, 100],
+  [{ 'ai.response.providerMetadata': { anthropic: { usage: { input_tokens: 100 } } } }, 100],
+])('cached tokens are taken only out of a count that has them: %j', (values, input) => {
+  const usage = { 'ai.usage.inputTokens': 100, 'ai.usage.outputTokens': 10, 'ai.usage.cachedInputTokens': 40 }
+  expect(recordOf(model({ ...usage, ...values })).llm_calls[0].input_tokens).toBe(input)
+})
