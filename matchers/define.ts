@@ -1,15 +1,18 @@
 import { chai, type MatcherState } from 'vitest'
+import type { Attempt } from '../src/attempt/attempt.js'
 import { currentScope, isInCallback } from '../src/attempt/scope.js'
 import { isObject } from '../src/json/raw.js'
 import { type Need, watchReads } from '../src/record/gaps.js'
 import { OWN_RECORD, recordPath } from '../src/record/location.js'
-import type { RunRecord } from '../src/record/schema.js'
+import type { Assertion, RunRecord } from '../src/record/schema.js'
 import { toStorable } from '../src/record/storable.js'
 import { isTurnRecord } from '../src/record/turn-record.js'
 import { oneLine, printable } from '../src/text/format.js'
 import { isFields } from './shared/equals.js'
 import { asClause, hidden, lacks } from './shared/evidence.js'
 import { show, spell } from './shared/show.js'
+
+const POLLED_ENTRY = 'runrecord-entry'
 
 /** What the function given to `defineMatcher` returns. */
 export interface MatcherVerdict {
@@ -64,12 +67,12 @@ export function defineMatcher<Args extends unknown[]>(
       const pass = !gap && verdict.pass === !negated
       const text = (): string => (gap ? `${name} cannot tell from the record: ${gap}.` : textOf(verdict, name, negated))
       const message = pass ? null : withPath(text(), subject, record)
-      // Neither the use of a matcher as an asymmetric one nor a try that `expect.poll` repeats is a verdict.
-      if (flag(this, '_name') && (pass || !this.poll || flag(this, '_isLastPollAttempt'))) {
+      // The use of a matcher as an asymmetric one is no verdict.
+      if (attempt && flag(this, '_name')) {
         const stored = args.map((arg) => toStorable(readable(arg, 8)))
         const about = gap || verdict.pass === null ? 'the record cannot tell' : verdict.about
         const assertion = { matcher: name, args: stored, negated, soft: this.soft === true, pass, message, ...place }
-        attempt?.add('assertions', pass || !about ? assertion : { ...assertion, about: oneLine(String(about)) })
+        keep(this, attempt, pass || !about ? assertion : { ...assertion, about: oneLine(String(about)) })
       }
       return {
         pass: pass !== negated,
@@ -83,6 +86,14 @@ export function defineMatcher<Args extends unknown[]>(
     const pending = Promise.resolve(verdict).then(settle)
     return attempt?.assertions.follow(pending) ?? pending
   }
+}
+
+/** Stores a verdict. The tries of one `expect.poll` share an entry, which holds the last of them. */
+function keep(state: MatcherState, attempt: Attempt, assertion: Assertion): void {
+  const at = flag(state, POLLED_ENTRY)
+  if (typeof at === 'number') attempt.update('assertions', at, { about: undefined, ...assertion })
+  else if (state.poll) chai.util.flag(state.assertion, POLLED_ENTRY, attempt.add('assertions', assertion))
+  else attempt.add('assertions', assertion)
 }
 
 function unmet(record: RunRecord, needs: readonly Need[] = []): string | undefined {

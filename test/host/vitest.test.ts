@@ -136,12 +136,11 @@ test('__vitest_worker__ and the module evaluator', ({ task }) => {
   expect([...modulesUnder(task.file.filepath)]).toContainEqual(expect.stringContaining('loaded-modules.ts'))
 })
 
-test("chai's flags", async ({ expect, task }) => {
+test("chai's flags", ({ expect, task }) => {
   const flags = {}
   expect.extend({
     toShowFlags() {
-      for (const key of ['object', 'negate', 'vitest-test', '_name', '_isLastPollAttempt'])
-        flags[key] = chai.util.flag(this.assertion, key)
+      for (const key of ['object', 'negate', 'vitest-test', '_name']) flags[key] = chai.util.flag(this.assertion, key)
       return { pass: false, message: () => 'no' }
     },
   })
@@ -152,9 +151,4 @@ test("chai's flags", async ({ expect, task }) => {
     'toShowFlags',
     true,
   ])
-  await expect
-    .poll(() => 7, { timeout: 20, interval: 5 })
-    .toShowFlags()
-    .catch(() => {})
-  expect(flags._isLastPollAttempt).toBe(true)
 })

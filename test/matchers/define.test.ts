@@ -59,3 +59,21 @@ test('refuses a subject that is not a record', () => {
     `[TypeError: toHaveCalledTool takes the run fixture or a record, not "Done.". Write expect(run).]`,
   )
 })
+
+test('the tries of one expect.poll leave one verdict, the last', async ({ expect }) => {
+  const stored = []
+  const attempt = {
+    add: (_, assertion) => stored.push(assertion) - 1,
+    update: (_, at, assertion) => Object.assign(stored[at], assertion),
+  }
+  const tries = [[], [], ['a']]
+  await inScope(rootScope(attempt), async () => {
+    await expect.poll(() => record(tries.shift()), { interval: 1, timeout: 60_000 }).toHaveCalledTool('a')
+    const never = async () => expect.poll(() => record([]), { interval: 1, timeout: 30 }).toHaveCalledTool('b')
+    await expect(never()).rejects.toThrow()
+  })
+  expect(stored.map(({ pass, about }) => [pass, about])).toEqual([
+    [true, undefined],
+    [false, 'b was never called'],
+  ])
+})
