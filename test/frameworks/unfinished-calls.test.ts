@@ -86,7 +86,7 @@ test('a case that leaves its agent running is an error that names await', () => 
 })
 
 test('a call that the framework rejects is a tool error, also where the protocol cannot mark one', () => {
-  expect(records['a/invalid'].error.message).toContain('failed: Invalid input for tool refund')
+  expect(records['a/invalid'].error.message).toMatch(/failed: .*Invalid input for tool refund/)
   expect(records['a/unparsed'].error.message).toContain('failed: No id')
 })
 

@@ -8,6 +8,9 @@ import { expect, test } from 'vitest'
 import { HOOKS } from '../../src/host/frameworks/hooks.js'
 import { repo } from '../support/project.js'
 
+/** Each version has one name of these. */
+const RENAMED = [['isApprovalNeeded', 'resolveToolApproval']]
+
 test.for([...HOOKS.keys()])('%s still declares the names that its hook patches', async (name, { skip }) => {
   const hook = HOOKS.get(name)
   const cwd = join(repo, 'node_modules', name)
@@ -27,9 +30,9 @@ test.for([...HOOKS.keys()])('%s still declares the names that its hook patches',
   const [own, method] = hook.names[0].split('.')
   if (!hook.names.some(isDeclared)) expect((await import(name))[own]?.prototype[method]).toBeTypeOf('function')
   expect(source).not.toBe('')
-  expect(Object.keys(hook.also ?? {}).filter((one) => !new RegExp(`\\b${one.split('.')[0]}\\b`).test(source))).toEqual(
-    [],
-  )
+  const isThere = (one) =>
+    new RegExp(`\\b(?:${RENAMED.find((names) => names.includes(one))?.join('|') ?? one.split('.')[0]})\\b`).test(source)
+  expect(Object.keys(hook.also ?? {}).filter((one) => !isThere(one))).toEqual([])
 })
 
 test.for([

@@ -1,6 +1,6 @@
 import { type ApprovalSubject, noteApprovals } from '../../boundary/approvals.js'
 import { isObject } from '../../json/raw.js'
-import { intercept } from '../../transports/intercept.js'
+import { type Foreign, intercept } from '../../transports/intercept.js'
 import { type Hook, textAt } from './hook.js'
 
 const subjectOf = (holder: unknown): ApprovalSubject => ({
@@ -16,16 +16,21 @@ const answers = (list: unknown, status: 'granted' | 'rejected'): Parameters<type
     response: textAt(one, 'approvalResponse', 'reason'),
   }))
 
+const askingWhen =
+  (isNeeded: (result: unknown) => boolean) =>
+  (original: Foreign): Foreign =>
+    intercept(original, async (call, args) => {
+      const result = await call(args)
+      // It checks again before it runs a call that was approved.
+      if (isNeeded(result)) noteApprovals([{ ...subjectOf(args[0]), status: 'asked', isFirstOnly: true }])
+      return result
+    })
+
 /** The AI SDK's `needsApproval`. It reads the answers from the last message of the next `generateText` or `streamText`. */
 export const vercelApprovals: Hook['also'] = {
-  isApprovalNeeded: (original) =>
-    intercept(original, async (call, args) => {
-      const isNeeded = await call(args)
-      const subject = subjectOf(args[0])
-      // It checks again before it runs a call that was approved.
-      if (isNeeded) noteApprovals([{ ...subject, status: 'asked', isFirstOnly: true }])
-      return isNeeded
-    }),
+  isApprovalNeeded: askingWhen(Boolean),
+  // Its name and result from version 7 on.
+  resolveToolApproval: askingWhen((status) => textAt(status, 'type') === 'user-approval'),
   collectToolApprovals: (original) =>
     intercept(original, (call, args) => {
       const found = call(args)

@@ -45,7 +45,8 @@ const notingRefusals = (original: Foreign): Foreign =>
 /** The Vercel AI SDK. From version 6 every tool runs through `executeToolCall`; before, through the other two. */
 export const vercel: Hook = {
   package: 'ai',
-  file: /^dist\/index\.[cm]?js$/,
+  // Version 7 declares some of the names in chunks beside its index.
+  file: /^dist\/[\w-]+\.[cm]?js$/,
   names: ['executeToolCall', 'executeTools', 'runToolsTransformation'],
   wrap: (original) =>
     intercept(original, (call, args) => {
