@@ -71,6 +71,7 @@ const ROUTES = {
   'POST /v1/conversations': () => ({ id: 'conv_1' }),
   'POST /v1/threads/runs': () => ({ id: 'run_1' }),
   'POST /upload/v1beta/files': () => ({ file: { name: 'files/a' } }),
+  'POST /upload/v1/files': () => ({ file: { name: 'files/a' } }),
   'POST /model/mistral.small/invoke': () => ({ outputs: [{ text: 'Hello', stop_reason: 'stop' }] }),
   'POST /v1/traces/ingest': () => ({}),
   'POST /v1/batches': () => ({ accepted: 2 }),
@@ -90,6 +91,7 @@ const server = createServer(async (request, reply) => {
   const line = `${request.method} ${request.url.split('?')[0]}`
   hits.push(line)
   const body = await text(request)
+  if (!ROUTES[line]) return reply.writeHead(404).end(`The test's provider has no route ${line}.`)
   const answer = ROUTES[line](body.startsWith('{') ? JSON.parse(body) : {})
   const isText = typeof answer === 'string'
   reply.setHeader('content-type', isText || answer.open ? 'text/event-stream' : 'application/json')
