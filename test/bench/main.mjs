@@ -45,7 +45,7 @@ for (const [name] of asked)
   if (!Object.hasOwn(PARTS, name))
     throw new Error(`There is no part "${name}". The parts are ${Object.keys(PARTS).join(', ')}.`)
 
-const needsPeers = asked.some(([name]) => !name.startsWith('why') && name !== 'service')
+const needsPeers = asked.some(([name]) => !name.startsWith('why'))
 if (needsPeers && !existsSync(join(here, 'node_modules/evalite')))
   execFileSync('npm', ['install', '--ignore-scripts'], { cwd: here, stdio: 'inherit' })
 const installed = join(here, 'node_modules/vitest-runrecord')

@@ -41,7 +41,7 @@ export async function service(rounds = 5) {
   rmSync(cwd, { recursive: true, force: true })
   mkdirSync(cwd, { recursive: true })
   for (const [file, text] of Object.entries(FILES)) writeFileSync(join(cwd, file), text)
-  const args = [join(import.meta.dirname, '../../node_modules/vitest/vitest.mjs'), 'run', '--project', 'evals']
+  const args = [join(import.meta.dirname, 'node_modules/vitest/vitest.mjs'), 'run', '--project', 'evals']
   await withProvider(0, async (env) => {
     const results = await interleaved(rounds, {
       alone: () =>
