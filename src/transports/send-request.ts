@@ -53,8 +53,9 @@ export async function sendRequest(
     signal: controller.signal,
     end(error) {
       theirs?.removeEventListener?.('abort', forward)
-      if (error === undefined) watcher.end()
-      else if (controller.signal.aborted || (error as Error | null)?.name === 'AbortError') watcher.cancel()
+      // Over HTTP/2, the stream of an aborted request may end without an error.
+      if (controller.signal.aborted || (error as Error | null | undefined)?.name === 'AbortError') watcher.cancel()
+      else if (error === undefined) watcher.end()
       else watcher.fail(error)
     },
   }
