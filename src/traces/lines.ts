@@ -35,7 +35,8 @@ async function* unpacked(file: string): AsyncGenerator<Buffer> {
 
 async function* chunksOf(file: string): AsyncGenerator<Buffer> {
   try {
-    yield* /\.zst$/i.test(file) ? unpacked(file) : createReadStream(file, { highWaterMark: 2 ** 20 })
+    // Each read allocates a whole chunk. With large ones, a folder of small files keeps the garbage collector busy.
+    yield* /\.zst$/i.test(file) ? unpacked(file) : createReadStream(file)
   } catch (error) {
     if (isUserError(error)) throw error
     const { code } = error as NodeJS.ErrnoException
