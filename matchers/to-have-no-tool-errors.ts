@@ -1,6 +1,6 @@
-import { isObject, tryParse } from '../src/json/raw.js'
 import type { RunRecord, ToolCall } from '../src/record/schema.js'
 import { oneLine } from '../src/text/format.js'
+import { readsLikeError } from '../src/wire/refusals.js'
 import { readNames } from './shared/arguments.js'
 import { callTable } from './shared/call-table.js'
 import { judgeAll, titleOf } from './shared/calls.js'
@@ -9,16 +9,14 @@ import { show } from './shared/show.js'
 
 /** Protocols and trace formats that have no mark for a result that is an error. */
 const UNMARKED = /^(?:openai-|ollama-|cohere-|chat-messages$)/
-/** How agents, and frameworks that reject a call, usually word an error for the model. */
-const ERROR_WORDS =
-  /^\s*(?:\w*(?:error|exception)(?::| (?:executing|calling|running|invoking)\b)|an error occurred\b|invalid tool_call:|traceback \()/i
 
-/** Whether the result of a handler that was not observed reads like an error, where nothing could have marked one. */
+/** Whether the result of a handler that was not observed reads like an error that nothing had to mark as one. */
 function mayBeError(record: RunRecord, { answered_by, handler_observed, result_sent, llm_call }: ToolCall): boolean {
   if (answered_by || handler_observed) return false
-  if (!UNMARKED.test(record.llm_calls[llm_call ?? -1]?.protocol ?? record.source)) return false
-  const sent = typeof result_sent === 'string' ? (tryParse(result_sent) ?? result_sent) : result_sent
-  return isObject(sent) ? Boolean(sent.error || sent.isError) : typeof sent === 'string' && ERROR_WORDS.test(sent)
+  // A coding agent sets its protocol's mark, and a loop of the user's own often does not.
+  const isOwnLoop = record.source === 'vitest' && record.steps.length === 0
+  const mayLackMark = isOwnLoop || UNMARKED.test(record.llm_calls[llm_call ?? -1]?.protocol ?? record.source)
+  return mayLackMark && readsLikeError(result_sent)
 }
 
 /** No tool call ended in an error. */

@@ -7,6 +7,7 @@ import { plainName } from '../plan/tool-policies.js'
 import type { LlmCall } from '../record/schema.js'
 import { oneLine } from '../text/format.js'
 import { hostedOffers } from '../wire/hosted-offers.js'
+import { readsLikeError } from '../wire/refusals.js'
 import { type OfferedTool, offeredTools } from '../wire/tool-definitions.js'
 import { remoteWork } from './site.js'
 import { controlledPatterns, controlOf, controlsFor, type ToolControls } from './tool-controls.js'
@@ -86,20 +87,24 @@ function isJudgesOwn(scope: Scope | undefined, pattern: string, tool: string): b
 
 /**
  * Nothing shows beforehand that a loop calls the handler that we stand around, or runs only the tools that it offered.
- * It may also have refused the call itself, so this is no error.
+ * A result that came by neither way shows it afterwards. An error may be the loop's own refusal, so it only warns.
  */
-function warnIfBypassed(controls: ToolControls, attempt: Attempt): void {
+function whyBypassed(controls: ToolControls, attempt: Attempt): string | undefined {
   const { tool_calls, handler_runs } = attempt.draft
-  const answered = tool_calls.filter(
-    ({ result_seen_by, error, answered_by }) => result_seen_by !== null && error === null && answered_by !== 'provider',
-  )
   const crossed = new Set(handler_runs.map(({ name }) => plainName(name)))
-  for (const tool of new Set(answered.map(({ name }) => name))) {
-    if (crossed.has(plainName(tool)) || !controlOf(controls, tool)) continue
-    attempt.warn(
-      `The model got a result for "${oneLine(tool)}" that did not come through tool(), a framework or an MCP client. If a handler gave it, that handler is not controlled.`,
-    )
+  for (const { name: tool, result_seen_by, result_sent, error, answered_by } of tool_calls) {
+    if (result_seen_by === null || error !== null || answered_by === 'provider' || crossed.has(plainName(tool)))
+      continue
+    const control = controlOf(controls, tool)
+    if (!control) continue
+    const name = JSON.stringify(oneLine(tool))
+    const why =
+      `The tool ${name} ${control.words}, but its result did not come through tool(), a framework or an MCP client, so its real handler may have run. ` +
+      `Wrap the function that your loop calls in tool(${name}, handler).`
+    if (!readsLikeError(result_sent)) return `${why} ${orLive(tool)}`
+    attempt.warn(why)
   }
+  return undefined
 }
 
 function whyHosted(controls: ToolControls, request: ToolOffer, offered: OfferedTool[]): string | undefined {
@@ -148,8 +153,8 @@ export function offerCheckFor(context: Context, remote: boolean): OfferCheck | u
   const scope = Array.isArray(context) ? undefined : context
   return async (request) => {
     for (const controls of all) {
-      if (scope) warnIfBypassed(controls, scope.attempt)
-      const why = await whyUnreachable(controls, request, { scope, remote })
+      const why =
+        (scope && whyBypassed(controls, scope.attempt)) ?? (await whyUnreachable(controls, request, { scope, remote }))
       if (why) return { reason: `${why} The model was not called.`, attempt: controls.attempt }
     }
     return undefined

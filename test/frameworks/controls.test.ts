@@ -197,7 +197,9 @@ test("a case's own tool() is in reach, and only for that case", () => {
   expect(records['unreachable/mocked'].error.message).toContain('is mocked, but its handler is out of reach')
 })
 
-test("a loop that calls a bound tool's plain function gets a warning, and no framework's own loop does", () => {
-  const warned = Object.keys(records).filter((id) => records[id].warnings.join().includes('not controlled'))
-  expect(warned).toEqual(['unreachable/deny/plain function of a bound tool'])
+test("a loop that calls a bound tool's plain function errors, and no framework's own loop does", () => {
+  const noticed = Object.keys(records).filter((id) => JSON.stringify(records[id]).includes('handler may have run'))
+  expect(noticed.map((id) => [id, records[id].status])).toEqual([
+    ['unreachable/deny/plain function of a bound tool', 'errored'],
+  ])
 })

@@ -21,13 +21,13 @@ test('says what happened instead', () => {
   `)
 })
 
-test('cannot tell of a result that reads like an error, where neither a handler nor the protocol says', () => {
+test('cannot tell of a result that reads like an error, where neither a handler nor a mark says', () => {
   const sent = (result_sent, protocol = 'openai-chat', fields = {}) =>
     is(record([call('t', '{}', { completed: true, result_sent, ...fields })], { llm_calls: [llm({ protocol })] }))
   for (const result of ['Error: payments are down', 'TypeError: x', '{"error":"down"}', 'An error occurred while…'])
     expect(sent(result), result).toBe(null)
   for (const result of ['shipped', '{"error":null}', 'Errors found: 0', 'No error: done'])
     expect(sent(result), result).toBe(true)
-  expect(sent('Error: E42 means a jam', 'anthropic-messages')).toBe(true)
+  expect(sent([{ type: 'text', text: 'Error: jam' }], 'anthropic-messages')).toBe(null)
   expect(sent('Error: E42 means a jam', 'openai-chat', { answered_by: 'handler' })).toBe(true)
 })

@@ -98,6 +98,7 @@ describe('beside a reset', { concurrent: true, tools: { pay: 'live' } }, () => {
 for (const nth of [1, 2]) test('imports its agent ' + nth, { tools: { lazy: 'deny' } }, async ({ run }) => run.agent('hi', (await import('./lazy.js')).ask))
 test('bypasses its wrapper', { tools: { pay: 'deny' } }, ({ run }) => run.agent('pay 1', (input) => agent(input, { pay: async () => 'paid' })))
 test('runs a tool that it did not offer', { tools: { add: 'deny' } }, ({ run }) => run.agent('add 1', (input) => agent(input, { add: async () => 1 })))
+test('refuses the call itself', { tools: { pay: 'deny' } }, ({ run }) => run.agent('pay 1', (input) => agent(input, { pay: async () => ({ error: 'too little' }) })))
 const isDenied = ({ expect }) => expect(tools.pay({ cents: 1 })).rejects.toThrow('not allowed')
 describe('plain', { tools: { pay: 'live' } }, () => {
   it('test', { tools: { pay: 'deny' } }, isDenied)
@@ -201,9 +202,11 @@ export const ask = (content) => fetch(process.env.MODEL + '/v1/chat/completions'
     expect(edged.records['edges/denied/in run.state'].error.message).toContain('in run.state')
   })
 
-  test('a loop that goes round its wrapper gets a warning', () => {
+  test('a loop that goes round its wrapper errors, unless it may have refused the call itself', () => {
+    const bypass = expect.stringContaining('its real handler may have run')
     for (const name of ['bypasses its wrapper', 'runs a tool that it did not offer'])
-      expect(edged.records[`edges/${name}`].warnings).toEqual([expect.stringContaining('not controlled')])
+      expect(edged.records[`edges/${name}`]).toMatchObject({ status: 'errored', error: { message: bypass } })
+    expect(edged.records['edges/refuses the call itself']).toMatchObject({ status: 'passed', warnings: [bypass] })
   })
 
   test('a value that cannot come back is refused by name', () => {
