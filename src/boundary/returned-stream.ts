@@ -3,6 +3,7 @@
 import { isUtf8 } from 'node:buffer'
 import { types } from 'node:util'
 import { inScope, type Scope } from '../attempt/scope.js'
+import type { Gap } from '../record/schema.js'
 import { toStorable } from '../record/storable.js'
 
 type IteratorStep = { done?: boolean; value?: unknown }
@@ -18,12 +19,16 @@ function around(owner: unknown, name: PropertyKey, wrap: (call: () => unknown) =
   Reflect.defineProperty(owner as object, name, { value, writable: true, configurable: true })
 }
 
-function whenSettled<Value>(result: unknown, see: (value: Value) => void): unknown {
+function whenSettled<Value>(result: unknown, see: (value: Value) => void, onFailure?: () => void): unknown {
   const pass = (value: unknown): unknown => {
     see(value as Value)
     return value
   }
-  return types.isPromise(result) ? result.then(pass) : pass(result)
+  const rethrow = (error: unknown): never => {
+    onFailure?.()
+    throw error
+  }
+  return types.isPromise(result) ? result.then(pass, rethrow) : pass(result)
 }
 
 /** The text that the pieces make, or else a marker that holds them. */
@@ -39,6 +44,11 @@ function outputOf(pieces: readonly unknown[], modelSpoke: boolean): unknown {
   }
 }
 
+const unreadGap = ({ turn }: Scope): Gap => ({
+  kind: 'unfinished_agent',
+  detail: `The agent returned a generator in turn ${(turn ?? 0) + 1}, which was not read to its end. Read it with for await.`,
+})
+
 /** Gives `onEnd` what `stream` held, as it is stored, once that has been read to its end. */
 export function followReturnedStream(stream: unknown, scope: Scope, onEnd: (output: unknown) => void): void {
   const end = (pieces: readonly unknown[]): void =>
@@ -48,6 +58,13 @@ export function followReturnedStream(stream: unknown, scope: Scope, onEnd: (outp
         scope.attempt.draft.llm_calls.some((call) => call.text),
       ),
     )
+  const { attempt } = scope
+  // A generator's body is the agent, and runs only while it is read. Other streams can be read in ways that we miss.
+  const unread = types.isGeneratorObject(stream) && Symbol.asyncIterator in stream && unreadGap(scope)
+  if (unread) attempt.addGap(unread)
+  const finish = (): void => {
+    if (unread) attempt.set({ gaps: attempt.draft.gaps.filter(({ detail }) => detail !== unread.detail) })
+  }
   // An iterator may read through a reader, and then both see each piece. If each saw only some, neither has the whole.
   const seen = { next: [] as unknown[], read: [] as unknown[] }
   const watched = new Set<unknown>()
@@ -59,16 +76,17 @@ export function followReturnedStream(stream: unknown, scope: Scope, onEnd: (outp
     for (const stop of ['return', 'throw', 'cancel']) {
       around(source, stop, (call) => {
         cancelled = true
+        finish()
         return call()
       })
     }
     // A generator's body runs in the context of whoever asks for its next value.
-    around(source, name, (call) =>
-      whenSettled<IteratorStep>(inScope(scope, call), ({ done, value }) => {
-        if (!done) own.push(types.isUint8Array(value) ? Buffer.from(value) : toStorable(value))
-        else if (!cancelled && (other.length === 0 || other.length === own.length)) end(own)
-      }),
-    )
+    const see = ({ done, value }: IteratorStep): void => {
+      if (!done) return void own.push(types.isUint8Array(value) ? Buffer.from(value) : toStorable(value))
+      finish()
+      if (!cancelled && (other.length === 0 || other.length === own.length)) end(own)
+    }
+    around(source, name, (call) => whenSettled(inScope(scope, call), see, finish))
     return source
   }
   watch(stream, 'next')

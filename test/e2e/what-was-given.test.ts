@@ -21,6 +21,8 @@ const STREAMS = `import { Readable } from 'node:stream'
     node: [() => Readable.from(pieces), iterate],
     response: [() => new Response(pieces.join('')), (response) => response.text()],
     unread: [async function* () { yield* pieces }, () => {}],
+    begun: [async function* () { yield* pieces }, (stream) => stream.next()],
+    broken: [async function* () { throw new Error('down') }, (stream) => iterate(stream).catch(() => {})],
     cut: [async function* () { yield* pieces }, async (stream) => { for await (const piece of stream) break; await stream.next() }],
   }
   for (const [name, [agent, read]] of Object.entries(ways))
@@ -47,11 +49,20 @@ const rescored = (fixed) => `import assert from 'node:assert'
     expect(run).toHaveFinalMessage('${fixed ? 'Done' : 'Gone'}')
     expect(db.rows).toHaveLength(0)
   })
+  checked('world: any value never reached', ({ run, expect, db }) => {
+    expect(run).toHaveFinalMessage('${fixed ? 'Done' : 'Gone'}')
+    expect(db.status).toBe('open')
+  })
+  checked('world: nothing found', ({ expect, out, db }) => { expect(out.count).toBe(${fixed ? 1 : 2}); expect(db.rows[0]).toBeUndefined() })
   checked('world: after an expect', ({ expect, out, spy }) => { expect(out.count).toBe(${fixed ? 1 : 2}); expect(spy).not.toHaveBeenCalled() })
   checked('world: judge', ({ run, expect, db }) => expect(run).toPassJudge(judge({ name: 'clean', grade: () => db.rows.length === 0 })))
   checked('output: never reached', ({ run, expect, out }) => {
     expect(run).toHaveFinalMessage('${fixed ? 'Done' : 'Gone'}')
     expect(out.text.length).toBeLessThan(9)
+    expect(out.text.toLowerCase()).toContain('done')
+    expect(run.record.tool_calls).toHaveLength(1)
+    expect(run.record.tool_calls[0].name).toBe('refund')
+    expect(run.record.tool_calls.map(({ name }) => name)).toEqual(['refund'])
   })
   checked('output: value', ({ expect, out }) => expect(out.text.length).toBe(${fixed ? 4 : 5}))
   checked('output: fields', ({ expect, out }) => expect(out).toMatchObject({ count: ${fixed ? 1 : 2} }))
@@ -99,12 +110,18 @@ describe('one worker that keeps its modules', () => {
       expect(records[`streams/${name}`], name).toMatchObject({ output: { $type: 'stream' }, final_message: null })
   })
 
+  test('a generator that has not ended is a gap', () => {
+    const gapped = Object.keys(records).filter((id) => records[id].gaps.length > 0)
+    expect(gapped.sort()).toEqual(['streams/begun', 'streams/unread'])
+    expect(records['streams/begun'].gaps[0].kind).toBe('unfinished_agent')
+  })
+
   test('a re-score clears a corrected check of the output, and no check of the world', async () => {
     project.write({ 'rescored.eval.test.ts': rescored(true) })
     await project.cli(['rescore', 'latest'])
     const again = project.records(findRuns(`${project.runs()[0].dir}/rescores`)[0])
     const ids = Object.keys(records).filter((id) => id.startsWith('rescored/'))
-    expect(ids.map((id) => records[id].status)).toEqual(Array(15).fill('failed'))
+    expect(ids.map((id) => records[id].status)).toEqual(Array(17).fill('failed'))
     expect(ids.map((id) => [id, again[id].status])).toEqual(
       ids.map((id) => [id, /world/.test(id) ? 'failed' : 'passed']),
     )
