@@ -2,6 +2,7 @@
 import { getEnvironmentData, isMainThread } from 'node:worker_threads'
 import { type Introduction, remoteSite } from './boundary/remote-site.js'
 import { hookFrameworks } from './host/frameworks/install.js'
+import { hookImportsByFile } from './host/frameworks/loaders.js'
 import { hookTransports } from './transports/install.js'
 import { INTRODUCTION } from './transports/processes.js'
 import { switchProxy } from './transports/proxied.js'
@@ -18,3 +19,5 @@ export function join(introduction: Introduction): void {
 const given = isMainThread ? process.env[INTRODUCTION] : getEnvironmentData(INTRODUCTION)
 // A Node that is older than this package needs lacks this, and must run all the same.
 if (typeof given === 'string' && 'getBuiltinModule' in process && 'parse' in URL) join(JSON.parse(given))
+// After `module.register`, which tsx calls, a thread of Node's own reads the ES modules. It loads this file too.
+else if (!isMainThread && process.env[INTRODUCTION]) hookImportsByFile()

@@ -7,7 +7,6 @@ import { UserError } from '../errors/user-error.js'
 import { rounded } from '../host/node/clock.js'
 import { plainName } from '../plan/tool-policies.js'
 import type { Draft } from '../record/draft.js'
-import type { ToolCall } from '../record/schema.js'
 import { messageOf, toStorable, toStorableArguments } from '../record/storable.js'
 import { toolReply } from '../store/tool-recordings.js'
 import { oneLine } from '../text/format.js'
@@ -32,7 +31,7 @@ export interface HandlerStart extends AnswerForm {
   /** When it began on the record's timeline, if that is not now. */
   began?: number
   /** Told where its answer comes from. */
-  onAnswer?: (by: NonNullable<ToolCall['answered_by']>) => void
+  onAnswer?: (answer: ToolAnswer) => void
 }
 
 /** The place of a call of the test's own, which is answered like the agent's and is not in the record. */
@@ -119,7 +118,7 @@ class Crossing {
     const [scope, start] = [this.#scope, this.#start]
     const { attempt, handler } = scope
     const answered_by = answer.from === 'live' ? 'handler' : answer.from === 'refusal' ? 'denial' : answer.from
-    start.onAnswer?.(answered_by)
+    start.onAnswer?.(answer)
     if ((attempt.draft.handler_runs[handler.index]?.answered_by ?? 'handler') !== answered_by)
       noteRun(attempt, handler.index, { answered_by })
     switch (answer.from) {

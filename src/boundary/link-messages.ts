@@ -22,7 +22,8 @@ export type Mark = [
     | 'pause'
     | 'refusal'
     | 'handoff'
-    | 'handoffsObserved',
+    | 'handoffsObserved'
+    | 'graphNode',
   ...args: unknown[],
 ]
 
@@ -32,7 +33,7 @@ export type SentWork =
   | { tool: Pick<HandlerStart, 'name' | 'callId' | 'by' | 'arguments' | 'moreArguments'>; hasRun: boolean }
 
 /** What a handler gave, threw or streamed, as it is stored. */
-export type SentOutcome = Pick<ToolRecording, 'result' | 'error' | 'yields'>
+export type SentOutcome = Pick<ToolRecording, 'result' | 'error' | 'yields' | 'as_sent'>
 
 /** What the worker is told. `id` numbers the sender's requests. */
 export type ToWorker =

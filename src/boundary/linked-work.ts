@@ -1,15 +1,15 @@
 // The worker's side of another process's handlers and threads. Each goes through the same crossing as one of its own,
 // with a function that waits for the other process in the handler's place.
 import { playBack, recordError } from '../answers/tool-values.js'
+import type { ToolAnswer } from '../attempt/answer.js'
 import { type Context, currentContext, currentScope, inScope, type Scope } from '../attempt/scope.js'
 import { UserError } from '../errors/user-error.js'
 import { bridge } from '../marks/bridge.js'
-import type { ToolCall } from '../record/schema.js'
 import { fromStorable, toRestorable } from '../record/storable.js'
 import { oneLine } from '../text/format.js'
 import { noteApprovals, notePause } from './approvals.js'
 import { runHandler } from './handlers.js'
-import { noteHandoff, observeHandoffs } from './handoffs.js'
+import { noteGraphNode, noteHandoff, observeHandoffs } from './handoffs.js'
 import type { FromWorker, Mark, SentOutcome, ToWorker } from './link-messages.js'
 import { noteRefusal } from './sent-results.js'
 
@@ -25,6 +25,7 @@ const FROM_HOOKS = {
   refusal: noteRefusal,
   handoff: noteHandoff,
   handoffsObserved: observeHandoffs,
+  graphNode: noteGraphNode,
 }
 
 type EnterMessage = Extract<ToWorker, { enter: unknown }>
@@ -98,7 +99,7 @@ export class LinkedWork {
   ): Promise<void> {
     const { id } = opening
     const scope = currentScope()
-    let by: NonNullable<ToolCall['answered_by']> = 'denial'
+    let answer = undefined as ToolAnswer | undefined
     let isLive = false
     let problem: string | null = null
     const handler = async (): Promise<unknown> => {
@@ -109,8 +110,8 @@ export class LinkedWork {
       return playBack({ name: tool.name, arguments: null, sync: true, ...closing.left })
     }
     const given = { arguments: fromStorable(tool.arguments), moreArguments: tool.moreArguments?.map(fromStorable) }
-    const onAnswer = (source: typeof by): void => {
-      by = source
+    const onAnswer = (found: ToolAnswer): void => {
+      answer = found
     }
     const ended = outcomeOf(() => runHandler({ ...tool, ...given, onAnswer, errorOf: () => problem }, handler))
     if (hasRun && !isLive) {
@@ -121,6 +122,7 @@ export class LinkedWork {
       )
     }
     const outcome = await ended
-    if (!hasRun && !isLive) this.#send({ id, outcome, by })
+    const as_sent = answer?.from === 'recording' ? answer.recording.as_sent : undefined
+    if (!hasRun && !isLive) this.#send({ id, outcome: { ...outcome, as_sent }, by: answer?.from ?? 'denial' })
   }
 }

@@ -8,7 +8,7 @@ import { Link } from './link-client.js'
 import { linkAddress } from './notes.js'
 import { RemoteWork } from './remote-work.js'
 import { type Admission, type Caller, refusal, type Sighting, type Site, unrecorded } from './site.js'
-import { reachWithoutScope } from './tool-reach.js'
+import { reachOnServers, reachWithoutScope, toolServers } from './tool-reach.js'
 
 /** What a process is told as it is started. */
 export interface Introduction {
@@ -52,6 +52,7 @@ export function remoteSite({ rules, token: own, notes, servesTools }: Introducti
       else for (const one of tokens) linkOf(one).send({ token: one, notice: sighting })
     }
     async function admit(request: WireRequest): Promise<Admission> {
+      if (toolServers.size > 0 && work.controlsTools()) reach.push(...(await reachOnServers(request)))
       const admission =
         token === undefined || isBlocked ? null : await linkOf(token).admit(token, request, servesTools ? [] : reach)
       if (admission !== null) return admission

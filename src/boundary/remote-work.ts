@@ -11,7 +11,7 @@ import type { HandlerStart } from './handlers.js'
 import type { Link } from './link-client.js'
 import type { Mark, SentOutcome, SentWork } from './link-messages.js'
 import { toolMarks } from './marks.js'
-import { denial, failure, standIn } from './stand-ins.js'
+import { denial, failure, replayed, standIn } from './stand-ins.js'
 import { controlOf } from './tool-controls.js'
 import { withReach } from './tool-reach.js'
 import { type CallOutcome, whenDone } from './when-done.js'
@@ -65,9 +65,9 @@ export class RemoteWork {
       const answer = await owner.link.ask(opening)
       if (answer && 'run' in answer) return run()
       if (!answer || !('outcome' in answer)) throw refused()
-      const give = (): unknown => playBack({ name, arguments: null, sync: true, ...answer.outcome })
-      if (answer.by === 'recording') return give()
-      if (answer.by === 'mock') return standIn(give, start)
+      const given = { name, arguments: null, sync: true as const, ...answer.outcome }
+      if (answer.by === 'recording') return replayed(given, start)
+      if (answer.by === 'mock') return standIn(() => playBack(given), start)
       return denial(messageOf(answer.outcome.error), start, () => {})
     }
     return standIn(answered, { returns: start.returns })

@@ -7,6 +7,8 @@ import { plainName } from '../plan/tool-policies.js'
 import type { LlmCall } from '../record/schema.js'
 import { oneLine } from '../text/format.js'
 import { hostedOffers } from '../wire/hosted-offers.js'
+import type { WireRequest } from '../wire/protocol.js'
+import { recognise } from '../wire/protocols.js'
 import { readsLikeError } from '../wire/refusals.js'
 import { type OfferedTool, offeredTools } from '../wire/tool-definitions.js'
 import { remoteWork } from './site.js'
@@ -72,6 +74,13 @@ const isWrapped = (name: string, attempt: Attempt | undefined): boolean =>
 async function isOnServer({ name, description }: OfferedTool): Promise<boolean> {
   const listed = (await Promise.all([...toolServers].map((list) => list()))).flat()
   return listed.some((one) => one.name === name && (description ?? '').includes(one.description ?? ''))
+}
+
+/** The tools that a request offers and that an MCP client of this process would call. */
+export async function reachOnServers(request: WireRequest): Promise<string[]> {
+  const offered = offeredTools(recognise(request)?.request.tools)
+  const found = await Promise.all(offered.map(isOnServer))
+  return offered.flatMap(({ name }, at) => (found[at] ? plainName(name) : []))
 }
 
 type ToolOffer = Pick<LlmCall, 'tools' | 'settings'>

@@ -1,5 +1,4 @@
-import { agentScope } from '../../attempt/scope.js'
-import { noteHandoff, observeHandoffs } from '../../boundary/handoffs.js'
+import { noteGraphNode } from '../../boundary/handoffs.js'
 import { isObject } from '../../json/raw.js'
 import { intercept } from '../../transports/intercept.js'
 import { type Hook, textAt } from './hook.js'
@@ -9,31 +8,13 @@ import { interrupting } from './langgraph-interrupts.js'
 const PLUMBING =
   /^(?:tools|pre_model_hook|post_model_hook|generate_structured_response|.*\.(?:before|after)_(?:agent|model))$/
 
-/** For each graph of an attempt, the nodes that ran in its latest step, and those of the step before. */
-class GraphSteps {
-  readonly byGraph = new Map<string, { step: unknown; nodes: string[]; before: string[] }>()
-}
-
-/** Whether by a `Command` or by an edge, control has passed once another node starts. */
 function noteTask(task: unknown): void {
-  const attempt = agentScope()?.attempt
   const metadata = isObject(task) && isObject(task.config) ? task.config.metadata : undefined
   const name = textAt(task, 'name')
-  if (!attempt || !isObject(metadata) || name === null) return
-  observeHandoffs()
+  if (!isObject(metadata) || name === null || PLUMBING.test(name)) return
   // A namespace is `node:id` for each enclosing graph, joined by `|`.
   const graph = `${metadata.thread_id}|${textAt(metadata, 'langgraph_checkpoint_ns')?.replace(/[^|]*$/, '')}`
-  const { byGraph } = attempt.part(GraphSteps)
-  if (name === '__start__') byGraph.delete(graph)
-  if (name === '__start__' || PLUMBING.test(name)) return
-  const step = metadata.langgraph_step
-  const last = byGraph.get(graph)
-  const now = last && last.step === step ? last : { step, nodes: [] as string[], before: last?.nodes ?? [] }
-  byGraph.set(graph, now)
-  if (now.nodes.includes(name)) return
-  now.nodes.push(name)
-  if (now.before.some((node) => node !== name))
-    noteHandoff(now.before.length === 1 ? (now.before[0] ?? null) : null, name)
+  noteGraphNode(graph, metadata.langgraph_step, name === '__start__' ? null : name)
 }
 
 /** LangGraph. Every node runs through `_runWithRetry(task)`. */

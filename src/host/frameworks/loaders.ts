@@ -76,15 +76,18 @@ function hasSoundHooks(): boolean {
   return firstSoundMinor !== undefined && minor >= firstSoundMinor
 }
 
+/** Where Node has no hooks that we can use, adds the footers as this thread reads the files of ES modules. */
+export function hookImportsByFile(): void {
+  if (hasSoundHooks()) return
+  hookImportByRead()
+  hookImportByOpen()
+}
+
 /** Makes Node add the footers from now on. False in Vitest's vm pools, which load modules themselves. */
 export function hookLoaders(): boolean {
   if (Module !== process.getBuiltinModule('node:module')) return false
   hookRequire()
-  if (hasSoundHooks()) {
-    hookImport()
-  } else {
-    hookImportByRead()
-    hookImportByOpen()
-  }
+  if (hasSoundHooks()) hookImport()
+  hookImportsByFile()
   return true
 }

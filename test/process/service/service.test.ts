@@ -67,6 +67,19 @@ describe('a Node server, through a shell and npm', () => {
     expect(replayed['node/recorded'].tool_calls).toMatchObject([{ answered_by: 'recording' }])
   })
 
+  test('behind a loader, its MCP tools are controlled and its LangGraph handoffs are recorded', () => {
+    const seen = (records, id) => {
+      const { output, tool_calls, handoffs } = records[`node/graph/${id}`]
+      expect(handoffs).toMatchObject([{ from: 'triage', to: 'refunds' }])
+      return [output, ...tool_calls.map((call) => call.answered_by)]
+    }
+    expect(seen(live, 'denied')).toEqual([expect.stringContaining('not allowed'), 'denial'])
+    expect(seen(live, 'mocked')).toEqual(['pretended', 'mock'])
+    expect(seen(live, 'recorded')).toEqual(['paid 1', 'handler'])
+    expect(seen(replayed, 'recorded')).toEqual(['paid 1', 'recording'])
+    expect(live['node/graph/namesake'].error.message).toContain('out of reach')
+  })
+
   test('its threads, prompts and scripts are in the record', () => {
     const { threads, llm_calls, tool_calls, prompts, sources } = live['node/recorded']
     expect(threads).toMatchObject([{ id: '1', label: 'refunds', duration_ms: expect.any(Number) }])
