@@ -1,4 +1,5 @@
 // A service's process: its port, its log, and whether it is ready or has ended.
+import { randomInt } from 'node:crypto'
 import { get } from 'node:http'
 import { type AddressInfo, connect, createServer } from 'node:net'
 import { stripVTControlCharacters } from 'node:util'
@@ -15,6 +16,9 @@ import type { ServiceSpec } from './options.js'
 
 const READY_MS = 60_000
 const POLL_MS = 20
+/** A server takes a while to listen. Until then, a system could give away any port above these to another program. */
+const PORTS = [20_000, 32_768] as const
+const PORT_TRIES = 20
 const KEPT_CHARACTERS = 2 ** 16
 const SHOWN_LINES = 20
 /** A server that listens on `localhost` may have taken either. */
@@ -40,6 +44,14 @@ function answers(url: string, timeout: number): Promise<boolean> {
   })
 }
 
+async function listenAndClose(port: number): Promise<number> {
+  const probe = createServer((socket) => socket.destroy())
+  await new Promise<void>((resolve, reject) => probe.on('error', reject).listen(port, '127.0.0.1', resolve))
+  const taken = (probe.address() as AddressInfo).port
+  await new Promise((resolve) => probe.close(resolve))
+  return taken
+}
+
 /** The port for a server: the one that it needs, or else a free one. */
 export async function portFor({ name, options: { port } }: ServiceSpec): Promise<number> {
   if (port && (await hostOf(port)))
@@ -47,11 +59,11 @@ export async function portFor({ name, options: { port } }: ServiceSpec): Promise
       `Port ${port} is in use, so "${oneLine(name)}" was not started. Stop what listens there, or let the server read PORT.`,
     )
   if (port) return port
-  const probe = createServer()
-  await new Promise<void>((resolve, reject) => probe.on('error', reject).listen(0, '127.0.0.1', resolve))
-  const free = (probe.address() as AddressInfo).port
-  await new Promise((resolve) => probe.close(resolve))
-  return free
+  for (let tries = 0; tries < PORT_TRIES; tries++) {
+    const candidate = randomInt(...PORTS)
+    if (!(await hostOf(candidate)) && (await listenAndClose(candidate).catch(() => 0))) return candidate
+  }
+  return listenAndClose(0)
 }
 
 /** Where and how a server is started. */
