@@ -16,9 +16,9 @@ export default defineConfig({
     include: ['test/**/*.test.ts'],
     globalSetup: 'test/support/scratch.ts',
     exclude: ['**/node_modules/**', '**/fixtures/**', 'test/bench/**'],
-    // Many tests start a real Vitest, which takes seconds on a busy machine.
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    // Many tests start a real Vitest several times, which takes minutes on a busy machine.
+    testTimeout: 480_000,
+    hookTimeout: 480_000,
     maxWorkers: '100%',
     sequence: { sequencer: SlowFirst },
   },

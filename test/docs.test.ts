@@ -49,7 +49,7 @@ describe('with the default config', () => {
     const project = makeProject(Object.fromEntries(files.filter(([path]) => !path.endsWith('/vitest.config.ts'))))
     result = await project.evals()
     records = Object.values(project.records())
-  }, 240_000)
+  })
 
   test.for(Object.keys(folders))('the examples in %s pass', (folder) => {
     const statuses = records.flatMap(({ case_id, status }) => (case_id.startsWith(`${folder}/`) ? status : []))
@@ -97,7 +97,7 @@ test('the guide can be followed from top to bottom, and prints what it shows', a
     'runrecord diff: exit 0, 0 paid',
     'runrecord why: exit 0, 0 paid',
   ])
-}, 300_000)
+})
 
 describe('links', () => {
   const proseOf = (page) => read(page).replace(/^ *```[\s\S]*?^ *```$/gm, '')

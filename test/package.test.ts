@@ -51,7 +51,6 @@ describe.runIf(required)('installed', () => {
   // A git install fetches every development dependency to build the package, which takes two minutes.
   test.for(process.env.TEST_GIT_INSTALL ? ['tarball', 'git'] : ['tarball'])(
     'from %s, the example runs and type-checks',
-    { timeout: 480_000 },
     async (source) => {
       const folder = mkdtempSync(join(inject('scratch'), 'install-'))
       const cwd = join(folder, 'project')

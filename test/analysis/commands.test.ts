@@ -37,7 +37,7 @@ test('diff takes the last two comparable runs, and quotes the noise floor', asyn
 
 test("diff --rescore splits the change, with the newer run's rubric file", async () => {
   let calls = 0
-  const server = createServer(async (request, response) => {
+  const server = createServer({ keepAliveTimeout: 0 }, async (request, response) => {
     const verdict = Buffer.concat(await request.toArray()).includes('SOUND') ? 'PASS' : 'FAIL'
     const message = { role: 'assistant', content: JSON.stringify({ verdict, evidence: 'Read it.' }) }
     calls++

@@ -73,7 +73,7 @@ describe.each(Object.keys(PLANTS))('a planted %s', (cause) => {
   })
 })
 
-test('2% symmetric churn is significant in at most 5% of 1,000 pairs', { timeout: 120_000 }, () => {
+test('2% symmetric churn is significant in at most 5% of 1,000 pairs', () => {
   const [passing, failing] = [true, false].map((pass) => {
     const records = many(SIZE, (at) => record(`case-${at}`, { pass, tags: [TAGS[at % 5]], tool_calls: [] }))
     return [...sideOf(itemsFrom(records)).graders.get('test')]

@@ -27,7 +27,7 @@ beforeAll(async () => {
     'rules.yaml': '- name: looks first\n  expect: toHaveCalledToolBefore\n  args: [Bash, [Write, Edit]]\n',
   })
   imported = await cli('import a/log.jsonl b/log.jsonl ./a/log.jsonl both.jsonl --run-id in --name prod --json')
-}, 60_000)
+})
 
 test('import makes one run, with a case for each trace', () => {
   expect(imported.exitCode, imported.all).toBe(0)

@@ -99,7 +99,7 @@ for (let n = 0; n < 8; n++)
   })`
     project = makeProject({ 'a.eval.test.ts': suite, 'p.md': 'Help.' }, provider.env)
     models = await project.cli(['compare', '--model', 'gpt-4o', 'gpt-4o-mini', 'gpt-4.1', 'nope', '--json'])
-  }, 240_000)
+  })
   afterAll(() => provider.close())
 
   test('each model answers the agent, and never the judge', () => {

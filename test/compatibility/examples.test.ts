@@ -49,4 +49,4 @@ const names = Object.keys(CHECKS).filter(
   (name) => name === 'refund-agent' || process.env.TEST_ALL_EXAMPLES || !isUnchanged(name),
 )
 
-test.for(names)("the release's example %s passes", { timeout: 300_000 }, (name) => CHECKS[name](projectWith(name)))
+test.for(names)("the release's example %s passes", (name) => CHECKS[name](projectWith(name)))

@@ -12,7 +12,7 @@ beforeAll(async () => {
   const provider = await scriptedProvider(script)
   const project = makeProject({}, { MODEL_URL: provider.url })
   today = await keysByCommand(project.dir, project.cli).finally(() => provider.close())
-}, 400_000)
+})
 
 test.for(Object.keys(released))('runrecord %s --json has the keys of the release', (line) => {
   expect(missing(released[line], today[line])).toEqual([])

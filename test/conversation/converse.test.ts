@@ -19,7 +19,7 @@ beforeAll(async () => {
   output = (await project.evals([], { RUNRECORD_RUN_ID: 'live' })).all
   live = project.runs()[0]
   records = byName(project.records())
-}, 120_000)
+})
 
 test('each case ends as it should', () => {
   const passing = ['simulated', 'cut off', 'stream', 'at once', 'one session', 'mocked', 'files', 'row'].map((id) => [

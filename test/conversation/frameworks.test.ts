@@ -11,7 +11,7 @@ beforeAll(async () => {
   const { exitCode, all } = await project.evals()
   expect(exitCode, all).toBe(0)
   records = byName(project.records())
-}, 180_000)
+})
 
 test.for(['ai sdk', 'openai agents', 'langchain', 'in the handler'])(
   '%s: an approval is asked in one turn and answered in the next',

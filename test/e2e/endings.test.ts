@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { scriptedProvider } from '../../src/testing.js'
 import { AGENT, IMPORTS } from '../support/agents.js'
-import { configWith, makeProject } from '../support/project.js'
+import { configWith, HELD_LIMITS, makeProject } from '../support/project.js'
 import { until } from '../support/until.js'
 
 const REFUND = {
@@ -13,7 +13,7 @@ const REFUND = {
 }
 
 /** A case that issues a refund and then waits for a reply that never comes, until `provider.hangs` is cleared. */
-async function hangingProject(options = '{}', config = configWith()) {
+async function hangingProject(config = configWith()) {
   const state = { hangs: true }
   const provider = await scriptedProvider(({ turn, input }) => {
     if (input !== 'Hi') return 'Fine.'
@@ -25,11 +25,16 @@ async function hangingProject(options = '{}', config = configWith()) {
     import { writeFileSync } from 'node:fs'
     const refund = tool('issue_refund', () => 'sent')
     test('before', async () => { await ask(URL_, prompt('prompt.md')) })
-    test('hangs', ${options}, async () => {
+    const limit = globalThis.heldLimit?.(1)
+    let late, beginNext
+    const next = new Promise((resolve) => (beginNext = resolve))
+    test('hangs', { timeout: limit?.ms ?? 120000 }, async ({ run }) => {
       writeFileSync('worker.pid', String(process.pid))
-      await loop(URL_, { issue_refund: ({ cents }) => refund({ cents: Number(cents) }) }).catch(async () => { await sleep(50); refund({ late: true }); await ask(URL_, 'Late') })
+      if (limit) vi.waitUntil(() => run.record.llm_calls[1]?.text, { timeout: 90000 }).then(limit.expire)
+      late = loop(URL_, { issue_refund: ({ cents }) => refund({ cents: Number(cents) }) }).catch(async () => { await next; refund({ late: true }); await ask(URL_, 'Late') })
+      await late
     })
-    test('after', async () => { await sleep(150); await ask(URL_, 'After') })`
+    test('after', async () => { beginNext(); await late.catch(() => {}); await ask(URL_, 'After') })`
   const project = makeProject(
     { 'vitest.config.ts': config, 'agent.ts': AGENT, 'a.eval.test.ts': cases, 'prompt.md': 'Before' },
     { MODEL_URL: provider.url },
@@ -43,12 +48,11 @@ async function hangingProject(options = '{}', config = configWith()) {
 }
 
 test('a timeout aborts the model call, keeps the refund, and keeps late work out of the next case', async () => {
-  const { project, provider } = await hangingProject('{ timeout: 1500 }')
-  project.write({ 'agent.ts': `import '@anthropic-ai/sdk'\n${AGENT}` })
-  const { exitCode, all } = await project.evals()
+  const { project, provider } = await hangingProject()
+  const { exitCode, all } = await project.evals([], HELD_LIMITS)
   const records = project.records()
   expect([exitCode, project.runs()[0].status]).toEqual([1, 'complete'])
-  expect(all).toContain('Test timed out in 1500ms')
+  expect(all).toContain('Test timed out in 10000000ms')
   expect(records['a/hangs']).toMatchObject({
     status: 'timed_out',
     tool_calls: [REFUND],
@@ -67,7 +71,7 @@ test.for([
   ['Ctrl-C', (main) => process.kill(-main, 'SIGINT')],
   ['SIGKILL of the worker', (_, worker) => process.kill(worker, 'SIGKILL')],
 ])('after %s the refund is kept, and no gate makes the run green', async ([, kill]) => {
-  const { project, hanging } = await hangingProject('{}', configWith('{ gate: { minPassRate: 0 } }'))
+  const { project, hanging } = await hangingProject(configWith('{ gate: { minPassRate: 0 } }'))
   const vitest = project.evals([], {}, { detached: true })
   await hanging()
   expect(project.runs()[0].status).toBe('running')

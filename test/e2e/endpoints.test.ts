@@ -87,7 +87,7 @@ const ROUTES = {
   }),
 }
 
-const server = createServer(async (request, reply) => {
+const server = createServer({ keepAliveTimeout: 0 }, async (request, reply) => {
   const line = `${request.method} ${request.url.split('?')[0]}`
   hits.push(line)
   const body = await text(request)

@@ -82,7 +82,7 @@ test('killed', { trials: 4, minTrialPassRate: 0.5 }, plays('PKPP'))`,
     project.write({ 'ran.txt': '' })
     resumed = await project.cli(['resume', killed.id, '--force'])
     run = project.runs()[0]
-  }, 180_000)
+  })
 
   test('cases stop when settled, and a resume runs only the killed one again', () => {
     expect(outcomes(killed).killed).toMatch(/^ERROR/)

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { scriptedProvider } from '../../src/testing.js'
 import { AGENT, IMPORTS } from '../support/agents.js'
-import { configWith, JSON_REPORT, makeProject } from '../support/project.js'
+import { configWith, HELD_LIMITS, JSON_REPORT, makeProject } from '../support/project.js'
 
 test('trials have their own records and timeouts, and one verdict for the case', async () => {
   const cases = `${IMPORTS}
@@ -10,9 +10,9 @@ test('trials have their own records and timeouts, and one verdict for the case',
     test('four of five', { trials: 5, minTrialPassRate: 0.8 }, ({ run }) => { expect.soft(trial(run)).not.toBe(2) })
     test('all needed', { trials: 3, retry: 1 }, ({ run }) => { expect(trial(run)).not.toBe(1) })
     test('retried', { trials: 2, retry: 1 }, ({ run }) => { expect(run.record.attempt).toBe(2) })
-    test('one hangs', { trials: 3, minTrialPassRate: 0.5, timeout: 300 }, async ({ run, signal }) => {
+    test('one hangs', { trials: 3, minTrialPassRate: 0.5, timeout: heldLimit(1).ms }, async ({ run, signal }) => {
       expect(signal.aborted).toBe(false)
-      if (trial(run) === 1) await new Promise(() => {})
+      if (trial(run) === 1) await new Promise(heldLimit(1).expire)
     })
     test('suite-wide', ({ expect }) => { expect.assertions(1); expect(1).toBe(1) })
     describe('suite', { trials: 4 }, () => { test('inherits', () => {}) })
@@ -24,7 +24,7 @@ test('trials have their own records and timeouts, and one verdict for the case',
     'a.eval.test.ts': cases,
     'rows.csv': 'id,zip,cents,tags,goal\nmug,00123,4200,damaged,Refund it\n',
   })
-  const { stderr, exitCode } = await project.evals(JSON_REPORT, { RUNRECORD_TRIALS: '2' })
+  const { stderr, exitCode } = await project.evals(JSON_REPORT, { ...HELD_LIMITS, RUNRECORD_TRIALS: '2' })
   const [run] = project.runs()
   const statuses = (name) => run.attemptsOf(`a/${name}`).map((one) => `${one.trial}.${one.attempt} ${one.status}`)
 
@@ -145,11 +145,11 @@ test.for([
   expect([exitCode, stdout]).toEqual([1, expect.stringContaining(said)])
 })
 
-const twoFiles = (body, count, options = '{}') =>
+const twoFiles = (body, count, beside = '') =>
   Object.fromEntries(
     ['a', 'b'].map((name) => [
       `${name}.eval.test.ts`,
-      `${IMPORTS}\nfor (let n = 0; n < ${count}; n++) test.concurrent('c' + n, ${options}, async () => { ${body} })`,
+      `${IMPORTS}\nfor (let n = 0; n < ${count}; n++) { test.concurrent('c' + n, async () => { ${body} }); ${beside} }`,
     ]),
   )
 
@@ -162,7 +162,9 @@ test('concurrency holds over all workers, and a 429 holds back new cases without
     seen.inFlight--
     return 'ok'
   })
-  const files = twoFiles("await ask(URL_, 'Hi').catch(() => {})", 15, '{ timeout: 3500 }')
+  // The limit is shorter than the wait. It is on cases that do nothing, so that only the wait could use it up.
+  const idle = "test.concurrent('idle' + n, { timeout: 3500 }, () => {})"
+  const files = twoFiles("await ask(URL_, 'Hi').catch(() => {})", 15, idle)
   const project = makeProject(
     { 'vitest.config.ts': configWith('{ concurrency: 7 }', '{ maxWorkers: 2 }'), 'agent.ts': AGENT, ...files },
     { MODEL_URL: provider.url },
@@ -173,7 +175,7 @@ test('concurrency holds over all workers, and a 429 holds back new cases without
   const records = Object.values(project.records())
   const starts = records.map(({ started_at }) => Date.parse(started_at)).sort((a, b) => a - b)
   expect(Math.max(...starts.slice(1).map((start, at) => start - starts[at]))).toBeGreaterThan(1500)
-  expect(records.map(({ llm_calls }) => llm_calls[0].queued_ms)).toEqual(Array(30).fill(0))
+  expect(records.flatMap(({ llm_calls }) => llm_calls.map((call) => call.queued_ms))).toEqual(Array(30).fill(0))
 })
 
 test('a spent budget skips the rest and fails the run', async () => {

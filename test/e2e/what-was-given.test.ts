@@ -91,7 +91,7 @@ describe('one worker that keeps its modules', () => {
     })
     await project.evals()
     records = project.records()
-  }, 120_000)
+  })
 
   test('each eval file has the prompts of the modules that it imports, and no others', () => {
     const expected = { a: ['support.md'], b: ['billing.md'], c: ['billing.md', 'support.md'], d: [] }
@@ -126,5 +126,5 @@ describe('one worker that keeps its modules', () => {
       ids.map((id) => [id, /world/.test(id) ? 'failed' : 'passed']),
     )
     expect(again['rescored/world: list'].error.message).toMatch(/to have a length of.*from the stored run/s)
-  }, 120_000)
+  })
 })

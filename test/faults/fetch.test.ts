@@ -97,7 +97,7 @@ const REQUESTS = {
 }
 
 const state = { reply: undefined, received: undefined }
-const server = createServer(async (request, response) => {
+const server = createServer({ keepAliveTimeout: 0 }, async (request, response) => {
   const body = Buffer.concat(await request.toArray()).toString('latin1')
   state.received = { url: request.url, headers: request.headers, body }
   response.writeHead(state.reply.status, { 'content-type': state.reply.type }).end(state.reply.body)

@@ -1,5 +1,5 @@
 // One round of the kill harness: SIGKILL a real run at a seeded moment, check what is left, and resume it.
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { existsSync, readdirSync, rmSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
@@ -7,7 +7,7 @@ import { expect } from 'vitest'
 import { findRuns, isComparable } from '../../src/store/find-runs.js'
 import { vitestBin } from '../support/project.js'
 import { seeded } from '../support/random.js'
-import { until } from '../support/until.js'
+import { hasEnded, until } from '../support/until.js'
 import { CASES, LEDGER_LENGTH, suiteProject, trialsIn } from './suite.js'
 
 const LIST_WORKERS = fileURLToPath(new URL('./list-workers.mjs', import.meta.url))
@@ -34,15 +34,6 @@ function signal(pid, name) {
     return process.kill(pid, name)
   } catch {
     return false
-  }
-}
-
-/** An orphan that nobody reaps stays as a zombie. */
-function hasEnded(pid) {
-  try {
-    return /\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'))
-  } catch {
-    return !signal(pid, 0)
   }
 }
 

@@ -27,7 +27,7 @@ const HUGE = {
 const DEEP_CALL = `{"content":[{"type":"tool_use","id":"c","name":"deep","input":${deep}}],"stop_reason":"tool_use"}`
 
 // The scripted provider would refuse the deep request.
-const server = createServer(async (request, response) => {
+const server = createServer({ keepAliveTimeout: 0 }, async (request, response) => {
   const [, kind] = /"content":"(\w+)"/.exec(Buffer.concat(await request.toArray()).toString())
   response.end(HUGE[kind]?.() ?? DEEP_CALL)
 })
@@ -37,7 +37,7 @@ const project = makeProject(
     'a.eval.test.js': `import { test, tool } from 'vitest-runrecord'
     const send = (content, more = '') => fetch(process.env.MODEL_URL + '/v1/messages', {
       method: 'POST', body: '{"model":"m","max_tokens":1,"messages":[{"role":"user","content":"' + content + '"}]' + more + '}' })
-    test.for(['json', 'stream'])('%s', { timeout: 100000 }, async (kind, { run }) => {
+    test.for(['json', 'stream'])('%s', async (kind, { run }) => {
       await run.agent(kind, async () => {
         let bytes = 0
         for await (const chunk of (await send(kind)).body) bytes += chunk.length

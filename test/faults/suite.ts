@@ -74,7 +74,7 @@ export function suiteProject(provider) {
   const project = makeProject(
     {
       'vitest.config.ts': null,
-      'vitest.config.js': configWith('{ gate: { minPassRate: 0 } }', '{ maxWorkers: 2, testTimeout: 60000 }'),
+      'vitest.config.js': configWith('{ gate: { minPassRate: 0 } }', '{ maxWorkers: 2 }'),
       'agent.js': AGENT,
       'prompt.md': 'Be brief.',
       'a.eval.test.js': `${HEAD}

@@ -119,7 +119,7 @@ beforeAll(async () => {
   output = (await project.evals([], { HANDLER_LOG: log })).all.slice(-6000)
   await close()
   records = project.records()
-}, 400_000)
+})
 afterAll(() => vi.unstubAllEnvs())
 
 test('no handler ran, though each did while it was live', () => {

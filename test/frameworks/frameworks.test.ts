@@ -43,10 +43,7 @@ let output = ''
 
 beforeAll(async () => {
   const { project, close } = await openShop({
-    'vitest.config.ts': configWith(
-      '',
-      `{ maxConcurrency: 50, testTimeout: 100_000, server: { deps: { inline: [/inlined-agents/] } } }`,
-    ),
+    'vitest.config.ts': configWith('', `{ maxConcurrency: 50, server: { deps: { inline: [/inlined-agents/] } } }`),
     'local.eval.test.ts': evalOf('./agents/index.js', 50),
     'esm.eval.test.ts': evalOf('esm-agents', 4),
     'cjs.eval.test.ts': evalOf('cjs-agents', 4),
@@ -85,7 +82,7 @@ test('loads', ({ expect }) => expect(cache).toBe('object'))`,
   output = (await project.evals(['--exclude', 'mocks/**'])).all
   await close()
   records = project.records()
-}, 400_000)
+})
 
 const timed = { started_at_ms: expect.any(Number), duration_ms: expect.toSatisfy((ms) => ms >= 3) }
 const unseen = { arguments_received: null, handler_observed: false }

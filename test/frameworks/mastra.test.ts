@@ -26,38 +26,34 @@ for (let n = 0; n < 50; n++) {
   })
 }`
 
-test.skipIf(!installed)(
-  "Mastra's handlers are recorded, and none runs where it is controlled",
-  async () => {
-    const { project, close } = await openShop({
-      'vitest.config.ts': configWith(`{ include: ['m.eval.test.ts'] }`, '{ maxConcurrency: 50 }'),
-      'm.eval.test.ts': cases,
-    })
-    symlinkSync(join(installed, 'node_modules/@mastra'), project.path('node_modules/@mastra'))
-    const quiet = { MASTRA_TELEMETRY_DISABLED: '1' }
-    await project.evals([], { ...quiet, RECORD: '1' })
-    const live = project.records()
-    const { all } = await project.evals([], { ...quiet, HANDLER_LOG: 'ran.log' })
-    await close()
-    const records = project.records()
+test.skipIf(!installed)("Mastra's handlers are recorded, and none runs where it is controlled", async () => {
+  const { project, close } = await openShop({
+    'vitest.config.ts': configWith(`{ include: ['m.eval.test.ts'] }`, '{ maxConcurrency: 50 }'),
+    'm.eval.test.ts': cases,
+  })
+  symlinkSync(join(installed, 'node_modules/@mastra'), project.path('node_modules/@mastra'))
+  const quiet = { MASTRA_TELEMETRY_DISABLED: '1' }
+  await project.evals([], { ...quiet, RECORD: '1' })
+  const live = project.records()
+  const { all } = await project.evals([], { ...quiet, HANDLER_LOG: 'ran.log' })
+  await close()
+  const records = project.records()
 
-    expect(existsSync(project.path('ran.log'))).toBe(false)
-    for (let n = 0; n < 50; n++) {
-      const order = `order-${n}`
-      const paid = { result_raw: `paid 42 for ${order}`, arguments_received: { order, amount: 42 } }
-      const declined = { error: `declined ${order}` }
-      const expected = [
-        [{ ...paid, answered_by: 'recording' }, declined],
-        [{ answered_by: 'denial' }, { answered_by: 'denial' }],
-        [{ ...paid, answered_by: 'mock', result_raw: `mocked ${order}` }, {}],
-      ][n % 3]
-      expect(records[`m/${n}`], all.slice(-3000)).toMatchObject({
-        error: null,
-        tool_calls: [{ handler_observed: false }, ...expected],
-      })
-      if (n % 3 === 0)
-        expect(live[`m/${n}`].tool_calls).toMatchObject([{}, { ...paid, answered_by: 'handler' }, declined])
-    }
-  },
-  300_000,
-)
+  expect(existsSync(project.path('ran.log'))).toBe(false)
+  for (let n = 0; n < 50; n++) {
+    const order = `order-${n}`
+    const paid = { result_raw: `paid 42 for ${order}`, arguments_received: { order, amount: 42 } }
+    const declined = { error: `declined ${order}` }
+    const expected = [
+      [{ ...paid, answered_by: 'recording' }, declined],
+      [{ answered_by: 'denial' }, { answered_by: 'denial' }],
+      [{ ...paid, answered_by: 'mock', result_raw: `mocked ${order}` }, {}],
+    ][n % 3]
+    expect(records[`m/${n}`], all.slice(-3000)).toMatchObject({
+      error: null,
+      tool_calls: [{ handler_observed: false }, ...expected],
+    })
+    if (n % 3 === 0)
+      expect(live[`m/${n}`].tool_calls).toMatchObject([{}, { ...paid, answered_by: 'handler' }, declined])
+  }
+})

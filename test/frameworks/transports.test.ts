@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest'
-import { configWith } from '../support/project.js'
+import { configWith, HELD_LIMITS } from '../support/project.js'
 import { openShop, sent } from './shop.js'
 
 let mocked = []
@@ -9,18 +9,18 @@ let sentInReplay = Number.NaN
 
 beforeAll(async () => {
   const { project, provider, close } = await openShop({
-    'vitest.config.ts': configWith('', `{ maxConcurrency: 50, testTimeout: 60_000, setupFiles: 'mocks/setup.js' }`),
+    'vitest.config.ts': configWith('', `{ maxConcurrency: 50, setupFiles: 'mocks/setup.js' }`),
   })
   await project.evals(['mocks/'])
   mocked = Object.values(project.records())
-  await project.evals(['bedrock'], { RUNRECORD_MODE: 'auto' })
+  await project.evals(['bedrock'], { ...HELD_LIMITS, RUNRECORD_MODE: 'auto' })
   live = project.records()
   const before = provider.requests.length
-  await project.evals(['bedrock', '-t', 'answers|cut off'], { RUNRECORD_MODE: 'replay' })
+  await project.evals(['bedrock', '-t', 'answers|cut off'], { ...HELD_LIMITS, RUNRECORD_MODE: 'replay' })
   replayed = project.records()
   sentInReplay = provider.requests.length - before
   await close()
-}, 400_000)
+})
 
 test.each([
   ['setup-file', 50],

@@ -5,7 +5,8 @@ import { SUITE_VARIABLE } from '../../src/launch/vitest.js'
 import { LAUNCH_VARIABLE } from '../../src/plugin/launch-order.js'
 import { readReplies } from '../../src/store/replies.js'
 import { scriptedProvider } from '../../src/testing.js'
-import { makeProject, repo } from '../support/project.js'
+import { HELD_LIMITS, makeProject, repo } from '../support/project.js'
+import { hasEnded, PATIENCE, until } from '../support/until.js'
 
 // Each subprocess loads the agent anew, so only an input that asks for the SDK loads that.
 const ASK = `import { prompt, thread, tool } from 'vitest-runrecord/agent'
@@ -29,7 +30,6 @@ export async function ask(question, sdk) {
     refund({ cents: Number(JSON.parse(call.function.arguments).cents) })
 }
 `
-// Plain JavaScript starts without Vite, which lets the timeout be short.
 const HANGS = `import { spawn } from 'node:child_process'
 import { writeFileSync } from 'node:fs'
 import { ask } from './ask.js'
@@ -94,16 +94,6 @@ function projectWith(files) {
 }
 const json = (...path) => JSON.parse(readFileSync(join(...path), 'utf8'))
 
-/** A zombie that nobody reaps still takes signals. */
-function isRunning(pid) {
-  try {
-    process.kill(pid, 0)
-    return !existsSync('/proc') || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'))
-  } catch {
-    return false
-  }
-}
-
 describe('a suite of inputs', () => {
   let project, result, run, records
   beforeAll(async () => {
@@ -122,7 +112,7 @@ describe('a suite of inputs', () => {
     result = await project.cli(['run', ...flags.split(' ')])
     run = project.runs()[0]
     records = project.records()
-  }, 120_000)
+  })
 
   test('gives a case for each input, a summary, and exit code 1', () => {
     expect(result.exitCode, result.all).toBe(1)
@@ -187,7 +177,7 @@ describe('a suite of inputs', () => {
     expect(run.sources().flatMap(({ path, as }) => (as === 'code' ? path : []))).toEqual(
       expect.arrayContaining(['agent/main.ts', 'agent/shout.ts']),
     )
-  }, 120_000)
+  })
 
   test('runs chosen inputs with another prompt, also in a subprocess', async () => {
     const promptOverrides = { files: { [project.path('agent/system.md')]: 'Be kind.' }, named: {} }
@@ -200,7 +190,7 @@ describe('a suite of inputs', () => {
     })
     const sent = Object.values(project.records()).map(({ case_id, llm_calls }) => [case_id, JSON.stringify(llm_calls)])
     expect(sent, all).toEqual(['edit', 'wrong'].map((id) => [id, expect.stringContaining('Be kind.')]))
-  }, 120_000)
+  })
 
   test("can be resumed, and re-scored with today's inputs", async () => {
     project.write({ mended: '' })
@@ -210,7 +200,7 @@ describe('a suite of inputs', () => {
     project.write({ 'inputs.yaml': project.read('inputs.yaml').replace('expected: hello', 'expected: HELLO') })
     const rescored = await project.cli(['rescore', 'first', '--json'])
     expect(JSON.parse(rescored.stdout).changes).toMatchObject([{ fail_to_pass: 1, pass_to_fail: 0 }])
-  }, 120_000)
+  })
 })
 
 describe('a subprocess that hangs', () => {
@@ -227,33 +217,32 @@ describe('a subprocess that hangs', () => {
     'r',
     '--no-continue-on-error',
   ]
-  const PIDS = 'eval/runs/r/cases/hang/workdir/pids'
+  const hanging = (project) =>
+    vi.waitFor(() => JSON.parse(project.read('eval/runs/r/cases/hang/workdir/pids')), PATIENCE)
 
   test('times out with its record and no process left, and stops the run if asked', async () => {
-    let project, result
-    // Start-up counts towards the timeout, so a busy machine needs a longer one to get as far as the hang.
-    for (const timeout of ['2000', '8000', '27000']) {
-      project = projectWith(files)
-      result = await project.cli([...flags, '--timeout', timeout])
-      if (existsSync(project.path(PIDS))) break
-    }
+    const project = projectWith(files)
+    const running = project.cli([...flags, '--timeout', '10000000'], HELD_LIMITS)
+    const pids = await hanging(project)
+    project.write({ 'expire-1': '' })
+    const result = await running
     expect(result.exitCode, result.all).toBe(1)
     expect(project.records()).toMatchObject({
       hang: { status: 'timed_out', tool_calls: [{ name: 'refund' }] },
       next: { status: 'skipped', skip_reason: 'Not started: input hang errored.' },
     })
-    expect(JSON.parse(project.read(PIDS)).filter(isRunning)).toEqual([])
-  }, 120_000)
+    await until(() => pids.every(hasEnded))
+  })
 
   test('ends when its worker is killed, and its record is kept', async () => {
     const project = projectWith(files)
     const running = project.cli(flags)
-    const pids = await vi.waitFor(() => JSON.parse(project.read(PIDS)), { timeout: 90_000, interval: 200 })
+    const pids = await hanging(project)
     process.kill(pids[2], 'SIGKILL')
     expect((await running).exitCode).toBe(1)
-    await vi.waitFor(() => expect(pids.filter(isRunning)).toEqual([]), { timeout: 10_000 })
+    await until(() => pids.every(hasEnded))
     expect(project.records().hang.status).toBe('killed')
-  }, 120_000)
+  })
 })
 
 test('--goal runs a CommonJS agent once, into a folder of runs outside the project', async () => {
@@ -263,7 +252,7 @@ test('--goal runs a CommonJS agent once, into a folder of runs outside the proje
   expect(exitCode, all).toBe(0)
   expect(JSON.parse(stdout).inputs).toMatchObject([{ status: 'success', output: '{}' }])
   expect(existsSync(project.path('eval'))).toBe(false)
-}, 120_000)
+})
 
 describe('bad usage exits 2 and makes no folder', () => {
   let project
@@ -283,7 +272,7 @@ describe('bad usage exits 2 and makes no folder', () => {
     ['--agent exits.js --goal x', 'exited with code 3'],
     ['--agent ok.js --goal x --graders none.js', 'none.js has no judge as its default export.'],
     ['--agent ok.js --goal x --judge-model gpt', '--judge-model needs anthropic:<id> or openai:<id>'],
-  ])('%s', { timeout: 60_000 }, async ([flags, message]) => {
+  ])('%s', async ([flags, message]) => {
     const { exitCode, stderr } = await project.cli(['run', ...flags.split(' ')])
     expect(stderr).toContain(message)
     expect(exitCode).toBe(2)
@@ -298,4 +287,4 @@ test('the example in the docs passes', async () => {
   const { exitCode, all } = await project.cli(/^runrecord (run .*)$/m.exec(page)[1].split(' '))
   expect(exitCode, all).toBe(0)
   expect(project.runs()[0].result.judges.matches_expected.passed).toBe(1)
-}, 120_000)
+})

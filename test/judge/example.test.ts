@@ -19,4 +19,4 @@ test('examples/rubric-edit tells its story offline', async () => {
   expect(gate).toContain('forged-verdict: 0.0% → 0.0%')
   expect(rationale).toContain('exit code 0')
   expect(end).toMatch(/: 0$/)
-}, 300_000)
+})

@@ -94,7 +94,7 @@ export default (given) => {
       +The amount must be given in cents.
       +The reply must quote the order id."
     `)
-  }, 300_000)
+  })
 
   // Plain JavaScript, which `--agent` checks without starting Vite.
   const AGENT = {

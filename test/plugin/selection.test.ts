@@ -29,7 +29,7 @@ test('a flag that leaves out an eval file makes a run partial, and a changed pro
   expect(project.runs()[0].config.files).toEqual(['a.eval.test.ts'])
   expect(await chosen('--exclude', 'sub/**')).toEqual([1, true])
   expect(await chosen('--dir', 'sub')).toEqual([1, true])
-}, 240_000)
+})
 
 test("an agent's file is stored under a name that upload-artifact takes", () => {
   const names = ['out/12:30.log', 'out/12*30.log', 'a"b<c>d|e?\r\n/f']

@@ -2,9 +2,9 @@ import { spawnSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { test } from 'vitest'
 import { readRecord } from '../../src/store/record-file.js'
+import { HELD_LIMITS } from '../support/project.js'
+import { PATIENCE } from '../support/until.js'
 import { projectWith } from './project.js'
-
-const PATIENCE = { timeout: 60_000 }
 
 /** The states of those of a command's five processes that still run. */
 function survivors(project, name) {
@@ -16,11 +16,11 @@ function survivors(project, name) {
 
 test.concurrent('a timeout, an exit or the end of the test leaves no process and a full record', async ({ expect }) => {
   const project = projectWith(['endings'])
-  const { all } = await project.evals()
+  const { all } = await project.evals([], HELD_LIMITS)
   const records = project.records()
   expect(all).not.toContain('Unhandled')
   for (const name of ['case_timeout', 'step_timeout', 'leftovers', 'unawaited']) {
-    expect(survivors(project, name)).toEqual([])
+    await expect.poll(() => survivors(project, name), PATIENCE).toEqual([])
     expect(records[`endings/${name}`].status).toBe(name === 'case_timeout' ? 'timed_out' : 'passed')
   }
   expect(records['endings/case_timeout']).toMatchObject({

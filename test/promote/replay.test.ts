@@ -100,7 +100,7 @@ beforeAll(async () => {
   }
   await project.evals()
   records = project.records()
-}, 240_000)
+})
 
 test.for(['cases/right', 'table', 'old'])('%s meets the same data, and no handler runs', (file) => {
   const record = recordIn(file)
@@ -139,4 +139,4 @@ test('a renamed row still finds its recordings, and -u moves them to the new nam
   await project.evals(['wrong', '-u'])
   expect(readCommitted(project.path('eval/recordings/wrong/renamed.json')).given_tool_calls).toHaveLength(3)
   expect(existsSync(project.path('handler-ran'))).toBe(false)
-}, 120_000)
+})

@@ -11,6 +11,7 @@ import { RunReader } from '../../src/store/open-run.js'
 import { pruneRuns } from '../../src/store/prune.js'
 import { storedAttempt } from '../support/attempt.js'
 import { configWith, makeProject } from '../support/project.js'
+import { PATIENCE } from '../support/until.js'
 import { lacksChromium, launchChromium } from './chromium.js'
 import { graded, newRunsDir, storeRun } from './stored.js'
 import { PROMPTS, SUITE, TEST_OPTIONS } from './suite.js'
@@ -36,7 +37,7 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
   /** A view of the suite's report. Loading is most of a test's time, so the page is kept. */
   const show = (hash = '') => (page.url().startsWith(pathToFileURL(report).href) ? follow(hash) : load(report, hash))
   const section = (name) => page.getByRole('region', { name, exact: true })
-  const settled = (read) => expect.poll(read, { timeout: 20_000 })
+  const settled = (read) => expect.poll(read, PATIENCE)
   const listed = () =>
     page.locator('.case-row').evaluateAll((rows) => rows.map((row) => row.title.replace('refund/', '')))
 

@@ -10,6 +10,7 @@ import { blankLlmCall, blankToolCall } from '../../src/record/blank.js'
 import { readReview } from '../../src/store/review.js'
 import { startView } from '../../src/view/server.js'
 import { makeProject } from '../support/project.js'
+import { PATIENCE } from '../support/until.js'
 import { lacksChromium, launchChromium } from './chromium.js'
 import { graded, newRunsDir, storeRun } from './stored.js'
 
@@ -68,7 +69,7 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
   const newPage = async () => (await context.newPage()).on('pageerror', (error) => errors.push(error.message))
   const load = (hash, path = report) => page.goto(`${pathToFileURL(path)}?load=${++loads}#${hash}`)
   const serve = (hash, tab = page, url = view.url) => tab.goto(`${url}?load=${++loads}#${hash}`)
-  const settled = (read) => expect.poll(read, { timeout: 20_000 })
+  const settled = (read) => expect.poll(read, PATIENCE)
   const section = (name, tab = page) => tab.getByRole('region', { name, exact: true })
   const button = (item, name, tab = page) => tab.getByRole('group', { name: item }).getByRole('button', { name })
   const state = (tab = page) => section('Review', tab).locator('output').textContent()

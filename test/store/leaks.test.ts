@@ -52,4 +52,4 @@ test('a key planted anywhere is in no file of a run, its report, its exports or 
     ]),
   )
   expect([...keys, atLoad].flatMap((key, seed) => holding(key).map((name) => `${seed} in ${name}`))).toEqual([])
-}, 120_000)
+})

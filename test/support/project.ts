@@ -30,6 +30,9 @@ export const cleanEnv = {
   AWS_EC2_METADATA_DISABLED: 'true',
 }
 
+/** Variables that give eval files `heldLimit`, for a time limit that passes when the test says so. */
+export const HELD_LIMITS = { NODE_OPTIONS: `--import=${new URL('held-limits.mjs', import.meta.url)}` }
+
 /** A `vitest.config.ts`, given the source text of the plugin's options and of Vitest's `test` options. */
 export const configWith = (options = '', test = '{}') => `import { defineConfig } from 'vitest/config'
 import { evals } from 'vitest-runrecord/plugin'

@@ -4,6 +4,7 @@ import { promisify } from 'node:util'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { scriptedProvider } from '../../src/testing.js'
 import { seeded } from '../support/random.js'
+import { until } from '../support/until.js'
 
 const PATHS = [
   '/v1/messages',
@@ -79,17 +80,17 @@ test('a hanging reply sends its content, and notices the client leave', async ()
   expect(sent).not.toContain('message_stop')
   expect(requests[0].aborted).toBe(false)
   await reader.cancel()
-  await vi.waitUntil(() => requests[0].aborted, 10_000)
+  await until(() => requests[0].aborted)
 })
 
 test('over HTTP/2, a client that leaves during the delay is noticed', async () => {
   const { url, requests } = await start([{ text: 'Late', delayMs: 600_000 }])
   const session = connect(url)
   session.request({ ':method': 'POST', ':path': CONVERSE }).end('{}')
-  await vi.waitUntil(() => requests.length, 10_000)
+  await until(() => requests.length)
   expect(requests[0].aborted).toBe(false)
   session.destroy()
-  await vi.waitUntil(() => requests[0].aborted, 10_000)
+  await until(() => requests[0].aborted)
 })
 
 test('delays pass under fake timers', async () => {

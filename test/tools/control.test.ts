@@ -154,7 +154,7 @@ export const ask = (content) => fetch(process.env.MODEL + '/v1/chat/completions'
   messages: [{ role: 'user', content }], tools: [{ type: 'function', function: { name: 'lazy' } }] }) }).then((reply) => reply.text())`,
     })
     edged = await evals()
-  }, 300_000)
+  })
 
   test('the model is live and no handler runs', () => {
     expect(live.ran).toContain('pay')
@@ -262,7 +262,7 @@ test('recordings in git behave like snapshots', async () => {
   expect(refused).toMatchObject({ exitCode: 1, ran: [], modelCalls: 0 })
   expect(refused.all).toContain('eval/recordings/a/retries.json:5: this recording has a merge conflict')
   expect(files()).toEqual({ ...kept, retries: conflicted })
-}, 300_000)
+})
 
 test("an input suite's subprocess obeys --tool", async () => {
   const { project, run } = open({
@@ -284,4 +284,4 @@ test("an input suite's subprocess obeys --tool", async () => {
   expect(compared.exitCode, compared.all).toBe(0)
   const [[record]] = new RunReader(JSON.parse(compared.stdout).variants[1].run).cases()
   expect(record.tool_calls).toMatchObject([{ name: 'wipe', answered_by: 'denial' }])
-}, 120_000)
+})

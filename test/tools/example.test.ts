@@ -36,4 +36,4 @@ test('the SQLite example is recorded, passes in a CRLF clone with no database, a
   expect(edited.all).toMatch(
     /line 3\s+recorded: "Refund a damaged item in full.*\s+sent: +"Refund a damaged item by half/,
   )
-}, 240_000)
+})

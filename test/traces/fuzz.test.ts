@@ -58,24 +58,20 @@ const files = hasCorpus
   ? readdirSync(more, { recursive: true }).filter((file) => /(?<!expected)\.jsonl?$/.test(file))
   : []
 
-test.skipIf(!hasCorpus).each(files)(
-  '%s with odd values gives valid records, or is clearly refused',
-  async (file) => {
-    const random = seeded(3)
-    const text = readFileSync(join(more, file), 'utf8').trim()
-    const events = (file.endsWith('.jsonl') ? text.split('\n') : [text]).map((line) => JSON.parse(line))
-    for (let round = 0; round < 8; round++) {
-      const records = await readTraces(save(jsonl(events.map((event) => mutate(event, random) ?? null)))).catch(
-        (error) => {
-          expect(error.name, error.stack).toBe('RunrecordError')
-          return []
-        },
-      )
-      for (const record of records) {
-        expect(recordSchema.safeParse(JSON.parse(JSON.stringify(record))).error, `round ${round}`).toBeUndefined()
-        expect(eventsOf(record).at(-1).type).toBe('result')
-      }
+test.skipIf(!hasCorpus).each(files)('%s with odd values gives valid records, or is clearly refused', async (file) => {
+  const random = seeded(3)
+  const text = readFileSync(join(more, file), 'utf8').trim()
+  const events = (file.endsWith('.jsonl') ? text.split('\n') : [text]).map((line) => JSON.parse(line))
+  for (let round = 0; round < 8; round++) {
+    const records = await readTraces(save(jsonl(events.map((event) => mutate(event, random) ?? null)))).catch(
+      (error) => {
+        expect(error.name, error.stack).toBe('RunrecordError')
+        return []
+      },
+    )
+    for (const record of records) {
+      expect(recordSchema.safeParse(JSON.parse(JSON.stringify(record))).error, `round ${round}`).toBeUndefined()
+      expect(eventsOf(record).at(-1).type).toBe('result')
     }
-  },
-  60_000,
-)
+  }
+})

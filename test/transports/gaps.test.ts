@@ -9,7 +9,9 @@ const provider = await scriptedProvider(() => 'Hello')
 const hits = []
 const servers = await Promise.all(
   [0, 1, 2].map(async () => {
-    const server = createServer((request, response) => response.end(String(hits.push(request.url))))
+    const server = createServer({ keepAliveTimeout: 0 }, (request, response) =>
+      response.end(String(hits.push(request.url))),
+    )
     await once(server.listen(0, '127.0.0.1'), 'listening')
     return { server, host: `127.0.0.1:${server.address().port}` }
   }),

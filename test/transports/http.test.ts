@@ -13,7 +13,7 @@ import { watchTransports } from '../support/attempt.js'
 
 const REPLY = JSON.stringify({ model: 'm', choices: [{ message: { content: 'Hello' }, finish_reason: 'stop' }] })
 const EVENT = `data: ${JSON.stringify({ model: 'm', choices: [{ index: 0, delta: { content: 'One mo' } }] })}\n\n`
-const server = http.createServer(async (request, response) => {
+const server = http.createServer({ keepAliveTimeout: 0 }, async (request, response) => {
   const sent = await buffer(request)
   const how = request.headers['x-how']
   const pack = { gzip: gzipSync, br: brotliCompressSync }[how]

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { failures } from '../process/project.js'
 import { configWith, makeProject } from '../support/project.js'
-import { until } from '../support/until.js'
+import { hasEnded, until } from '../support/until.js'
 
 const CASES = `
 import { test } from 'vitest-runrecord'
@@ -49,6 +49,7 @@ test('a handler that runs just after SIGTERM is in the record', async () => {
       const refund = tool('issue_refund', ({ order }) => writeFileSync(order, ''))
       const block = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms)
       test('refunds', async () => {
+        writeFileSync('worker.pid', String(process.pid))
         refund({ order: 'before' })
         for (let waited = 0; waited < 3000 && !existsSync('signalled'); waited++) block(10)
         block(500)
@@ -61,6 +62,7 @@ test('a handler that runs just after SIGTERM is in the record', async () => {
   vitest.kill('SIGTERM')
   project.write({ signalled: '' })
   await vitest
+  await until(() => hasEnded(Number(project.read('worker.pid'))))
   const ran = ['before', 'after'].filter((order) => existsSync(project.path(order)))
   expect(project.records()['a/refunds'].tool_calls.map((call) => call.arguments_received.order)).toEqual(ran)
 })

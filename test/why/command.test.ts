@@ -79,7 +79,7 @@ describe("a tool's changed result among eight differences", () => {
     })
     expect(readWhy(project.runs()[0].dir)).toEqual(result)
     expect(project.runs()).toHaveLength(2)
-  }, 240_000)
+  })
 
   test('the step before the result is replayed, and the control is sampled afresh', () => {
     const asNow = shop.provider.requests.filter((request) =>
@@ -132,4 +132,4 @@ test('a change in code that no request shows is elsewhere', async () => {
     changed_files: ['agent.ts', 'shop.eval.test.ts'],
     warnings: [],
   })
-}, 240_000)
+})

@@ -16,4 +16,4 @@ test('examples/why tells its story offline', async () => {
   )
   expect(stdout).toContain('First wrong step: issue_refund gets 42, not 4200, as amount.')
   expect(stderr).toMatch(/^Finding one cause is expected to take about \d+ model calls.*\n +Control/)
-}, 300_000)
+})

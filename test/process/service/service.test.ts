@@ -5,10 +5,11 @@ import { beforeAll, describe, expect, test } from 'vitest'
 import { Attempt } from '../../../src/attempt/attempt.js'
 import { rootScope } from '../../../src/attempt/scope.js'
 import { readService } from '../../../src/process/service/options.js'
+import { portFor } from '../../../src/process/service/server.js'
 import { TurnTaking } from '../../../src/process/service/turn-taking.js'
 import { Visits } from '../../../src/process/service/visits.js'
 import { RunReader } from '../../../src/store/open-run.js'
-import { configWith, makeProject } from '../../support/project.js'
+import { configWith, HELD_LIMITS, makeProject } from '../../support/project.js'
 import { failures } from '../project.js'
 
 const hasPython = spawnSync('python3', ['-V']).status === 0
@@ -23,11 +24,11 @@ beforeAll(async () => {
     '.npmrc': 'update-notifier=false',
     'vitest.config.ts': configWith('{}', '{ maxConcurrency: 50, maxWorkers: 1 }'),
   })
-  output = (await project.evals()).all
+  output = (await project.evals([], HELD_LIMITS)).all
   ;[run, live] = [project.runs()[0], project.records()]
-  await project.evals([], { RUNRECORD_MODE: 'replay' })
+  await project.evals([], { ...HELD_LIMITS, RUNRECORD_MODE: 'replay' })
   replayed = project.records()
-}, 300_000)
+})
 
 const under = (records, start) => Object.fromEntries(Object.entries(records).filter(([id]) => id.startsWith(start)))
 
@@ -122,7 +123,7 @@ describe('a Node server, through a shell and npm', () => {
   })
 
   test('a re-score does not start it', async () => {
-    const { dir } = JSON.parse((await project.cli(['rescore', run.id, '--json'])).stdout)
+    const { dir } = JSON.parse((await project.cli(['rescore', run.id, '--json'], HELD_LIMITS)).stdout)
     const again = project.records(new RunReader(dir))
     expect(failures(under(again, 'node/many'))).toEqual([])
     expect(again['node/outside a turn']).toMatchObject({
@@ -198,6 +199,10 @@ test('cases take turns again once a call lacks traceparent', async () => {
   expect(entered).toEqual(['first', 'a', 'b'])
   leaveB()
   await last
+})
+
+test("a server's port is none that the system could give away before the server listens", async () => {
+  for (let round = 0; round < 5; round++) expect(await portFor(readService('node'))).toBeLessThan(32_768)
 })
 
 test.for([

@@ -17,7 +17,7 @@ const run = storeRun(scratchRuns(), 'one', [record('a', { tags: many(200, (at) =
 async function serve(fault = (_) => undefined, artifact_uri = 'mlflow-artifacts:/1/r/artifacts') {
   const requests = []
   const runs = []
-  const server = createServer(async (request, response) => {
+  const server = createServer({ keepAliveTimeout: 0 }, async (request, response) => {
     const raw = await text(request)
     const endpoint = request.url.replace(/^\/prefix\/api\/2.0\/mlflow\/|\?.*/g, '')
     const body = request.method === 'POST' ? JSON.parse(raw) : {}
