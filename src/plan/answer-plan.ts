@@ -1,4 +1,5 @@
 // The one place where a mode, or a re-score, is turned into where answers come from.
+import { MODEL_KEYS, STAND_IN_KEY } from '../wire/destination.js'
 import type { ToolPolicies, ToolPolicy } from './tool-policies.js'
 
 /** Whether model calls go out: always, only when there is no recording, or never. */
@@ -75,13 +76,6 @@ const NO_TEST: SourceSpec = {
   kind: 'refusal',
   reason: 'The stored run has no answer for this call in run.aside(). Run the case live once, and re-score that run.',
 }
-const KEYS = [
-  'ANTHROPIC_API_KEY',
-  'OPENAI_API_KEY',
-  'GEMINI_API_KEY',
-  'GOOGLE_GENERATIVE_AI_API_KEY',
-  'AI_GATEWAY_API_KEY',
-]
 /** Only Bedrock's clients read it. A stand-in for the access key would also replace that of a tool's AWS client. */
 const BEDROCK_KEY = 'AWS_BEARER_TOKEN_BEDROCK'
 const OUTSIDE_CASE =
@@ -125,7 +119,7 @@ export function planAnswers({
     recordings,
     storedRun,
     // A re-score's judges are live, and Bedrock's may find their credentials in a profile.
-    standInKeys: mode === 'replay' ? [...KEYS, BEDROCK_KEY] : isSealed ? KEYS : [],
+    standInKeys: mode === 'replay' ? [...MODEL_KEYS, BEDROCK_KEY] : isSealed ? MODEL_KEYS : [],
   }
 }
 
@@ -136,7 +130,7 @@ export function mayGoOut({ models }: AnswerPlan, actor: keyof AnswerPlan['models
 
 /** The stand-ins for the keys that `env` lacks. */
 export function standInsFor({ standInKeys }: AnswerPlan, env: NodeJS.ProcessEnv): Record<string, string> {
-  return Object.fromEntries(standInKeys.filter((name) => !env[name]).map((name) => [name, 'replay']))
+  return Object.fromEntries(standInKeys.filter((name) => !env[name]).map((name) => [name, STAND_IN_KEY]))
 }
 
 /** The plan with a case's own policies, nearest first, and its row's results. */

@@ -70,6 +70,9 @@ function watch(request: ClientRequest, { watcher, signal, end }: PendingRequest)
   })
 }
 
+const headersOf = (request: ClientRequest): [string, string][] =>
+  Object.entries(request.getHeaders()).map(([name, value]) => [name, String(value)])
+
 function setToken(request: ClientRequest, token: string | undefined): void {
   if (token !== undefined && !request.headersSent) request.setHeader(TOKEN_HEADER, token)
 }
@@ -77,7 +80,7 @@ function setToken(request: ClientRequest, token: string | undefined): void {
 async function capture(route: Route, { request, connect, answer }: WaitingRequest): Promise<void> {
   let { chunks, isWhole } = await holdBody(request)
   const body = Buffer.concat(chunks)
-  const headers = Object.entries(request.getHeaders()).map(([name, value]): [string, string] => [name, String(value)])
+  const headers = headersOf(request)
   let go = connect
   try {
     if (!isWhole && !request.destroyed) route.cannotDecode('with a body that waits for its connection')
@@ -109,7 +112,9 @@ async function capture(route: Route, { request, connect, answer }: WaitingReques
 export function hookHttp(): void {
   onHttpRequest((waiting) => {
     const { request, url } = waiting
-    const route = url && Route.of(request.method, url)
+    // A caller that has set neither may set its headers later.
+    const hasHeaders = request.hasHeader('authorization') || request.hasHeader('user-agent')
+    const route = url && Route.of(request.method, url, hasHeaders ? () => headersOf(request) : undefined)
     const isUpgrade = request.hasHeader('upgrade')
     const refuse = (error: unknown): void => {
       request.destroy(error as Error)

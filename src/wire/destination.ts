@@ -28,9 +28,26 @@ export function isProviderUrl({ hostname, pathname }: URL): boolean {
   return HOSTS.test(hostname) || (API_FOLDER_HOSTS.has(hostname) && /^\/(?:api|v1)\//.test(pathname))
 }
 
-/** Whether a provider's SDK wrote these headers. */
-function isFromProviderSdk(headers: HeaderList): boolean {
+/** The variables with a key that only a model's provider takes. */
+export const MODEL_KEYS = [
+  'ANTHROPIC_API_KEY',
+  'OPENAI_API_KEY',
+  'GEMINI_API_KEY',
+  'GOOGLE_GENERATIVE_AI_API_KEY',
+  'AI_GATEWAY_API_KEY',
+]
+
+/** What those variables hold in replay if they are unset. */
+export const STAND_IN_KEY = 'replay'
+
+/** Any other short key is a stand-in, such as `test`, that the user's own API may be sent too. */
+const isModelKey = (key: string): boolean =>
+  (key.length >= 16 || key === STAND_IN_KEY) && MODEL_KEYS.some((name) => process.env[name] === key)
+
+/** Whether a provider's SDK wrote these headers, or they carry a provider's key. */
+export function isForProvider(headers: HeaderList): boolean {
   for (const [name, value] of headers) {
+    if (/^(?:authorization|(?:x-)?api-key)$/.test(name) && isModelKey(value.replace(/^Bearer /i, ''))) return true
     if (SDK_HEADER.test(name) || (name === 'user-agent' && SDK_AGENT.test(value))) return true
   }
   return false
@@ -41,7 +58,7 @@ export function destinationOf(url: URL, headers: HeaderList): Destination {
   return {
     header: (wanted) => [...headers].find(([name]) => name === wanted)?.[1],
     get isProvider() {
-      return isProviderUrl(url) || isFromProviderSdk(headers)
+      return isProviderUrl(url) || isForProvider(headers)
     },
   }
 }

@@ -7,7 +7,7 @@ import { bedrockConverse } from './bedrock/protocol.js'
 import { parsePruned, prune, tooDeepWarning } from './body/json.js'
 import { digest, formFields } from './body/multipart.js'
 import { cohereChat, cohereChatV1 } from './cohere/protocol.js'
-import { destinationOf, isProviderUrl } from './destination.js'
+import { destinationOf, isForProvider, isProviderUrl } from './destination.js'
 import { geminiInteractions } from './gemini/interactions.js'
 import { gemini } from './gemini/protocol.js'
 import { ollamaChat, ollamaGenerate } from './ollama/protocol.js'
@@ -53,7 +53,7 @@ export function mayReachProvider(method: string, url: URL, headers?: () => Heade
   const path = withoutLastSlash(url).pathname
   if (method === 'POST' && PROTOCOLS.some((protocol) => protocol.path.test(path))) return true
   if (isProviderUrl(url)) return true
-  if (!AUXILIARY_PATH.test(path)) return false
+  if (!AUXILIARY_PATH.test(path)) return !!headers && isForProvider(headers())
   if (!headers || (method === 'POST' && mayFitByBody(path))) return true
   return recognise({ method, url, headers: headers(), body: '' }) !== undefined
 }

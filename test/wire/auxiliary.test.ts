@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { formFields } from '../../src/wire/body/multipart.js'
 import { mayReachProvider, recognise } from '../../src/wire/protocols.js'
 import { seeded } from '../support/random.js'
@@ -68,4 +68,17 @@ test('a form reads the same whatever its boundary, and differs with its file', a
 test("an upload to the user's own API is not held back", () => {
   const held = (path) => mayReachProvider('POST', new URL(path, 'http://localhost'), () => [])
   expect(['/api/files', '/uploads/7', '/api/sessions', '/v1/embeddings'].map(held)).toEqual([false, false, false, true])
+})
+
+test("an unknown path on any host is a provider's if its SDK or its key says so", () => {
+  onTestFinished(() => void vi.unstubAllEnvs())
+  vi.stubEnv('OPENAI_API_KEY', 'a-key-of-a-real-length').stubEnv('GEMINI_API_KEY', 'test')
+  const kinds = [
+    OPENAI,
+    { authorization: 'Bearer a-key-of-a-real-length' },
+    { 'user-agent': 'ai-sdk/elevenlabs/2.0.0' },
+    { authorization: 'Bearer test' },
+    { authorization: 'Bearer the-key-of-the-shop' },
+  ].map((headers) => kindOf('POST /llm/think', { prompt: 'hi' }, headers))
+  expect(kinds).toEqual(['unknown', 'unknown', 'media', undefined, undefined])
 })

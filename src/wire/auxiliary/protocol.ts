@@ -15,6 +15,10 @@ const MODEL_IN_PATH = /\/(?:models?|deployments)\/([^/]+?)(?::[a-zA-Z]+$|\/)/
 const HOSTED_AGENT =
   /\/(?:threads|sessions|agents|chatkit|realtime)\/|\/(?:sessions|complete|\w+-model)$|\/model\/.+\/invoke|:\w*[pP]redict$/
 
+/** The AI SDK's clients for providers of only speech, images or video, which can hide no tool call. */
+const MEDIA_SDK =
+  /ai-sdk\/(?:assemblyai|black-forest-labs|deepgram|elevenlabs|fal|gladia|hume|lmnt|luma|prodia|replicate|revai)\//
+
 /** The paths, on any host, of the requests that may be auxiliary calls. */
 export const AUXILIARY_PATH = new RegExp(
   [BACKGROUND, HOSTED_AGENT, ...ENDPOINTS.map(({ path }) => path)].map(({ source }) => source).join('|'),
@@ -64,6 +68,8 @@ function classify({ method, url }: WireRequest, body: Fields, to: Destination): 
   }
   // A GET can follow an agent that the provider runs.
   if (method !== 'POST' && !path.endsWith('/stream')) return [protocolOf('other'), FREE]
+  if (MEDIA_SDK.test(to.header('user-agent') ?? ''))
+    return [protocolOf('media'), { unlisted: 'its protocol is unknown' }]
   return [protocolOf('unknown', { opaque: true }), { unlisted: 'its protocol is unknown' }]
 }
 
