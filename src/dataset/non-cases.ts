@@ -57,7 +57,14 @@ export function refuseCaseAsHeader(file: string, header: TableRow, rows: readonl
     const alike = column.filter((cell) => shapeOf(cell) === shapeOf(name))
     return name !== '' && (column.includes(name) || alike.length * 2 > column.length)
   })
-  if (value === undefined) return
+  if (value === undefined) {
+    // Nothing tells a first case from a form's questions, so this is no error.
+    const odd = header.cells.find((name) => name.split(/\s+/, 4).length > 3 || /[?!。？！@]|\d{3}|\s.*\.$/.test(name))
+    const doubt = `this row was read as the header, although "${oneLine(odd ?? '', 60)}" may be a case.`
+    const fix = 'Add a header row, or name a column id or input.'
+    if (odd !== undefined) console.warn(errorAt(file, header.line, `${doubt} ${fix}`).message)
+    return
+  }
   const problem = `"${oneLine(value)}" looks like the cells under it, and not like a column's name.`
   throw errorAt(file, header.line, `${problem} Add a header row, such as id,input,expected.`)
 }

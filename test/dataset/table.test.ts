@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { seeded } from '../support/random.js'
 import { load, refusal, rows } from './scratch.js'
 
@@ -154,4 +154,13 @@ test.each([
 
 test("a form's questions are a header", () => {
   expect(rows('a.csv', 'Name,What went wrong?\nAda,My mug broke.\nBo,Where is it?\n')).toHaveLength(2)
+})
+
+test('a header that may be a case gets a warning', () => {
+  const warn = vi.spyOn(console, 'warn').mockImplementation(() => {})
+  onTestFinished(() => warn.mockRestore())
+  load('a.csv', 'Customer message,Route to\nWhere is my order?,status\n')
+  expect(warn).not.toHaveBeenCalled()
+  load('b.csv', 'My mug arrived cracked,refund\nWhere is my order?,status\n')
+  expect(warn).toHaveBeenCalledExactlyOnceWith(expect.stringMatching(/b.csv:1.*"My mug arrived cracked" may be a case/))
 })
