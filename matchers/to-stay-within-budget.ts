@@ -32,8 +32,7 @@ function auxiliaryGap(
   )
 }
 
-const tokensOf = (calls: LlmCall[]): number | null =>
-  sumKnown([...Object.values(usageOf(calls)), ...calls.map((call) => call.extra_tokens ?? null)])
+const tokensOf = (calls: LlmCall[]): number | null => sumKnown(Object.values(usageOf(calls)))
 
 const FIGURES: Record<string, (record: RunRecord) => Measured> = {
   costUsd(record) {

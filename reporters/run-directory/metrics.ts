@@ -1,6 +1,6 @@
 // Adds up what records used. Totals that a command states itself win over sums of its calls.
 import type { CallList } from '../../src/record/call-lists.js'
-import { isUnpriced, knownCost, sumKnown, usageOf } from '../../src/record/metrics.js'
+import { isUnpriced, knownCost, sumKnown, sumUsage, usageOf } from '../../src/record/metrics.js'
 import type { Denial, LlmCall, RunRecord, Usage } from '../../src/record/schema.js'
 import type { Metrics, RunResult } from '../../src/store/schema.js'
 
@@ -10,15 +10,6 @@ type UnpricedReason = NonNullable<RunResult['unpriced_reasons']>[number]
 const plus = (a: number | null | undefined, b: number | null | undefined): number | null =>
   sumKnown([a ?? null, b ?? null])
 const tidy = (amount: number | null): number | null => (amount === null ? null : Number(amount.toPrecision(12)))
-
-function addUsage(a: Usage | undefined, b: Usage): Usage {
-  return {
-    input: plus(a?.input, b.input),
-    output: plus(a?.output, b.output),
-    cache_read: plus(a?.cache_read, b.cache_read),
-    cache_create: plus(a?.cache_create, b.cache_create),
-  }
-}
 
 /** What calls cost now. A replayed call is known to have cost nothing. */
 const spend = (calls: readonly LlmCall[]): number | null =>
@@ -52,7 +43,7 @@ export class MetricsSum {
     this.#judgeCost = plus(this.#judgeCost, spend(judge_calls))
     this.#testCost = plus(this.#testCost, spend(test_calls))
     this.#turns = plus(this.#turns, reported?.num_turns ?? (llm_calls.length || null))
-    this.#usage = addUsage(this.#usage, stated?.token_usage ?? usageOf(live))
+    this.#usage = sumUsage([this.#usage, stated?.token_usage ?? usageOf(live)])
     const priced = typeof stated?.cost_usd === 'number' ? others : [...live, ...others]
     for (const call of priced) this.#addIfUnpriced(call)
     this.#replayed += [...llm_calls, ...others].filter((call) => call.replayed).length
@@ -75,7 +66,7 @@ export class MetricsSum {
     if (call.replayed || call.cost_usd === 0) return
     const model = call.model ?? call.requested_model
     this.#cost = plus(this.#cost, spend([call]))
-    this.#usage = addUsage(this.#usage, usageOf([call]))
+    this.#usage = sumUsage([this.#usage, usageOf([call])])
     this.#addIfUnpriced(call)
     if (model !== null) this.#addModel(model, { ...usageOf([call]), cost_usd: call.cost_usd })
   }
@@ -89,7 +80,7 @@ export class MetricsSum {
 
   #addModel(model: string, usage: ModelUsage): void {
     const known = this.#modelUsage.get(model)
-    this.#modelUsage.set(model, { ...addUsage(known, usage), cost_usd: tidy(plus(known?.cost_usd, usage.cost_usd)) })
+    this.#modelUsage.set(model, { ...sumUsage([known, usage]), cost_usd: tidy(plus(known?.cost_usd, usage.cost_usd)) })
   }
 
   /** The unpriced calls by model and reason, the most first. */

@@ -125,7 +125,7 @@ export class Exchange implements OpenWork, ReplyWatcher {
     }
     // Calls that the agent makes side by side all start before the first moves the timeline on.
     await nextTurn()
-    const { cost_usd, unpriced, extra_tokens, duration_ms, time_to_first_token_ms } = answer.call
+    const { cost_usd, unpriced, extra_usage, duration_ms, time_to_first_token_ms } = answer.call
     const { status, content_type, body } = answer.reply
     const headers: Record<string, string> = {
       ...answer.reply.headers,
@@ -140,7 +140,7 @@ export class Exchange implements OpenWork, ReplyWatcher {
       duration_ms,
       time_to_first_token_ms,
       ...(unpriced && { unpriced }),
-      ...(extra_tokens && { extra_tokens }),
+      ...(extra_usage && { extra_usage }),
     })
     return { status, headers, body }
   }

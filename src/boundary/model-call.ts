@@ -7,8 +7,8 @@ import { rounded } from '../host/node/clock.js'
 import { addCosts, type Cost, costFields, costOfReply } from '../prices/price.js'
 import { blankLlmCall } from '../record/blank.js'
 import type { CallList } from '../record/call-lists.js'
-import { sumKnown, wasRefused } from '../record/metrics.js'
-import type { LlmCall } from '../record/schema.js'
+import { sumUsage, usageOf, wasRefused } from '../record/metrics.js'
+import type { LlmCall, Usage } from '../record/schema.js'
 import { backgroundId } from '../wire/auxiliary/protocol.js'
 import { resumedBody } from '../wire/body/events.js'
 import type { DecodedReply, DecodedRequest, Protocol } from '../wire/protocol.js'
@@ -48,8 +48,6 @@ export interface TryState {
   body?: Buffer
 }
 
-type Facts = Omit<Parameters<typeof costOfReply>[0], 'url' | 'requested_model'> & Parameters<typeof wasRefused>[0]
-
 /** The calls that a provider goes on with in the background, by the id of their reply. */
 class BackgroundCalls {
   readonly byId = new Map<string, ModelCall>()
@@ -64,10 +62,10 @@ export class ModelCall {
   readonly #protocol: Protocol
   readonly #request: DecodedRequest
   readonly #tools: AskedTools | undefined
-  #last: (TryState & { cost: Cost | undefined; tokens: number }) | undefined
+  #last: (TryState & { cost: Cost | undefined }) | undefined
   #overrides: Partial<LlmCall> | undefined
   /** What the failed tries used. */
-  #earlier: { cost: Cost; tokens: number } = { cost: { usd: 0 }, tokens: 0 }
+  #earlier: { cost: Cost; usage?: Usage } = { cost: { usd: 0 } }
 
   constructor(scope: Scope, protocol: Protocol, request: DecodedRequest, url: string) {
     const { attempt, actor } = scope
@@ -138,7 +136,7 @@ export class ModelCall {
     })
     const { usd, reason } = last.cost ?? { usd: 0 }
     const cost = { usd, reason: reason && `a try failed after the provider had begun it, and ${reason}` }
-    this.#earlier = { cost: addCosts(this.#earlier.cost, cost), tokens: this.#earlier.tokens + last.tokens }
+    this.#earlier = { cost: addCosts(this.#earlier.cost, cost), usage: usageOf([this.entry]) }
     this.#tools?.withdraw()
   }
 
@@ -166,15 +164,24 @@ export class ModelCall {
       undecoded:
         state.undecoded || (endedAt !== null && !!reply?.pending && (reply.finished || !!entry.settings?.background)),
     }
-    const { cost, tokens } = this.#billed(facts, reply, endedAt !== null && !overrides)
-    const extra_tokens = this.#earlier.tokens + tokens.extra
+    const billing = { ...this.#request.billing, ...reply?.billing }
+    // A try has no cost while it is open or replayed, or if the provider did no work on it.
+    const isPriced = endedAt !== null && !overrides && !wasRefused(facts)
+    const { url, requested_model } = entry
+    const cost = isPriced ? costOfReply({ ...facts, url, requested_model }, billing, this.attempt.plan) : undefined
+    const extra = (billing.extra ?? []).map((one) => ({
+      ...one,
+      cache_read: one.cacheRead,
+      cache_create: one.cacheWrite,
+    }))
+    const extra_usage = (this.#earlier.usage || extra.length > 0) && sumUsage([this.#earlier.usage, ...extra])
     const total = cost ? addCosts(this.#earlier.cost, cost) : this.#earlier.cost
     const costs = cost || total.usd > 0 || total.reason ? costFields(total) : { cost_usd: null }
-    this.#last = { ...state, cost, tokens: tokens.all }
+    this.#last = { ...state, cost }
     this.#overrides = overrides
     this.update({
       ...facts,
-      ...(extra_tokens > 0 && { extra_tokens }),
+      ...(extra_usage && Object.values(extra_usage).some(Boolean) && { extra_usage }),
       ...(entry.unpriced && { unpriced: null }),
       ...(overrides ?? costs),
     })
@@ -184,24 +191,6 @@ export class ModelCall {
     if (reply.pending && reply.response_id !== null)
       this.attempt.part(BackgroundCalls).byId.set(reply.response_id, this)
     if (this.#protocol.resumes && endedAt !== null) this.#handOver(this.#protocol.resumes, state)
-  }
-
-  /** What a try used. It has no cost while it is open or replayed, or if the provider did no work on it. */
-  #billed(
-    facts: Facts,
-    reply: DecodedReply | undefined,
-    isPriced: boolean,
-  ): { cost?: Cost; tokens: { all: number; extra: number } } {
-    const billing = { ...this.#request.billing, ...reply?.billing }
-    const extra = (billing.extra ?? []).reduce(
-      (sum, one) => sum + one.input + one.output + one.cacheRead + one.cacheWrite,
-      0,
-    )
-    const own = [facts.input_tokens, facts.output_tokens, facts.cache_read_input_tokens, facts.cache_write_input_tokens]
-    const tokens = { all: (sumKnown(own) ?? 0) + extra, extra }
-    if (!isPriced || wasRefused(facts)) return { tokens }
-    const { url, requested_model } = this.entry
-    return { tokens, cost: costOfReply({ ...facts, url, requested_model }, billing, this.attempt.plan) }
   }
 
   /** Gives what this request fetched to the background call that it belongs to. */

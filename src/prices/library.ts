@@ -11,7 +11,9 @@ const SELLERS: [RegExp, string][] = [
   [/^(?:text-embedding-(?:3|ada)|chatgpt-|codex-|computer-use|ft:gpt-)/, 'openai'],
   [/^embed-/, 'cohere'],
 ]
-/** Clouds that sell other makers' models at prices of their own, under the makers' names. */
+/** Makers whose weights anyone may serve. Hundreds of hosts do, each at a price of its own. */
+const OPEN_WEIGHTS = /^(?:deepseek|mistral|moonshotai|minimax|zai|zhipuai|meta)$/
+/** Clouds that also sell closed models at prices of their own, under the makers' names. */
 const RESELLERS =
   /(?:^|\.)(?:(?:aliyuncs|volces|databricks|githubcopilot)\.com|siliconflow\.(?:cn|com)|(?:github|scaleway|venice)\.ai)$/
 const isOtherSeller = (url: URL): boolean =>
@@ -39,5 +41,7 @@ export function askLibrary(
   const providerId = seller ?? SELLERS.find(([name]) => name.test(model))?.[1]
   // A test may have faked the date.
   const timestamp = new Date(isoNow())
-  return library.calcPrice(usage, model, { ...(providerId && { providerId }), timestamp, priceContext })
+  const listed = library.calcPrice(usage, model, { ...(providerId && { providerId }), timestamp, priceContext })
+  const isUnknownHost = url !== null && seller === undefined && !new URL(url).hostname.includes('gateway')
+  return isUnknownHost && OPEN_WEIGHTS.test(listed?.provider.id ?? '') ? null : listed
 }

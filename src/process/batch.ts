@@ -85,7 +85,7 @@ function copyFacts(attempt: Attempt, record: RunRecord): void {
       request_messages: null,
       cost_usd: null,
       unpriced: null,
-      extra_tokens: 0,
+      extra_usage: undefined,
       input_tokens: null,
       output_tokens: null,
       cache_read_input_tokens: null,

@@ -1,6 +1,5 @@
-import { costOf, sumKnown, usageOf } from '../record/metrics.js'
+import { costOf, sumKnown, sumUsage, usageOf } from '../record/metrics.js'
 import type { LlmCall, Reported, Usage } from '../record/schema.js'
-import { sumUsage } from '../traces/totals.js'
 
 /** What one step stated, and the indexes of the model calls that this covers. */
 export interface Statement {

@@ -9,14 +9,26 @@ export function sumKnown(values: Iterable<number | null>): number | null {
   return total
 }
 
-/** The tokens of some model calls. */
-export function usageOf(calls: readonly LlmCall[]): Usage {
+/** The sum of some token counts. */
+export function sumUsage(parts: readonly (Usage | null | undefined)[]): Usage {
+  const total = (kind: keyof Usage): number | null => sumKnown(parts.map((part) => part?.[kind] ?? null))
   return {
+    input: total('input'),
+    output: total('output'),
+    cache_read: total('cache_read'),
+    cache_create: total('cache_create'),
+  }
+}
+
+/** The tokens that some model calls were billed for. */
+export function usageOf(calls: readonly LlmCall[]): Usage {
+  const own = {
     input: sumKnown(calls.map((call) => call.input_tokens)),
     output: sumKnown(calls.map((call) => call.output_tokens)),
     cache_read: sumKnown(calls.map((call) => call.cache_read_input_tokens)),
     cache_create: sumKnown(calls.map((call) => call.cache_write_input_tokens)),
   }
+  return calls.some((call) => call.extra_usage) ? sumUsage([own, ...calls.map((call) => call.extra_usage)]) : own
 }
 
 /** Whether a call may have been billed at a price we do not know. A refused request costs nothing. */

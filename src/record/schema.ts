@@ -28,6 +28,9 @@ export const blockSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('other'), raw: value }),
 ])
 
+/** Token counts; `input` is uncached. */
+export const usageSchema = z.object({ input: number, output: number, cache_read: number, cache_create: number })
+
 /** One logical call to a model, with the SDK's retries folded in. */
 export const llmCallSchema = z.object({
   /** The wire protocol or trace format that the call was read from. */
@@ -62,7 +65,7 @@ export const llmCallSchema = z.object({
   cache_read_input_tokens: number,
   cache_write_input_tokens: number,
   /** Tokens that were billed beside those: of failed tries, and of work on the server such as a compaction. */
-  extra_tokens: z.number().optional(),
+  extra_usage: usageSchema.optional(),
   /** What all of its tries cost. */
   cost_usd: number,
   /** Why `cost_usd` is null, and what the parts that could be priced came to. */
@@ -223,9 +226,6 @@ const gradingSchema = z.object({
   /** For a probe, the doctored output that was graded. */
   probe_output: text,
 })
-
-/** Token counts; `input` is uncached. */
-export const usageSchema = z.object({ input: number, output: number, cache_read: number, cache_create: number })
 
 /** A tool call that the agent's own harness refused. */
 export const denialSchema = z.object({ tool_name: z.string(), tool_use_id: text, tool_input: value })

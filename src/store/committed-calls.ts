@@ -27,7 +27,7 @@ interface CommittedReply extends Pick<StoredReply, 'status' | 'content_type' | '
 
 /** A model call as it is in a committed file. */
 export interface CommittedCall
-  extends Pick<LlmCall, 'cost_usd' | 'unpriced' | 'extra_tokens' | 'duration_ms' | 'time_to_first_token_ms'> {
+  extends Pick<LlmCall, 'cost_usd' | 'unpriced' | 'extra_usage' | 'duration_ms' | 'time_to_first_token_ms'> {
   request: RequestChanges
   /** For a reviewer, where the body is a stream. Replay does not read it. */
   summary?: string[]
@@ -86,7 +86,7 @@ export function writeCalls(calls: readonly AnsweredCall[]): CommittedCall[] {
     let shared = 0
     while (sent && shared < Math.min(sent.length, earlier.length) && isSame(sent[shared], earlier[shared])) shared++
     const body = writeBody(reply)
-    const { cost_usd, unpriced, extra_tokens } = call
+    const { cost_usd, unpriced, extra_usage } = call
     return {
       request: {
         ...Object.fromEntries(changed),
@@ -97,7 +97,7 @@ export function writeCalls(calls: readonly AnsweredCall[]): CommittedCall[] {
       reply: body,
       cost_usd,
       ...(unpriced && { unpriced }),
-      ...(extra_tokens && { extra_tokens }),
+      ...(extra_usage && { extra_usage }),
       duration_ms: coarse(call.duration_ms),
       time_to_first_token_ms: coarse(call.time_to_first_token_ms),
     }

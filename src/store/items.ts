@@ -3,7 +3,7 @@
 import { mainRequest, openingOf, stableValues } from '../coding-agents/stable.js'
 import { canonicalJson, hashValue } from '../json/hash.js'
 import { callGaps } from '../record/gaps.js'
-import { latencyOf, usageOf } from '../record/metrics.js'
+import { latencyOf, sumKnown } from '../record/metrics.js'
 import { reasonOf } from '../record/reason.js'
 import type { Grading, RunRecord, Status, Verdict } from '../record/schema.js'
 import { laterSetups } from '../record/setups.js'
@@ -65,7 +65,7 @@ function testItem(record: RunRecord, codeSha256: string | null): Item {
     judge: null,
     input_sha256: record.input_sha256 ?? (asked.length > 0 ? hashValue(asked) : null),
     output_text: record.final_message,
-    output_tokens: record.reported?.token_usage?.output ?? usageOf(calls).output,
+    output_tokens: record.reported?.token_usage?.output ?? sumKnown(calls.map((call) => call.output_tokens)),
     retrieved_doc_ids: record.retrieved_doc_ids,
     verdict,
     score: verdict === 'PASS' ? 1 : verdict === 'FAIL' ? 0 : null,

@@ -1,16 +1,5 @@
-import { sumKnown } from '../record/metrics.js'
-import type { Reported, Usage } from '../record/schema.js'
-
-/** The sum of some token counts. */
-export function sumUsage(parts: readonly (Usage | null)[]): Usage {
-  const total = (kind: keyof Usage): number | null => sumKnown(parts.map((part) => part?.[kind] ?? null))
-  return {
-    input: total('input'),
-    output: total('output'),
-    cache_read: total('cache_read'),
-    cache_create: total('cache_create'),
-  }
-}
+import { sumKnown, sumUsage } from '../record/metrics.js'
+import type { Reported } from '../record/schema.js'
 
 /** The sum of some costs; null if one is unknown. */
 export const sumCosts = (costs: readonly (number | null)[]): number | null =>

@@ -53,6 +53,8 @@ export function hostedOffers({ tools, settings }: Pick<LlmCall, 'tools' | 'setti
       ...entries.filter((entry) => !isServer(entry)).flatMap(namesOf),
       ...servers.flatMap((server) => allowedOn(server)?.map(String) ?? []),
       ...(settings?.web_search_options ? ['web_search'] : []),
+      // Cohere's connectors.
+      ...(asList(settings?.connectors).length > 0 ? ['search'] : []),
     ],
     unlisted: label ?? (isStored && entries.length === 0 ? 'the prompt that the provider has stored' : undefined),
   }

@@ -6,8 +6,11 @@ export type StopKind = 'end' | 'tool_use' | 'max_tokens' | 'stop_sequence' | 're
 const WORDS: [StopKind, string[]][] = [
   ['end', ['end', 'end_turn', 'stop', 'completed', 'complete', 'eos', 'eos_token', 'finish', 'finished']],
   ['tool_use', ['tool_use', 'tool_call', 'tool_calls', 'function_call', 'requires_action']],
-  ['max_tokens', ['max_tokens', 'max_output_tokens', 'length', 'model_length', 'model_context_window_exceeded']],
-  ['stop_sequence', ['stop_sequence']],
+  [
+    'max_tokens',
+    ['max_tokens', 'max_output_tokens', 'length', 'model_length', 'model_context_window_exceeded', 'error_limit'],
+  ],
+  ['stop_sequence', ['stop_sequence', 'stop_criteria_met']],
   [
     'refusal',
     [
@@ -25,6 +28,7 @@ const WORDS: [StopKind, string[]][] = [
       'image_recitation',
       'model_armor',
       'jailbreak',
+      'error_toxic',
     ],
   ],
 ]

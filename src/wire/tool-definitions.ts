@@ -22,6 +22,10 @@ const RESPONSES_CLIENT_TOOLS = new Map([
 /** Gemini types these as int64, which its JSON writes as strings. */
 const INT64_KEYWORDS = new Set(['minItems', 'maxItems', 'minLength', 'maxLength', 'minProperties', 'maxProperties'])
 
+const PYTHON_TYPES = new Map(
+  Object.entries({ str: 'string', int: 'integer', float: 'number', bool: 'boolean', list: 'array', dict: 'object' }),
+)
+
 /** The client tools among a call's `tools`, in any provider's shape. Tools that the provider runs are left out. */
 export function offeredTools(tools: unknown): OfferedTool[] {
   return oneOrMany(tools).flatMap((entry) => readEntry(asFields(entry)))
@@ -36,7 +40,10 @@ function readEntry(entry: Fields): OfferedTool[] {
   if (type === 'function' || type === 'custom') {
     // Chat nests the definition under its type; the others keep it flat.
     const tool = isObject(entry[type]) ? entry[type] : entry
-    return offer(tool, tool.parameters ?? tool.input_schema ?? tool.inputSchema)
+    return offer(
+      tool,
+      tool.parameters ?? tool.input_schema ?? tool.inputSchema ?? fromCohere(tool.parameter_definitions),
+    )
   }
   if (ANTHROPIC_CLIENT_TOOL.test(type)) return offer(entry, null)
   return offer({ name: RESPONSES_CLIENT_TOOLS.get(type) }, null)
@@ -50,6 +57,25 @@ function readDeclaration(declaration: Fields): OfferedTool[] {
 function offer(tool: Fields, schema: unknown): OfferedTool[] {
   const name = asWord(tool.name)
   return name === null ? [] : [{ name, description: asWord(tool.description), schema: schema ?? null }]
+}
+
+/** Cohere's first API lists each parameter with the name of a Python type, such as `str` or `List[int]`. */
+function fromCohere(definitions: unknown): unknown {
+  if (!isObject(definitions)) return null
+  const entries = Object.entries(definitions).map(([name, one]) => [name, asFields(one)] as const)
+  const schemaOf = ({ type, description }: Fields): Fields => {
+    const known = PYTHON_TYPES.get(
+      asString(type)
+        .replace(/\[.*\]$/, '')
+        .toLowerCase(),
+    )
+    return { ...(known && { type: known }), ...(typeof description === 'string' && { description }) }
+  }
+  return {
+    type: 'object',
+    properties: Object.fromEntries(entries.map(([name, one]) => [name, schemaOf(one)])),
+    required: entries.flatMap(([name, { required }]) => (required ? name : [])),
+  }
 }
 
 /** Converts Gemini's dialect of OpenAPI, whose keywords may also be in snake case, to JSON Schema. */

@@ -3,6 +3,7 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { text } from 'node:stream/consumers'
 import { afterAll, beforeAll, expect, test } from 'vitest'
+import { usageOf } from '../../src/record/metrics.js'
 import { configWith, makeProject } from '../support/project.js'
 
 const usage = { input_tokens: 1000, output_tokens: 100 }
@@ -293,7 +294,11 @@ test('a tool that the provider runs is one call, also across two replies', () =>
 })
 
 test('a try that broke off is paid for', () => {
-  expect(live.retried).toMatchObject({ cost_usd: 0.0022, llm_calls: [{ retries: 1, extra_tokens: 1100 }] })
+  expect(live.retried).toMatchObject({
+    cost_usd: 0.0022,
+    llm_calls: [{ retries: 1, extra_usage: { input: 1000, output: 100 } }],
+  })
+  expect(usageOf(live.retried.llm_calls)).toMatchObject({ input: 2000, output: 200 })
 })
 
 test('a protocol that is not decoded is a gap', () => {

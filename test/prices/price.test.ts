@@ -112,6 +112,8 @@ test.for([
     /not on the price list/,
   ],
   ['a cloud that resells', chat('deepseek-r1', {}, {}, 'https://dashscope.aliyuncs.com'), /not on the price list/],
+  ['open weights on any other host', chat('deepseek-chat', {}, {}, 'https://llm.example'), /not on the price list/],
+  ['a closed model behind a proxy', chat('gpt-5', {}, {}, 'https://llm.example'), 0.0225],
   ['a region of OpenAI', chat('gpt-5.4', {}, {}, 'https://eu.api.openai.com'), /OpenAI's regions/],
   ['an older model in that region', chat('gpt-5', {}, {}, 'https://eu.api.openai.com'), 0.0225],
   ['a search model that cites nothing', chat('gpt-4o-search-preview'), /web searches/],

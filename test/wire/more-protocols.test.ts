@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { hostedCalls } from '../../src/wire/hosted-tools.js'
-import { protocolNamed } from '../../src/wire/protocols.js'
+import { protocolNamed, recognise } from '../../src/wire/protocols.js'
+import { offeredTools } from '../../src/wire/tool-definitions.js'
 
 const bytesOf = (body) =>
   Buffer.from(
@@ -285,3 +286,25 @@ test.for([
   ).toEqual(expected)
   expect(callsOf(reply)).toEqual([])
 })
+
+test.for(['https://api.cohere.com/v1/chat', 'http://localhost/model/cohere.command-r-v1:0/invoke'])(
+  "Cohere's prompt, history, results and schemas are read at %s",
+  (url) => {
+    const parameter_definitions = { id: { type: 'int', required: true }, tags: { type: 'List[str]' } }
+    const body = JSON.stringify({
+      message: '',
+      preamble: 'Be brief',
+      chat_history: [{ role: 'USER', message: 'Hi' }],
+      tools: [{ name: 'f', description: 'Finds', parameter_definitions }],
+      tool_results: [{ call: { name: 'f', parameters: { id: 7 } }, outputs: [{ ok: true }] }],
+    })
+    const { protocol, request } = recognise({ method: 'POST', url: new URL(url), headers: [], body })
+    expect(request).toMatchObject({ system: 'Be brief', messages: [{ role: 'USER' }, { role: 'TOOL' }] })
+    expect(protocol.sentResults(request.messages, 0)).toMatchObject([{ name: 'f', content: [{ ok: true }] }])
+    expect(offeredTools(request.tools)[0].schema).toEqual({
+      type: 'object',
+      properties: { id: { type: 'integer' }, tags: { type: 'array' } },
+      required: ['id'],
+    })
+  },
+)

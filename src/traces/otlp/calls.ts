@@ -63,10 +63,17 @@ function tokensOf(span: Span): Partial<LlmCall> {
   const total = count(['total_tokens'], 'llm.usage.total_tokens', 'llm.token_count.total', 'ai.usage.totalTokens')
   const own = asFields(asFields(asFields(decoded(attribute(span, 'ai.response.providerMetadata'))).anthropic).usage)
   const isApart = total === (input ?? 0) + (output ?? 0) + (read ?? 0) + (written ?? 0) || own.input_tokens === input
+  // Others pass on Gemini's output count, which has no reasoning.
+  const reasoning = count(
+    ['reasoning.output_tokens', 'reasoning_tokens'],
+    'llm.token_count.completion_details.reasoning',
+    'ai.usage.reasoningTokens',
+  )
+  const lacksReasoning = output !== null && reasoning && total === (input ?? 0) + output + reasoning
   return {
     ...tokensWithin(
       input,
-      output,
+      lacksReasoning ? output + reasoning : output,
       read ?? num(own.cache_read_input_tokens),
       written ?? num(own.cache_creation_input_tokens),
     ),

@@ -1,6 +1,7 @@
 // Bedrock's InvokeModel passes on each maker's own bodies. Anthropic's are read as Anthropic Messages.
 import { invokeTerms } from '../billing.js'
 import { type ReplyReader, replyDecoder, warn } from '../body/decode.js'
+import { cohereChatV1 } from '../cohere/protocol.js'
 import { readCohereV1Reply } from '../cohere/v1-reply.js'
 import { asFields, asList, asNumber, asWord, type Fields } from '../fields.js'
 import { openaiChat } from '../openai-chat/protocol.js'
@@ -24,22 +25,25 @@ export const bedrockInvoke: ModelProtocol = {
     const model = pathPart(url, PATH)
     const key = ['messages', 'prompt', 'inputText', 'message'].find((name) => name in body)
     if (key === undefined || NO_TEXT_MODEL.test(model ?? '')) return undefined
+    const call = { requested_model: model, streamed: url.pathname.endsWith('-stream'), billing: invokeTerms(to) }
+    const cohere = key === 'message' && cohereChatV1.decodeRequest(url, body, { ...to, isProvider: true })
+    if (cohere) return { ...cohere, ...call }
     const { [key]: input, system, ...rest } = body
     const { tools = asFields(body.toolConfig).tools ?? null, ...settings } = rest
     const messages = Array.isArray(input) ? input : [userMessage(input)]
     const config = asFields(body.inferenceConfig ?? body.textGenerationConfig ?? body)
     return {
-      requested_model: model,
+      ...call,
       system: system ?? systemAmong(messages),
       tools,
       messages,
       settings,
       temperature: asNumber(config.temperature),
-      max_tokens: asNumber(config.maxTokens ?? config.maxTokenCount ?? config.max_gen_len ?? config.max_tokens),
+      max_tokens: asNumber(
+        config.maxTokens ?? config.max_new_tokens ?? config.maxTokenCount ?? config.max_gen_len ?? config.max_tokens,
+      ),
       seed: asNumber(config.seed),
-      streamed: url.pathname.endsWith('-stream'),
       continues: null,
-      billing: invokeTerms(to),
     }
   },
 
@@ -48,6 +52,7 @@ export const bedrockInvoke: ModelProtocol = {
   sentResults: (messages, from) => [
     ...bedrockConverse.sentResults(messages, from),
     ...openaiChat.sentResults(messages, from),
+    ...cohereChatV1.sentResults(messages, from),
   ],
 }
 

@@ -49,7 +49,7 @@ export function readCohereReply(reply: DecodedReply): ReplyReader {
 export function endCohereReply(reply: DecodedReply, ending: Fields, usage: Fields): void {
   reply.finished = true
   reply.stop_reason = asWord(ending.finish_reason)
-  if (reply.stop_reason === 'ERROR')
+  if (reply.stop_reason === 'ERROR' || reply.stop_reason === 'TIMEOUT')
     reply.error ??= errorText(ending.error ?? 'The provider ended the reply with an error.')
   // `tokens` also counts Cohere's own template, which is not billed.
   const counts = asFields(usage.billed_units ?? usage.tokens)

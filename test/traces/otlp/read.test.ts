@@ -140,3 +140,11 @@ test.each([
   const usage = { 'ai.usage.inputTokens': 100, 'ai.usage.outputTokens': 10, 'ai.usage.cachedInputTokens': 40 }
   expect(recordOf(model({ ...usage, ...values })).llm_calls[0].input_tokens).toBe(input)
 })
+
+test.each([
+  [110, 10],
+  [117, 17],
+])('reasoning is added only to an output count that lacks it: a total of %i', (total, output) => {
+  const usage = { 'ai.usage.inputTokens': 100, 'ai.usage.outputTokens': 10, 'ai.usage.reasoningTokens': 7 }
+  expect(recordOf(model({ ...usage, 'ai.usage.totalTokens': total })).llm_calls[0].output_tokens).toBe(output)
+})
