@@ -20,7 +20,7 @@ const GROUPS = [
   { testing: 'src/testing.ts' },
 ]
 
-const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
+const { dependencies, devDependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
 const installed = Object.keys({ ...dependencies, ...peerDependencies })
 // Of other packages, the part in use is bundled. Whole, they would add 2.5 MB to an install.
 const isInstalled = (id) => !id.startsWith('zod/') && installed.some((name) => id === name || id.startsWith(`${name}/`))
@@ -38,22 +38,71 @@ export const validationError = (...args) => createRequire(import.meta.url)('./sh
   },
 }
 
-const bundle = (input, external, output) =>
+// These are loaded by `require` on first use. Each is one file, which all entry points share.
+const LATE_PACKAGES = ['yaml', '@cfworker/json-schema', 'csv-parse/sync', 'jsonc-parser']
+const fileOf = (name) => `${name.replace('@', '').replace('/', '-')}.cjs`
+const latePackages = {
+  name: 'late-packages',
+  resolveId: {
+    filter: { id: new RegExp(`^(?:${LATE_PACKAGES.join('|')})$`) },
+    handler: (name) => ({ id: `./${fileOf(name)}`, external: true }),
+  },
+  renderChunk: (code) =>
+    code.replace(/(?<=import\.meta\.url\)\(")[^"]+/g, (name) => {
+      if (LATE_PACKAGES.includes(name)) return `./${fileOf(name)}`
+      if (name in devDependencies && !isInstalled(name)) throw new Error(`Add ${name} to LATE_PACKAGES.`)
+      return name
+    }),
+}
+
+// A chunk may import from such a file, and Node finds only the exports that a CommonJS file names one by one.
+async function namedExportsOf(name) {
+  const names = Object.keys(await import(name)).filter((key) => !/^(?:default|module\.exports|__esModule)$/.test(key))
+  return {
+    name: 'named-exports',
+    resolveId: { filter: { id: /^entry$/ }, handler: () => '\0entry' },
+    load: { filter: { id: /^\0entry$/ }, handler: () => `export { ${names} } from '${name}'` },
+  }
+}
+
+// Node prints the whole line of an uncaught error, and a minified file is one line.
+const statementPerLine = {
+  name: 'statement-per-line',
+  generateBundle(_, chunks) {
+    for (const chunk of Object.values(chunks)) {
+      const ends = this.parse(chunk.code).body.map(({ end }) => end)
+      chunk.code = ends.map((end, at) => `${chunk.code.slice(ends[at - 1], end)}\n`).join('')
+    }
+  },
+}
+
+const bundle = (input, external, output, plugins = [latePackages]) =>
   rolldown.build({
     input,
     external,
-    plugins: input.worker || input.plugin ? [lateShape] : [],
+    plugins: [...plugins, input.worker || input.plugin || input.preload ? lateShape : [], statementPerLine],
     platform: 'node',
+    checks: { pluginTimings: false },
     // The `main` of jsonc-parser is UMD, whose imports a bundler cannot follow.
     resolve: { alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' } },
     preserveEntrySignatures: 'allow-extension',
-    output: { dir: 'dist', comments: false, chunkFileNames: `${Object.keys(input)[0]}-[name]-[hash].js`, ...output },
+    output: {
+      dir: 'dist',
+      comments: false,
+      chunkFileNames: `${Object.keys(input)[0]}-[name]-[hash].js`,
+      // Functions and classes keep their names, for stack traces.
+      minify: { compress: false, mangle: { keepNames: true } },
+      ...output,
+    },
   })
 
 rmSync('dist', { recursive: true, force: true })
 const built = await Promise.all([
   ...GROUPS.map((input) => bundle(input, input.store ? isInstalled : isInstalledButZod)),
   bundle({ shape: 'src/store/shape.ts' }, [], { format: 'cjs', entryFileNames: '[name].cjs' }),
+  ...LATE_PACKAGES.map(async (name) =>
+    bundle({ name: 'entry' }, [], { format: 'cjs', entryFileNames: fileOf(name) }, [await namedExportsOf(name)]),
+  ),
   // One CommonJS file, which any Node can load with `--require`.
   bundle({ preload: 'src/preload.ts' }, [], { format: 'cjs', entryFileNames: '[name].cjs', codeSplitting: false }),
   // Vitest evaluates the setup file anew for each test file, so it stays apart from the shared chunks.
@@ -72,8 +121,13 @@ const built = await Promise.all([
 chmodSync('dist/cli.js', 0o755)
 
 const modules = built.flatMap(({ output = [] }) => output.flatMap((chunk) => chunk.moduleIds))
-const bundled = new Set(modules.flatMap((id) => /.*node_modules[\\/]([^\\/]+)/.exec(id)?.[1] ?? []))
-const licenceOf = (folder) =>
-  readFileSync(`${folder}/${readdirSync(folder).find((file) => /^licen[cs]e/i.test(file))}`, 'utf8')
+const bundled = new Set(modules.flatMap((id) => /.*node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+)/.exec(id)?.[1] ?? []))
+function licenceOf(folder) {
+  const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name))
+  const { license, author } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'))
+  return file
+    ? readFileSync(`${folder}/${file}`, 'utf8')
+    : `Copyright ${author}, under https://spdx.org/licenses/${license}.html\n`
+}
 const notices = [...bundled].sort().map((name) => `# ${name}\n\n${licenceOf(`node_modules/${name}`)}`)
 writeFileSync('dist/LICENSES.md', `Parts of these packages are bundled here.\n\n${notices.join('\n')}`)

@@ -7,6 +7,9 @@ import { hookTransports } from './transports/install.js'
 import { INTRODUCTION } from './transports/processes.js'
 import { switchProxy } from './transports/proxied.js'
 
+// The plugin takes these from here, which spares the package another copy of every hook.
+export { footerFor, withFooter } from './host/frameworks/footer.js'
+
 /** Brings this process into the sight of a run. */
 export function join(introduction: Introduction): void {
   if (isMainThread) switchProxy(process.env, 'direct')

@@ -1,4 +1,5 @@
-import { CsvError, parse } from 'csv-parse/sync'
+import { createRequire } from 'node:module'
+import type * as Csv from 'csv-parse/sync'
 import { errorAt } from './source.js'
 
 /** A row of a table that has something in it. */
@@ -17,6 +18,7 @@ export interface CsvDialect {
 
 /** The rows of CSV text with their lines, without the empty ones. */
 export function splitRows(text: string, file: string, { delimiter, line: first, limit, trim }: CsvDialect): TableRow[] {
+  const { CsvError, parse } = createRequire(import.meta.url)('csv-parse/sync') as typeof Csv
   const options = { delimiter, trim, record_delimiter: '\n', relax_column_count: true }
   const badQuote = (line: number) =>
     errorAt(

@@ -1,5 +1,6 @@
 // `JSON.parse` rounds big integers, drops the first of a doubled key and does not always say where it failed.
-import { printParseErrorCode, visit } from 'jsonc-parser'
+import { createRequire } from 'node:module'
+import type * as Jsonc from 'jsonc-parser'
 import { oneLine } from '../text/format.js'
 import {
   type DatasetFile,
@@ -16,10 +17,14 @@ import {
 const STRING_OR_ODD_SPACE = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"|[\xa0\ufeff]/g
 const BAD_STRING = /^(?:UnexpectedEndOfString|Invalid(?:Unicode|EscapeCharacter|Character))$/
 
+let library: typeof Jsonc | undefined
+
 type Container = { value: unknown[] | Record<string, unknown>; start: number; key?: string }
 
 /** The JSON values in `written`, one after another. Comments and trailing commas are allowed. */
 export function parseJson(written: string, refuse: (line: number, problem: string) => Error): DatasetFile[] {
+  library ??= createRequire(import.meta.url)('jsonc-parser') as typeof Jsonc
+  const { printParseErrorCode, visit } = library
   const text = /[\xa0\ufeff]/.test(written)
     ? written.replace(STRING_OR_ODD_SPACE, (found) => found.trim() || ' ')
     : written

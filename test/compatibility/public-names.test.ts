@@ -74,10 +74,10 @@ test.for(['agent', 'judge', 'store', 'testing'])('vitest-runrecord/%s does not i
   for (const file of files) {
     if (!file.startsWith('./')) continue
     for (const [, path] of readFileSync(join(repo, 'dist', file), 'utf8').matchAll(
-      /^(?:import|export|\}).*?"([^"]+)";$/gm,
+      /^(?:import|export)\b.*?"([^"]+)";$/gm,
     ))
       files.add(path)
   }
   expect([...files].filter((file) => file.includes('vitest'))).toEqual([])
-  if (entry === 'agent') expect([...files]).toEqual(['./agent.js'])
+  expect(files.size === 1).toBe(entry === 'agent')
 })

@@ -88,8 +88,11 @@ test('a worker loads neither execa nor the code that runs commands until one is 
   const loaded = new Set(['./index.js', './worker.js'])
   const textOf = (file) => readFileSync(join(repo, 'dist', file), 'utf8')
   for (const file of loaded)
-    for (const [, next] of textOf(file).matchAll(/(?:from|^import) "(\.\/.*?)"/gm)) loaded.add(next)
+    for (const [, next] of textOf(file).matchAll(/(?:from|^import)"(\.\/.*?)"/gm)) loaded.add(next)
   const code = [...loaded].map(textOf).join('')
+  expect(loaded.size).toBeGreaterThan(2)
   expect(code).toContain('function createRun')
-  expect(code).not.toMatch(/from "execa"|function spawnTree|function shareFiles/)
+  expect(code).not.toMatch(
+    /from"execa"|function spawnTree|function shareFiles|normalize_options|function createScanner/,
+  )
 })
