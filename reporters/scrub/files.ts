@@ -1,11 +1,13 @@
 // Files of no known format: logs, prompts, artifacts. What cannot be read as text is left out.
 
-import { isUtf8 } from 'node:buffer'
 import { gunzipSync, gzipSync } from 'node:zlib'
+import { orUndefined } from '../../src/errors/or-undefined.js'
 import { sha256 } from '../../src/json/hash.js'
 import { isObject, tryParse } from '../../src/json/raw.js'
 import { COLLECTED, COMMAND_LOGS, IN_ATTEMPT, IN_FROZEN_SET, IN_RUN } from '../../src/store/layout.js'
 import { frame, readFrames, type StoredReply } from '../../src/store/replies.js'
+import { markedEncoding, textIfAny } from '../../src/text/decode.js'
+import { encodeText } from '../../src/text/encode.js'
 import type { Scrubber } from './scrubber.js'
 
 /** A file is scrubbed as one string, and V8's longest is about twice this. */
@@ -33,22 +35,18 @@ export function scrubBytes(bytes: Buffer, scrubber: Scrubber, packed = false): B
     const clean = plain && scrubBytes(plain, scrubber, true)
     return clean && gzipSync(clean)
   }
-  const encoding = bytes[0] === 0xff && bytes[1] === 0xfe && bytes.length % 2 === 0 ? 'utf16le' : 'utf8'
-  if (encoding === 'utf8' && !isUtf8(bytes)) return undefined
-  const text = bytes.toString(encoding)
+  // Nothing is guessed, since a binary that was misread as text would keep its secrets.
+  const encoding = markedEncoding(bytes) === 'utf-16le' ? 'utf-16le' : 'utf-8'
+  const text = textIfAny(bytes, encoding)
   // A PDF can be all ASCII and still hold its text in an encoding of its own.
-  if (text.includes('\0') || text.startsWith('%PDF-')) return undefined
+  if (text === undefined || text.startsWith('%PDF-')) return undefined
   const mark = text.startsWith('\ufeff') ? '\ufeff' : ''
-  return Buffer.from(mark + scrubber.text(text.slice(mark.length)), encoding)
+  return encodeText(mark + scrubber.text(text.slice(mark.length)), encoding)
 }
 
 /** The content of a gzip file; undefined if it is damaged or too large. */
 export function gunzipped(bytes: Buffer): Buffer | undefined {
-  try {
-    return gunzipSync(bytes, { maxOutputLength: MOST_BYTES })
-  } catch {
-    return undefined
-  }
+  return orUndefined(() => gunzipSync(bytes, { maxOutputLength: MOST_BYTES }))
 }
 
 /**

@@ -1,6 +1,5 @@
 // What a model judge is shown of a record. Nothing here may vary between runs, or replay would miss.
 
-import { isUtf8 } from 'node:buffer'
 import { UserError } from '../errors/user-error.js'
 import { answerOf } from '../record/answer.js'
 import { gapHiding } from '../record/gaps.js'
@@ -8,6 +7,7 @@ import { replyOf } from '../record/reply.js'
 import type { Gap, RunRecord, ToolCall, Turn } from '../record/schema.js'
 import { dataOf, dataText, isOpaque } from '../record/stored-data.js'
 import { isTurnRecord } from '../record/turn-record.js'
+import { textIfAny } from '../text/decode.js'
 import { asText } from '../text/format.js'
 import { readMessages, systemText } from '../wire/messages.js'
 import { readRecordedFile } from './files.js'
@@ -110,7 +110,7 @@ function need(has: boolean, what: string): void {
 
 function fileText(record: RunRecord, path: string): string {
   const bytes = readRecordedFile(record, path)
-  return isUtf8(bytes) && !bytes.includes(0) ? capped(bytes.toString()) : `(${bytes.length} bytes that are not text)`
+  return capped(textIfAny(bytes) ?? `(${bytes.length} bytes that are not text)`)
 }
 
 const orNone = (label: string, texts: string[]): Section[] =>

@@ -6,6 +6,8 @@ import { UserError } from '../errors/user-error.js'
 import { hashFile } from '../plugin/sources.js'
 import { codeOf, readIfThere, writeAtomic } from '../store/files.js'
 import type { RunReader } from '../store/open-run.js'
+import { markedEncoding } from '../text/decode.js'
+import { encodeText } from '../text/encode.js'
 import { oneLine } from '../text/format.js'
 import { placeOf } from '../text/read-file.js'
 import { callsOf, replaceLiteral } from './literal.js'
@@ -13,14 +15,6 @@ import { pathIn, type Target } from './targets.js'
 
 const changedMeanwhile = (path: string): UserError =>
   new UserError(`${placeOf(path)} has changed since the search began. Apply the diff by hand, or search again.`)
-
-/** A text in the encoding that a file's byte-order mark names, or else in UTF-8. */
-function encodedLike(old: Buffer, text: string): Buffer {
-  const start = old.toString('hex', 0, 3)
-  if (start.startsWith('fffe')) return Buffer.from(`\ufeff${text}`, 'utf16le')
-  if (start.startsWith('feff')) return Buffer.from(`\ufeff${text}`, 'utf16le').swap16()
-  return Buffer.from(start === 'efbbbf' ? `\ufeff${text}` : text)
-}
 
 /** The code that a run's cases ran, by real path, with its hashes then. */
 function codeOfRun(run: RunReader): Map<string, string> {
@@ -95,7 +89,11 @@ export function writeTargets(
     if (target.path !== null && hashFile(target.path) !== target.sha256) throw changedMeanwhile(target.path)
     if (text === target.text) continue
     if (target.path === null) editLiteral(edits, code, target, text)
-    else edits.set(target.path, encodedLike(readFileSync(target.path), text))
+    else {
+      // A file without a BOM becomes UTF-8, which has every character that a rewrite may hold.
+      const marked = markedEncoding(readFileSync(target.path))
+      edits.set(target.path, encodeText(marked ? `\ufeff${text}` : text, marked ?? 'utf-8'))
+    }
   }
   for (const [path, bytes] of edits) replaceFile(path, bytes, scratch)
   return [...edits.keys()]

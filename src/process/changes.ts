@@ -1,9 +1,9 @@
-// An agent can commit, remove `.git` or rewrite `.gitignore`, so its edits are found by comparing with the copy as made.
-import { isUtf8 } from 'node:buffer'
 import { readFileSync, readlinkSync, type Stats } from 'node:fs'
 import { join } from 'node:path'
 import { structuredPatch } from 'diff'
+import { orUndefined } from '../errors/or-undefined.js'
 import { sha256 } from '../json/hash.js'
+import { textIfAny } from '../text/decode.js'
 import { isExecutable, type Original } from './fixture-copy.js'
 import { hashOfFile } from './tree-files.js'
 
@@ -20,23 +20,17 @@ export function isUnchanged(original: Original, file: string, stats: Stats): boo
   )
 }
 
-const asText = (bytes: Buffer): string | null => (isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : null)
-
 /** The text that a path had; null if it was not text, is too large, or the fixture no longer has it. */
 export function textBefore(original: Original, fixture: string, path: string): string | null {
   if (original.link !== undefined) return original.link
-  try {
-    const bytes = original.bytes <= LARGEST_DIFFED_BYTES && readFileSync(join(fixture, path))
-    return bytes && sha256(bytes) === original.sha256 ? asText(bytes) : null
-  } catch {
-    return null
-  }
+  const bytes = original.bytes <= LARGEST_DIFFED_BYTES && orUndefined(() => readFileSync(join(fixture, path)))
+  return bytes && sha256(bytes) === original.sha256 ? (textIfAny(bytes) ?? null) : null
 }
 
 /** The text of a file, or the target of a link; null if it is not text or is too large. */
 export function textNow(file: string, stats: Stats): string | null {
   if (stats.isSymbolicLink()) return readlinkSync(file)
-  return stats.size <= LARGEST_DIFFED_BYTES ? asText(readFileSync(file)) : null
+  return stats.size <= LARGEST_DIFFED_BYTES ? (textIfAny(readFileSync(file)) ?? null) : null
 }
 
 /** A unified diff. A side is undefined where the file does not exist. */

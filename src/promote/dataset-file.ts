@@ -1,5 +1,3 @@
-// Adds rows to a dataset's file. Its own bytes stay as they are, and the result is read back before it replaces them.
-import { isUtf8 } from 'node:buffer'
 import { accessSync, chmodSync, constants, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { basename, join } from 'node:path'
@@ -13,7 +11,8 @@ import { isUserError } from '../errors/user-error.js'
 import { isObject } from '../json/raw.js'
 import { realPath } from '../paths/paths.js'
 import { readIfThere, writeAtomic } from '../store/files.js'
-import { decoderFor } from '../text/decode.js'
+import { encodingOf } from '../text/decode.js'
+import { encodeText } from '../text/encode.js'
 import { readTextFile, refuserOf } from '../text/read-file.js'
 import { appendJson, appendJsonLines } from './append/json.js'
 import { appendTable } from './append/table.js'
@@ -34,23 +33,6 @@ const rowsIn = (path: string): DatasetRow[] => readRows(path).map(({ value }) =>
 function holdsNoCase(value: unknown): boolean {
   if (isObject(value)) return Object.keys(value).some((key) => isListKey(key) && holdsNoCase(value[key] ?? []))
   return Array.isArray(value) && value.length === 0
-}
-
-/** Turns text into bytes in the encoding of a file. */
-function encoderOf(bytes: Buffer, path: string): (text: string) => Buffer {
-  const { encoding } = decoderFor(bytes, refuserOf(path))
-  if (encoding === 'utf-16le') return (text) => Buffer.from(text, 'utf16le')
-  if (encoding === 'utf-16be') return (text) => Buffer.from(text, 'utf16le').swap16()
-  if (isUtf8(bytes)) return (text) => Buffer.from(text)
-  const everyByte = Uint8Array.from({ length: 256 }, (_, byte) => byte)
-  const characters = new TextDecoder('windows-1252').decode(everyByte, { stream: true })
-  return (text) =>
-    Buffer.from(
-      Array.from(text, (char) => {
-        if (characters.includes(char)) return characters.indexOf(char)
-        throw errorAt(path, null, `the file is in Windows-1252, which has no "${char}". Save it as UTF-8.`)
-      }),
-    )
 }
 
 /** A dataset's file, which need not exist yet. */
@@ -84,7 +66,10 @@ export class DatasetTarget {
   /** Checks that the file can take these rows, and gives the function that writes them. */
   prepare(rows: readonly NewRow[]): () => void {
     const { insertions, written } = this.#append(this.text, rows, this.path)
-    const encode = encoderOf(this.#bytes, this.path)
+    const encoding = encodingOf(this.#bytes, refuserOf(this.path))
+    const lacks = (char: string): Error =>
+      errorAt(this.path, null, `the file is in Windows-1252, which has no "${char}". Save it as UTF-8.`)
+    const encode = (text: string): Buffer => encodeText(text, encoding, lacks)
     const newline = /\r\n?|\n/.exec(this.text)?.[0] ?? '\n'
     let [bytes, copied] = [this.#bytes.subarray(0, this.#bytes.length - encode(this.text).length), 0]
     for (const { at, text, removes = 0 } of [...insertions, { at: this.text.length, text: '' }]) {

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs'
 import { isUserError, UserError } from '../errors/user-error.js'
 import { messageOf } from '../record/storable.js'
-import { decoderFor, firstBadLine } from '../text/decode.js'
+import { firstBadLine, unicodeEncodingOf } from '../text/decode.js'
 import { byteSize, placeOf, refuserOf } from '../text/read-file.js'
 
 /** The most characters in one line of a trace, or in one JSON value that spans lines. */
@@ -53,7 +53,7 @@ export async function* linesOf(file: string): AsyncGenerator<string[]> {
   let count = 0
   let afterReturn = false
   for await (const chunk of chunksOf(file)) {
-    decoder ??= decoderFor(chunk, refuserOf(file))
+    decoder ??= new TextDecoder(unicodeEncodingOf(chunk, refuserOf(file)), { fatal: true })
     let text: string
     try {
       text = decoder.decode(chunk, { stream: true })

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact'
 import { useEffect, useMemo } from 'preact/hooks'
 import type { RecordedFile } from '../../../../src/record/schema.js'
+import { textIfAny } from '../../../../src/text/decode.js'
 import { oneLine, plural } from '../../../../src/text/format.js'
 import type { ShownAttempt } from '../data/source.js'
 import { dotted } from '../format.js'
@@ -10,19 +11,11 @@ import { Patch, Text } from '../text.js'
 /** Only raster images are drawn. SVG and HTML are markup, and are shown as text. */
 const IMAGE = /\.(?:png|jpe?g|gif|webp)$/i
 
-function textOf(bytes: Uint8Array): string | undefined {
-  try {
-    return bytes.includes(0) ? undefined : new TextDecoder('utf-8', { fatal: true }).decode(bytes)
-  } catch {
-    return undefined
-  }
-}
-
 function Artifact({ path, bytes }: { path: string; bytes: Uint8Array<ArrayBuffer> }): JSX.Element {
   // With this type a browser saves the file, and never opens it as a page.
   const url = useMemo(() => URL.createObjectURL(new Blob([bytes], { type: 'application/octet-stream' })), [bytes])
   useEffect(() => () => URL.revokeObjectURL(url), [url])
-  const text = textOf(bytes)
+  const text = textIfAny(bytes)
   return (
     <>
       {text !== undefined ? (
