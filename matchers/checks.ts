@@ -1,6 +1,6 @@
 // The matchers' logic without Vitest, for `expect` and for rules files alike.
 
-import { didYouMean, isUserError, UserError } from '../src/errors/user-error.js'
+import { didYouMean, explained, UserError } from '../src/errors/user-error.js'
 import type { RunRecord } from '../src/record/schema.js'
 import { plural } from '../src/text/format.js'
 import { type Check, type Finding, messageFor } from './shared/finding.js'
@@ -68,15 +68,12 @@ export function runCheck(name: string, record: RunRecord, args: readonly unknown
   }
   const check: Check = CHECKS[name as keyof typeof CHECKS]
   const most = check.length - 1
-  try {
-    if (args.length > most)
-      throw new UserError(
-        `It takes ${most === 0 ? 'no arguments' : `at most ${plural(most, 'argument')}`}, not ${args.length}.`,
-      )
-    return check(record, ...args)
-  } catch (error) {
-    throw isUserError(error) ? new UserError(`${name}: ${error.message}`) : error
-  }
+  return explained(`${name}: `, () => {
+    if (args.length <= most) return check(record, ...args)
+    throw new UserError(
+      `It takes ${most === 0 ? 'no arguments' : `at most ${plural(most, 'argument')}`}, not ${args.length}.`,
+    )
+  })
 }
 
 /** A check's verdict with `not` applied. Missing evidence fails either way; only a failure has a message. */

@@ -1,7 +1,7 @@
 // What a test writes as code, a rules file writes as an object with one key that starts with `$`.
-import { type DatasetFile, type Path, valueAt } from '../src/dataset/source.js'
+import type { DatasetFile, Path } from '../src/dataset/source.js'
 import { didYouMean } from '../src/errors/user-error.js'
-import { isObject } from '../src/json/raw.js'
+import { isObject, valueAt } from '../src/json/raw.js'
 import { messageOf } from '../src/record/storable.js'
 import { oneLine } from '../src/text/format.js'
 import { raw } from './raw.js'

@@ -1,12 +1,14 @@
 // A rules file: the matchers, named in YAML or JSON.
 import { readDocuments } from '../src/dataset/document.js'
 import { fold } from '../src/dataset/names.js'
-import { type DatasetFile, errorAt, type Path, valueAt } from '../src/dataset/source.js'
-import { didYouMean, isUserError } from '../src/errors/user-error.js'
-import { isObject } from '../src/json/raw.js'
+import { type DatasetFile, errorAt, type Path } from '../src/dataset/source.js'
+import { didYouMean, explained } from '../src/errors/user-error.js'
+import { isObject, valueAt } from '../src/json/raw.js'
 import { blankRecord } from '../src/record/blank.js'
+import type { RunRecord } from '../src/record/schema.js'
 import { asText, oneLine } from '../src/text/format.js'
-import { CHECKS, runCheck } from './checks.js'
+import { placeOf } from '../src/text/read-file.js'
+import { applyCheck, CHECKS, runCheck } from './checks.js'
 import { readRuleValue } from './rule-values.js'
 
 /** One rule, with its arguments as a test would write them. */
@@ -51,12 +53,8 @@ function readRule(file: string, source: DatasetFile, at: Path): Rule {
     throw refuse(pathOf('args'), `args: expected a list, such as [grep, edit], but found ${shown(args)}.`)
 
   const values = (readRuleValue(source, pathOf('args'), refuse) ?? []) as unknown[]
-  try {
-    // A matcher checks its arguments whatever the record holds.
-    runCheck(expect, blankRecord(), values)
-  } catch (error) {
-    throw isUserError(error) ? refuse(pathOf('args'), `args: ${error.message}`) : error
-  }
+  // A matcher checks its arguments whatever the record holds.
+  explained(`${placeOf(file, source.lineOf(pathOf('args')))}: args: `, () => runCheck(expect, blankRecord(), values))
   const label = typeof name === 'string' ? name.trim() : (source.spellingOf(pathOf('name')) ?? '')
   return { name: label || `${not ? 'not.' : ''}${expect}`, expect, args: values, not, line: source.lineOf(at) }
 }
@@ -74,4 +72,9 @@ export function readRules(file: string): Rule[] {
   const rules = readDocuments(file).flatMap((source) => placesIn(source).map((at) => readRule(file, source, at)))
   if (rules.length === 0) throw errorAt(file, null, 'the file has no rules. Add at least one.')
   return rules
+}
+
+/** How a record breaks a rule of `file`; null if it does not. Some misuse shows only once there is a call to compare with. */
+export function breachOf(record: RunRecord, rule: Rule, file: string): string | null {
+  return explained(`${placeOf(file, rule.line)}: `, () => applyCheck(record, rule).message)
 }

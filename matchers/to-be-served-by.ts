@@ -1,9 +1,8 @@
 import { isSameModel } from '../src/record/metrics.js'
-import { oneLine } from '../src/text/format.js'
+import { listOfFew, oneLine } from '../src/text/format.js'
 import { readNames } from './shared/arguments.js'
 import { lacks } from './shared/evidence.js'
 import { type Check, cannotTell, everyOf, type Outcome } from './shared/finding.js'
-import { list } from './shared/show.js'
 
 /** Every reply came from this model, by the response's own word. */
 export const toBeServedBy: Check = (record, model) => {
@@ -16,7 +15,7 @@ export const toBeServedBy: Check = (record, model) => {
     return [cannotTell(`the reply to model call ${at + 1} does not name its model`)]
   })
   const gap = lacks(record, 'model_calls') ?? (outcomes.length === 0 ? 'no model replied' : undefined)
-  const served = (): string => list([...new Set(record.llm_calls.flatMap((call) => call.model ?? []))])
+  const served = (): string => listOfFew([...new Set(record.llm_calls.flatMap((call) => call.model ?? []))])
   return {
     ...everyOf(outcomes, gap, () => `every reply came from ${served()}`),
     claim: () => `be served by ${names.label()}`,

@@ -1,10 +1,9 @@
 import { posix } from 'node:path'
-import { oneLine } from '../src/text/format.js'
+import { listOfFew, oneLine } from '../src/text/format.js'
 import { readContent } from './shared/content.js'
 import { lacks } from './shared/evidence.js'
 import { judgeFile, readPaths } from './shared/files.js'
 import { type Check, foundIn, someOf } from './shared/finding.js'
-import { list } from './shared/show.js'
 
 /** A file was collected at this path, from the workspace or from its `outputs` folder. */
 export const toHaveArtifact: Check = (record, path, expected) => {
@@ -20,7 +19,7 @@ export const toHaveArtifact: Check = (record, path, expected) => {
       content ? judgeFile(record, file, content) : { pass: true, found: () => `it left ${oneLine(file.path)}` },
     )
   const left = (): string =>
-    `it left ${list(record.artifacts.map((file) => file.path)) || 'none under the outputs paths'}`
+    `it left ${listOfFew(record.artifacts.map((file) => file.path)) || 'none under the outputs paths'}`
   return {
     ...someOf(outcomes, lacks(record, 'files'), () => foundIn(outcomes) || left()),
     claim: () => `leave an artifact ${paths.label()}${content ? ` that ${content.label()}` : ''}`,

@@ -1,7 +1,7 @@
+import { listOfFew } from '../src/text/format.js'
 import { readNames } from './shared/arguments.js'
 import { toolCallGap } from './shared/evidence.js'
 import { type Check, cannotTell } from './shared/finding.js'
-import { list } from './shared/show.js'
 
 const UNOBSERVED = 'handoffs are recorded only while OpenAI Agents or LangGraph runs inside the test, and neither did'
 
@@ -12,7 +12,7 @@ export const toHaveHandedOffTo: Check = (record, agent) => {
   const pass = targets.some(names.has)
   const gap = pass ? undefined : record.handoffs_observed ? toolCallGap(record) : UNOBSERVED
   return {
-    ...(gap ? cannotTell(gap) : { pass, found: () => `it handed off to ${list(targets) || 'no agent'}` }),
+    ...(gap ? cannotTell(gap) : { pass, found: () => `it handed off to ${listOfFew(targets) || 'no agent'}` }),
     claim: () => `hand off to ${names.label()}`,
   }
 }

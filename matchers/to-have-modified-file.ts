@@ -1,10 +1,9 @@
-import { oneLine } from '../src/text/format.js'
+import { listOfFew, oneLine } from '../src/text/format.js'
 import { readChoice, readOptions } from './shared/arguments.js'
 import { readContent } from './shared/content.js'
 import { lacks } from './shared/evidence.js'
 import { judgeFile, readPaths } from './shared/files.js'
 import { type Check, cannotTell, everyOf, foundIn, type Outcome, someOf } from './shared/finding.js'
-import { list } from './shared/show.js'
 
 /** A file of the workspace was added, modified or deleted. */
 export const toHaveModifiedFile: Check = (record, path, given) => {
@@ -27,7 +26,7 @@ export const toHaveModifiedFile: Check = (record, path, given) => {
         )
       return everyOf(parts, undefined, found)
     })
-  const changed = (): string => `it changed ${list(record.modified_files.map((file) => file.path)) || 'no file'}`
+  const changed = (): string => `it changed ${listOfFew(record.modified_files.map((file) => file.path)) || 'no file'}`
   const wishes = (): string[] =>
     [change && `is ${change}`, content?.label(), diff && `has a diff that ${diff.label()}`].flatMap((one) => one ?? [])
   return {

@@ -1,6 +1,6 @@
 import { type Coercion, coercionsOf } from '../src/record/coercions.js'
 import { fromStorable } from '../src/record/storable.js'
-import { oneLine } from '../src/text/format.js'
+import { listOfFew, oneLine } from '../src/text/format.js'
 import { readFlag, readNames, readOptions } from './shared/arguments.js'
 import { CHANGES, callTable } from './shared/call-table.js'
 import { judgeAll, skippedHandler, titleOf } from './shared/calls.js'
@@ -8,7 +8,7 @@ import { isFields } from './shared/equals.js'
 import { unobserved } from './shared/evidence.js'
 import { type Check, cannotTell, FINE } from './shared/finding.js'
 import { showPath } from './shared/path.js'
-import { list, show } from './shared/show.js'
+import { show } from './shared/show.js'
 
 /** Nothing changed between the raw text and the handler. The options may stand in the tool's place. */
 export const toHaveNoCoercedArgs: Check = (record, first, second) => {
@@ -22,7 +22,11 @@ export const toHaveNoCoercedArgs: Check = (record, first, second) => {
       const changes = coercionsOf(call).filter((one) => one.kind !== 'added' || !allowDefaults)
       if (changes[0]) {
         const about = showPath(changes[0].path)
-        return { pass: false, found: () => `in ${titleOf(record, call)}, ${list(changes.map(describe), 4)}`, about }
+        return {
+          pass: false,
+          found: () => `in ${titleOf(record, call)}, ${listOfFew(changes.map(describe), 4)}`,
+          about,
+        }
       }
       if (call.arguments_raw !== null && call.arguments_verbatim) return FINE
       return cannotTell(`the model's exact text for ${titleOf(record, call)} was not recorded`)

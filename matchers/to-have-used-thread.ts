@@ -1,7 +1,7 @@
+import { listOfFew } from '../src/text/format.js'
 import { readNames } from './shared/arguments.js'
 import { lacks } from './shared/evidence.js'
 import { type Check, cannotTell } from './shared/finding.js'
-import { list } from './shared/show.js'
 
 /** A sub-agent with this label ran. */
 export const toHaveUsedThread: Check = (record, label) => {
@@ -11,7 +11,7 @@ export const toHaveUsedThread: Check = (record, label) => {
   const unlabelled = labels.length === 0 && record.threads.length > 0 ? 'its threads have no labels' : undefined
   const gap = pass ? undefined : (lacks(record, 'threads') ?? unlabelled)
   return {
-    ...(gap ? cannotTell(gap) : { pass, found: () => `it used ${list(labels) || 'none'}` }),
+    ...(gap ? cannotTell(gap) : { pass, found: () => `it used ${listOfFew(labels) || 'none'}` }),
     claim: () => `use a thread labelled ${names.label()}`,
   }
 }

@@ -3,14 +3,13 @@ import type * as JsonSchema from '@cfworker/json-schema'
 import { isObject, tryParse } from '../src/json/raw.js'
 import type { RunRecord, ToolCall } from '../src/record/schema.js'
 import { messageOf } from '../src/record/storable.js'
-import { oneLine } from '../src/text/format.js'
+import { listOfFew, oneLine } from '../src/text/format.js'
 import { offeredTools } from '../src/wire/tool-definitions.js'
 import { readNames } from './shared/arguments.js'
 import { callTable } from './shared/call-table.js'
 import { judgeAll, titleOf } from './shared/calls.js'
 import { lacks } from './shared/evidence.js'
 import { type Check, cannotTell, FINE, type Outcome } from './shared/finding.js'
-import { list } from './shared/show.js'
 
 let library: typeof JsonSchema | undefined
 
@@ -35,7 +34,7 @@ function judge(record: RunRecord, call: ToolCall): Outcome {
   const offered = offeredTools(tools)
   const definition = offered.find(({ name }) => name === call.name)
   if (!definition)
-    return fail(`names a tool that was not offered (${list(offered.map(({ name }) => name)) || 'none was'})`)
+    return fail(`names a tool that was not offered (${listOfFew(offered.map(({ name }) => name)) || 'none was'})`)
   if (definition.schema === null) return FINE
   if (call.arguments_raw === null) return cannotTell(`the arguments of ${titleOf(record, call)} were not recorded`)
   const value = tryParse(call.arguments_raw.trim() || '{}')

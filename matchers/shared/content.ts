@@ -3,12 +3,12 @@ import { UserError } from '../../src/errors/user-error.js'
 import { isObject } from '../../src/json/raw.js'
 import { jsonIn } from '../../src/record/answer.js'
 import { dataText } from '../../src/record/stored-data.js'
-import { oneLine } from '../../src/text/format.js'
+import { listOfFew, oneLine } from '../../src/text/format.js'
 import { normalData, normalText } from '../../src/text/forms.js'
 import { refuse } from './arguments.js'
 import { equals, equalsAnyForm, isAsymmetric, isStandardSchema, type StandardSchema } from './equals.js'
 import type { Outcome } from './finding.js'
-import { list, show } from './show.js'
+import { show } from './show.js'
 
 /** A test of some text, and how to print it. */
 export interface Content {
@@ -63,5 +63,5 @@ function issuesOf(schema: StandardSchema, value: unknown): string | undefined {
     const keys = Array.from(path, (key) => String(isObject(key) ? key.key : key))
     return `${oneLine(keys.join('.')) || 'the value'}: ${message}`
   })
-  return lines && (list(lines, 3) || 'the schema refuses it')
+  return lines && (listOfFew(lines, 3) || 'the schema refuses it')
 }

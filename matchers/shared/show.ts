@@ -40,9 +40,3 @@ function write(value: unknown, depth: number): string {
 export function show(value: unknown, max = 160): string {
   return oneLine(write(value, 4), max)
 }
-
-/** The first few names, joined. */
-export function list(names: readonly string[], max = 12): string {
-  const shown = names.slice(0, max).map((name) => oneLine(name, 80))
-  return shown.join(', ') + (names.length > max ? ` and ${names.length - max} more` : '')
-}

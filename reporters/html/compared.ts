@@ -1,13 +1,13 @@
 import { readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { diffRuns } from '../../src/analysis/diff.js'
-import { isUserError } from '../../src/errors/user-error.js'
+import { catchUserError } from '../../src/errors/user-error.js'
 import { isObject } from '../../src/json/raw.js'
 import { damaged, parseStored } from '../../src/store/files.js'
 import { IN_RUN } from '../../src/store/layout.js'
 import type { RunReader } from '../../src/store/open-run.js'
 import { entriesOf } from '../../src/store/walk.js'
-import { readWhy, type WhyResult } from '../../src/store/why.js'
+import { readWhy } from '../../src/store/why.js'
 import type { Compared, Pairwise } from './types.js'
 
 function readPairwise(path: string, place: string): Pairwise {
@@ -26,29 +26,17 @@ function newestPairwise(baseline: RunReader, run: RunReader, warnings: string[])
     // Unpacking an archive gives every file one time; a longer suffix then stands for a later file.
     .sort((a, b) => b.at - a.at || b.name.length - a.name.length || (a.name < b.name ? 1 : -1))
   for (const { name } of newestFirst) {
-    try {
-      const stored = readPairwise(join(folder, name), `${IN_RUN.pairwise}/${name}`)
-      if (stored.run_a === baseline.id) return stored
-    } catch (error) {
-      if (!isUserError(error)) throw error
-      warnings.push(error.message)
-    }
+    const read = (): Pairwise => readPairwise(join(folder, name), `${IN_RUN.pairwise}/${name}`)
+    const stored = catchUserError(read, ({ message }) => void warnings.push(message))
+    if (stored?.run_a === baseline.id) return stored
   }
   return null
-}
-
-function storedWhy(run: RunReader, warnings: string[]): WhyResult | null {
-  try {
-    return readWhy(run.dir) ?? null
-  } catch (error) {
-    if (!isUserError(error)) throw error
-    warnings.push(error.message.replaceAll(run.dir, run.id))
-    return null
-  }
 }
 
 /** What `diff` finds between two runs, and the newest stored results of `judge` and `why`. */
 export function compare(baseline: RunReader, run: RunReader): Compared {
   const diff = diffRuns(baseline, run)
-  return { diff, pairwise: newestPairwise(baseline, run, diff.warnings), why: storedWhy(run, diff.warnings) }
+  const pairwise = newestPairwise(baseline, run, diff.warnings)
+  const warn = ({ message }: Error): undefined => void diff.warnings.push(message.replaceAll(run.dir, run.id))
+  return { diff, pairwise, why: catchUserError(() => readWhy(run.dir), warn) ?? null }
 }

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { EarlierLabels } from '../../src/analysis/calibration/types.js'
 import type { TrendPoint } from '../../src/analysis/trend/types.js'
-import { isUserError } from '../../src/errors/user-error.js'
+import { catchUserError, isUserError } from '../../src/errors/user-error.js'
 import { isComparable } from '../../src/store/find-runs.js'
 import { RunReader } from '../../src/store/open-run.js'
 import { openIndexed } from '../../src/store/run-index.js'
@@ -22,13 +22,9 @@ type Open = (dir: string) => RunReader | undefined
 function* earlierRuns(run: RunReader, names: string[], open: Open): Generator<RunReader> {
   for (const name of names.slice(0, MOST_OPENED)) {
     const dir = join(dirname(run.dir), name)
-    try {
-      const other = dir !== run.dir && open(dir)
-      if (!other || !isSameSuite(other.config, run.config)) continue
-      if (standsOnTrend(other) && other.config.started_at < run.config.started_at) yield other
-    } catch (error) {
-      if (!isUserError(error)) throw error
-    }
+    const other = dir !== run.dir && catchUserError(() => open(dir))
+    if (!other || !isSameSuite(other.config, run.config)) continue
+    if (standsOnTrend(other) && other.config.started_at < run.config.started_at) yield other
   }
 }
 

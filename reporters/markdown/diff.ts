@@ -16,7 +16,16 @@ export function markdownText(text: string): string {
   )
 }
 
-const row = (cells: string[]): string => `| ${cells.join(' | ')} |`
+/** A table whose cells are Markdown already. */
+export const markdownTable = (header: string[], rows: string[][]): string =>
+  [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n')
+
+/** The lines of a patch, in a fence that none of them can close. */
+export function fencedPatch(lines: readonly string[]): string[] {
+  const longest = (lines.join().match(/`+/g) ?? []).reduce((most, ticks) => Math.max(most, ticks.length), 2)
+  const fence = '`'.repeat(longest + 1)
+  return [`${fence}diff`, ...lines, fence]
+}
 const rest = (more: number): string => (more > 0 ? `\n\nand ${more} more` : '')
 
 function blockMarkdown(block: OutlineBlock, at: number): string {
@@ -30,15 +39,11 @@ function blockMarkdown(block: OutlineBlock, at: number): string {
     case 'facts':
       return block.facts.map(([label, lines]) => `- **${label}:** ${lines.map(markdownText).join('; ')}`).join('\n')
     case 'table': {
-      const rows = [block.header, block.header.map(() => '---'), ...block.rows.map((cells) => cells.map(markdownText))]
-      return rows.map(row).join('\n') + rest(block.more)
+      const rows = block.rows.map((cells) => cells.map(markdownText))
+      return markdownTable(block.header, rows) + rest(block.more)
     }
-    case 'patch': {
-      const text = block.lines.map((line) => oneLine(line, 400)).join('\n')
-      const longest = (text.match(/`+/g) ?? []).reduce((most, ticks) => Math.max(most, ticks.length), 2)
-      const fence = '`'.repeat(longest + 1)
-      return `${fence}diff\n${text}\n${fence}${rest(block.more)}`
-    }
+    case 'patch':
+      return fencedPatch(block.lines.map((line) => oneLine(line, 400))).join('\n') + rest(block.more)
   }
 }
 

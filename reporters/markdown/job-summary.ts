@@ -2,9 +2,10 @@ import { diffRuns } from '../../src/analysis/diff.js'
 import { messageOf } from '../../src/record/storable.js'
 import { countsOf, reasonsOf } from '../../src/store/counts.js'
 import type { RunReader } from '../../src/store/open-run.js'
-import type { Counts, RunResult } from '../../src/store/schema.js'
-import { dollars, duration, oneLine, percent, plural } from '../../src/text/format.js'
-import { diffMarkdown, markdownText } from './diff.js'
+import type { Counts } from '../../src/store/schema.js'
+import { duration, oneLine, percent } from '../../src/text/format.js'
+import { costLine, worstFirst } from '../terminal/summary.js'
+import { diffMarkdown, markdownTable, markdownText } from './diff.js'
 
 // GitHub drops a step's summary of more than 1 MiB. Six tables of these sizes and a diff stay under half of that.
 const MOST_ROWS = 50
@@ -12,14 +13,13 @@ const MOST_CELL = 200
 const MOST_FLIPS = 25
 
 const cell = (text: string): string => markdownText(oneLine(text, MOST_CELL))
-const line = (cells: string[]): string => `| ${cells.join(' | ')} |`
 
 /** A titled table of the first rows; nothing if there are none. */
 function section(title: string, header: string[], rows: string[][]): string[] {
   const total = rows.length
   if (total === 0) return []
-  const lines = [header, header.map(() => '---'), ...rows.slice(0, MOST_ROWS).map((row) => row.map(cell))]
-  return [`### ${title}`, lines.map(line).join('\n'), ...(total > MOST_ROWS ? [`and ${total - MOST_ROWS} more`] : [])]
+  const lines = rows.slice(0, MOST_ROWS).map((row) => row.map(cell))
+  return [`### ${title}`, markdownTable(header, lines), ...(total > MOST_ROWS ? [`and ${total - MOST_ROWS} more`] : [])]
 }
 
 const COUNT_HEADER = ['pass rate', 'passed', 'failed', 'errored', 'skipped']
@@ -27,28 +27,6 @@ const COUNT_HEADER = ['pass rate', 'passed', 'failed', 'errored', 'skipped']
 function countCells({ pass_rate, interval, passed, failed, errored, skipped }: Counts): string[] {
   const range = interval ? ` (95% interval ${percent(interval.low)} to ${percent(interval.high)})` : ''
   return [percent(pass_rate) + range, ...[passed, failed, errored, skipped].map(String)]
-}
-
-function worstFirst<Rate extends Counts>(rates: Record<string, Rate> = {}): [string, Rate][] {
-  return Object.entries(rates).sort(([, a], [, b]) => (a.pass_rate ?? 2) - (b.pass_rate ?? 2))
-}
-
-function usage({
-  cost_usd,
-  judge_cost_usd,
-  test_cost_usd,
-  unpriced_calls,
-  replayed_calls,
-  wall_clock_s,
-}: RunResult): string[] {
-  return [
-    `took ${duration(wall_clock_s * 1000)}`,
-    `cost ${dollars(cost_usd)}`,
-    judge_cost_usd === null ? [] : `judges ${dollars(judge_cost_usd)}`,
-    typeof test_cost_usd === 'number' ? `the test's own calls ${dollars(test_cost_usd)}` : [],
-    unpriced_calls > 0 ? `${plural(unpriced_calls, 'call')} unpriced` : [],
-    replayed_calls > 0 ? `${plural(replayed_calls, 'call')} replayed` : [],
-  ].flat()
 }
 
 function failedCases(run: RunReader, baseline: RunReader | undefined): string[] {
@@ -79,7 +57,7 @@ export function jobSummary(run: RunReader, baseline: RunReader | undefined): str
   const facts = [
     `Run ${config.name === null ? '' : `${config.name}/`}${run.id}`,
     ...((result?.partial ?? config.partial) ? ['partial'] : []),
-    ...(result ? usage(result) : []),
+    ...(result ? [`took ${duration(result.wall_clock_s * 1000)}`, `cost ${costLine(result, String)}`] : []),
   ]
   const gates = (result?.gates ?? [])
     .toSorted((a, b) => Number(a.met) - Number(b.met))

@@ -1,6 +1,6 @@
 import { type WhyLine, whyHeadline, whySections } from '../../src/analysis/why/outline.js'
 import type { WhyResult } from '../../src/store/why.js'
-import { markdownText } from './diff.js'
+import { fencedPatch, markdownText } from './diff.js'
 
 function itemOf(line: WhyLine): string {
   // Users' text can start a line here, and must not start a list.
@@ -8,9 +8,9 @@ function itemOf(line: WhyLine): string {
     return `- ${markdownText(line)
       .trimStart()
       .replace(/^(\d+(?=[.)])|(?=[-+=]))/, '$1\\')}`
-  const longest = Math.max(2, ...(line.patch.join().match(/`+/g) ?? []).map((ticks) => ticks.length))
-  const fence = '`'.repeat(longest + 1)
-  return [`${fence}diff`, ...line.patch, fence].map((text) => `  ${text}`).join('\n')
+  return fencedPatch(line.patch)
+    .map((text) => `  ${text}`)
+    .join('\n')
 }
 
 /** A result of `runrecord why` for a pull-request comment or a job summary. */

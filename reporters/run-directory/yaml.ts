@@ -1,15 +1,15 @@
 // Writes block YAML for `summary.yaml`, which every run has. No library is cheap enough for that. In CPU time, to load
 // and then to write 3,000 cases, `yaml` 2.9 takes 37 and 710 ms, and `js-yaml` 5.6 takes 10 and 300 ms. This takes 50 ms.
 import { isObject } from '../../src/json/raw.js'
+import { escapedForYaml } from '../../src/text/escapes.js'
 
-const NEEDS_ESCAPE = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g
 const PLAIN_KEY = /^(?!(?:true|false|null|yes|no|on|off|y|n)$)[a-z_][\w/-]*$/i
 
 function scalar(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(scalar).join(', ')}]`
   // YAML 1.1 readers take `1e-7` for text.
   if (typeof value === 'number') return String(value).replace(/^(-?\d+)e/, '$1.0e')
-  return JSON.stringify(value).replace(NEEDS_ESCAPE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
+  return escapedForYaml(JSON.stringify(value))
 }
 
 /** An object's fields as YAML lines. Undefined ones are left out. */

@@ -4,7 +4,8 @@ import { type Dirent, existsSync, mkdirSync, readFileSync, statSync, writeFileSy
 import { basename, dirname, join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import type { z } from 'zod'
-import { isUserError, UserError } from '../../src/errors/user-error.js'
+import { orUndefined } from '../../src/errors/or-undefined.js'
+import { catchUserError, UserError } from '../../src/errors/user-error.js'
 import { isObject } from '../../src/json/raw.js'
 import type { RunRecord } from '../../src/record/schema.js'
 import { attemptFolder } from '../../src/store/folders.js'
@@ -95,12 +96,7 @@ export class RunCopy {
 
   #document(from: string, to: string, { schema, parse, print }: Document): void {
     const text = readFileSync(from, 'utf8')
-    let value: unknown
-    try {
-      value = parse(text, dirname(from))
-    } catch {
-      // Noted below, like any other wrong shape.
-    }
+    const value = orUndefined(() => parse(text, dirname(from)))
     if (isObject(value)) this.#write(to, print(scrubValue(value, schema, this.#scrubber)))
     else this.#scrubber.leaveOut(DAMAGED, to)
   }
@@ -123,12 +119,7 @@ export class RunCopy {
 
   #read(folder: string, entries: Dirent[]): RunRecord | undefined {
     const isLinked = entries.some((entry) => holdsRecord(entry.name) && !entry.isFile())
-    try {
-      return isLinked ? undefined : readRecord(folder)
-    } catch (error) {
-      if (!isUserError(error)) throw error
-      return undefined
-    }
+    return isLinked ? undefined : catchUserError(() => readRecord(folder))
   }
 
   /** A journal, or a compressed record, becomes a plain record in the folder of its new case id. */

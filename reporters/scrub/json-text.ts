@@ -1,3 +1,4 @@
+import { orUndefined } from '../../src/errors/or-undefined.js'
 import { stringEnd } from '../../src/json/raw.js'
 
 const NUMBER = /[-+.\deE]+/y
@@ -8,12 +9,7 @@ export function isJson(text: string): boolean {
   // A parse that fails costs far more than this look at both ends.
   const bare = text.trim()
   if (!['{}', '[]', '""'].includes(bare.charAt(0) + bare.slice(1).slice(-1))) return false
-  try {
-    JSON.parse(text)
-    return true
-  } catch {
-    return false
-  }
+  return orUndefined(() => JSON.parse(text)) !== undefined
 }
 
 /**

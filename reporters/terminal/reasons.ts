@@ -2,7 +2,7 @@ import colors from 'picocolors'
 import type { StoredFailure } from '../../src/record/schema.js'
 import type { RunReader } from '../../src/store/open-run.js'
 import type { ReasonGroup } from '../../src/store/reasons.js'
-import { oneLine, plural, printable } from '../../src/text/format.js'
+import { firstFew, listOfFew, oneLine, plural, printable } from '../../src/text/format.js'
 import { patchLine } from './diff.js'
 
 const MOST_IN_FULL = 8
@@ -14,22 +14,13 @@ const MOST_IDS = 8
 /** The places in the user's code where a case's error with this message was thrown. */
 export type PlacesOf = (caseId: string, message: string) => string[]
 
-function idsOf(cases: string[]): string {
-  const more = cases.length > MOST_IDS ? ` and ${cases.length - MOST_IDS} more` : ''
-  const shown = cases.slice(0, MOST_IDS).map((id) => oneLine(id, 80))
-  return shown.join(', ') + more
-}
-
 function heading({ reason, cases, is_new }: ReasonGroup): string {
   const title = `${colors.red(plural(cases.length, 'case'))}  ${colors.bold(oneLine(reason, 200))}`
   return is_new ? `${title} ${colors.yellow('(new)')}` : title
 }
 
 function linesOf(text = ''): string[] {
-  const lines = printable(text).split('\n').filter(Boolean)
-  return lines.length > MOST_LINES
-    ? [...lines.slice(0, MOST_LINES), `and ${lines.length - MOST_LINES} more lines`]
-    : lines
+  return firstFew(printable(text).split('\n').filter(Boolean), MOST_LINES, 'more lines')
 }
 
 /** Every error of the example, with its diff. A pruned run has only the first one's message. */
@@ -52,7 +43,7 @@ function inFull(run: RunReader, group: ReasonGroup, placesOf?: PlacesOf): string
         ...(placesOf?.(id, message) ?? []).map((place) => colors.dim(`at ${oneLine(place, 200)}`)),
       ]),
     ...(errors.length > MOST_ERRORS ? [`and ${plural(errors.length - MOST_ERRORS, 'more error')}`] : []),
-    ...(others.length > 0 ? [`${colors.dim('Also')} ${idsOf(others)}`] : []),
+    ...(others.length > 0 ? [`${colors.dim('Also')} ${listOfFew(others, MOST_IDS)}`] : []),
   ]
   return [heading(group), ...body.map((line) => `    ${line}`)].join('\n')
 }
@@ -61,7 +52,9 @@ function inFull(run: RunReader, group: ReasonGroup, placesOf?: PlacesOf): string
 export function reasonsText(run: RunReader, groups: readonly ReasonGroup[], placesOf?: PlacesOf): string {
   if (groups.length === 0) return ''
   const cases = groups.reduce((total, group) => total + group.cases.length, 0)
-  const brief = groups.slice(MOST_IN_FULL, MOST_REASONS).map((group) => `${heading(group)}\n    ${idsOf(group.cases)}`)
+  const brief = groups
+    .slice(MOST_IN_FULL, MOST_REASONS)
+    .map((group) => `${heading(group)}\n    ${listOfFew(group.cases, MOST_IDS)}`)
   return [
     colors.bold(`${plural(cases, 'case')} did not pass, for ${plural(groups.length, 'reason')}`),
     ...groups.slice(0, MOST_IN_FULL).map((group) => inFull(run, group, placesOf)),

@@ -1,6 +1,6 @@
 import colors from 'picocolors'
 import type { Counts, RunResult } from '../../src/store/schema.js'
-import { dollars, duration, grouped, oneLine, percent, plural, printable } from '../../src/text/format.js'
+import { dollars, duration, firstFew, grouped, oneLine, percent, plural, printable } from '../../src/text/format.js'
 import { unpricedText } from '../../src/text/unpriced.js'
 
 const MOST_ROWS = 12
@@ -24,12 +24,14 @@ function rateLine({ pass_rate, interval, passed, failed, errored }: Counts): str
   return `${percent(pass_rate)} of ${plural(passed + failed + errored, 'case')}${range}`
 }
 
-function costLine({ cost_usd, judge_cost_usd, test_cost_usd, unpriced_calls, replayed_calls }: RunResult): string {
+/** What a run cost. `warn` marks the part that makes the figure too low. */
+export function costLine(result: RunResult, warn: (text: string) => string = colors.yellow): string {
+  const { cost_usd, judge_cost_usd, test_cost_usd, unpriced_calls, replayed_calls } = result
   return [
     dollars(cost_usd),
     judge_cost_usd === null ? [] : `judges ${dollars(judge_cost_usd)}`,
     typeof test_cost_usd === 'number' ? `the test's own calls ${dollars(test_cost_usd)}` : [],
-    unpriced_calls > 0 ? colors.yellow(`${plural(unpriced_calls, 'call')} unpriced`) : [],
+    unpriced_calls > 0 ? warn(`${plural(unpriced_calls, 'call')} unpriced`) : [],
     replayed_calls > 0 ? `${plural(replayed_calls, 'call')} replayed` : [],
   ]
     .flat()
@@ -43,14 +45,14 @@ function unpricedRows({ unpriced_reasons: all = [] }: RunResult): string[] {
 
 /** As many rows as a summary has room for, and how many more there are. */
 export function firstRows(rows: string[]): string[] {
-  return rows.length > MOST_ROWS ? [...rows.slice(0, MOST_ROWS), `and ${rows.length - MOST_ROWS} more`] : rows
+  return firstFew(rows, MOST_ROWS)
 }
 
 function namedRates<Rate extends Counts>(
   rates: Record<string, Rate>,
   more: (rate: Rate) => string = () => '',
 ): string[] {
-  const rows = Object.entries(rates).sort(([, a], [, b]) => (a.pass_rate ?? 2) - (b.pass_rate ?? 2))
+  const rows = worstFirst(rates)
   const width = rows.slice(0, MOST_ROWS).reduce((widest, [name]) => Math.max(widest, oneLine(name, 40).length), 0)
   return firstRows(
     rows.map(
@@ -126,4 +128,9 @@ export function runSummary(result: RunResult, dir: string): string {
     ['Problem', firstRows(result.problems.map((problem) => colors.red(printable(problem))))],
     ['Run', `${printable(dir)}${state && ` (${state})`}`],
   ])
+}
+
+/** Tags or judges with their rates, the lowest first. */
+export function worstFirst<Rate extends Counts>(rates: Record<string, Rate> = {}): [string, Rate][] {
+  return Object.entries(rates).sort(([, a], [, b]) => (a.pass_rate ?? 2) - (b.pass_rate ?? 2))
 }

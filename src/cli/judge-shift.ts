@@ -7,7 +7,7 @@ import { gradeAll, type VerdictRow } from '../regrade/verdict-table.js'
 import { openFrozenSet } from '../store/frozen.js'
 import { readNoiseFloors } from '../store/noise.js'
 import { addRationale, type Rationale, rationalesPath, readRationales } from '../store/rationales.js'
-import { oneLine, percent, plural } from '../text/format.js'
+import { firstFew, oneLine, percent, plural } from '../text/format.js'
 import { placeOf } from '../text/read-file.js'
 import { loadJudge, type NamedJudge } from '../user-modules/judges.js'
 import type { CliOutput } from './command.js'
@@ -32,13 +32,11 @@ function rateLine({ from, to, shift, noise_floor }: RateShift): string {
 }
 
 function flipLines(flips: readonly VerdictRow[]): string[] {
-  const lines = flips.slice(0, SHOWN_FLIPS).map(({ item_id, trial, verdicts, evidence }) => {
+  const lines = flips.map(({ item_id, trial, verdicts, evidence }) => {
     const line = `${item_id}${trial > 1 ? ` (trial ${trial})` : ''}  ${verdicts.join(' → ')}  ${evidence?.[1]}`
-    return colors.dim(oneLine(line, 160))
+    return oneLine(line, 160)
   })
-  return flips.length > SHOWN_FLIPS
-    ? [...lines, colors.dim(`and ${flips.length - SHOWN_FLIPS} more (see --json)`)]
-    : lines
+  return firstFew(lines, SHOWN_FLIPS, 'more (see --json)').map((line) => colors.dim(line))
 }
 
 function gateLines(shift: Shift, moved: string[], rationale: Rationale | undefined, request: ShiftFlags): string[] {

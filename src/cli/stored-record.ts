@@ -1,8 +1,9 @@
 // Tells one of our own records from a trace, for the commands that take either.
 
-import { closeSync, openSync, readSync, statSync } from 'node:fs'
+import { statSync } from 'node:fs'
 import { basename, dirname, resolve } from 'node:path'
 import { UserError } from '../errors/user-error.js'
+import { startOfFile } from '../paths/look.js'
 import type { RunRecord } from '../record/schema.js'
 import { readIfThere } from '../store/files.js'
 import { finalAttempts } from '../store/items.js'
@@ -20,11 +21,7 @@ export const traceIdFlag = {
 
 /** An Agency statelog starts with a `format_version` too. */
 function startsAsRecord(file: string): boolean {
-  const head = Buffer.alloc(512)
-  const fd = openSync(file, 'r')
-  readSync(fd, head)
-  closeSync(fd)
-  return /^\{\s*"format_version"[^{[]*"case_id"/.test(head.toString())
+  return /^\{\s*"format_version"[^{[]*"case_id"/.test(startOfFile(file, 512) ?? '')
 }
 
 /** The record in a `record.json`, a copy of one, or a case's folder; undefined for any other file. */

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs'
+import { orUndefined } from '../errors/or-undefined.js'
 
 /** The parts of a model call's request. */
 export interface RequestParts {
@@ -51,9 +52,5 @@ export interface CodingAgent {
 
 /** The text of a program's settings file; empty if there is none. */
 export function settingsText(path: string): string {
-  try {
-    return readFileSync(path, 'utf8')
-  } catch {
-    return ''
-  }
+  return orUndefined(() => readFileSync(path, 'utf8')) ?? ''
 }

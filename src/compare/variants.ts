@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { VersionsPage } from '../../reporters/html/types.js'
 import type { PairedChange, Variant } from '../../reporters/terminal/variants.js'
-import { isUserError, UserError } from '../errors/user-error.js'
+import { explained } from '../errors/user-error.js'
 import { readPrompt } from '../optimize/targets.js'
 import { sumKnown } from '../record/metrics.js'
 import { mean } from '../stats/describe.js'
@@ -23,13 +23,8 @@ import type { Version } from './versions.js'
 export function readVersion(version: string, promptPath: string): string {
   if (existsSync(version)) return readPrompt(version)
   const [, path = promptPath, ref = version] = /^(.+?\.\w+)@(.+)$/.exec(version) ?? []
-  try {
-    return readPrompt(copyAtRef(resolve(path), ref, false).copyOf(resolve(path)))
-  } catch (error) {
-    throw isUserError(error)
-      ? new UserError(`"${oneLine(version)}" is no file, and as a git ref: ${error.message}`)
-      : error
-  }
+  const read = (): string => readPrompt(copyAtRef(resolve(path), ref, false).copyOf(resolve(path)))
+  return explained(`"${oneLine(version)}" is no file, and as a git ref: `, read)
 }
 
 /** Each case's verdict, and the mean cost and latency of its trials, as first recorded. */

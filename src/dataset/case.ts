@@ -1,3 +1,4 @@
+import { orUndefined } from '../errors/or-undefined.js'
 import { hashValue } from '../json/hash.js'
 import { isObject } from '../json/raw.js'
 import { toStorable } from '../record/storable.js'
@@ -42,7 +43,8 @@ export function toCase<Row>(
   row: Row,
 ): { datasetCase: DatasetCase<Row>; content: string } {
   // Rows made in code may hold a `Map` or a `Set`, which JSON writes as `{}`.
-  const hashOf = (value: unknown): string => hashAny(raw.format === 'code' ? toStorable(value) : value)
+  const hashOf = (value: unknown): string =>
+    (raw.format === 'code' ? undefined : orUndefined(() => hashValue(value))) ?? hashValue(toStorable(value))
   const read = split(accepted)
   const output = row !== accepted && isObject(row) ? split(row) : read
   // A schema drops the fields that it does not list, and these still belong to the case.
@@ -117,13 +119,4 @@ function split(row: Record<string, unknown>): Parts {
     else if (value !== undefined) parts.reserved.set(name, [key, value])
   }
   return parts
-}
-
-/** A schema can give a bigint, which JSON cannot hold. */
-function hashAny(value: unknown): string {
-  try {
-    return hashValue(value)
-  } catch {
-    return hashValue(toStorable(value))
-  }
 }

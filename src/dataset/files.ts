@@ -1,8 +1,9 @@
-import { existsSync, readdirSync, type Stats, statSync } from 'node:fs'
+import { existsSync, readdirSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { basename, dirname, join, resolve } from 'node:path'
 import type FastGlob from 'fast-glob'
 import { didYouMean, UserError } from '../errors/user-error.js'
+import { statOf } from '../paths/look.js'
 import { withSlashes } from '../paths/paths.js'
 import { byteSize, placeOf } from '../text/read-file.js'
 import { errorAt, MAX_BYTES } from './source.js'
@@ -31,7 +32,7 @@ export function findCaseFiles(pattern: string, bases: string[], used: UsedFiles)
   const path = paths.find((each) => existsSync(each))
   const isGlob = /[*?[{(]/.test(pattern)
   let found: CaseFile[] = []
-  if (path) found = stat(path)?.isDirectory() ? inFolder(path, used) : [{ file: path, alone: true }]
+  if (path) found = statOf(path)?.isDirectory() ? inFolder(path, used) : [{ file: path, alone: true }]
   else if (isGlob) for (const base of bases) if (found.length === 0) found = matching(pattern, base, used)
 
   if (!path && found.length === 0) {
@@ -46,7 +47,7 @@ export function findCaseFiles(pattern: string, bases: string[], used: UsedFiles)
   }
   const files = found.flatMap(({ file, annotations }) => (annotations ? [file, annotations] : [file]))
   used.files = used.files.concat(files)
-  const size = files.reduce((sum, file) => sum + (stat(file)?.size ?? 0), 0)
+  const size = files.reduce((sum, file) => sum + (statOf(file)?.size ?? 0), 0)
   if (size > MAX_BYTES) {
     const problem = `the dataset is ${byteSize(size)}, over the limit of ${byteSize(MAX_BYTES)}. Split it into several.`
     throw errorAt(path ?? pattern, null, problem)
@@ -57,8 +58,8 @@ export function findCaseFiles(pattern: string, bases: string[], used: UsedFiles)
 function inFolder(dir: string, used: UsedFiles): CaseFile[] {
   used.dirs.push(dir)
   const entries = list(dir).map((name) => join(dir, name))
-  const folders = entries.filter((entry) => stat(entry)?.isDirectory())
-  const files = entries.filter((entry) => CASE_FILE.test(entry) && !stat(entry)?.isDirectory())
+  const folders = entries.filter((entry) => statOf(entry)?.isDirectory())
+  const files = entries.filter((entry) => CASE_FILE.test(entry) && !statOf(entry)?.isDirectory())
   const own = caseFolder(dir)
   if (own && files.every((file) => file === own.file || file === own.annotations)) return [own]
 
@@ -96,7 +97,7 @@ function matching(pattern: string, cwd: string, used: UsedFiles): CaseFile[] {
   const found = new Map<string, CaseFile>()
   for (const match of glob.sync(source, options).sort()) {
     const path = resolve(match)
-    const isFolder = stat(path)?.isDirectory()
+    const isFolder = statOf(path)?.isDirectory()
     if (IGNORED.test(basename(path))) continue
     used.dirs.push(isFolder ? path : dirname(path))
     const folder = isFolder ? path : /^(?:input|annotations)\./i.test(basename(path)) && dirname(path)
@@ -117,14 +118,5 @@ function list(dir: string): string[] {
       .sort()
   } catch (error) {
     throw errorAt(dir, null, `the folder cannot be read (${(error as NodeJS.ErrnoException).code}).`)
-  }
-}
-
-/** A path that cannot be examined gets its message when it is read. */
-function stat(path: string): Stats | undefined {
-  try {
-    return statSync(path)
-  } catch {
-    return undefined
   }
 }

@@ -1,10 +1,10 @@
 import { basename, parse } from 'node:path'
-import { isObject } from '../json/raw.js'
+import { isObject, valueAt } from '../json/raw.js'
 import { asText, oneLine } from '../text/format.js'
 import { isJsonFile, readDocument, readDocuments } from './document.js'
 import { type CaseFile, findCaseFiles, type UsedFiles } from './files.js'
 import { fold, isListKey, nameFinder, RESERVED } from './names.js'
-import { type DatasetFile, errorAt, MAX_CASES, type Path, type RawRow, TOO_MANY, valueAt } from './source.js'
+import { type DatasetFile, errorAt, MAX_CASES, type Path, type RawRow, TOO_MANY } from './source.js'
 import { readTable } from './table.js'
 
 /** Where to look for rows, and what to expect in them. */

@@ -1,6 +1,6 @@
+import { orUndefined } from '../errors/or-undefined.js'
 import { UserError } from '../errors/user-error.js'
-import { isObject } from '../json/raw.js'
-import { valueAt } from './source.js'
+import { isObject, valueAt } from '../json/raw.js'
 
 /** A complaint of a schema. */
 export interface Issue {
@@ -49,11 +49,7 @@ export function fieldsOf(schema: RowSchema): SchemaFields {
 /** Through Standard JSON Schema, which a library may lack or refuse for a type that JSON does not have. */
 function jsonSchemaOf(schema: RowSchema): unknown {
   const { jsonSchema } = schema['~standard'] as { jsonSchema?: { input(options: object): unknown } }
-  try {
-    return jsonSchema?.input({ target: 'draft-07', libraryOptions: { unrepresentable: 'any' } })
-  } catch {
-    return undefined
-  }
+  return orUndefined(() => jsonSchema?.input({ target: 'draft-07', libraryOptions: { unrepresentable: 'any' } }))
 }
 
 function branches(schema: unknown): Record<string, unknown>[] {

@@ -1,3 +1,4 @@
+import { valueAt } from '../json/raw.js'
 import { oneLine, plural } from '../text/format.js'
 import { isUsualName } from './answers.js'
 import { splitRows } from './csv.js'
@@ -5,7 +6,7 @@ import { readLines } from './document.js'
 import { findLayout } from './header.js'
 import { columnKey, nameFinder } from './names.js'
 import { isFigure, refuseCaseAsHeader, refuseNonCases } from './non-cases.js'
-import { errorAt, lineFinder, MAX_CASES, type RawRow, setOwn, TOO_MANY, valueAt } from './source.js'
+import { errorAt, lineFinder, MAX_CASES, type RawRow, setOwn, TOO_MANY } from './source.js'
 
 const MAX_LINES = 2_000_000
 const DECIMAL_COMMA = /^-?[\d. ]*\d,(?:\d{1,2}|\d{4,})$/

@@ -1,10 +1,11 @@
 // Validates a row. Text is offered to the schema as text, and read as something else only where the schema asks.
 
 import { didYouMean } from '../errors/user-error.js'
+import { valueAt } from '../json/raw.js'
 import { oneLine } from '../text/format.js'
 import { looksLike, readAs, splitTags, type Wanted } from './cell.js'
 import type { Issue, RowSchema, SchemaFields } from './schema.js'
-import { errorAt, type Path, type RawRow, setOwn, valueAt } from './source.js'
+import { errorAt, type Path, type RawRow, setOwn } from './source.js'
 
 const WANTED: [RegExp, Wanted | 'string'][] = [
   [/^(?:a )?string/i, 'string'],

@@ -2,7 +2,7 @@
 import { textForms } from '../coding-agents/stable.js'
 import { mapTexts } from '../coding-agents/texts.js'
 import { canonicalJson } from '../json/hash.js'
-import { isObject, tryParse } from '../json/raw.js'
+import { isObject, tryParse, valueAt } from '../json/raw.js'
 import type { WireRequest } from '../wire/protocol.js'
 import { recognise } from '../wire/protocols.js'
 import {
@@ -14,7 +14,6 @@ import {
   setAt,
   textPlaces,
   toolPlaces,
-  valueAt,
 } from './body.js'
 import { mostAlike } from './similarity.js'
 import { editText } from './text.js'

@@ -1,6 +1,6 @@
 // Where a request's body keeps its texts, tools and tool results. It goes by shape, which the protocols largely share.
 import { canonicalJson } from '../json/hash.js'
-import { isObject, tryParse } from '../json/raw.js'
+import { isObject, tryParse, valueAt } from '../json/raw.js'
 import { asFields, asList, asString, asWord, oneOrMany } from '../wire/fields.js'
 import type { BodyPath } from './types.js'
 
@@ -60,13 +60,6 @@ const CALL_NAMING_KEYS = [
 
 /** The key of a body's messages. */
 export const messagesKey = (body: RequestBody): string => MESSAGE_KEYS.find((key) => key in body) ?? 'messages'
-
-/** The value at a path; undefined if there is none. */
-export function valueAt(body: unknown, path: BodyPath): unknown {
-  const own = (inner: unknown, key: string | number): unknown =>
-    typeof inner === 'object' && inner !== null && Object.hasOwn(inner, key) ? (inner as RequestBody)[key] : undefined
-  return path.reduce(own, body)
-}
 
 /** Sets a value, and makes the objects and lists on the way to it. */
 export function setAt(body: RequestBody, [key = '', ...rest]: BodyPath, value: unknown): void {

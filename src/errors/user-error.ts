@@ -18,6 +18,26 @@ export function isUserError(error: unknown): error is UserError {
   return error instanceof Error && error.name === 'RunrecordError'
 }
 
+/** What `act` gives, or what `instead` makes of its `UserError`. Any other error is a fault of ours, and goes on. */
+export function catchUserError<Value, Other = undefined>(
+  act: () => Value,
+  instead?: (error: UserError) => Other,
+): Value | Other {
+  try {
+    return act()
+  } catch (error) {
+    if (isUserError(error)) return instead?.(error) as Other
+    throw error
+  }
+}
+
+/** What `act` gives. Its `UserError` gets `start` before its message, which says where the problem is. */
+export function explained<Value>(start: string, act: () => Value): Value {
+  return catchUserError(act, ({ message }) => {
+    throw new UserError(start + message)
+  })
+}
+
 function editDistance(a: string, b: string): number {
   let row = Array.from({ length: b.length + 1 }, (_, at) => at)
   for (let i = 0; i < a.length; i++) {

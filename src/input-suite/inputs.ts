@@ -1,6 +1,5 @@
 // The inputs of `runrecord run`, read and checked.
 
-import { statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { z } from 'zod'
 import { toCase } from '../dataset/case.js'
@@ -11,6 +10,7 @@ import { errorAt, type RawRow } from '../dataset/source.js'
 import { validateRow } from '../dataset/validate.js'
 import { didYouMean } from '../errors/user-error.js'
 import { hashValue, sha256 } from '../json/hash.js'
+import { isFolder } from '../paths/look.js'
 import { fromRoot } from '../paths/paths.js'
 import { isSafeName } from '../store/folders.js'
 import { oneLine } from '../text/format.js'
@@ -57,13 +57,7 @@ const fields = fieldsOf(schema)
 /** It is tried from the folder of the inputs file, then from the working folder. */
 function findWorkingDir(given: string, raw: RawRow): string {
   const tried = [...new Set([resolve(dirname(raw.file), given), resolve(given)])]
-  const found = tried.find((path) => {
-    try {
-      return statSync(path).isDirectory()
-    } catch {
-      return false
-    }
-  })
+  const found = tried.find(isFolder)
   if (found) return fromRoot(process.cwd(), found) || '.'
   const places = tried.map((path) => oneLine(placeOf(path), 260)).join(' or ')
   throw errorAt(raw.file, raw.lineOf(['working_dir']), `working_dir: there is no folder at ${places}. Check the path.`)

@@ -1,5 +1,6 @@
 // Finds where values stand in JSON text, which `JSON.parse` forgets. Every function here expects text
 // that `JSON.parse` has accepted, and none recurses.
+import { orUndefined } from '../errors/or-undefined.js'
 
 /** Nesting beyond this is kept as text only, since `JSON.stringify` would overflow the stack on it. */
 export const MAX_JSON_DEPTH = 500
@@ -100,11 +101,7 @@ export function isTooDeep(json: string): boolean {
 
 /** `JSON.parse`, giving undefined for text that is not JSON or nests too deep. */
 export function tryParse(json: string): unknown {
-  try {
-    return isTooDeep(json) ? undefined : JSON.parse(json)
-  } catch {
-    return undefined
-  }
+  return isTooDeep(json) ? undefined : orUndefined(() => JSON.parse(json))
 }
 
 /** Valid JSON text as a value in which integers past 2^53 are bigints, and so keep their digits. */
@@ -125,4 +122,11 @@ export function parseArguments(raw: string): unknown {
 /** Whether a value is a JSON object. */
 export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value)
+}
+
+/** The value at a path of keys and indexes; undefined if there is none. Inherited fields do not count. */
+export function valueAt(root: unknown, path: readonly (string | number)[]): unknown {
+  const own = (inner: unknown, key: string | number): unknown =>
+    typeof inner === 'object' && inner !== null && Object.hasOwn(inner, key) ? Reflect.get(inner, key) : undefined
+  return path.reduce(own, root)
 }

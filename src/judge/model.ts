@@ -2,6 +2,7 @@ import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { currentFile, projectRoot } from '../attempt/eval-file.js'
 import { currentScope } from '../attempt/scope.js'
+import { orUndefined } from '../errors/or-undefined.js'
 import { UserError } from '../errors/user-error.js'
 import { isObject } from '../json/raw.js'
 import { stopKindOfWord } from '../wire/stop-reason.js'
@@ -39,12 +40,7 @@ export function isModel(value: unknown): value is JudgeModel {
 function sdk<Module>(name: string): Module {
   for (const from of [currentFile() ?? [], join(projectRoot(), 'package.json'), import.meta.url].flat()) {
     const require = createRequire(from)
-    try {
-      require.resolve(name)
-    } catch {
-      continue
-    }
-    return require(name)
+    if (orUndefined(() => require.resolve(name))) return require(name)
   }
   throw new UserError(`This model needs the package ${name}. Install it: npm install --save-dev ${name}`)
 }

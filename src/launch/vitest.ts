@@ -1,12 +1,12 @@
 // Commands that execute cases do so through the user's own Vitest, in a process of its own.
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { createRequire } from 'node:module'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { execa } from 'execa'
 import { UserError } from '../errors/user-error.js'
 import { LAUNCH_VARIABLE, type LaunchOrder } from '../plugin/launch-order.js'
 import { RunReader } from '../store/open-run.js'
+import { findVitest } from '../user-modules/import.js'
 
 /** The variable that tells the generated config of `runrecord run` which module to import. */
 export const SUITE_VARIABLE = 'RUNRECORD_SUITE'
@@ -23,13 +23,8 @@ export interface Launch {
 }
 
 function vitestProgram(): string {
-  for (const from of [join(process.cwd(), 'package.json'), import.meta.url]) {
-    try {
-      return join(dirname(createRequire(from).resolve('vitest/package.json')), 'vitest.mjs')
-    } catch {
-      // The project may have it beside this package only.
-    }
-  }
+  const vitest = findVitest()
+  if (vitest) return join(dirname(vitest), 'vitest.mjs')
   throw new UserError('Vitest is not installed. Install it: npm install --save-dev vitest')
 }
 

@@ -1,14 +1,14 @@
 // A held-out judge is advisory, so it fails no test. A test can still read its verdict and throw it.
 import type { RunRecord } from '../record/schema.js'
+import { wholeName } from '../text/escapes.js'
 
 /** Shorter evidence, such as "ok", would match text that has nothing to do with it. */
 const SHORTEST_EVIDENCE = 8
 
 function heldOutOf({ gradings }: RunRecord): { names: RegExp[]; evidence: string[] } {
   const held = gradings.filter((grading) => grading.held_out)
-  const escaped = (name: string): string => name.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')
   return {
-    names: held.map(({ grader }) => new RegExp(`(?<![\\w-])${escaped(grader)}(?![\\w-])`)),
+    names: held.map(({ grader }) => wholeName(grader)),
     evidence: held
       .flatMap(({ evidence, raw_reply, sample_rationales }) => [evidence, raw_reply, ...(sample_rationales ?? [])])
       .flatMap((text) => text?.split('\n').map((line) => line.trim()) ?? [])

@@ -1,13 +1,13 @@
 // A search's folder: `<runs>/.optimize/<id>/`, with `state.json` and the candidates' runs.
 
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
 import { didYouMean, UserError } from '../errors/user-error.js'
 import { POLICIES } from '../plan/tool-policies.js'
 import { FORMAT_VERSION } from '../record/blank.js'
 import { newRunId, prepareRunsDir } from '../store/create-run.js'
-import { damaged, parseStored } from '../store/files.js'
+import { readChecked } from '../store/files.js'
 import { IN_RUNS, IN_SEARCH } from '../store/layout.js'
 import { configSchema } from '../store/schema.js'
 import { entriesOf } from '../store/walk.js'
@@ -120,12 +120,7 @@ export function newSearch(runsDir: string, options: StoredSettings): Search {
   return { dir: join(folderIn(runsDir), id), state }
 }
 
-function readSearch(dir: string): Search {
-  const path = statePath(dir)
-  const { data, error } = stateSchema.safeParse(parseStored(readFileSync(path), path))
-  if (error) throw damaged(path, `${error.issues[0]?.path.join('.')} is not as expected`)
-  return { dir, state: data }
-}
+const readSearch = (dir: string): Search => ({ dir, state: readChecked(statePath(dir), stateSchema) as State })
 
 /** An id tells the time only to the second, so the searches of the last one are read to tell them apart. */
 function newestOf(folder: string, ids: string[]): Search | undefined {

@@ -3,6 +3,7 @@ import { existsSync, realpathSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { didYouMean, UserError } from '../errors/user-error.js'
 import { sha256 } from '../json/hash.js'
+import { rootOf } from '../launch/changed-sources.js'
 import type { RunPlan } from '../plan/run-plan.js'
 import { hashFile } from '../plugin/sources.js'
 import type { RunReader } from '../store/open-run.js'
@@ -36,8 +37,7 @@ export function overridesOf(targets: readonly Target[], texts: readonly string[]
 
 /** The real path of a file that a run names from Vitest's root. */
 export function pathIn(run: RunReader, path: string): string {
-  const root = run.config.vitest_args.find((arg) => arg.startsWith('--root='))?.slice('--root='.length) ?? '.'
-  const whole = resolve(root, path)
+  const whole = resolve(rootOf(run), path)
   return existsSync(whole) ? realpathSync(whole) : whole
 }
 

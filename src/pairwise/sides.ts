@@ -5,6 +5,7 @@ import { basename, join, resolve } from 'node:path'
 import { UserError } from '../errors/user-error.js'
 import { isObject, tryParse } from '../json/raw.js'
 import { conversationOf, inputOf } from '../judge/sections.js'
+import { isFile } from '../paths/look.js'
 import { answerOf } from '../record/answer.js'
 import { blankRecord } from '../record/blank.js'
 import type { RunRecord } from '../record/schema.js'
@@ -81,14 +82,6 @@ async function readLoose(path: string, traceId: string | undefined): Promise<Run
     return recordOfEvalRecord(document.evalOutputs, document.evalValues)
   if (isObject(document) && 'format_version' in document && 'case_id' in document) return parseRecord(text, path)
   return readTrace(path, { traceId })
-}
-
-const isFile = (path: string): boolean => {
-  try {
-    return statSync(path).isFile()
-  } catch {
-    return false
-  }
 }
 
 async function openSide(ref: string, runsDir: string): Promise<PairwiseSide> {

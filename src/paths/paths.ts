@@ -2,6 +2,7 @@
 import { existsSync, realpathSync } from 'node:fs'
 import native, { basename, dirname, join, type PlatformPath, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { orUndefined } from '../errors/or-undefined.js'
 
 /** Whether `path` is `folder` or lies in it, going by their names alone. */
 export function isInside(folder: string, path: string, system: PlatformPath = native): boolean {
@@ -11,11 +12,7 @@ export function isInside(folder: string, path: string, system: PlatformPath = na
 
 /** Whether `path` exists and, with every link followed, is `folder` or lies in it. */
 export function isReallyInside(folder: string, path: string): boolean {
-  try {
-    return isInside(realpathSync.native(folder), realpathSync.native(path))
-  } catch {
-    return false
-  }
+  return orUndefined(() => isInside(realpathSync.native(folder), realpathSync.native(path))) === true
 }
 
 /** The absolute path with every link followed, as far as the path exists. */

@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path'
 import fastGlob from 'fast-glob'
 import { requestText } from '../answers/request-view.js'
 import { argumentsText } from '../answers/tool-pool.js'
-import { isUserError } from '../errors/user-error.js'
+import { catchUserError } from '../errors/user-error.js'
 import { nearPath } from '../paths/paths.js'
 import type { RunPlan } from '../plan/run-plan.js'
 import { CALL_LISTS } from '../record/call-lists.js'
@@ -21,7 +21,7 @@ import { type AnsweredCall, readCalls, writeCalls } from '../store/committed-cal
 import type { FreshRecord } from '../store/replay-cache.js'
 import { readReplies } from '../store/replies.js'
 import { type ToolRecording, toolRecordingsIn } from '../store/tool-recordings.js'
-import { oneLine, plural } from '../text/format.js'
+import { firstFew, oneLine, plural } from '../text/format.js'
 
 const SHOWN = 10
 
@@ -126,13 +126,8 @@ export class CommittedUpdate {
     return others
       .map((name) => join(this.#dir, name))
       .filter((path) => {
-        try {
-          const file = known.has(path) ? undefined : readCommitted(path)?.file
-          return typeof file === 'string' && (files.includes(file) || !existsSync(resolve(this.#plan.root, file)))
-        } catch (error) {
-          if (isUserError(error)) return false
-          throw error
-        }
+        const file = known.has(path) ? undefined : catchUserError(() => readCommitted(path))?.file
+        return typeof file === 'string' && (files.includes(file) || !existsSync(resolve(this.#plan.root, file)))
       })
   }
 
@@ -141,9 +136,8 @@ export class CommittedUpdate {
     const obsolete = whole ? this.#obsolete(whole) : []
     if (!this.#isUpdating) {
       if (obsolete.length === 0) return []
-      const more = obsolete.length > SHOWN ? [`and ${obsolete.length - SHOWN} more`] : []
-      const names = obsolete.slice(0, SHOWN).map((path) => oneLine(nearPath(path), 200))
-      return [`${plural(obsolete.length, 'obsolete file')}, which \`vitest -u\` removes:`, ...names, ...more]
+      const names = obsolete.map((path) => oneLine(nearPath(path), 200))
+      return [`${plural(obsolete.length, 'obsolete file')}, which \`vitest -u\` removes:`, ...firstFew(names, SHOWN)]
     }
     for (const path of obsolete) removeCommitted(this.#dir, path)
     return [`${this.#written} written, ${this.#removed + obsolete.length} removed, in ${nearPath(this.#dir)}`]

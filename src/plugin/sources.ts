@@ -1,10 +1,10 @@
 // What each eval file used, as it was at the time: its code from Vite's module graph, the rest from the workers.
 
-import { readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import type { TestProject } from 'vitest/node'
 import type { UseKind } from '../coordinator/client.js'
 import { hashValue, sha256 } from '../json/hash.js'
+import { readSmallFile } from '../paths/look.js'
 import { fromRoot, isInside, OWN_FOLDER } from '../paths/paths.js'
 import { IN_RUN, IN_RUNS } from '../store/layout.js'
 import type { SourceFile } from '../store/schema.js'
@@ -14,12 +14,8 @@ const LARGEST_HASHED_BYTES = 128 * 1024 * 1024
 
 /** The hash of a file; undefined if it is missing, no plain file, or too large to be a source. */
 export function hashFile(path: string): string | undefined {
-  try {
-    const stats = statSync(path)
-    return stats.isFile() && stats.size <= LARGEST_HASHED_BYTES ? sha256(readFileSync(path)) : undefined
-  } catch {
-    return undefined
-  }
+  const bytes = readSmallFile(path, LARGEST_HASHED_BYTES)
+  return bytes && sha256(bytes)
 }
 
 /** The files that an eval file imports, directly or not, and those among them that are imported as text. */

@@ -1,10 +1,11 @@
 // Reruns the eval files that read a changed file, and says what the change did.
 
-import { readFileSync, rmSync, statSync } from 'node:fs'
+import { rmSync } from 'node:fs'
 import type { Vitest } from 'vitest/node'
 import type { CaseOutcome } from '../../reporters/run-directory/tally.js'
 import { watchChanges } from '../../reporters/terminal/watch.js'
 import type { UseKind } from '../coordinator/client.js'
+import { readSmallFile } from '../paths/look.js'
 import { fromRoot, isInside } from '../paths/paths.js'
 import type { Verdict } from '../record/schema.js'
 import { findRuns } from '../store/find-runs.js'
@@ -13,12 +14,8 @@ import type { RunConfig } from '../store/schema.js'
 const LARGEST_SHOWN_BYTES = 256 * 1024
 
 function textOf(path: string): string | undefined {
-  try {
-    const text = statSync(path).size <= LARGEST_SHOWN_BYTES ? readFileSync(path, 'utf8') : undefined
-    return text?.includes('\0') ? undefined : text
-  } catch {
-    return undefined
-  }
+  const text = readSmallFile(path, LARGEST_SHOWN_BYTES)?.toString()
+  return text?.includes('\0') ? undefined : text
 }
 
 /** Watch mode's memory between runs. */

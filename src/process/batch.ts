@@ -7,6 +7,7 @@ import type { Attempt } from '../attempt/attempt.js'
 import type { RunRecord } from '../record/schema.js'
 import { codeOf, writeFailure } from '../store/files.js'
 import { COLLECTED, IN_RUN } from '../store/layout.js'
+import { wholeName } from '../text/escapes.js'
 import { type Share, shareFiles } from './batch-files.js'
 import { Commands } from './commands.js'
 import { writeEvents } from './events-file.js'
@@ -96,7 +97,7 @@ function copyFacts(attempt: Attempt, record: RunRecord): void {
 
 /** The calls that started a sub-agent and named the row `id`. */
 function subagentsFor({ threads, tool_calls }: RunRecord, id: string): Set<string> {
-  const named = new RegExp(`(?<![\\w-])${id.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')}(?![\\w-])`)
+  const named = wholeName(id)
   const starts = tool_calls.filter((call) => named.test(Object.values(call.arguments_parsed ?? {}).join('\n')))
   return new Set(threads.map((thread) => thread.id).filter((thread) => starts.some((call) => call.call_id === thread)))
 }

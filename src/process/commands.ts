@@ -1,10 +1,11 @@
 // The commands and the workspace of one attempt.
 
-import { copyFileSync, linkSync, rmSync } from 'node:fs'
+import { rmSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { Attempt } from '../attempt/attempt.js'
 import type { Scope } from '../attempt/scope.js'
 import { UserError } from '../errors/user-error.js'
+import { linkOrCopy } from '../store/files.js'
 import { IN_ATTEMPT } from '../store/layout.js'
 import { environmentFor } from './environment.js'
 import { writeEvents } from './events-file.js'
@@ -117,12 +118,7 @@ export class Commands {
   #showLogsOf(step: StepRecord): void {
     for (const name of STREAMS) {
       const { log } = step[name]
-      if (!log?.size) continue
-      try {
-        linkSync(log.path, join(this.home, IN_ATTEMPT[name]))
-      } catch {
-        copyFileSync(log.path, join(this.home, IN_ATTEMPT[name]))
-      }
+      if (log?.size) linkOrCopy(log.path, join(this.home, IN_ATTEMPT[name]))
     }
   }
 

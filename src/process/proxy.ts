@@ -7,6 +7,7 @@ import { parseEnv } from 'node:util'
 import { type Context, inScope } from '../attempt/scope.js'
 import { proxyPorts } from '../boundary/local-site.js'
 import type { ReplyWatcher } from '../boundary/site.js'
+import { orUndefined } from '../errors/or-undefined.js'
 import { messageOf } from '../record/storable.js'
 import { addSecretOfHeader, withoutCredentials } from '../store/credentials.js'
 import { forward } from '../transports/forward.js'
@@ -24,13 +25,9 @@ const ENV_FILES = ['.env', '.env.test', '.env.development'].flatMap((name) => [n
 
 /** The `.env` files in a folder and above it, where Python's dotenv and a monorepo's packages look too. */
 function dotenvsFrom(folder: string): Env[] {
-  const own = ENV_FILES.flatMap((name) => {
-    try {
-      return [parseEnv(new TextDecoder().decode(readFileSync(join(folder, name)))) as Env]
-    } catch {
-      return []
-    }
-  })
+  const own = ENV_FILES.flatMap<Env>(
+    (name) => orUndefined(() => parseEnv(new TextDecoder().decode(readFileSync(join(folder, name))))) ?? [],
+  )
   return dirname(folder) === folder ? own : [...own, ...dotenvsFrom(dirname(folder))]
 }
 

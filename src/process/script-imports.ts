@@ -1,19 +1,9 @@
-// Finds a script's own modules by reading its text, since it runs in another process. A match in a comment only
-// adds a file to the hash.
-import { statSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
+import { isFile } from '../paths/look.js'
 
 const JS_IMPORT = /\b(?:from|import|require)[\s(]{0,20}["'](\.\.?\/[^"'\n]{1,300})["']/g
 const JS_ENDINGS = ['', '.js', '.ts', '.mjs', '.cjs', '.tsx', '/index.js', '/index.ts']
 const PYTHON_IMPORT = /^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^()]*\)|.*)/gm
-
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile()
-  } catch {
-    return false
-  }
-}
 
 function ofJavaScript(path: string, text: string): string[] {
   return [...text.matchAll(JS_IMPORT)].flatMap(([, name = '']) => {

@@ -1,8 +1,8 @@
-import { readFileSync, statSync } from 'node:fs'
 import { join, relative, resolve } from 'node:path'
 import type { Attempt } from '../attempt/attempt.js'
 import { noteUse, projectRoot } from '../attempt/eval-file.js'
 import { sha256 } from '../json/hash.js'
+import { readSmallFile } from '../paths/look.js'
 import { fromRoot, isInside } from '../paths/paths.js'
 import type { Command } from './options.js'
 import { importsOfScript } from './script-imports.js'
@@ -10,16 +10,6 @@ import { importsOfScript } from './script-imports.js'
 const SCRIPT = /\.(?:[cm]?[jt]sx?|py|rb|sh|bash|zsh|pl|php|lua|go|r|jl|ps1|exs|java|kts|swift|agency)$/i
 const LARGEST_BYTES = 16 * 2 ** 20
 const MOST_FILES = 1000
-
-function scriptAt(path: string): Buffer | undefined {
-  try {
-    const stats = statSync(path)
-    return stats.isFile() && stats.size <= LARGEST_BYTES ? readFileSync(path) : undefined
-  } catch {
-    // Most arguments are no paths at all.
-    return undefined
-  }
-}
 
 type Copy = { dir: string; fixture: string } | undefined
 
@@ -35,7 +25,7 @@ export function scriptsOf(
   const note = (path: string, entry: string): void => {
     const name = fromRoot(root, path)
     if (found.has(name) || found.size >= MOST_FILES || name.split('/').includes('node_modules')) return
-    const bytes = scriptAt(path)
+    const bytes = readSmallFile(path, LARGEST_BYTES)
     if (!bytes) return
     noteUse(path, 'read')
     found.set(name, sha256(bytes))

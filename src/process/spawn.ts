@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto'
 import { readlinkSync, statSync } from 'node:fs'
 import type { Readable } from 'node:stream'
 import { execa } from 'execa'
+import { orUndefined } from '../errors/or-undefined.js'
 import { UserError } from '../errors/user-error.js'
 import { clearRealTimeout, nextTurn, realTimeout, sleep } from '../host/node/clock.js'
 import { oneLine } from '../text/format.js'
@@ -58,11 +59,8 @@ function cannotStart({ command, cwd }: SpawnOptions, failure: { code?: string; o
 
 /** Linux's names for a new process's stdout and stderr. Node makes them as socket pairs, so no other process has them. */
 function outputsOf(pid: number): string[] {
-  try {
-    return [1, 2].map((fd) => readlinkSync(`/proc/${pid}/fd/${fd}`)).filter((name) => name.startsWith('socket:'))
-  } catch {
-    return []
-  }
+  const names = orUndefined(() => [1, 2].map((fd) => readlinkSync(`/proc/${pid}/fd/${fd}`))) ?? []
+  return names.filter((name) => name.startsWith('socket:'))
 }
 
 /** Starts a command with no shell, in a session of its own. */

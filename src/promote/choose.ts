@@ -1,6 +1,5 @@
-import { applyCheck } from '../../matchers/checks.js'
-import { readRules } from '../../matchers/rules.js'
-import { didYouMean, isUserError, UserError } from '../errors/user-error.js'
+import { breachOf, readRules } from '../../matchers/rules.js'
+import { didYouMean, UserError } from '../errors/user-error.js'
 import type { RunRecord } from '../record/schema.js'
 import { itemsOf } from '../store/items.js'
 import type { Label } from '../store/review.js'
@@ -40,14 +39,7 @@ function ruleTest({ rules: file, ruleNames }: PromotionFilter): (record: RunReco
   const all = readRules(file)
   requireKnown('rule', ruleNames, new Set(all.map(({ name }) => name)), placeOf(file))
   const rules = all.filter(({ name }) => ruleNames.length === 0 || ruleNames.includes(name))
-  return (record) =>
-    rules.some((rule) => {
-      try {
-        return applyCheck(record, rule).message !== null
-      } catch (error) {
-        throw isUserError(error) ? new UserError(`${placeOf(file, rule.line)}: ${error.message}`) : error
-      }
-    })
+  return (record) => rules.some((rule) => breachOf(record, rule, file) !== null)
 }
 
 /** A trial with one `FAIL` among its labels is a failure, as the review page shows it. */

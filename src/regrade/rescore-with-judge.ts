@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, linkSync, mkdirSync } from 'node:fs'
+import { existsSync, mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { RunWriter } from '../../reporters/run-directory/writer.js'
 import { Attempt } from '../attempt/attempt.js'
@@ -11,7 +11,7 @@ import { FORMAT_VERSION } from '../record/blank.js'
 import type { Grading, RunRecord } from '../record/schema.js'
 import { itemsByCase } from '../store/counts.js'
 import { createRun } from '../store/create-run.js'
-import { copyIfThere } from '../store/files.js'
+import { copyIfThere, linkOrCopy } from '../store/files.js'
 import { itemsOf, judgeItem } from '../store/items.js'
 import { Journal, removeJournals } from '../store/journal.js'
 import { IN_RUN } from '../store/layout.js'
@@ -51,11 +51,7 @@ function linkFiles(record: RunRecord, folder: string): void {
     const [from, to] = [storedPath(record, file), join(folder, file.stored ?? '')]
     if (!from || !existsSync(from) || existsSync(to)) continue
     mkdirSync(dirname(to), { recursive: true })
-    try {
-      linkSync(from, to)
-    } catch {
-      copyFileSync(from, to)
-    }
+    linkOrCopy(from, to)
   }
 }
 

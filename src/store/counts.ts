@@ -1,4 +1,4 @@
-import { isUserError } from '../errors/user-error.js'
+import { catchUserError } from '../errors/user-error.js'
 import type { RunReader } from './open-run.js'
 import { type ReasonGroup, Reasons } from './reasons.js'
 import type { Counts, Item } from './schema.js'
@@ -37,10 +37,5 @@ export function reasonsOf(run: RunReader, baseline?: RunReader): ReasonGroup[] {
   const { failed, errored } = run.result?.cases ?? {}
   if (failed === 0 && errored === 0) return []
   const reasons = Reasons.of(run.allItems())
-  try {
-    return reasons.groups(baseline && Reasons.of(baseline.allItems()))
-  } catch (error) {
-    if (!isUserError(error)) throw error
-    return reasons.groups()
-  }
+  return reasons.groups(baseline && catchUserError(() => Reasons.of(baseline.allItems())))
 }

@@ -1,7 +1,18 @@
-import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import {
+  copyFileSync,
+  cpSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs'
 import { dirname } from 'node:path'
 import { threadId } from 'node:worker_threads'
 import { gunzipSync } from 'node:zlib'
+import type { ZodType } from 'zod'
 import { isUserError, UserError } from '../errors/user-error.js'
 import { isObject } from '../json/raw.js'
 import { FORMAT_VERSION } from '../record/blank.js'
@@ -107,4 +118,22 @@ export function parseStored<Shape>(bytes: Buffer | string, place: string): Shape
 /** Copies a file or a folder, unless it is missing. Files that are at `to` already stay as they are. */
 export function copyIfThere(from: string, to: string): void {
   if (existsSync(from)) cpSync(from, to, { recursive: true, force: false, verbatimSymlinks: true })
+}
+
+/** One of our JSON documents, checked against its schema; undefined if the file does not exist. */
+export function readChecked<Value>(path: string, schema: ZodType<Value>): Value | undefined {
+  const bytes = readIfThere(path)
+  if (!bytes) return undefined
+  const { data, error } = schema.safeParse(parseStored(bytes, path))
+  if (error) throw damaged(path, `${error.issues[0]?.path.join('.')} is missing or of the wrong type`)
+  return data
+}
+
+/** Gives a file a second name, or a copy where the file system has no links. */
+export function linkOrCopy(from: string, to: string): void {
+  try {
+    linkSync(from, to)
+  } catch {
+    copyFileSync(from, to)
+  }
 }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
-import { didYouMean, isUserError, UserError } from '../errors/user-error.js'
+import { catchUserError, didYouMean, UserError } from '../errors/user-error.js'
 import { IN_EVAL, IN_RUN } from './layout.js'
 import { type OpenOptions, RunReader, type StoredRun, warnOfDamage } from './open-run.js'
 import { openIndexed } from './run-index.js'
@@ -23,7 +23,7 @@ export function defaultRunsDir(): string {
 export const isRun = (dir: string): boolean => existsSync(join(dir, IN_RUN.config))
 
 /** Folders that start with a dot hold the replay cache and other work that is not a run of the suite. */
-function runFolders(runsDir: string, depth = 0): string[] {
+export function runFolders(runsDir: string, depth = 0): string[] {
   return entriesOf(runsDir)
     .filter((entry) => entry.isDirectory() && !entry.name.startsWith('.'))
     .map((entry) => join(runsDir, entry.name))
@@ -42,13 +42,8 @@ export function findRuns(runsDir: string, options: OpenOptions = {}): RunReader[
   // Nothing may be added to a run for the sake of its re-scores.
   const isIndexed = basename(runsDir) !== IN_RUN.rescores
   const runs = runFolders(runsDir).flatMap((dir) => {
-    try {
-      return [isIndexed ? openIndexed(dir, runsDir, options) : new RunReader(dir, options)]
-    } catch (error) {
-      if (!isUserError(error)) throw error
-      onDamage(error)
-      return []
-    }
+    const open = (): RunReader => (isIndexed ? openIndexed(dir, runsDir, options) : new RunReader(dir, options))
+    return catchUserError(open, (error) => void onDamage(error)) ?? []
   })
   return runs.sort((a, b) => byAge(b, a))
 }

@@ -1,4 +1,5 @@
 import { closeSync, constants, existsSync, openSync, readSync } from 'node:fs'
+import { orUndefined } from '../errors/or-undefined.js'
 import { isObject } from '../json/raw.js'
 import { checkVersion, damaged } from './files.js'
 
@@ -52,12 +53,8 @@ export function* rowsOf<Row>(
   let number = 0
   for (const line of linesOf(path)) {
     number++
-    let row: unknown
-    try {
-      row = JSON.parse(line)
-    } catch {
-      if (line.trim() === '') continue
-    }
+    const row: unknown = orUndefined(() => JSON.parse(line))
+    if (row === undefined && line.trim() === '') continue
     try {
       if (isObject(row) && 'format_version' in row) checkVersion(row.format_version, `${path}:${number}`)
       if (!isObject(row) || !looksRight(row)) throw damaged(`${path}:${number}`, 'the line is not a valid row')

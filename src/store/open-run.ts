@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import { isUserError, UserError } from '../errors/user-error.js'
+import { catchUserError, isUserError, UserError } from '../errors/user-error.js'
 import type { RunRecord } from '../record/schema.js'
 import { printable } from '../text/format.js'
 import { damaged, parseStored, readIfThere } from './files.js'
@@ -103,15 +103,9 @@ export class RunReader implements StoredRun {
   }
 
   #read(folders: string[]): RunRecord[] {
-    return folders.flatMap((folder) => {
-      try {
-        return readRecord(folder, { running: this.status === 'running', onDamage: this.#onDamage }) ?? []
-      } catch (error) {
-        if (!isUserError(error)) throw error
-        this.#onDamage(error)
-        return []
-      }
-    })
+    const options = { running: this.status === 'running', onDamage: this.#onDamage }
+    const report = (error: Error): undefined => void this.#onDamage(error)
+    return folders.flatMap((folder) => catchUserError(() => readRecord(folder, options), report) ?? [])
   }
 
   #rows<Row>(kind: 'item' | 'source'): Generator<Row> {

@@ -6,7 +6,7 @@ import { sha256 } from '../json/hash.js'
 import { fromRoot } from '../paths/paths.js'
 import { FORMAT_VERSION } from '../record/blank.js'
 import { prepareRunsDir } from './create-run.js'
-import { damaged, parseStored, readIfThere } from './files.js'
+import { readChecked } from './files.js'
 import { IN_RUNS } from './layout.js'
 import { withLock } from './lock.js'
 import { writeJson, writeText } from './write.js'
@@ -32,9 +32,7 @@ export function withPromotions<Result>(
   prepareRunsDir(runsDir)
   writeText(join(folder, '.gitignore'), '*\n')
   return withLock(path, () => {
-    const bytes = readIfThere(path)
-    const { data } = promotionsSchema.safeParse(bytes ? parseStored(bytes, path) : { stand_ins: {}, conversations: {} })
-    if (!data) throw damaged(path, 'a field is missing or wrong')
+    const data = readChecked(path, promotionsSchema) ?? { stand_ins: {}, conversations: {} }
     return work(data, () => writeJson(path, { format_version: FORMAT_VERSION, ...data }))
   })
 }

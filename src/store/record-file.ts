@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import { orUndefined } from '../errors/or-undefined.js'
 import { blankRecord, FORMAT_VERSION } from '../record/blank.js'
 import { locate } from '../record/location.js'
 import { type PackedRecord, packRecord, unpackRecord } from '../record/pack.js'
@@ -36,12 +37,8 @@ export function writeRecord(folder: string, record: RunRecord, { shared = new Sh
  */
 export function parseRecord(bytes: Buffer | string, path: string, { quickly = false } = {}): RunRecord {
   const packed = parseStored<PackedRecord>(bytes, path)
-  let record: RunRecord
-  try {
-    record = unpackRecord(packed)
-  } catch {
-    throw damaged(path, 'it is not a record')
-  }
+  const record = orUndefined(() => unpackRecord(packed))
+  if (!record) throw damaged(path, 'it is not a record')
   if (quickly && record.format_version === FORMAT_VERSION) return locate(blankRecord(record), path)
   const why = validationError('record', record)
   if (why) throw damaged(path, why)

@@ -2,6 +2,7 @@
 
 import { readdirSync, statSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
+import { orUndefined } from '../errors/or-undefined.js'
 import { isObject } from '../json/raw.js'
 import { addsCall, applyChange, assemble, blankDraft, type Draft } from '../record/draft.js'
 import { type PackedCall, unpackCall } from '../record/pack.js'
@@ -24,7 +25,8 @@ function splitJournal(bytes: Buffer, path: string): Map<string, Lines> {
   const [byNumber, byFolder] = [new Map<unknown, Lines>(), new Map<string, Lines>()]
   for (let [start, number, end] = [0, 1, bytes.indexOf(10)]; end !== -1; end = bytes.indexOf(10, start), number++) {
     const text = bytes.toString('utf8', start, end)
-    const line = parsed(text)
+    const value: unknown = orUndefined(() => JSON.parse(text))
+    const line = isObject(value) ? (value as JournalLine) : undefined
     start = end + 1
     if (number === 1 || line?.format_version !== undefined) {
       checkVersion(line?.format_version, `${path}:${number}`)
@@ -38,15 +40,6 @@ function splitJournal(bytes: Buffer, path: string): Map<string, Lines> {
     else if (own.unreadable === undefined) own.lines.push({ number, text })
   }
   return byFolder
-}
-
-function parsed(text: string): JournalLine | undefined {
-  try {
-    const line: unknown = JSON.parse(text)
-    return isObject(line) ? (line as JournalLine) : undefined
-  } catch {
-    return undefined
-  }
 }
 
 /** Applies a line; false if it is no change that fits the draft, which would be lost without a word. */
@@ -67,12 +60,8 @@ function recordOf({ path, lines, unreadable }: Lines, onDamage?: (error: Error) 
   const [draft, values] = [blankDraft(), []]
   const shared = new SharedReader(values)
   const broken = lines.find(({ text }) => !applyLine(draft, values, shared, text))?.number ?? unreadable
-  let record: RunRecord
-  try {
-    record = assemble(draft)
-  } catch {
-    throw damaged(path, 'its changes do not make a record')
-  }
+  const record = orUndefined(() => assemble(draft))
+  if (!record) throw damaged(path, 'its changes do not make a record')
   const why = record.case_id === '' ? 'it names no case' : validationError('record', record)
   if (why !== undefined) throw damaged(path, why)
   if (broken !== undefined) {
@@ -91,12 +80,9 @@ export function replayJournal(bytes: Buffer, path: string, onDamage?: (error: Er
 let lastRead = new Map<string, { stamp: string; attempts: Map<string, Lines> }>()
 
 function journalsIn(runDir: string): string[] {
-  try {
-    const entries = readdirSync(join(runDir, IN_RUN.journals), { withFileTypes: true })
-    return entries.filter((entry) => entry.isFile()).map(({ name }) => join(runDir, IN_RUN.journals, name))
-  } catch {
-    return []
-  }
+  const folder = join(runDir, IN_RUN.journals)
+  const entries = orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? []
+  return entries.filter((entry) => entry.isFile()).map(({ name }) => join(folder, name))
 }
 
 /** The lines of the attempt in `folder`. A journal that cannot be read is an error unless another has them. */
@@ -127,11 +113,7 @@ function findLines(folder: string): Lines | undefined {
 
 /** Whether a journal has, or may have, an attempt in this folder. */
 export function isJournalled(folder: string): boolean {
-  try {
-    return findLines(folder) !== undefined
-  } catch {
-    return true
-  }
+  return orUndefined(() => findLines(folder) !== undefined) ?? true
 }
 
 /** The record so far of the attempt in `folder`; undefined if no journal has it. */

@@ -9,6 +9,7 @@ import { didYouMean, UserError } from '../errors/user-error.js'
 import { isObject } from '../json/raw.js'
 import { FORMAT_VERSION } from '../record/blank.js'
 import { messageOf } from '../record/storable.js'
+import { escapedForYaml } from '../text/escapes.js'
 import { oneLine } from '../text/format.js'
 import { placeOf, readTextFile } from '../text/read-file.js'
 import { checkVersion } from './files.js'
@@ -200,7 +201,7 @@ function editReview(run: { id: string; dir: string }, change: ReviewChange, revi
 
   const printed = (): string => {
     try {
-      return document.toString({ lineWidth: 0, doubleQuotedAsJSON: true }).replace(UNPRINTABLE, escaped)
+      return escapedForYaml(document.toString({ lineWidth: 0, doubleQuotedAsJSON: true }))
     } catch (error) {
       throw new UserError(
         `${placeOf(path)} cannot take this edit (${oneLine(messageOf(error))}). Edit the file itself.`,
@@ -213,7 +214,3 @@ function editReview(run: { id: string; dir: string }, change: ReviewChange, revi
   writeText(path, printed())
   return saved
 }
-
-/** JSON leaves these as they are, but YAML allows them only escaped. */
-const UNPRINTABLE = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g
-const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`

@@ -1,16 +1,14 @@
 import { type Dirent, readdirSync } from 'node:fs'
 import { join } from 'node:path'
+import { orUndefined } from '../errors/or-undefined.js'
 import { holdsAgentFiles, holdsRecord, IN_RUN, isLaterAttempt } from './layout.js'
 import { isJournalled } from './recovery.js'
 
 /** A folder's entries in a steady order, with `trial-2` before `trial-10`; none if it cannot be read. */
 export function entriesOf(folder: string): Dirent[] {
-  try {
-    const key = (entry: Dirent): string => entry.name.replace(/\d+$/, (digits) => digits.padStart(12, '0'))
-    return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (key(a) < key(b) ? -1 : 1))
-  } catch {
-    return []
-  }
+  const key = (entry: Dirent): string => entry.name.replace(/\d+$/, (digits) => digits.padStart(12, '0'))
+  const entries = orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? []
+  return entries.sort((a, b) => (key(a) < key(b) ? -1 : 1))
 }
 
 /** The folders of all attempts of the case in `folder`, in order. */

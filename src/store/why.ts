@@ -2,7 +2,7 @@
 import { join } from 'node:path'
 import * as z from 'zod'
 import { FORMAT_VERSION } from '../record/blank.js'
-import { damaged, parseStored, readIfThere } from './files.js'
+import { readChecked } from './files.js'
 import { IN_BATCH_OF_TRIES, IN_RUN } from './layout.js'
 import { entriesOf } from './walk.js'
 import { writeJson } from './write.js'
@@ -76,14 +76,6 @@ const batchSchema = z.object({ tries: z.array(z.tuple([z.string(), z.array(z.str
 
 /** One start of Vitest for an experiment. Its run, if it came so far, is inside `folder`. */
 export type StoredBatch = z.infer<typeof batchSchema> & { folder: string }
-
-function readChecked<Value>(path: string, schema: z.ZodType<Value>): Value | undefined {
-  const bytes = readIfThere(path)
-  if (!bytes) return undefined
-  const { data, error } = schema.safeParse(parseStored(bytes, path))
-  if (error) throw damaged(path, `${error.issues[0]?.path.join('.')} is missing or of the wrong type`)
-  return data
-}
 
 /** Stores a result beside its run, in place of an earlier one, and gives its path. */
 export function writeWhy(runDir: string, result: WhyResult): string {

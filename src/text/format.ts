@@ -1,13 +1,12 @@
 // Shortening and cleaning text for display. Nothing here is applied to what is stored.
+import { unicodeEscape } from './escapes.js'
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters to neutralise
 const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g
 
 /** Text that cannot move the cursor, recolour a terminal or reorder a line. Tabs and newlines stay. */
 export function printable(text: string): string {
-  return text
-    .replaceAll('\r\n', '\n')
-    .replace(CONTROL, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
+  return text.replaceAll('\r\n', '\n').replace(CONTROL, unicodeEscape)
 }
 
 /** At most `max` characters, the last of them `…` if any were cut. */
@@ -33,6 +32,17 @@ export function grouped(count: number): string {
 /** `1 case`, `2 cases`. */
 export function plural(count: number, noun: string): string {
   return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`
+}
+
+/** The first `most` of some lines, and then one that counts the rest. */
+export function firstFew(lines: readonly string[], most: number, more = 'more'): string[] {
+  return lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} ${more}`] : [...lines]
+}
+
+/** `a, b, c and 4 more`, with each name shortened to one line. */
+export function listOfFew(names: readonly string[], most = 12): string {
+  const shown = names.slice(0, most).map((name) => oneLine(name, 80))
+  return shown.join(', ') + (names.length > most ? ` and ${names.length - most} more` : '')
 }
 
 /** `76.2%` for 0.762, `n/a` for null. */

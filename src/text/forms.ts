@@ -1,5 +1,6 @@
 // One text can be spelled in several ways that look the same.
 import { isObject } from '../json/raw.js'
+import { unicodeEscape } from './escapes.js'
 
 /** One spelling for text that reads the same: composed accents (NFC), and `\n` for each line break. */
 export function normalText(text: string): string {
@@ -14,8 +15,7 @@ export function normalData(value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, field]) => [normalText(key), normalData(field)]))
 }
 
-const escaped = (text: string): string =>
-  text.replace(/[^ -~]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
+const escaped = (text: string): string => text.replace(/[^ -~]/g, unicodeEscape)
 
 /** Spells out what would hide a difference between two texts: unusual spaces, and accents that are not composed. */
 export function withHiddenShown(text: string): string {

@@ -1,7 +1,6 @@
-// Takes a file apart into traces: it finds the format, and hands each event to the sink of its trace.
-import { closeSync, openSync, readSync, statSync } from 'node:fs'
 import { isUserError, UserError } from '../errors/user-error.js'
 import { isObject, rawMembers } from '../json/raw.js'
+import { startOfFile } from '../paths/look.js'
 import { oneLine } from '../text/format.js'
 import { placeOf } from '../text/read-file.js'
 import type { Fields } from '../wire/fields.js'
@@ -42,18 +41,8 @@ function eventsIn(value: unknown, line: string): TraceEvent[] {
   return isObject(value) ? [{ event: value, line }] : []
 }
 
-function isZip(file: string): boolean {
-  try {
-    if (!statSync(file).isFile()) return false
-    const [head, fd] = [Buffer.alloc(4), openSync(file, 'r')]
-    readSync(fd, head)
-    closeSync(fd)
-    return head.toString('latin1') === 'PK\x03\x04'
-  } catch {
-    // Why the file cannot be opened is said when it is read as text.
-    return false
-  }
-}
+// Why a file cannot be opened is said when it is read as text.
+const isZip = (file: string): boolean => startOfFile(file, 4) === 'PK\x03\x04'
 
 /** Streams a file's events into the sinks that `openSink` gives. */
 export async function gather<Sink extends Pick<TraceReader, 'push'>>(

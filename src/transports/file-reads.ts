@@ -6,6 +6,7 @@ import { extname, resolve } from 'node:path'
 import { Readable } from 'node:stream'
 import { fileURLToPath, URL } from 'node:url'
 import { evalFile, noteUse } from '../attempt/eval-file.js'
+import { orUndefined } from '../errors/or-undefined.js'
 import { isInside, OWN_FOLDER } from '../paths/paths.js'
 
 const NOT_THE_USERS = /[\\/](?:node_modules|\.git)[\\/]|^\/(?:proc|sys|dev|etc)\/|\.snap$|\.map$/
@@ -85,18 +86,9 @@ function hook(owner: object, name: string, around: (args: unknown[], run: () => 
   Reflect.set(owner, name, wrapper)
 }
 
-/** A bad path is for Node to refuse, in its own words. */
-function quietly<Value>(look: () => Value): Value | undefined {
-  try {
-    return look()
-  } catch {
-    return undefined
-  }
-}
-
 function hookReader(owner: object, name: string, answer: (text: string, args: unknown[]) => unknown): void {
   hook(owner, name, (args, run) => {
-    const text = quietly(() => noteRead(args[0]))
+    const text = orUndefined(() => noteRead(args[0]))
     return text === undefined ? run() : answer(text, args)
   })
 }
@@ -112,7 +104,7 @@ export function hookFileReads(): void {
     const target = /^(?:rename|copy|cp)/.test(name) ? 1 : 0
     for (const owner of [fs, fs.promises]) {
       hook(owner, name, (args, run) => {
-        const path = typeof args[target] === 'number' ? undefined : quietly(() => usersFile(args[target]))
+        const path = typeof args[target] === 'number' ? undefined : orUndefined(() => usersFile(args[target]))
         if (path !== undefined) noteUse(path, 'written')
         return run()
       })

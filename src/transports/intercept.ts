@@ -14,8 +14,6 @@ export function intercept(
   })
 }
 
-const originals = new WeakMap<object, object>()
-
 /** A live view of an object with some values replaced. The user's own is never changed, and may be frozen. */
 export function view(original: unknown, replace: (key: string, value: unknown) => unknown): unknown {
   if (!isObject(original)) return original
@@ -24,9 +22,11 @@ export function view(original: unknown, replace: (key: string, value: unknown) =
     const value = typeof key === 'string' ? replace(key, own) : own
     if (typeof value !== 'function' || key === 'constructor') return value
     // A method that reads private fields needs the real object as its `this`.
-    return new Proxy(value, { apply: (method, self, args) => Reflect.apply(method, originals.get(self) ?? self, args) })
+    return new Proxy(value, {
+      apply: (method, self, args) => Reflect.apply(method, self === proxy ? original : self, args),
+    })
   }
-  const proxy = new Proxy(
+  const proxy: object = new Proxy(
     {},
     {
       get,
@@ -42,7 +42,6 @@ export function view(original: unknown, replace: (key: string, value: unknown) =
       },
     },
   )
-  originals.set(proxy, original)
   return proxy
 }
 

@@ -1,6 +1,5 @@
-// Which of the programs that a command runs may call a model where we cannot see it.
-import { closeSync, openSync, readSync } from 'node:fs'
 import { basename, delimiter, resolve } from 'node:path'
+import { startOfFile } from '../paths/look.js'
 import type { SightRules } from '../plan/sight.js'
 
 const words = (list: string): Set<string> => new Set(list.trim().split(/\s+/))
@@ -26,16 +25,9 @@ const DROPS_HOOKS =
 
 /** The first line of a program's file, if it is a script. */
 function interpreterOf(program: string, cwd: string, path: string): string | undefined {
-  const start = Buffer.alloc(128)
   for (const folder of /[\\/]/.test(program) ? [cwd] : path.split(delimiter)) {
-    try {
-      const fd = openSync(resolve(cwd, folder, program), 'r')
-      readSync(fd, start)
-      closeSync(fd)
-      return /^#!(.*)/.exec(start.toString('latin1'))?.[1]
-    } catch {
-      // It is not in this folder.
-    }
+    const start = startOfFile(resolve(cwd, folder, program), 128)
+    if (start !== undefined) return /^#!(.*)/.exec(start)?.[1]
   }
   return undefined
 }

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
+import { orUndefined } from '../errors/or-undefined.js'
 import { isUserError, UserError } from '../errors/user-error.js'
 import { messageOf } from '../record/storable.js'
 import { codeOf } from '../store/files.js'
@@ -12,20 +13,18 @@ type Exports = Record<string, unknown>
 /** Node's refusals of imports that Vite resolves: TypeScript, no extension, a folder, bare JSON. */
 const NEEDS_VITE = /^ERR_(?:UNKNOWN_FILE_EXTENSION|MODULE_NOT_FOUND|UNSUPPORTED_\w+|IMPORT_ATTRIBUTE_MISSING)$/
 
-function findVite(path: string): string {
-  for (const from of [path, join(process.cwd(), 'package.json'), import.meta.url]) {
-    try {
-      return createRequire(createRequire(from).resolve('vitest/package.json')).resolve('vite')
-    } catch {
-      // The next place may have it.
-    }
-  }
-  throw new UserError(`Loading ${placeOf(path)} needs Vitest. Install it: npm install --save-dev vitest`)
+/** The `package.json` of the Vitest that one of the files `near`, the project or this package has. */
+export function findVitest(...near: string[]): string | undefined {
+  return [...near, join(process.cwd(), 'package.json'), import.meta.url]
+    .map((from) => orUndefined(() => createRequire(from).resolve('vitest/package.json')))
+    .find(Boolean)
 }
 
 // Vite's own `runnerImport` closes its runner at once, which breaks a module that imports another when called.
 async function startRunner(path: string): Promise<{ import(path: string): Promise<Exports> }> {
-  const vite: typeof import('vite') = await import(pathToFileURL(findVite(path)).href)
+  const vitest = findVitest(path)
+  if (!vitest) throw new UserError(`Loading ${placeOf(path)} needs Vitest. Install it: npm install --save-dev vitest`)
+  const vite: typeof import('vite') = await import(pathToFileURL(createRequire(vitest).resolve('vite')).href)
   const { NODE_ENV } = process.env
   const user = {
     consumer: 'server' as const,

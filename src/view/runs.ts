@@ -4,9 +4,9 @@
 import { lstatSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import type { RunEntry } from '../../reporters/html/types.js'
-import { isUserError, UserError } from '../errors/user-error.js'
+import { catchUserError, UserError } from '../errors/user-error.js'
 import { fromRoot, isReallyInside } from '../paths/paths.js'
-import { byAge, isRun } from '../store/find-runs.js'
+import { byAge, runFolders } from '../store/find-runs.js'
 import { holdsAgentFiles, IN_RUN } from '../store/layout.js'
 import { RunReader } from '../store/open-run.js'
 import { entriesOf } from '../store/walk.js'
@@ -44,12 +44,7 @@ export function refuseLinksInCases(runsDir: string, runDir: string): void {
 }
 
 /** The folders of all runs, by key. Links to folders are not followed. */
-function runKeys(runsDir: string, parent = ''): string[] {
-  return entriesOf(join(runsDir, parent))
-    .filter((entry) => entry.isDirectory() && !entry.name.startsWith('.'))
-    .map((entry) => `${parent}${entry.name}`)
-    .flatMap((key) => (isRun(join(runsDir, key)) ? key : parent ? [] : runKeys(runsDir, `${key}/`)))
-}
+const runKeys = (runsDir: string): string[] => runFolders(runsDir).map((dir) => fromRoot(runsDir, dir))
 
 /** The run with this key, safe to read but for its cases' folders; undefined if there is none. */
 export function openByKey(runsDir: string, key: string, onDamage: (error: Error) => void): RunReader | undefined {
@@ -96,12 +91,8 @@ export function runLister(runsDir: string): () => { runs: RunEntry[]; notices: s
     for (const key of runKeys(runsDir)) {
       const stamp = stampOf(join(runsDir, key), [IN_RUN.items, IN_RUN.result, IN_RUN.pairwise, IN_RUN.why])
       const old = before.get(key)
-      try {
-        known.set(key, old?.stamp === stamp && old.run.result ? old : { stamp, run: open(key) })
-      } catch (error) {
-        if (!isUserError(error)) throw error
-        notices.push(error.message)
-      }
+      const read = () => known.set(key, old?.stamp === stamp && old.run.result ? old : { stamp, run: open(key) })
+      catchUserError(read, ({ message }) => notices.push(message))
     }
     const newestFirst = [...known].sort(([, a], [, b]) => byAge(b.run, a.run))
     return { runs: newestFirst.map(([key, { stamp, run }]) => entryOf(key, stamp, run)), notices }

@@ -1,4 +1,6 @@
 // What several protocols read from a request in the same way.
+
+import { orUndefined } from '../errors/or-undefined.js'
 import { asFields, type Fields } from './fields.js'
 import type { SentResult } from './protocol.js'
 
@@ -17,11 +19,7 @@ export function systemAmong(messages: readonly unknown[]): unknown {
 /** The percent-decoded text that a pattern's first group matches in the path. */
 export function pathPart(url: URL, pattern: RegExp): string | null {
   const part = pattern.exec(url.pathname)?.[1]
-  try {
-    return part === undefined ? null : decodeURIComponent(part)
-  } catch {
-    return part ?? null
-  }
+  return part === undefined ? null : (orUndefined(() => decodeURIComponent(part)) ?? part)
 }
 
 /** A tool result, before its place in the history is known. */

@@ -1,7 +1,7 @@
 // Finds the labels that earlier runs hold for the judges of a run.
 import { existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { isUserError } from '../../errors/user-error.js'
+import { catchUserError } from '../../errors/user-error.js'
 import { byAge } from '../../store/find-runs.js'
 import { IN_RUN } from '../../store/layout.js'
 import { RunReader } from '../../store/open-run.js'
@@ -35,16 +35,8 @@ export interface LabelSearch {
 
 /** The labels that the same judges got in the finished runs that are kept beside `run` and started before it. */
 export function earlierLabelsOf(run: RunReader, { onProblem, mayRead = () => true }: LabelSearch): EarlierLabels[] {
-  const onDamage = (error: Error): void => onProblem(error.message)
-  const orNothing = <Value>(read: () => Value[]): Value[] => {
-    try {
-      return read()
-    } catch (error) {
-      if (!isUserError(error)) throw error
-      onDamage(error)
-      return []
-    }
-  }
+  const onDamage = (error: Error): undefined => void onProblem(error.message)
+  const orNothing = <Value>(read: () => Value[]): Value[] => catchUserError(read, onDamage) ?? []
   const reviewed = entriesOf(dirname(run.dir))
     .flatMap((entry) => (entry.isDirectory() ? join(dirname(run.dir), entry.name) : []))
     .filter((dir) => dir !== run.dir && existsSync(join(dir, IN_RUN.review)) && mayRead(dir))

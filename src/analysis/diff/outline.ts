@@ -3,7 +3,7 @@
 import type { ReasonGroup } from '../../store/reasons.js'
 import type { Counts } from '../../store/schema.js'
 import { trialsLabel } from '../../store/verdicts.js'
-import { grouped, oneLine, percent, plural } from '../../text/format.js'
+import { firstFew, grouped, oneLine, percent, plural } from '../../text/format.js'
 import { TEST } from './side.js'
 import type { Flip, FlipSide, GraderDiff, OutputShift, ProbeRate, RunDiff, Split, TrajectoryStep } from './types.js'
 import { changeLine, listed, pValue, SUSPECT_NAMES } from './wording.js'
@@ -26,13 +26,11 @@ const BLAME: Record<Split['blames'], string> = {
 }
 
 const facts = (all: Fact[]): OutlineBlock => ({ type: 'facts', facts: all.filter(([, lines]) => lines.length > 0) })
-const first = (lines: string[], most: number): string[] =>
-  lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more`] : lines
 const ids = (cases: string[]): string[] =>
   cases.length === 0
     ? []
     : [
-        `${plural(cases.length, 'case')}: ${first(cases, 5)
+        `${plural(cases.length, 'case')}: ${firstFew(cases, 5)
           .map((id) => oneLine(id, 60))
           .join(', ')}`,
       ]
@@ -85,7 +83,7 @@ function graderFacts(one: GraderDiff, { noise_floors }: RunDiff): OutlineBlock {
     ['Added', ids(one.added)],
     ['Removed', ids(one.removed)],
     ['Differs', factors],
-    ['Spread', one.spread === 'even' ? ['even: no tag or document stands out'] : first(groups, 5)],
+    ['Spread', one.spread === 'even' ? ['even: no tag or document stands out'] : firstFew(groups, 5)],
     [
       'Outputs',
       [
@@ -94,7 +92,7 @@ function graderFacts(one: GraderDiff, { noise_floors }: RunDiff): OutlineBlock {
       ],
     ],
     ['Held out', unmoved.length > 0 ? [`${listed(unmoved)} did not rise with this judge`] : []],
-    ['Probes', first(probes, 10)],
+    ['Probes', firstFew(probes, 10)],
   ])
 }
 
@@ -137,7 +135,7 @@ function reasonBlocks(groups: readonly ReasonGroup[]): OutlineBlock[] {
   const rows = groups.slice(0, MOST_REASONS).map(({ reason, cases, is_new }) => [
     grouped(cases.length),
     is_new ? `${reason} (new)` : reason,
-    first(cases, 3)
+    firstFew(cases, 3)
       .map((id) => oneLine(id, 60))
       .join(', '),
   ])

@@ -1,8 +1,7 @@
 import { statSync } from 'node:fs'
 import colors from 'picocolors'
-import { applyCheck } from '../../../matchers/checks.js'
-import { type Rule, readRules } from '../../../matchers/rules.js'
-import { isUserError, UserError } from '../../errors/user-error.js'
+import { breachOf, type Rule, readRules } from '../../../matchers/rules.js'
+import { UserError } from '../../errors/user-error.js'
 import { recordPath } from '../../record/location.js'
 import type { RunRecord } from '../../record/schema.js'
 import { findRun, isRun } from '../../store/find-runs.js'
@@ -30,14 +29,9 @@ async function recordsAt(ref: string, runsDir: string, traceId: string | undefin
 }
 
 function violationOf(record: RunRecord, rule: Rule, file: string) {
-  try {
-    const { message } = applyCheck(record, rule)
-    const { case_id, trial } = record
-    return message === null ? [] : [{ case_id, trial, message, record: recordPath(record) ?? null }]
-  } catch (error) {
-    // Some misuse shows only once there is a call to compare with.
-    throw isUserError(error) ? new UserError(`${placeOf(file, rule.line)}: ${error.message}`) : error
-  }
+  const message = breachOf(record, rule, file)
+  const { case_id, trial } = record
+  return message === null ? [] : [{ case_id, trial, message, record: recordPath(record) ?? null }]
 }
 
 type RuleResult = { rule: Rule; violations: ReturnType<typeof violationOf> }

@@ -1,5 +1,5 @@
 import { labelled } from '../../../reporters/terminal/summary.js'
-import { isUserError, UserError } from '../../errors/user-error.js'
+import { explained, UserError } from '../../errors/user-error.js'
 import { noiseOf } from '../../regrade/noise.js'
 import { outputsOf } from '../../regrade/stored-outputs.js'
 import { gradeAll } from '../../regrade/verdict-table.js'
@@ -17,12 +17,8 @@ function open(ref: string, runsDir: string): { source: string; outputs: Iterable
     const set = openFrozenSet(ref, runsDir)
     return { source: `frozen:${set.name}`, outputs: set.outputs() }
   }
-  try {
-    const run = findRun(ref, runsDir)
-    return { source: `run:${run.id}`, outputs: outputsOf(run) }
-  } catch (error) {
-    throw isUserError(error) ? new UserError(`No frozen set is named "${oneLine(ref)}". ${error.message}`) : error
-  }
+  const run = explained(`No frozen set is named "${oneLine(ref)}". `, () => findRun(ref, runsDir))
+  return { source: `run:${run.id}`, outputs: outputsOf(run) }
 }
 
 export default defineCommand({

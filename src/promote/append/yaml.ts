@@ -1,5 +1,6 @@
 import { isMap, isNode, isScalar, isSeq, parseAllDocuments, stringify, type YAMLSeq } from 'yaml'
 import { isListKey } from '../../dataset/names.js'
+import { escapedForYaml } from '../../text/escapes.js'
 import { intoBrackets } from './json.js'
 import { type Appender, type Insertion, linesAt, type NewRow, withOffer } from './types.js'
 
@@ -7,13 +8,15 @@ const OFFER = 'What the agent did, which may be wrong. Correct it, then take the
 
 /** Every text is quoted, so none can turn into a number, and none has lines that a later row could join. */
 const asYaml = (value: unknown): string =>
-  stringify(value, {
-    defaultStringType: 'QUOTE_DOUBLE',
-    defaultKeyType: 'PLAIN',
-    doubleQuotedAsJSON: true,
-    aliasDuplicateObjects: false,
-    lineWidth: 0,
-  }).replace(/[\x7f-\x9f\u2028\u2029\ufeff]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
+  escapedForYaml(
+    stringify(value, {
+      defaultStringType: 'QUOTE_DOUBLE',
+      defaultKeyType: 'PLAIN',
+      doubleQuotedAsJSON: true,
+      aliasDuplicateObjects: false,
+      lineWidth: 0,
+    }),
+  )
 
 function asMapping({ offered, ...row }: NewRow): string {
   return `${asYaml(row)}# ${OFFER}\n${asYaml({ expected: offered }).replace(/^(?=.)/gm, '# ')}`

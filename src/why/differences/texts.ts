@@ -1,7 +1,8 @@
 // What differs in the prompts and messages of one case. Text that a model wrote is an effect, and never a difference.
-import { type TextPlace, valueAt } from '../../edits/body.js'
+import type { TextPlace } from '../../edits/body.js'
 import { mostAlike, wordsOf } from '../../edits/similarity.js'
 import type { RequestEdit } from '../../edits/types.js'
+import { valueAt } from '../../json/raw.js'
 import { CALL_LISTS, type CallList } from '../../record/call-lists.js'
 import type { LlmCall, RunRecord } from '../../record/schema.js'
 import { asText } from '../../text/format.js'

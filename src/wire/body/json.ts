@@ -1,4 +1,6 @@
 // JSON that `JSON.parse` alone cannot be trusted with: nested too deep to store, or cut off.
+
+import { orUndefined } from '../../errors/or-undefined.js'
 import { MAX_JSON_DEPTH, rawMembers, rawSlice, stringEnd } from '../../json/raw.js'
 
 /** Leaves room for the levels that a decoder wraps around a provider's value. */
@@ -30,11 +32,7 @@ export function prune(json: string): string {
 
 /** `JSON.parse` for pruned text, giving undefined if it is not JSON. */
 export function parsePruned(json: string): unknown {
-  try {
-    return JSON.parse(json)
-  } catch {
-    return undefined
-  }
+  return orUndefined(() => JSON.parse(json))
 }
 
 /**
