@@ -25,21 +25,23 @@ export async function receiveSpans(
     const signal = request.method === 'POST' && /^\/v1\/(traces|metrics|logs)\/?(?:\?|$)/.exec(request.url ?? '')?.[1]
     if (!signal) return refuse(response, 404, 'Send spans with POST to /v1/traces.')
     const sent = await readAll(request, MAX_EVENT_BYTES)
-    // Metrics and logs are accepted and dropped, so that their exporters do not retry.
-    if (signal === 'traces') {
+    // Metrics are accepted and dropped, so that their exporters do not retry.
+    if (signal !== 'metrics') {
       try {
         const body = sent && decompress(sent, request.headers['content-encoding'], MAX_EVENT_BYTES)
         if (!body) throw new Error(`it is over ${MAX_EVENT_BYTES / 2 ** 20} MiB, or cannot be decompressed`)
         const text = isJson ? body.toString() : ''
         if (isTooDeep(text)) throw new Error('it nests too deeply')
-        trace.push(isJson ? JSON.parse(text) : decodeOtlpProtobuf(body), text, body.length)
+        // Of logs, only those with a call's content matter.
+        if (signal === 'traces' || body.includes('gen_ai.'))
+          trace.push(isJson ? JSON.parse(text) : decodeOtlpProtobuf(body, signal === 'logs'), text, body.length)
       } catch (error) {
-        const problem = `An export of spans was refused: ${messageOf(error)}`
+        const problem = `An export of ${signal === 'logs' ? 'logs' : 'spans'} was refused: ${messageOf(error)}`
         trace.lose()
         onExport(problem)
         return refuse(response, 400, problem)
       }
-      onExport()
+      if (signal === 'traces') onExport()
     }
     response.writeHead(200, { 'content-type': isJson ? 'application/json' : 'application/x-protobuf' })
     response.end(isJson ? '{}' : '')
@@ -53,6 +55,7 @@ export async function receiveSpans(
     OTEL_EXPORTER_OTLP_TRACES_PROTOCOL: 'http/protobuf',
     // The usual five seconds would lose most spans of a command that is killed.
     OTEL_BSP_SCHEDULE_DELAY: '200',
+    OTEL_BLRP_SCHEDULE_DELAY: '200',
   }
   return { env, close }
 }

@@ -1,5 +1,5 @@
 // What a model call's request says about the run. Messages come in the shape of the GenAI conventions (`parts`),
-// the AI SDK or Anthropic (`content` parts), or OpenAI and Agency (`role: "tool"`, or Responses items).
+// Gemini, the AI SDK, Anthropic or Bedrock, or OpenAI and Agency (`role: "tool"`, or Responses items).
 import type { LlmCall, ToolCall } from '../record/schema.js'
 import { asFields, asList, type Fields } from '../wire/fields.js'
 import { readMessages } from '../wire/messages.js'
@@ -26,6 +26,13 @@ function sentIn(message: Fields): Sent[] {
   const parts = objects(message.parts ?? message.content).flatMap((part): Sent[] => {
     if (part.type === 'tool_call_response') return [{ callId: id(part.id), content: part.response ?? part.result }]
     if (part.type === 'tool_result') return [{ callId: id(part.tool_use_id), content: part.content }]
+    const {
+      toolUseId,
+      content,
+      id: callId,
+      response,
+    } = asFields(part.toolResult ?? part.functionResponse ?? part.function_response)
+    if (content || response) return [{ callId: id(toolUseId ?? callId), content: content ?? response }]
     if (part.type !== 'tool-result') return []
     return [{ callId: id(part.toolCallId), content: part.result ?? asFields(part.output).value ?? part.output }]
   })
@@ -43,7 +50,9 @@ export function linkResults(llmCalls: readonly LlmCall[], toolCalls: readonly To
   for (const [index, { request_messages, thread_id }] of llmCalls.entries()) {
     const messages = asList(request_messages).map(asFields)
     // Results before the last reply were seen by an earlier call, and some providers reuse their ids.
-    const sent = messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1).flatMap(sentIn)
+    const sent = messages
+      .slice(messages.findLastIndex(({ role }) => role === 'assistant' || role === 'model') + 1)
+      .flatMap(sentIn)
     const waiting = latest.get(thread_id) ?? []
     for (const [at, { callId, content }] of sent.entries()) {
       // Without ids, only one result for each call of the last reply says which is whose.

@@ -83,6 +83,8 @@ function recordOf(root: TraceEvent, files: ReadonlyMap<string, TraceEvent>): Run
         ...messageBlocks({ content: step.message, reasoning_content: step.reasoning_content }),
         ...asked,
       ])
+    if ((num(step.llm_call_count) ?? 1) > 1)
+      talk.gaps.push(incomplete(`Step ${id(step.step_id)} sums up several model calls, which count as one.`))
     const results = resultsOf(step).filter((result) => result.source_call_id || 'content' in result)
     if (asked.length === 0 && results.some((result) => !result.subagent_trajectory_ref))
       talk.gaps.push(

@@ -93,7 +93,8 @@ class RolloutReader {
   #total: string | undefined
   /** Some versions write a reply's usage before the reply. */
   #early: Partial<LlmCall> | undefined
-  #script: { call: ToolCall; used: Set<string> } | undefined
+  /** The `exec` calls. Their code can run on after its first output, so its tools count for the latest. */
+  readonly #scripts: { call: ToolCall; used: Set<string> }[] = []
 
   constructor(talk: Conversation, thread: string | null, events: readonly TraceEvent[]) {
     const has = (test: (event: Fields) => unknown): boolean => events.some(({ event }) => test(event))
@@ -101,7 +102,7 @@ class RolloutReader {
     this.#thread = thread
     this.#has = {
       typed: has(typedIn),
-      usage: has(usageIn),
+      usage: has((event) => num(usageIn(event)?.last.input_tokens)),
       endings: has(({ payload }) => asFields(payload).type === 'task_started'),
     }
   }
@@ -144,9 +145,11 @@ class RolloutReader {
 
   #takeEvent(payload: Fields, at: number | null): void {
     const item = asFields(payload.item)
-    const nested = this.#script && payload.type === 'item_completed' && nestedCall(item)
-    if (nested) {
-      this.#script?.used.add(nested.name)
+    const script = this.#scripts.at(-1)
+    const nested = script && payload.type === 'item_completed' && item.source !== 'user_shell' && nestedCall(item)
+    // A call that the model made itself has such an event too.
+    if (nested && !this.#talk.toolCalls.findLast(({ call_id }) => call_id !== null && call_id === item.id)) {
+      script.used.add(nested.name)
       this.#talk.call({
         call_id: id(item.id),
         name: nested.name,
@@ -160,7 +163,7 @@ class RolloutReader {
             : null,
         answered_by: item.status === 'declined' ? 'denial' : 'handler',
         started_at_ms: at,
-        llm_call: this.#script?.call.llm_call ?? null,
+        llm_call: script.call.llm_call,
         thread_id: this.#thread,
       })
     }
@@ -178,7 +181,7 @@ class RolloutReader {
 
   #takeOutput(item: Fields, at: number | null): void {
     const content = item.output ?? item.tools
-    const call = this.#talk.result({
+    this.#talk.result({
       callId: id(item.call_id),
       content,
       error: failureOf(content),
@@ -186,16 +189,15 @@ class RolloutReader {
       thread: this.#thread,
     })
     if (!this.#has.usage) this.endReply()
-    if (!call || call !== this.#script?.call) return
-    const { used } = this.#script
-    const named = new Set(
-      [...(call.arguments_raw ?? '').matchAll(/\btools\s*(?:\.\s*(\w+)|\[)/g)].map(([, name]) => name ?? 'a tool'),
+  }
+
+  /** The tools that the code of an `exec` call names, and that no event shows. */
+  unshownTools(): string[] {
+    return this.#scripts.flatMap(({ call, used }) =>
+      [...(call.arguments_raw ?? '').matchAll(/\btools\s*(?:\.\s*(\w+)|\[)/g)]
+        .map(([, name]) => name ?? 'a tool')
+        .filter((name) => !used.has(name)),
     )
-    for (const name of [...named].filter((one) => !used.has(one)))
-      this.#talk.gaps.push(
-        incomplete(`The code of an exec call may have used ${name}, which the rollout does not show.`),
-      )
-    this.#script = undefined
   }
 
   #takeReply(item: Fields, line: string, at: number | null): void {
@@ -206,7 +208,7 @@ class RolloutReader {
     const blocks = messageBlocks(withFullName(item), line, ['payload'])
     const arguments_verbatim = typeof (item.arguments ?? item.input) === 'string'
     const [call] = this.#talk.say(this.#reply, blocks, { started_at_ms: at, arguments_verbatim })
-    if (call?.name === 'exec' && item.type === 'custom_tool_call') this.#script = { call, used: new Set() }
+    if (call?.name === 'exec' && item.type === 'custom_tool_call') this.#scripts.push({ call, used: new Set() })
     if (item.role === 'assistant') {
       this.message = textOfBlocks(blocks) || null
       ;(this.#talk.llmCalls[this.#reply] as LlmCall).text = this.message
@@ -236,8 +238,13 @@ function recordOf(rollouts: ReadonlyMap<string | null, Rollout>): RunRecord {
   for (const one of lines.sort((a, b) => a.order - b.order)) agents.get(one.thread)?.take(one)
   for (const [thread, { events, parent, label }] of rollouts) {
     agents.get(thread)?.endReply()
+    for (const name of agents.get(thread)?.unshownTools() ?? [])
+      talk.gaps.push(incomplete(`The code of an exec call may have used ${name}, which the rollout does not show.`))
     const started = subagentsIn(events)
-    const spawned = talk.toolCalls.filter((call) => call.name === 'spawn_agent' && call.thread_id === thread)
+    // A spawn that went through answers with JSON, and one that failed with a sentence.
+    const spawned = talk.toolCalls.filter(
+      (call) => call.name === 'spawn_agent' && call.thread_id === thread && !/^[a-z]/i.test(str(call.result_raw) ?? ''),
+    )
     if (spawned.length > started.size) talk.gaps.push(unseenSubagent('of a spawn_agent call'))
     for (const child of started) if (agents.get(child)?.ending === undefined) talk.gaps.push(unseenSubagent(child))
     if (thread !== null)

@@ -36,8 +36,21 @@ function unwrapped(value: unknown): unknown {
   return inner === value ? value : unwrapped(inner)
 }
 
-/** LangChain keeps a message's fields under `kwargs`. */
-const plainMessage = (value: Fields): Fields => asFields(value.lc ? value.kwargs : value)
+/** LangChain keeps a message's fields under `kwargs`, and Semantic Kernel in an event's body. */
+const plainMessage = (value: Fields): Fields =>
+  asFields(value.lc ? value.kwargs : (unwrapped(value['gen_ai.event.content']) ?? value))
+
+/** Langfuse's handler for LangChain gives a result its tool's name as the role, and adds each tool offered as a message. */
+function withToolRoles(messages: unknown[]): unknown[] {
+  const called = new Set(
+    objects(messages).flatMap((one) => messageBlocks(one).map((block) => block.type === 'tool_call' && block.name)),
+  )
+  return messages.flatMap((one) => {
+    const { role, content } = asFields(one)
+    if (role === 'tool' && asFields(content).type === 'function') return []
+    return [called.has(String(role)) && role !== 'user' ? { ...asFields(one), role: 'tool' } : one]
+  })
+}
 
 /**
  * Text that stands for a reply and is not one: an export's empty column, what an SDK leaves of a long or masked
@@ -51,8 +64,10 @@ function outputBlocks(output: unknown): Block[] | null {
   if (typeof output === 'string') return [{ type: 'text', text: output }]
   if (Array.isArray(output)) {
     const all = output.map((one) =>
-      isObject(one) && (one.toolName || /^(?:text|tool[-_](?:use|call)|function|thinking)$/.test(str(one.type) ?? ''))
-        ? messageBlocks(one.type === 'function' ? { tool_calls: [one] } : { content: [one] })
+      isObject(one) &&
+      (one.toolName || /^(?:text|\w*tool[-_](?:use|call|result)|function|\w*thinking)$/.test(str(one.type) ?? '')) &&
+      !isResponsesItem(one)
+        ? messageBlocks({ content: [one] })
         : outputBlocks(one),
     )
     return all.includes(null) ? null : all.flatMap((blocks) => blocks ?? [])
@@ -76,10 +91,12 @@ function outputBlocks(output: unknown): Block[] | null {
 function inputMessages(input: unknown): unknown[] | null {
   if (typeof input === 'string') return [{ role: 'user', content: input }]
   if (Array.isArray(input))
-    return input
-      .flat()
-      .map((one) => unwrapped(one))
-      .map((one) => (isObject(one) ? plainMessage(one) : one))
+    return withToolRoles(
+      input
+        .flat()
+        .map((one) => unwrapped(one))
+        .map((one) => (isObject(one) ? plainMessage(one) : one)),
+    )
   const { role, messages, contents, prompt, input: inner } = asFields(input)
   if (role) return [input]
   const found = messages ?? contents ?? prompt ?? inner
@@ -99,7 +116,11 @@ function usageAttributes(row: Fields): Fields {
   const usage =
     Object.keys(details).length > 0
       ? details
-      : { input: row.promptTokens, output: row.completionTokens, ...asFields(row.usage) }
+      : {
+          input: row.promptTokens ?? row.inputUsage,
+          output: row.completionTokens ?? row.outputUsage,
+          ...asFields(row.usage),
+        }
   const sum = (keys: RegExp): number | null =>
     sumKnown(Object.entries(usage).map(([key, count]) => (keys.test(key) ? num(count) : null)))
   const [read, written] = [sum(/cache.?read|cached/), sum(/cache.?(?:creation|write)/)]
@@ -167,6 +188,7 @@ function spanOf(row: Fields): Span {
       ...Object.entries(own).filter(([, value]) => (value ?? null) !== null),
     ]),
     dropped: 0,
+    events: [],
     resource: new Map(),
     error:
       row.level === 'ERROR' ? { name: 'Error', message: str(row.statusMessage) || 'The observation failed.' } : null,

@@ -27,7 +27,8 @@ function partBlock(part: unknown, source: string, path: BlockPath): Block {
   const type = str(part.type) ?? ''
   // Inspect marks a tool that the provider ran with `tool_type`.
   if (type === 'tool_use' && part.tool_type) return { type: 'server_tool', name: str(part.name), raw: part }
-  const isCall = /^tool[-_](?:use|call)$/.test(type) || part.functionCall || part.function_call || part.toolUse
+  const isCall =
+    /^(?:tool[-_](?:use|call)|function)$/.test(type) || part.functionCall || part.function_call || part.toolUse
   if (isCall || (type === '' && part.toolName)) return callBlock(part, source, path)
   if (type === 'refusal') return { type, text: str(part.refusal) ?? '' }
   if (type === 'reasoning' || part.thought === true)
@@ -55,7 +56,9 @@ export function messageBlocks(message: Fields, source = '', path: BlockPath = []
   const extra = asFields(message.additional_kwargs)
   const single = message.function_call ?? extra.function_call
   const listed = [message.tool_calls, message.toolCalls, extra.tool_calls].map(asList).find((calls) => calls.length > 0)
-  const calls = (listed ?? (single ? [single] : [])).map((call, at) =>
+  // LangChain keeps apart the calls whose arguments are not JSON.
+  const invalid = listed && listed === extra.tool_calls ? [] : asList(message.invalid_tool_calls)
+  const calls = [...(listed ?? (single ? [single] : [])), ...invalid].map((call, at) =>
     callBlock(asFields(call), source, [...path, 'tool_calls', at]),
   )
   // LangChain lists the calls of Anthropic's content again.

@@ -1,4 +1,4 @@
-// Field numbers are those of opentelemetry-proto's trace.proto, common.proto and resource.proto.
+// Field numbers are those of opentelemetry-proto's trace.proto, logs.proto, common.proto and resource.proto.
 import { UserError } from '../../errors/user-error.js'
 import type { Fields } from '../../wire/fields.js'
 
@@ -51,7 +51,15 @@ const SCOPE: ProtobufMessage = { 1: ['name', 'string'], 2: ['version', 'string']
 const SCOPE_SPANS: ProtobufMessage = { 1: ['scope', () => SCOPE], 2: ['spans', () => SPAN, true] }
 const RESOURCE: ProtobufMessage = { 1: ATTRIBUTES }
 const RESOURCE_SPANS: ProtobufMessage = { 1: ['resource', () => RESOURCE], 2: ['scopeSpans', () => SCOPE_SPANS, true] }
-const REQUEST: ProtobufMessage = { 1: ['resourceSpans', () => RESOURCE_SPANS, true] }
+const LOG: ProtobufMessage = {
+  5: ['body', () => ANY_VALUE],
+  6: ATTRIBUTES,
+  9: ['traceId', 'hex'],
+  10: ['spanId', 'hex'],
+  12: ['eventName', 'string'],
+}
+const SCOPE_LOGS: ProtobufMessage = { 2: ['logRecords', () => LOG, true] }
+const RESOURCE_LOGS: ProtobufMessage = { 2: ['scopeLogs', () => SCOPE_LOGS, true] }
 
 const refusal = (problem: string): UserError =>
   new UserError(`The body is not an OTLP trace export in protobuf: ${problem}.`)
@@ -109,7 +117,9 @@ function decode(bytes: Buffer, message: ProtobufMessage, depth: number): Fields 
   return fields
 }
 
-/** An `ExportTraceServiceRequest` in the shape of OTLP/JSON. Unknown fields are skipped; bad bytes are a `UserError`. */
-export function decodeOtlpProtobuf(body: Uint8Array): Fields {
-  return { resourceSpans: [], ...decode(Buffer.from(body.buffer, body.byteOffset, body.byteLength), REQUEST, 0) }
+/** An export of spans or logs in the shape of OTLP/JSON. Unknown fields are skipped; bad bytes are a `UserError`. */
+export function decodeOtlpProtobuf(body: Uint8Array, ofLogs = false): Fields {
+  const [name, batch] = ofLogs ? ['resourceLogs', RESOURCE_LOGS] : ['resourceSpans', RESOURCE_SPANS]
+  const bytes = Buffer.from(body.buffer, body.byteOffset, body.byteLength)
+  return { [name]: [], ...decode(bytes, { 1: [name, () => batch, true] }, 0) }
 }

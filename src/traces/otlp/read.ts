@@ -4,12 +4,13 @@ import type { Evidence, LlmCall, RunRecord, Thread } from '../../record/schema.j
 import type { Fields } from '../../wire/fields.js'
 import { argumentsFrom, id, num, str } from '../fields.js'
 import type { TraceFormat, TraceReader } from '../format.js'
-import { resultWithoutCall } from '../gaps.js'
+import { incomplete, resultWithoutCall } from '../gaps.js'
 import { lastUserText, linkResults, unmatchedResults } from '../history.js'
 import { withHostedCalls } from '../hosted.js'
 import { interleaved } from '../requests.js'
 import { startsInRequests, turnsOf } from '../turns.js'
 import { llmCallOf, toolCallsOf, toolName } from './calls.js'
+import { withEventContent } from './events.js'
 import { lostCalls } from './lost-calls.js'
 import {
   LLM_FIELDS,
@@ -61,7 +62,7 @@ function endingOf(tops: readonly Node[], last: LlmCall | undefined): Pick<RunRec
 
 /** The record of one trace's spans. */
 export function recordOfSpans(spans: readonly Span[]): RunRecord {
-  const nodes = treeOf(spans)
+  const nodes = treeOf(spans.map(withEventContent))
   const tops = nodes.filter(({ parent }) => parent === null)
   // Own fields count calls within one record, so they hold only for the export of a single one.
   const [root, ...otherRoots] = tops.filter(({ span }) => span.attributes.has(OWN_FIELDS))
@@ -132,13 +133,27 @@ export function recordOfSpans(spans: readonly Span[]): RunRecord {
 function reader(): TraceReader {
   // An exporter that retries sends a span twice.
   const spans = new Map<unknown, Span>()
+  const logs = new Map<string, Fields[]>()
+  const withLogs = ([key, span]: [unknown, Span]): Span => ({
+    ...span,
+    events: [...span.events, ...(logs.get(key as string) ?? [])],
+  })
   return {
     push(event, line) {
       for (const span of spansOf(withExactTimes(event, line))) {
-        spans.set(span.spanId ? `${span.traceId}/${span.spanId}` : span, span)
+        const key = `${span.traceId}/${span.spanId}`
+        if (span.isLog) logs.set(key, [...(logs.get(key) ?? []), ...span.events])
+        else spans.set(span.spanId ? key : span, span)
       }
     },
-    record: () => recordOfSpans([...spans.values()]),
+    record() {
+      const record = recordOfSpans([...spans].map(withLogs))
+      if ([...logs.keys()].some((key) => !spans.has(key)))
+        record.gaps.push(
+          incomplete('The trace has log records of a model call, and not its span. Keep both in one file.'),
+        )
+      return record
+    },
     conversationId: () =>
       [...spans.values()].map((span) => id(attribute(span, ...CONVERSATION_IDS))).find(Boolean) ?? null,
   }

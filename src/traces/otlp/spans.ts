@@ -17,6 +17,8 @@ export interface Span {
   attributes: Attributes
   /** How many attributes the SDK left out, as it does past its limit of 128. */
   dropped: number
+  /** The fields of each event, with its name under `event.name`. */
+  events: Fields[]
   resource: Attributes
   error: { name: string; message: string } | null
 }
@@ -29,18 +31,37 @@ export function withExactTimes(event: unknown, line: string): unknown {
   return quoted.length === line.length ? event : (tryParse(quoted) ?? event)
 }
 
-/** The `resourceSpans` of an export, under any of their names; undefined if it is no export. */
+/** The `resourceSpans` or `resourceLogs` of an export, under any of their names; undefined if it is no export. */
 export function batchesOf(event: Fields): unknown[] | undefined {
   const body = asFields(event.trace ?? event.result ?? event)
-  const batches = body.resourceSpans ?? body.resource_spans ?? body.batches
+  const batches = body.resourceSpans ?? body.resource_spans ?? body.batches ?? body.resourceLogs
   return Array.isArray(batches) ? batches : undefined
+}
+
+function eventOf({ name, eventName, attributes, body }: Fields): Fields {
+  const [content, named] = [plain(body), name || eventName]
+  return {
+    ...asFields(typeof content === 'string' ? tryParse(content) : content),
+    ...Object.fromEntries(attributesOf(attributes)),
+    ...(named ? { 'event.name': named } : {}),
+  }
+}
+
+/** A log record of the GenAI conventions, as a stand-in for its span that has only this event. */
+function asSpan(log: Fields): Fields[] {
+  const isContent = hexId(log.spanId) && str(eventOf(log)['event.name'])?.startsWith('gen_ai.')
+  return isContent ? [{ traceId: log.traceId, spanId: log.spanId, events: [log], isLog: true }] : []
 }
 
 /** Each span of an export as written, with its resource. */
 export function rawSpans(event: unknown): { resource: unknown; span: Fields }[] {
   return objects(batchesOf(asFields(event))).flatMap((batch) =>
-    objects(batch.scopeSpans ?? batch.scope_spans ?? batch.instrumentationLibrarySpans).flatMap((scope) =>
-      objects(scope.spans).map((span) => ({ resource: batch.resource, span })),
+    objects(batch.scopeSpans ?? batch.scope_spans ?? batch.instrumentationLibrarySpans ?? batch.scopeLogs).flatMap(
+      (scope) =>
+        [...objects(scope.spans), ...objects(scope.logRecords).flatMap(asSpan)].map((span) => ({
+          resource: batch.resource,
+          span,
+        })),
     ),
   )
 }
@@ -80,7 +101,7 @@ function errorOf(span: Fields, attributes: Attributes): Span['error'] {
 }
 
 /** The spans of an export. */
-export function spansOf(event: unknown): Span[] {
+export function spansOf(event: unknown): (Span & { isLog: boolean })[] {
   return rawSpans(event).map(({ resource, span }) => {
     const attributes = attributesOf(span.attributes)
     return {
@@ -92,6 +113,8 @@ export function spansOf(event: unknown): Span[] {
       end: nanos(span.endTimeUnixNano ?? span.end_time_unix_nano),
       attributes,
       dropped: num(span.droppedAttributesCount ?? span.dropped_attributes_count) ?? 0,
+      events: objects(span.events).map(eventOf),
+      isLog: span.isLog === true,
       resource: attributesOf(asFields(resource).attributes),
       error: errorOf(span, attributes),
     }

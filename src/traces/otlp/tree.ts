@@ -18,7 +18,7 @@ export interface Node {
   beginsThread: boolean
 }
 
-const MODEL_OPERATIONS: unknown[] = ['chat', 'text_completion', 'generate_content']
+const MODEL_OPERATIONS: unknown[] = ['chat', 'chat.completions', 'text_completion', 'generate_content']
 
 function kindOf(span: Span): Kind {
   const operation = attribute(span, 'gen_ai.operation.name')

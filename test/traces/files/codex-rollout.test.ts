@@ -74,6 +74,18 @@ test('the tools that code used are calls, or else a gap', async () => {
     tool_calls: [{ name: 'exec' }, { name: 'exec_command', arguments_parsed: { cmd: 'rm a' } }],
   })
   expect((await read(rollout([code, output('a')]))).gaps).toHaveLength(1)
+
+  const own = event('item_completed', { item: { type: 'CommandExecution', id: 'b', command: ['ls'] } })
+  const late = await read(rollout([code, ran, output('a'), ran, call('b', 'shell'), own, output('b')]))
+  expect([namesOf(late), late.gaps]).toEqual([['exec', 'exec_command', 'exec_command', 'shell'], []])
+})
+
+test('a spawn that failed is no missing sub-agent, and replies without counts stay apart', async () => {
+  const failed = output('a', 'collab spawn failed: agent thread limit reached')
+  const record = await read(
+    rollout([call('a', 'spawn_agent'), failed, says('assistant', 'No'), event('token_count', { info: {} })]),
+  )
+  expect([record.gaps, record.llm_calls.length]).toEqual([[], 2])
 })
 
 test('a web search is a hosted call, and a turn with no end is a gap', async () => {

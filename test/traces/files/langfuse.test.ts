@@ -135,3 +135,40 @@ test.each([{ type: 'generation' }, { startTime: null }])('an observation with %j
   for (const value of [rows, { data: rows }, { id: 't', observations: rows }])
     await expect(readTrace(save(JSON.stringify(value)))).rejects.toThrow(/trace.jsonl:1: the observation "g0" needs/)
 })
+
+const go = { role: 'user', content: 'Go' }
+const offered = { role: 'tool', content: { type: 'function', function: { name: 'find', parameters: {} } } }
+
+test.each(
+  Object.entries({
+    "LangChain, under its tool's name": [
+      { role: 'assistant', tool_calls: [call] },
+      { role: 'find', content: { n: 1 } },
+      offered,
+    ],
+    Gemini: [
+      { role: 'model', parts: [{ function_call: { name: 'find' } }] },
+      { role: 'user', parts: [{ function_response: { name: 'find', response: { n: 1 } } }] },
+    ],
+  }),
+)('a result in a request of %s answers its call, and is no turn', async (_, later) => {
+  const record = await read(
+    generation({ tool_calls: [call] }, { input: [go] }),
+    generation('Done', { input: [go, ...later] }, 2),
+  )
+  expect(record).toMatchObject({ turns: [{ input: 'Go' }], tool_calls: [{ name: 'find', result_raw: { n: 1 } }] })
+})
+
+test.each(
+  Object.entries({
+    Koog: [{ role: 'assistant', content: [call] }],
+    'Semantic Kernel': { 'gen_ai.event.content': JSON.stringify({ message: { content: '', tool_calls: [call] } }) },
+    "LangChain's invalid calls": { content: '', tool_calls: [], invalid_tool_calls: [{ name: 'find', args: '{' }] },
+    "Anthropic's own tools": [
+      { type: 'server_tool_use', id: 's', name: 'find', input: {} },
+      { type: 'text', text: '' },
+    ],
+  }),
+)('a call is found in a reply of %s', async (_, output) => {
+  expect((await read(generation(output))).tool_calls).toMatchObject([{ name: 'find' }])
+})
