@@ -20,6 +20,7 @@ export interface SightRules {
 
 /** What the user has declared a URL's host to be. The most exact name wins. */
 export function declaredHost({ hosts }: SightRules, { host, hostname, port }: URL): HostKind | undefined {
+  if (Object.keys(hosts).length === 0) return undefined
   const aliases = isLoopback(hostname) ? ['localhost', '127.0.0.1'] : []
   const names = [host, ...aliases.map((alias) => `${alias}:${port}`), hostname, ...aliases]
   const name =

@@ -108,7 +108,9 @@ export function addSecretOfHeader(name: string, value: string): void {
 
 /** Notes the credentials among the headers that a text holds, as the errors and responses of HTTP clients do. */
 export function addSecretsOfHeadersIn(text: string): void {
-  for (const { 0: start, 1: escapes, 2: quote, index } of text.matchAll(HEADERS)) {
+  // Every write comes through here, and `matchAll` would copy the pattern each time.
+  for (let found = HEADERS.exec(text); found; found = HEADERS.exec(text)) {
+    const { 0: start, 1: escapes, 2: quote, index } = found
     const [fields = ''] = text.slice(index + start.length, index + 16_384).split('}', 1)
     // Anything but a field of the stored value itself may be source code or a manual, with a placeholder for the key.
     const isField = escapes === '' && quote !== ''

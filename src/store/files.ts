@@ -63,10 +63,12 @@ export function writeAtomic(path: string, data: string | Uint8Array | ((temporar
   }
 }
 
-/** A file's bytes; undefined if it does not exist. */
-export function readIfThere(path: string): Buffer | undefined {
+/** A file's bytes, or its text; undefined if it does not exist. */
+export function readIfThere(path: string): Buffer | undefined
+export function readIfThere(path: string, encoding: 'utf8'): string | undefined
+export function readIfThere(path: string, encoding?: 'utf8'): Buffer | string | undefined {
   try {
-    return readFileSync(path)
+    return readFileSync(path, encoding)
   } catch (error) {
     if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined
     throw new UserError(`Cannot read ${path} (${messageOf(error)}).`)

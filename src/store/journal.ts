@@ -45,21 +45,21 @@ export class Journal {
   begin(folder: string): JournalEntry {
     this.#current ??= this.#newFile()
     const [file, of] = [this.#current, ++this.#attempts]
-    let head: object = { of, format_version: FORMAT_VERSION, folder }
+    let head = JSON.stringify({ of, format_version: FORMAT_VERSION, folder }).slice(0, -1)
     let sharedWritten = 0
     file.unfinished++
     return {
       write: (changes, shared) => {
         let text = ''
         for (const change of changes) {
-          const line: JournalLine = { ...head, ...change }
+          let line: JournalLine = change
           if (addsCall(change)) {
             const value = packCall(change.value as LlmCall, shared)
-            Object.assign(line, { value, shared: shared.values.slice(sharedWritten) })
+            line = { add: change.add, value, shared: shared.values.slice(sharedWritten) }
             sharedWritten = shared.values.length
           }
-          text += `${JSON.stringify(line)}\n`
-          head = { of }
+          text += `${head},${JSON.stringify(line).slice(1)}\n`
+          head = `{"of":${of}`
         }
         file.log.append(text)
         if (this.#current === file && file.log.size >= FULL_CHARACTERS) this.#current = undefined

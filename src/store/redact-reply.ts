@@ -2,6 +2,7 @@
 import { crc32 } from 'node:zlib'
 import { isObject, stringEnd, tryParse } from '../json/raw.js'
 import { readFrames } from '../wire/body/aws-frames.js'
+import { secrets } from './credentials.js'
 import { findSecrets, lookForSecrets, type Replacement, replaceIn, withoutSecrets } from './redact.js'
 
 /** The number of the block or tool call that an event adds to, or the start of a field in which a protocol streams text. */
@@ -11,6 +12,7 @@ const FIELD =
 /** Puts the mark where a credential begins, and empties the rest of it, so that the events add up to the record's text. */
 function redactEvents(text: string): string {
   lookForSecrets(text)
+  if (secrets.length === 0) return text
   const streams = new Map<string, [start: number, end: number][]>()
   let block = '0'
   for (const { 0: head, 1: number, 2: field, index } of text.matchAll(FIELD)) {

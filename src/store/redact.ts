@@ -105,7 +105,7 @@ function matchAt(text: string, at: number, spelling: Spelling, offset: number): 
 export function findSecrets(text: string): Replacement[] {
   for (; indexed < secrets.length; indexed++) spellingsOf(secrets[indexed] as string).forEach(index)
   const found: Replacement[] = []
-  for (let at = 0, step = stride, last = indexed === 0 ? -1 : text.length - PROBED; at <= last; at += step) {
+  for (let at = 0, step = stride, last = text.length - PROBED; at <= last; at += step) {
     const hash = hashAt(text, at)
     if (((bits[hash >>> 5] as number) & (1 << hash)) === 0) continue
     for (const [spelling, offset] of places.get(hash) ?? []) {
@@ -137,6 +137,7 @@ export function replaceIn(text: string, replacements: readonly Replacement[]): s
 
 /** A text without the credentials that are known by now. */
 export function withoutSecrets(text: string): string {
+  if (secrets.length === 0) return text
   const clean = replaceIn(text, findSecrets(text))
   if (!clean.includes('Buffer')) return clean
   // `JSON.stringify` gives a Buffer as a list of numbers.

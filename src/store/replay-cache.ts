@@ -73,7 +73,8 @@ export function* cachedRecordings(cache: string, key: AttemptKey): Generator<Sto
 export interface FreshRecord {
   record: RunRecord
   folder: string
-  bytes: Buffer
+  /** Text, since the memory of a Buffer for each case would be given back late. */
+  json: string
   /** Its calls' requests, as they are stored. */
   requests: unknown[]
 }
@@ -81,21 +82,21 @@ export interface FreshRecord {
 /** Reads such a record, without checking its shape; undefined if the attempt has none yet. */
 export function readFreshRecord(folder: string): FreshRecord | undefined {
   const path = join(folder, IN_ATTEMPT.record)
-  const bytes = readIfThere(path)
-  if (!bytes) return undefined
-  const packed = parseStored<PackedRecord>(bytes, path)
+  const json = readIfThere(path, 'utf8')
+  if (json === undefined) return undefined
+  const packed = parseStored<PackedRecord>(json, path)
   const calls = CALL_LISTS.flatMap((list) => packed[list] as PackedCall[])
   const outline = calls.map((call) => [call.requested_model, call.settings, call.error === null, call.shared])
   const requests = [outline, ...packed.shared]
-  return { record: unpackRecord(packed), folder, bytes, requests }
+  return { record: unpackRecord(packed), folder, json, requests }
 }
 
 /** Adds a record and its replies, if a provider answered any of its calls. Runs at once never see a half-written entry. */
-export function addToCache(cache: string, { record, folder, bytes, requests: parts }: FreshRecord): void {
+export function addToCache(cache: string, { record, folder, json, requests: parts }: FreshRecord): void {
   const answered = CALL_LISTS.some((list) => record[list].some((call) => !call.replayed && call.error === null))
   const replies = answered && readIfThere(join(folder, IN_ATTEMPT.replies))
   if (!replies) return
-  const path = entryPath(cache, record)
+  const [path, bytes] = [entryPath(cache, record), Buffer.from(json)]
   const requests = sha256(parts.map((part) => sha256(JSON.stringify(part))).join())
   const head: CacheEntry = {
     format_version: FORMAT_VERSION,

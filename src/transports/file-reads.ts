@@ -21,9 +21,9 @@ function usersFile(target: unknown): string | undefined {
   const plan = evalFile()?.plan
   if (!plan) return undefined
   const { root, runsDir } = plan
-  // Node's own loader comes through here for each module of each package.
+  // Each module of each package comes through here, and each file of the run.
   const given = target instanceof URL || typeof target === 'string' ? String(target) : ''
-  if (/[\\/]node_modules[\\/]/.test(given)) return undefined
+  if (given.startsWith(plan.runDir) || /[\\/]node_modules[\\/]/.test(given)) return undefined
   const path = pathOf(target)
   if (path === undefined || isInside(runsDir, path)) return undefined
   const { committed } = plan.answers.recordings
