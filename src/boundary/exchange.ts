@@ -44,6 +44,14 @@ function describe(error: unknown): string {
   return cause ? `${messageOf(error)} (${messageOf(cause)})` : messageOf(error)
 }
 
+/** What a try holds until it ends. */
+interface OpenTry {
+  call: ModelCall
+  protocol: Protocol
+  request: { url: string; body: string }
+  chunks: { bytes: Uint8Array; end: number; at: number }[]
+}
+
 /** One try. Call `admit`; unless it answers, send the request, then call `respond`, `chunk` and one of the endings. */
 export class Exchange implements OpenWork, ReplyWatcher {
   onStop: ((reason: Error) => void) | undefined
@@ -53,17 +61,15 @@ export class Exchange implements OpenWork, ReplyWatcher {
   /** If the plan's edits changed the request, the transport must send this in its place, with a new content length. */
   edited: EditedRequest | undefined
 
-  readonly #call: ModelCall
-  readonly #protocol: Protocol
-  readonly #request: { url: string; body: string }
-  readonly #chunks: { bytes: Uint8Array; end: number; at: number }[] = []
+  /** Undefined once it has ended. HTTP clients keep their listeners until a full collection, and so would keep this. */
+  #open: OpenTry | undefined
   readonly #startedAt: number
   #status: number | null = null
   #contentType: string | null = null
   #headers: Record<string, string> | undefined
   #encoding: string | null | undefined
+  #bytes = 0
   #flushed = 0
-  #ended = false
 
   /** Starts recording a request; undefined if it is not a model call. */
   static begin(scope: Scope, given: WireRequest): Exchange | undefined {
@@ -96,24 +102,25 @@ export class Exchange implements OpenWork, ReplyWatcher {
     const own = edited && recognise(given)?.request.requested_model
     if (own && own !== known.request.requested_model)
       call.attempt.update(call.list, call.index, { replaced_model: own })
-    return Object.assign(new Exchange(call, known.protocol, request, retried !== undefined), { edited })
+    return Object.assign(new Exchange({ call, protocol: known.protocol, request, chunks: [] }, retried !== undefined), {
+      edited,
+    })
   }
 
-  private constructor(call: ModelCall, protocol: Protocol, request: { url: string; body: string }, isRetry: boolean) {
-    this.#call = call
-    this.#protocol = protocol
-    this.#request = request
+  private constructor(open: OpenTry, isRetry: boolean) {
+    const { call } = open
+    this.#open = open
     this.#startedAt = isRetry ? call.attempt.now() : (call.entry.started_at_ms ?? 0)
     call.attempt.open.add(this)
   }
 
   /** Asks the attempt's sources. It gives a stored reply or a refusal, or undefined if the request is to go out. */
   async admit(check?: OfferCheck): Promise<LocalReply | undefined> {
-    const call = this.#call
+    const { call } = this.#open as OpenTry
     const { attempt, actor } = call
     const unsafe = check && (await check(call.entry))
     // The case may have ended during the check.
-    if (this.#ended) return refusal(call.entry.error ?? '')
+    if (!this.#open) return refusal(call.entry.error ?? '')
     const answer = unsafe
       ? ({ from: 'refusal', reason: unsafe.reason } as const)
       : findAnswer(attempt.plan.answers.models[actor.kind], call)
@@ -150,12 +157,13 @@ export class Exchange implements OpenWork, ReplyWatcher {
    * in the record, which that inner call then takes; undefined if it is too late.
    */
   withdraw(): number | undefined {
-    const { attempt, list, index, entry } = this.#call
-    if (this.#ended || list !== 'llm_calls' || entry.response_blocks.length > 0) return undefined
-    this.#ended = true
-    this.#chunks.length = this.#flushed = 0
+    if (!this.#open) return undefined
+    const { call, request } = this.#open
+    const { attempt, list, index, entry } = call
+    if (list !== 'llm_calls' || entry.response_blocks.length > 0) return undefined
+    this.#open = undefined
     attempt.open.delete(this)
-    noteOwnService(attempt, new URL(this.#request.url).pathname)
+    noteOwnService(attempt, new URL(request.url).pathname)
     return index
   }
 
@@ -173,9 +181,9 @@ export class Exchange implements OpenWork, ReplyWatcher {
   }
 
   chunk(bytes: Uint8Array): void {
-    const end = (this.#chunks.at(-1)?.end ?? 0) + bytes.length
-    this.oversized ||= end > MAX_REPLY_BYTES
-    if (!this.oversized && !this.#ended) this.#chunks.push({ bytes, end, at: this.#call.attempt.now() })
+    this.#bytes += bytes.length
+    this.oversized ||= this.#bytes > MAX_REPLY_BYTES
+    if (!this.oversized) this.#open?.chunks.push({ bytes, end: this.#bytes, at: this.#open.call.attempt.now() })
   }
 
   /** The body ended. */
@@ -196,11 +204,12 @@ export class Exchange implements OpenWork, ReplyWatcher {
   }
 
   flush(): void {
-    if (this.#chunks.length === this.#flushed) return
-    this.#flushed = this.#chunks.length
-    const { reply, firstContentAt } = this.#decode()
+    const open = this.#open
+    if (!open || open.chunks.length === this.#flushed) return
+    this.#flushed = open.chunks.length
+    const { reply, firstContentAt } = this.#decode(open)
     const state = { startedAt: this.#startedAt, endedAt: null, status: this.#status, failure: null, undecoded: false }
-    this.#call.report({ ...state, reply, firstContentAt })
+    open.call.report({ ...state, reply, firstContentAt })
   }
 
   stop(reason?: Error): void {
@@ -212,32 +221,37 @@ export class Exchange implements OpenWork, ReplyWatcher {
     if (reason) this.onStop?.(reason)
   }
 
-  #decode(): { body: Buffer; reply: DecodedReply | undefined; firstContentAt: number | null } {
-    const sent = Buffer.concat(this.#chunks.map((chunk) => chunk.bytes))
+  #decode({ protocol, chunks }: OpenTry): {
+    body: Buffer
+    reply: DecodedReply | undefined
+    firstContentAt: number | null
+  } {
+    const sent = Buffer.concat(chunks.map((chunk) => chunk.bytes))
     // What cannot be decompressed goes to the decoder as it is, which says that it cannot read it.
     const body = (this.#encoding && sent.length > 0 && decompress(sent, this.#encoding, MAX_REPLY_BYTES)) || sent
     const status = this.#status
     const reply =
       status === null || this.oversized
         ? undefined
-        : this.#protocol.decodeReply({ status, contentType: this.#contentType, body })
+        : protocol.decodeReply({ status, contentType: this.#contentType, body })
     if (reply && this.#headers) countFromHeaders(reply, this.#headers)
     // In a compressed stream the place is known only by proportion.
     const first = ((reply?.first_content_at ?? Number.POSITIVE_INFINITY) * sent.length) / body.length
-    return { body, reply, firstContentAt: this.#chunks.find((chunk) => chunk.end >= first)?.at ?? null }
+    return { body, reply, firstContentAt: chunks.find((chunk) => chunk.end >= first)?.at ?? null }
   }
 
   #settle(interruption: CallFailure | null, replayed?: Partial<LlmCall>): void {
-    if (this.#ended) return
-    this.#ended = true
-    const call = this.#call
+    const open = this.#open
+    if (!open) return
+    this.#open = undefined
+    const { call, protocol, request } = open
     const { attempt } = call
     const status = this.#status
     const endedAt = attempt.now()
     attempt.open.delete(this)
     try {
-      const { body, reply, firstContentAt } = this.#decode()
-      if (reply && this.#protocol.auxiliary && !interruption) reply.finished = true
+      const { body, reply, firstContentAt } = this.#decode(open)
+      if (reply && protocol.auxiliary && !interruption) reply.finished = true
       const warnings = this.oversized
         ? [`it is over the limit of ${MAX_REPLY_BYTES / 2 ** 20} MB`]
         : (reply?.warnings ?? [])
@@ -259,7 +273,7 @@ export class Exchange implements OpenWork, ReplyWatcher {
       attempt.together(() => call.report(state, replayed))
       const mayPass = status === null || status < 300 || status >= 500 || [408, 409, 429].includes(status)
       if (failure && failure.kind !== 'refusal' && mayPass)
-        attempt.part(FailedTries).list.push({ call, ...this.#request, cancelled: failure.kind === 'cancelled' })
+        attempt.part(FailedTries).list.push({ call, ...request, cancelled: failure.kind === 'cancelled' })
     } catch (error) {
       // Whatever goes wrong here, the agent's call goes on.
       attempt.warn(`Model call ${call.index + 1} could not be recorded: ${messageOf(error)}`)

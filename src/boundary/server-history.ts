@@ -5,6 +5,15 @@ import type { DecodedReply, DecodedRequest, Protocol } from '../wire/protocol.js
 
 type WholeRequest = Pick<LlmCall, 'system' | 'tools' | 'request_messages'>
 
+let lastPrompt = ''
+
+/** Most calls of a suite send one prompt. Comparing it with the last is far cheaper than hashing and keeping each copy. */
+function oneCopyOf(system: unknown): unknown {
+  if (typeof system !== 'string') return system
+  if (system !== lastPrompt) lastPrompt = system
+  return lastPrompt
+}
+
 /** What an attempt has left on providers' servers, by the id of a conversation or of the reply that ends it. */
 export class ServerHistories {
   readonly #byId = new Map<string, WholeRequest>()
@@ -28,7 +37,7 @@ export class ServerHistories {
     // Anthropic's threads keep the system prompt and tools too. The others keep only the messages.
     const kept = protocol.name === 'anthropic-messages' ? earlier : undefined
     return {
-      system: shared.intern(request.system ?? kept?.system),
+      system: shared.intern(oneCopyOf(request.system ?? kept?.system)),
       tools: shared.intern(request.tools ?? kept?.tools),
       request_messages: [...(earlier?.request_messages ?? []), ...request.messages].map((one) => shared.intern(one)),
     }
