@@ -25,7 +25,7 @@ export interface Cost {
   reason?: string | undefined
 }
 
-type Pricing = { prices: PriceOverrides; runsDir: string }
+type Pricing = { prices: PriceOverrides; runsDir?: string }
 type TokenField = 'input_tokens' | 'output_tokens' | 'cache_read_input_tokens' | 'cache_write_input_tokens'
 type Priced = Pick<LlmCall, 'url' | 'model' | 'requested_model' | TokenField>
 

@@ -1,3 +1,4 @@
+import type { PriceOverrides } from '../prices/price.js'
 import type { RunRecord } from '../record/schema.js'
 
 /** The trace formats that can be read while a command writes them. */
@@ -14,7 +15,7 @@ export interface TraceReader {
   /** `line` is the JSON text that `event` was parsed from. */
   push(event: unknown, line: string): void
   /** The record so far, which later events leave alone. Its status is `killed` until the trace's ending arrives. */
-  record(): RunRecord
+  record(prices?: PriceOverrides): RunRecord
   /** The id that the trace shares with the others of its conversation. */
   conversationId?(): string | null
   /** Takes in the other files of a trace whose own `file` has been pushed. `read` gives nothing for a missing one. */

@@ -3,6 +3,7 @@ import { statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import fastGlob from 'fast-glob'
 import { UserError } from '../errors/user-error.js'
+import type { PriceOverrides } from '../prices/price.js'
 import { placeOf } from '../text/read-file.js'
 import { UnknownFormatError } from './files/unknown.js'
 import { joinConversations, type Trace } from './join.js'
@@ -42,6 +43,7 @@ export function traceFilesAt(paths: readonly string[]): string[] {
 export interface ReadFilesOptions {
   /** Only the trace of each file that has this id, or a unique prefix of it. */
   traceId?: string
+  prices?: PriceOverrides
   /** Is told of a file in no known format, which is otherwise an error. */
   onUnknown?(file: string, error: UserError): void
   /** Is told how many files have been read. */
@@ -54,9 +56,9 @@ export async function readTraceFiles(files: readonly string[], options: ReadFile
   const parts = new Set<string>()
   for (const [at, file] of files.entries()) {
     try {
-      if (options.traceId !== undefined) traces.push(await selectTrace(file, options.traceId))
+      if (options.traceId !== undefined) traces.push(await selectTrace(file, options.traceId, options.prices))
       else if (!parts.has(resolve(file))) {
-        const read = await readTraceFile(file)
+        const read = await readTraceFile(file, options.prices)
         for (const trace of read.traces) traces.push(trace)
         for (const path of read.related) parts.add(path)
       }

@@ -3,6 +3,7 @@ import { basename, resolve } from 'node:path'
 import { UserError } from '../errors/user-error.js'
 import { hashValue } from '../json/hash.js'
 import { isObject } from '../json/raw.js'
+import type { PriceOverrides } from '../prices/price.js'
 import { costOf } from '../record/metrics.js'
 import type { RunRecord } from '../record/schema.js'
 import { oneLine, plural } from '../text/format.js'
@@ -33,21 +34,22 @@ async function eventsOfFile(path: string): Promise<TraceEvent[]> {
   return events
 }
 
-function finished(record: RunRecord, caseId: string, cutAt: number | undefined): RunRecord {
+function finished(record: RunRecord, caseId: string, cutAt: number | undefined, prices?: PriceOverrides): RunRecord {
   const cut =
     cutAt === undefined
       ? []
       : [`The trace is cut off: its last event, at line ${cutAt}, is not whole and was left out.`]
   const missing = cut.length === 0 && record.status === 'killed' ? [NO_ENDING] : cut
   // In the export of one of our own runs, a call without a cost had a reason to have none.
-  const llm_calls = record.suite_run_id === null ? record.llm_calls.map((call) => priced(call)) : record.llm_calls
+  const llm_calls =
+    record.suite_run_id === null ? record.llm_calls.map((call) => priced(call, prices)) : record.llm_calls
   const gaps = [...record.gaps, ...missing.map(incomplete)]
   return {
     ...record,
     case_id: record.case_id || caseId,
     input_sha256: record.input === null ? null : hashValue(record.input),
     llm_calls,
-    judge_calls: record.judge_calls.map((call) => priced(call)),
+    judge_calls: record.judge_calls.map((call) => priced(call, prices)),
     // The calls that are missing cost something too.
     cost_usd: record.cost_usd ?? (gaps.length > 0 ? null : costOf(llm_calls)),
     gaps: [...new Map(gaps.map((gap) => [gap.detail, gap])).values()],
@@ -58,6 +60,7 @@ function finished(record: RunRecord, caseId: string, cutAt: number | undefined):
 /** Reads the traces of a file whose ids are `wanted`. */
 export async function readTraceFile(
   file: string,
+  prices?: PriceOverrides,
   wanted: (traceId: string) => boolean = () => true,
 ): Promise<TraceFile> {
   const gathered = await gather(file, (format, traceId) => (wanted(traceId) ? format.reader() : undefined))
@@ -71,7 +74,12 @@ export async function readTraceFile(
       related.add(resolve(path))
       return eventsOfFile(path)
     })
-    const record = finished(sink.record(), ids.length > 1 && caseName ? `${name}/${caseName}` : name, gathered.cutAt)
+    const record = finished(
+      sink.record(prices),
+      ids.length > 1 && caseName ? `${name}/${caseName}` : name,
+      gathered.cutAt,
+      prices,
+    )
     traces.push({ file, traceId, conversationId: sink.conversationId?.() ?? null, record })
     gathered.traces.delete(traceId)
   }
@@ -79,9 +87,9 @@ export async function readTraceFile(
 }
 
 /** A file's only conversation, or else the trace or conversation that `selector` begins the id of. */
-export async function selectTrace(file: string, selector: string | undefined): Promise<Trace> {
-  const own = await readTraceFile(file, (id) => id.startsWith(selector ?? ''))
-  const all = own.traces.length > 0 ? own : await readTraceFile(file)
+export async function selectTrace(file: string, selector: string | undefined, prices?: PriceOverrides): Promise<Trace> {
+  const own = await readTraceFile(file, prices, (id) => id.startsWith(selector ?? ''))
+  const all = own.traces.length > 0 ? own : await readTraceFile(file, prices)
   const fitting =
     selector && all === own
       ? own.traces
@@ -102,10 +110,14 @@ export async function selectTrace(file: string, selector: string | undefined): P
 
 /**
  * Reads another tool's trace, session file, list of chat messages or log as a record. The format is detected.
- * A file with several conversations needs `traceId`, of which a unique prefix is enough.
+ * A file with several conversations needs `traceId`, of which a unique prefix is enough. `prices` is as in the
+ * plugin's options.
  */
-export async function readTrace(file: string, options: { traceId?: string } = {}): Promise<RunRecord> {
-  return (await selectTrace(file, options.traceId)).record
+export async function readTrace(
+  file: string,
+  options: { traceId?: string; prices?: PriceOverrides } = {},
+): Promise<RunRecord> {
+  return (await selectTrace(file, options.traceId, options.prices)).record
 }
 
 /** Reads every conversation of a file, in the order in which they first appear, or only the one that `traceId` picks. */

@@ -38,6 +38,19 @@ test('import makes one run, with a case for each trace', () => {
   expect(existsSync(project.path('eval/runs/prod/in/report.html'))).toBe(true)
 })
 
+test('import prices calls as the latest run of the evals did', async () => {
+  const reply = {
+    role: 'assistant',
+    content: 'Hi',
+    model: 'ours',
+    usage: { prompt_tokens: 1e6, completion_tokens: 1e6 },
+  }
+  const own = makeProject({ 'chat.json': JSON.stringify([reply]) })
+  const options = { prices: { ours: { input: 1, output: 2 } } }
+  new RunWriter(createRun(own.path('eval/runs'), { run_id: 'evals', options })).finish()
+  expect((await own.cli(['import', 'chat.json'])).stdout).toMatch(/those of run evals[\s\S]*Cost +\$3\.00/)
+})
+
 test('import makes no run if one file is bad', async () => {
   const { exitCode, stderr } = await cli('import a/log.jsonl notes.jsonl')
   expect([exitCode, readdirSync(project.path('eval/runs')).includes('prod'), project.runs().length]).toEqual([

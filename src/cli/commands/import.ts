@@ -3,9 +3,11 @@ import { RunWriter } from '../../../reporters/run-directory/writer.js'
 import { runSummary } from '../../../reporters/terminal/summary.js'
 import { UserError } from '../../errors/user-error.js'
 import { fromRoot } from '../../paths/paths.js'
+import type { PriceOverrides } from '../../prices/price.js'
 import { writeEvents } from '../../process/events-file.js'
 import type { RunRecord } from '../../record/schema.js'
 import { createRun } from '../../store/create-run.js'
+import { findRuns } from '../../store/find-runs.js'
 import { attemptFolder } from '../../store/folders.js'
 import { RunReader } from '../../store/open-run.js'
 import { oneLine, plural } from '../../text/format.js'
@@ -80,8 +82,14 @@ export default defineCommand({
     const paths = [...new Set(args.map((path) => fromRoot(process.cwd(), resolve(path)) || '.'))]
     const files = traceFilesAt(paths)
     const skipped: string[] = []
+    // The command line does not load Vitest's config, but each run keeps its options.
+    const latest = findRuns(runsDir, { onDamage() {} }).find(
+      ({ config }) => config.kind === 'run' || config.kind === 'watch',
+    )
+    const prices = latest?.config.options.prices as PriceOverrides | undefined
     const traces = await readTraceFiles(files, {
       traceId: flags['trace-id'],
+      prices,
       onProgress: progress('Read', files.length, 'file'),
       onUnknown(file, error) {
         if (!flags['skip-unknown'])
@@ -114,7 +122,7 @@ export default defineCommand({
     const imported = `Imported ${plural(traces.length, 'trace')} from ${plural(files.length - skipped.length, 'file')}.`
     return {
       json: { run_id: result.run_id, dir: writer.dir, cases, skipped },
-      text: `${imported}${gaps}\n\n${runSummary(result, placeOf(writer.dir))}`,
+      text: `${imported}${prices ? ` Your own prices are those of run ${latest?.id}.` : ''}${gaps}\n\n${runSummary(result, placeOf(writer.dir))}`,
     }
   },
 })

@@ -1,5 +1,6 @@
 import { UserError } from '../../errors/user-error.js'
 import { isObject, rawMembers, rawSlice } from '../../json/raw.js'
+import type { PriceOverrides } from '../../prices/price.js'
 import type { LlmCall, RunRecord } from '../../record/schema.js'
 import { oneLine } from '../../text/format.js'
 import { asFields, asList, type Fields } from '../../wire/fields.js'
@@ -137,7 +138,7 @@ function actsInText(row: Fields, messages: readonly TraceEvent[], { toolCalls }:
   )
 }
 
-function recordOf(row: Fields, messages: readonly TraceEvent[], isList: boolean): RunRecord {
+function recordOf(row: Fields, messages: readonly TraceEvent[], isList: boolean, prices?: PriceOverrides): RunRecord {
   const talk = new Conversation(NAME)
   const history: Fields[] = []
   const system =
@@ -163,7 +164,7 @@ function recordOf(row: Fields, messages: readonly TraceEvent[], isList: boolean)
               ...tokensOf(asFields(message.usage)),
             })
       talk.say(index, messageBlocks(message, line))
-      talk.llmCalls[index] = priced(talk.llmCalls[index] as LlmCall, {
+      talk.llmCalls[index] = priced(talk.llmCalls[index] as LlmCall, prices, {
         service_tier: message.service_tier,
         ...asFields(message.usage),
       })
@@ -204,7 +205,7 @@ function reader(): TraceReader {
         messages.push({ event: asFields(message), line: sources[at]?.text ?? '' })
       if (messages.at(-1)?.event.role !== 'assistant') messages.push(...replyBeside(event, key))
     },
-    record: () => recordOf(row, messages, isList),
+    record: (prices) => recordOf(row, messages, isList, prices),
     conversationId: () =>
       'trial' in row ? null : id(row.conversation_id ?? row.conversationId ?? row.session_id ?? row.thread_id),
   }

@@ -3,6 +3,7 @@
 import { basename, dirname, join } from 'node:path'
 import fastGlob from 'fast-glob'
 import { isObject } from '../../json/raw.js'
+import type { PriceOverrides } from '../../prices/price.js'
 import { blankRecord } from '../../record/blank.js'
 import type { Gap, RunRecord } from '../../record/schema.js'
 import { asFields, type Fields } from '../../wire/fields.js'
@@ -96,7 +97,7 @@ function missingWorkflows({ llmCalls }: Transcript, main: TraceEvent[], sides: M
   })
 }
 
-function recordOf(main: TraceEvent[], sides: Map<string, Sidechain>): RunRecord {
+function recordOf(main: TraceEvent[], sides: Map<string, Sidechain>, prices?: PriceOverrides): RunRecord {
   const launches = new Map(launchesIn([main, ...[...sides.values()].map((side) => side.events)].flat()))
   const transcript = new Transcript()
   const seen = new Set<unknown>()
@@ -147,7 +148,7 @@ function recordOf(main: TraceEvent[], sides: Map<string, Sidechain>): RunRecord 
     evidence: ['model_calls', 'tool_calls', 'threads'],
     // Older versions save some replies before their end, with an early count of output tokens.
     llm_calls: fields.llm_calls.map((call) =>
-      priced(call, usages.get(call.response_id), { countsAreStale: call.stop_reason === null }),
+      priced(call, prices, usages.get(call.response_id), { countsAreStale: call.stop_reason === null }),
     ),
     output: last?.text || null,
     final_message: last?.text || null,
@@ -210,10 +211,12 @@ function reader(): TraceReader {
         })
       }
     },
-    record() {
+    record(prices) {
       // A sub-agent's file that is read alone is a conversation of its own.
       const [only] = sides.values()
-      return only && sides.size === 1 && main.length === 0 ? recordOf(only.events, new Map()) : recordOf(main, sides)
+      return only && sides.size === 1 && main.length === 0
+        ? recordOf(only.events, new Map(), prices)
+        : recordOf(main, sides, prices)
     },
   }
 }

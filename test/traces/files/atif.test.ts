@@ -18,6 +18,13 @@ const trajectory = (steps, more = {}) => ({
 })
 const delegate = (ref) => step('delegate', { subagent_trajectory_ref: [ref] })
 
+test("the user's prices apply, and a step of several calls is a gap", async () => {
+  const prices = { 'gpt-4o': { input: 1, output: 100 } }
+  const read = (more) => readTrace(saveAll({ 'a.json': trajectory([step('ls', {}, more)]) }), { prices })
+  expect((await read()).cost_usd).toBe(0.002)
+  expect((await read({ llm_call_count: 3 })).gaps).toHaveLength(1)
+})
+
 test('sub-agents and a continuation are followed, and copied steps count once', async () => {
   const record = await readTrace(
     saveAll({
