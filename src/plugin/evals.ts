@@ -1,9 +1,9 @@
 import { createRequire } from 'node:module'
 import { dirname } from 'node:path'
 import type { Plugin, ViteUserConfig } from 'vitest/config'
+import type * as Footer from '../host/frameworks/footer.js'
 import { flagValues, isProjectConfig } from '../host/vitest/config.js'
 import { ownFile } from '../paths/paths.js'
-import type * as Preload from '../preload.js'
 import { attach, PROJECT } from './attach.js'
 import { readLaunchOrder } from './launch-order.js'
 import { type EvalsOptions, resolveOptions } from './options.js'
@@ -40,7 +40,7 @@ function projectConfig(test: TestConfig, { timeout }: EvalsOptions): void {
 /** A package that Vitest inlines never passes Node's loaders, which is where the others are hooked. */
 function hookInlined(source: string, id: string): { code: string; map: null } | undefined {
   if (!id.includes('/node_modules/') || id === SETUP_FILE) return undefined
-  const { footerFor, withFooter } = createRequire(import.meta.url)(ownFile('preload.cjs')) as typeof Preload
+  const { footerFor, withFooter } = createRequire(import.meta.url)(ownFile('preload.cjs')) as typeof Footer
   const footer = footerFor(id)
   return footer ? { code: withFooter(source, footer), map: null } : undefined
 }
