@@ -54,6 +54,15 @@ function relayStream(source: Readable, { watcher, end }: PendingRequest): Readab
   return copy
 }
 
+/** The SDK gives `fetch` its signal in a `Request`, and Node stops following that once the `Request` is collected. */
+function fromFetch(body: ReadableStream, signal: AbortSignal): Readable {
+  const source = Readable.fromWeb(body as never)
+  const stop = (): unknown => source.destroy(signal.reason)
+  if (signal.aborted) stop()
+  else signal.addEventListener('abort', stop)
+  return source
+}
+
 const urlOf = ({ protocol, hostname, port, path }: HttpRequest): URL =>
   new URL(`${protocol}//${hostname}${port ? `:${port}` : ''}${path}`)
 
@@ -99,7 +108,7 @@ async function capture(
   watcher.respond(response.statusCode, (name) => response.headers?.[name])
   if (response.body instanceof Readable) response.body = relayStream(response.body, going)
   else if (response.body instanceof ReadableStream) {
-    response.body = Readable.toWeb(relayStream(Readable.fromWeb(response.body as never), going))
+    response.body = Readable.toWeb(relayStream(fromFetch(response.body, signal), going))
   } else {
     watcher.chunk(asBytes(response.body) ?? Buffer.alloc(0))
     going.end()

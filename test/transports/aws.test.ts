@@ -40,3 +40,18 @@ test.each([
   })
   expect(attempt.close({ status: 'passed', error: null }).llm_calls).toMatchObject([{ error_kind }])
 })
+
+test('an abort ends a reply whose fetch no longer follows the signal', async () => {
+  const handler = {
+    handle: async () => ({ response: { statusCode: 200, headers: {}, body: new ReadableStream() } }),
+  }
+  recordRequestsOf(handler, async (request) => request)
+  const attempt = new Attempt({ case_id: 'a' })
+  const caller = new AbortController()
+  await inScope(rootScope(attempt), async () => {
+    const { response } = await handler.handle(REQUEST, { abortSignal: caller.signal })
+    setTimeout(() => caller.abort(new Error('Too slow')))
+    await expect(text(response.body)).rejects.toThrow('Too slow')
+  })
+  expect(attempt.close({ status: 'passed', error: null }).llm_calls).toMatchObject([{ error_kind: 'timeout' }])
+})
