@@ -6,6 +6,7 @@ import { readVersion } from '../../src/compare/variants.js'
 import { findRuns } from '../../src/store/find-runs.js'
 import { scriptedProvider } from '../../src/testing.js'
 import { makeProject, repo } from '../support/project.js'
+import { untilGroupEnds } from '../support/until.js'
 
 const EXAMPLE = join(repo, 'examples/optimize')
 const example = Object.fromEntries(
@@ -178,6 +179,7 @@ test('apples', { judges: [auditor] }, async ({ run, expect }) => expect(await ru
     })
     const running = project.cli([...resume, '--budget-usd', '1'], { HOLD: `${hold.url}/hold` }, { detached: true })
     expect((await running).signal).toBe('SIGINT')
+    await untilGroupEnds(running.pid)
     expect(usersFiles(project)).toEqual(before)
 
     const { stdout, all } = await project.cli(resume)

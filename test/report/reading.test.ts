@@ -121,7 +121,7 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
     await page.getByTitle('bowl').click()
     expect(await page.getByRole('alert').textContent()).toContain('Still trying to save 1 change. The disk is full.')
     await page.getByTitle('advised').click()
-    expect(await page.getByLabel('Comment').inputValue()).toBe('Too curt.')
+    await settled(() => page.getByLabel('Comment').inputValue()).toBe('Too curt.')
     await page.unrouteAll()
     await settled(state).toBe('Saved')
     expect(review().feedback).toEqual({ advised: 'Too curt.' })
@@ -220,7 +220,7 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
     expect(await section('tone').locator('nav a').allTextContents()).toEqual(next.map((item) => item.case_id))
 
     await load('view=review', await writeReport(storeRun(runsDir, cases(20), { name: 'judged' }), { runsDir }))
-    expect(await figures()).toEqual(['75.0%', '75.0%', '100.0%', '100.0%'])
+    await settled(figures).toEqual(['75.0%', '75.0%', '100.0%', '100.0%'])
     expect(await section('tone').textContent()).toContain('10 labels in run first')
   })
 
@@ -228,7 +228,7 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
     await serve('')
     await page.getByRole('link', { name: 'float' }).click()
     const place = { case: 'float', reason: 'It sent a float.' }
-    expect(inHash()).toEqual({ run: 'after', baseline: 'before', ...place })
+    await settled(inHash).toEqual({ run: 'after', baseline: 'before', ...place })
     const newer = storeRun(runsDir, [{ case_id: 'float' }], { run_id: 'newer' })
     onTestFinished(() => rmSync(newer.dir, { recursive: true }))
     await settled(inHash).toEqual({ run: 'newer', baseline: 'after', ...place })
@@ -236,7 +236,7 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
     await page.getByRole('list', { name: 'Failures' }).getByText('It sent a float.').waitFor()
     await page.goBack()
     await section('Failures and errors').waitFor()
-    expect(inHash()).toEqual({ run: 'after', baseline: 'before' })
+    await settled(inHash).toEqual({ run: 'after', baseline: 'before' })
     await page.getByLabel('Run', { exact: true }).selectOption('')
     await settled(inHash).toEqual({ run: 'newer', baseline: 'after' })
   })
@@ -260,7 +260,7 @@ describe.skipIf(lacksChromium())('in Chromium', () => {
     }
     expect([await box.evaluate((input) => input.matches(':focus')), inHash().case]).toEqual([true, undefined])
     await box.dispatchEvent('keydown', { key: 'Enter' })
-    expect(inHash().case).toBe('bowl')
+    await settled(() => inHash().case).toBe('bowl')
   })
 
   test('a case shows its diff and every failure', async () => {

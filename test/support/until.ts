@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process'
 import { existsSync, readFileSync } from 'node:fs'
 import { vi } from 'vitest'
 
@@ -16,3 +17,10 @@ export function hasEnded(pid) {
     return true
   }
 }
+
+/** Waits for all that a detached command started. After Ctrl-C, a command's Vitest outlives it to finish its run. */
+export const untilGroupEnds = (leader) =>
+  until(() => {
+    const table = execFileSync('ps', ['-A', '-o', 'pgid=,stat='], { encoding: 'utf8' })
+    return !new RegExp(`^ *${leader} +[^Z ]`, 'm').test(table)
+  })

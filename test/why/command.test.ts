@@ -1,10 +1,10 @@
 // Through the command and real Vitest. The benchmark runs every other scenario in the same way, at full size.
 import { existsSync, readdirSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { pruneRuns } from '../../src/store/prune.js'
 import { readWhy, writeWhy } from '../../src/store/why.js'
+import { until, untilGroupEnds } from '../support/until.js'
 import { DIFFERENCES, regressedShop } from './shop.js'
 
 const STEADY = { cases: 6, affected: 4, healthy: 0, hurt: 1 }
@@ -54,15 +54,15 @@ describe("a tool's changed result among eight differences", () => {
     expect(stopped.cost_usd).toBeGreaterThan(0)
     expect(stopped.cost_usd).toBeLessThanOrEqual(budget)
 
-    // The last call of each try hangs, so the interrupt finds two answers paid for in each.
+    // The next batch has three tries. The last call of each hangs, so the interrupt finds two answers paid for in each.
     const interrupted = project.cli(['why'], {}, { detached: true })
     const hanging = []
     state.before = (request) => request.turn === 2 && hanging.push(request) && { hang: true }
-    while (hanging.length === 0) await sleep(20)
-    await sleep(300)
+    await until(() => hanging.length >= 3)
     process.kill(-interrupted.pid, 'SIGINT')
     await interrupted
-    while (!hanging.every(({ aborted }) => aborted)) await sleep(20)
+    await untilGroupEnds(interrupted.pid)
+    await until(() => hanging.every(({ aborted }) => aborted))
     state.before = undefined
 
     const before = provider.requests.length
