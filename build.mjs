@@ -91,7 +91,7 @@ const bundle = (input, external, output, plugins = [latePackages]) =>
       comments: false,
       chunkFileNames: `${Object.keys(input)[0]}-[name]-[hash].js`,
       // Functions and classes keep their names, for stack traces.
-      minify: { compress: false, mangle: { keepNames: true } },
+      minify: { compress: false, mangle: { keepNames: true }, codegen: { removeWhitespace: true, asciiOnly: true } },
       ...output,
     },
   })

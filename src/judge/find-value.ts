@@ -7,7 +7,6 @@ const UNSPACED = ['Han', 'Hiragana', 'Katakana', 'Thai', 'Lao', 'Khmer', 'Myanma
 const JOINS_AFFIXES = ['Hangul', 'Arabic', 'Hebrew']
 const scripts = (names: string[]): string => `[${names.map((name) => `\\p{sc=${name}}`).join('')}ー]`
 const WORD = String.raw`(?!${scripts([...UNSPACED, ...JOINS_AFFIXES])})[\p{L}\p{N}\p{M}_]`
-const JOINED = new RegExp(`^(?:(?:${WORD}){2}|(?:(?=[\\p{L}\\p{M}])(?!ー)${scripts(JOINS_AFFIXES)}){2})$`, 'u')
 /** How the particles and titles begin that Korean joins to the end of a noun. */
 const KOREAN_ENDING =
   /^(?:[은는이가을를의에께와과도만로랑나님씨라요야아들뿐인일예였고며]|한테|으로|부터|까지|처럼|보다|입니|하고|밖에|마다|조차|대로)/
@@ -16,9 +15,15 @@ const SEMITIC_PREFIX = /(?:^|[^\p{L}\p{M}])(?:[وف]?[بلك]?(?:ال)?|[وف]?�
 
 const DIGITS = String.raw`(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![.\p{L}])\.\d+)(?:[eE][+-]?\d+)?`
 const numbers = (after: string): RegExp =>
-  new RegExp(String.raw`(?<!${WORD}|\d\.)(?:[-−]\p{Sc}?)?${DIGITS}(?!${after}|\.\d)`, 'gu')
-const NUMBER = numbers(WORD)
-const NUMBER_WITH_UNIT = numbers(String.raw`\d`)
+  new RegExp(String.raw`(?<!${WORD}|\d\.)(?:[-\u2212]\p{Sc}?)?${DIGITS}(?!${after}|\.\d)`, 'gu')
+let made: Record<'number' | 'numberWithUnit' | 'joined', RegExp> | undefined
+/** Making these takes milliseconds, which a worker that looks for no value should not spend. */
+const patterns = (): NonNullable<typeof made> =>
+  (made ??= {
+    number: numbers(WORD),
+    numberWithUnit: numbers(String.raw`\d`),
+    joined: new RegExp(`^(?:(?:${WORD}){2}|(?:(?=[\\p{L}\\p{M}])(?!ー)${scripts(JOINS_AFFIXES)}){2})$`, 'u'),
+  })
 const PLAIN_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/
 
 const valueOfToken = (token: string): string =>
@@ -46,7 +51,7 @@ export function appearsIn(given: string, value: string | number | bigint): boole
   if (typeof value !== 'string') {
     const wanted = decimal(String(value))
     // A comma may group thousands or part a list, and `-$5` may be a debt or a line of a list.
-    return (text.match(NUMBER) ?? []).some((token) => {
+    return (text.match(patterns().number) ?? []).some((token) => {
       const readings = [
         token,
         token.replace(/^[-−]\p{Sc}/u, ''),
@@ -55,7 +60,7 @@ export function appearsIn(given: string, value: string | number | bigint): boole
       return readings.some((reading) => valueOfToken(reading) === wanted)
     })
   }
-  const joined = (at: number): boolean => at > 0 && JOINED.test(text.slice(at - 1, at + 1))
+  const joined = (at: number): boolean => at > 0 && patterns().joined.test(text.slice(at - 1, at + 1))
   const hasPrefix = (at: number): boolean => SEMITIC_PREFIX.test(text.slice(Math.max(0, at - 6), at))
   const isWhole = (start: number, end: number): boolean =>
     (!joined(start) || hasPrefix(start)) &&
@@ -76,7 +81,7 @@ export function mentions(given: string, value: string | number | bigint | boolea
   if (typeof value !== 'string' || PLAIN_NUMBER.test(part)) {
     // `7,5` is a decimal in much of the world, where `[7,5]` and `7,5,3` are lists.
     const dotted = text.replace(/(?<![[\d]|\d,)(\d+),(\d\d?)(?!,?\d)/g, '$1.$2')
-    return (dotted.match(NUMBER_WITH_UNIT) ?? []).some((token) => valueOfToken(token) === decimal(part))
+    return (dotted.match(patterns().numberWithUnit) ?? []).some((token) => valueOfToken(token) === decimal(part))
   }
   const grows = (start: number, end: number): boolean =>
     (/^\d/.test(part) && /\d[.,]?$/.test(text.slice(Math.max(0, start - 2), start))) ||

@@ -2,6 +2,7 @@
 
 import { dirname, posix, resolve } from 'node:path'
 import type { Vitest } from 'vitest/node'
+import { compileCacheEnv } from '../host/node/compile-cache.js'
 import { fromRoot, isInside } from '../paths/paths.js'
 import { DEFAULT_RUNS_DIR } from '../store/find-runs.js'
 import { followReadFiles } from './changed.js'
@@ -62,6 +63,9 @@ export function attach(
 
     followReadFiles(project, runsDir, options.name ?? null)
     config.setupFiles = [setupFile, ...config.setupFiles]
+    // V8 cannot measure the coverage of code from its cache.
+    const { cache, coverage } = vitest.config
+    if (cache && !coverage.enabled) config.env = { ...compileCacheEnv(cache.dir), ...config.env }
     // Ours must finish before the user's setup files make their clients.
     config.sequence.setupFiles = vitest.config.sequence.setupFiles = 'list'
     // A failure's stack should end in the user's code, not in our wrapper around it.

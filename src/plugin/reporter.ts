@@ -11,6 +11,7 @@ import { nearPath, ownFile } from '../paths/paths.js'
 import { sumKnown } from '../record/metrics.js'
 import { messageOf } from '../record/storable.js'
 import { addSecretsOfEnv } from '../store/credentials.js'
+import { askGitAhead } from '../store/git-state.js'
 import { failuresText } from './failures.js'
 import { finishRun } from './finish-run.js'
 import { LiveRun } from './live-run.js'
@@ -34,6 +35,7 @@ export class EvalsReporter implements Reporter {
     const { vitest, options, runsDir } = setup
     this.#setup = setup
     this.#watch = vitest.config.watch ? new Watch(vitest, runsDir) : undefined
+    askGitAhead(vitest.config.root)
     this.#coordinator = new Coordinator(options, (path, as, by) => {
       const run = this.#run
       this.#watch?.note(path, as, by)

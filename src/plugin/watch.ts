@@ -9,6 +9,7 @@ import { readSmallFile } from '../paths/look.js'
 import { fromRoot, isInside } from '../paths/paths.js'
 import type { Verdict } from '../record/schema.js'
 import { findRuns } from '../store/find-runs.js'
+import { askGitAhead } from '../store/git-state.js'
 import type { RunConfig } from '../store/schema.js'
 
 const LARGEST_SHOWN_BYTES = 256 * 1024
@@ -28,6 +29,7 @@ export class Watch {
   readonly #texts = new Map<string, string>()
   readonly #verdicts = new Map<string, Verdict>()
   #edits: { path: string; before: string; after: string }[] = []
+  #beforeRerun: NodeJS.Timeout | undefined
 
   constructor(vitest: Vitest, runsDir: string) {
     this.#vitest = vitest
@@ -38,6 +40,10 @@ export class Watch {
   }
 
   #onChange(path: string, event: string): void {
+    // Vitest waits 100 ms for more changes before it runs again.
+    clearTimeout(this.#beforeRerun)
+    const { watcher, config } = this.#vitest
+    this.#beforeRerun = setTimeout(() => watcher.changedTests.size > 0 && askGitAhead(config.root), 20).unref()
     if (this.#written.has(path)) return
     // Starting to watch a file outside the root is reported as its being added.
     if (event === 'unlink') this.#removed.add(path)
@@ -50,7 +56,7 @@ export class Watch {
       return
     for (const [evalFile, { files, dirs }] of this.#uses) {
       const inDataset = event === 'add' && [...dirs].some((dir) => isInside(dir, path))
-      if (files.has(path) || inDataset) this.#vitest.watcher.onFileChange(evalFile)
+      if (files.has(path) || inDataset) watcher.onFileChange(evalFile)
     }
   }
 

@@ -35,6 +35,7 @@ const reporter = {
       cliExclude: vitest.config.cliExclude,
       filter: typeof vitest.specifications?.filterTestsBySource,
       watcher: typeof vitest.watcher?.onFileChange,
+      changedTests: vitest.watcher?.changedTests?.size,
     })
     writeFileSync('seen.json', JSON.stringify(seen))
   },
@@ -101,6 +102,7 @@ test('the cache key generator', () => expect(seen.cacheKey).toBe('function'))
 test('a sequencer that a plugin sets', () => expect(seen.sorted).toBe(true))
 test('cliOptions and cliExclude', () => expect([String(seen.cliOptions), seen.cliExclude]).toEqual(['1', ['none']]))
 test('filterTestsBySource', () => expect(seen.filter).toBe('function'))
+test('watcher.changedTests', () => expect(seen.changedTests).toBe(0))
 test('watcher.onFileChange', () => expect(seen.watcher).toBe('function'))
 
 const timeout = timeoutFor(currentSuite(), {})
