@@ -8,7 +8,7 @@ const ANY = '…'
 const QUOTED = /(?<!\w)(["'`])((?:\\.|(?!\1).)*)(?:\1|$)/g
 const BRACKETED = /\{[^{}]*\}|\[[^[\]]*\]/g
 // A URL, a path or a mail address; a word with a digit, such as a number or an id; a literal.
-const VALUE = /\S*\w[/@]\w\S*|[-$]?[\w.-]*\d(?:[\w.,:-]*\w)?|\b(?:undefined|null|true|false|NaN)\b/g
+const VALUE = /\S*\w[/@]\w\S*|[-+$]?[\w.-]*\d(?:[\w.,:-]*\w)?|\b(?:undefined|null|true|false|NaN)\b/g
 
 /** The first line of a message without its values. A quoted text stays if it is one of `names`. */
 export function withoutValues(message: string, names: ReadonlySet<string> = new Set()): string {
@@ -30,7 +30,7 @@ function textsIn(value: unknown, depth = 4): string[] {
 }
 
 /** An error's message can also quote the case's own data with no quotation marks, as in `No customer Alice`. */
-function reasonInError({ name, message, diff }: StoredFailure, record: RunRecord): string {
+function reasonInError({ name, message, diff, subject }: StoredFailure, record: RunRecord): string {
   const tools = new Set(record.tool_calls.map((call) => call.name))
   const own = textsIn([record.input, ...record.tool_calls.map((call) => call.arguments_parsed)])
   const [line = ''] = message.trim().slice(0, 1000).split('\n', 1)
@@ -40,7 +40,9 @@ function reasonInError({ name, message, diff }: StoredFailure, record: RunRecord
     .reduce((rest, text) => rest.replace(new RegExp(`(?<!\\w)${text.replace(/\W/g, '\\$&')}(?!\\w)`, 'g'), ANY), line)
   const field = /^[-+] +"(\D+?)":/m.exec(diff ?? '')?.[1]
   const kind = name === 'Error' || name === 'AssertionError' ? '' : `${oneLine(name, 40)}: `
-  return `${kind}${withoutValues(bare, tools)}${field ? `, in ${oneLine(field, 40)}` : ''}`
+  // A field, or a message that the user put before Vitest's own, says better what was checked.
+  const about = subject && !field && line.startsWith('expected ') ? `${oneLine(subject, 60)}: ` : ''
+  return `${kind}${about}${withoutValues(bare, tools)}${field ? `, in ${oneLine(field, 40)}` : ''}`
 }
 
 /** Why an attempt did not pass; undefined if it passed or was skipped. */

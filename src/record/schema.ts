@@ -15,6 +15,8 @@ const failureSchema = errorSchema.extend({
   diff: z.string().optional(),
   /** For one of Vitest's own matchers: which use of one it was, and hashes of its subject and of what it claimed. */
   expectation: z.object({ nth: z.number(), subject_sha256: text, claim_sha256: z.string() }).optional(),
+  /** For the same, the code of its subject, such as `balance` in `expect(balance).toBe(0)`. */
+  subject: z.string().optional(),
 })
 
 /** One part of a model's reply, in one shape for all providers. `raw` holds provider fields that have no place here. */

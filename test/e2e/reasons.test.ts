@@ -75,6 +75,26 @@ test("with a reporter in the config or a flag, Vitest's own output is whole", as
   }
 })
 
+test("Vitest's matchers are told apart by the code of their subject", async () => {
+  const own = makeProject({
+    'a b.eval.test.ts': `import { test } from 'vitest-runrecord'
+const [balance, stock]: [number, Record<string, number>] = [3, { mug: 0, cup: 2 }]
+test('balance', ({ expect }) => { expect(1).toBe(1); expect(balance).toBe(0) })
+test('mug', ({ expect }) => expect(stock['mug']).toBe(1))
+test('cup', ({ expect }) => {
+  expect.soft(
+    stock['cup'],
+  ).toBe(1)
+})
+test('named', ({ expect }) => expect(balance, 'the refund').toBe(0))`,
+  })
+  expect((await own.evals()).all.match(/^\d cases? {2}.*/gm)).toEqual([
+    '2 cases  stock…: expected … to be …',
+    '1 case  balance: expected … to be …',
+    '1 case  the refund: expected … to be …',
+  ])
+})
+
 test('show, diff and the job summary have the same groups', async () => {
   const [shown, diff, markdown] = await Promise.all([
     project.cli(['show', 'after', '--baseline', 'before', '--json']),

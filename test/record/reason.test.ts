@@ -8,6 +8,7 @@ const failed = (message, more = {}) =>
   blankRecord({ case_id: 'one', status: 'errored', error: { name: 'Error', message }, ...more })
 
 test.each([
+  ['expected +0 to be 1 // Object.is equality', 'expected … to be …'],
   ['expected 3 to be -4.5 // Object.is equality', 'expected … to be …'],
   ["expected { a: [ 1, { b: '}' } ] } to deeply equal { a: [] }", 'expected … to deeply equal …'],
   ["balance: expected undefined to be 'it\\'s 4'", 'balance: expected … to be …'],
