@@ -9,7 +9,7 @@ import { UserError } from '../errors/user-error.js'
 import { nextTurn, rounded } from '../host/node/clock.js'
 import type { LlmCall } from '../record/schema.js'
 import { messageOf } from '../record/storable.js'
-import { addSecretOfHeader, withoutCredentials } from '../store/credentials.js'
+import { addSecretOfHeader, addSecretsOfSettings, withoutCredentials } from '../store/credentials.js'
 import { decompress } from '../wire/body/encoding.js'
 import type { DecodedReply, Protocol, WireRequest } from '../wire/protocol.js'
 import { recognise } from '../wire/protocols.js'
@@ -88,6 +88,7 @@ export class Exchange implements OpenWork, ReplyWatcher {
       if (name === 'x-stainless-retry-count') confirmed ||= Number(value) > 0
       else if (name === 'amz-sdk-request') confirmed ||= !/attempt=1\b/.test(value)
     }
+    addSecretsOfSettings([known.request.settings, known.request.tools])
     const request = { url: withoutCredentials(url), body }
     const failed = scope.attempt.part(FailedTries).list
     const at = failed.findIndex(

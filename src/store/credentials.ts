@@ -13,6 +13,9 @@ const DOUBTFUL_VARIABLE = /(?:^|_)(?:(?:API)?KEYS?|TOKEN|SECRETS?|PASS|PASSWORD|
 const COMPOUND_VARIABLE = /URL|WEBHOOK|URI$|DSN|PROXY|ENDPOINT|CONNECTION|HEADERS/i
 const CREDENTIAL_HEADER = /authorization|api-?key|subscription-key|[-_](?:token|secret|auth|key)$/i
 const CREDENTIAL_PARAMETER = /key|token|secret|signature|credential|password|^sig$|^code$/i
+const CREDENTIAL_SETTING = /^(?:authorization(?:_token)?|api_?key|\w*access_?token|\w*secret_?(?:access_?)?key)$/i
+/** A schema describes values, and holds none. */
+const SCHEMA_FIELD = /schema|parameter_definitions|^properties$/i
 const ORDINARY_NAME = /idempotency|cache|public_?key|page[-_]token|continuation|partition|_(?:id|name|file|path|dir)$/i
 
 /** Stand-ins such as `ollama` are ordinary words, and replacing digits inside a number would break the JSON. */
@@ -119,6 +122,18 @@ export function addSecretsOfHeadersIn(text: string): void {
       else if (!(isField ? /[${<]|\bYOUR_/.test(value) : !looksRandom(value)))
         addSecretOfHeader(name === 'password' ? 'authorization' : name, value)
     }
+  }
+}
+
+/** Notes the credentials that a request hands to its provider, for an MCP server, a search index or another provider. */
+export function addSecretsOfSettings(value: unknown): void {
+  if (typeof value !== 'object' || value === null) return
+  for (const [name, inner] of Object.entries(value)) {
+    if (typeof inner !== 'string') {
+      if (name === 'authentication') addSecretsOfSettings({ api_key: Object(inner).key })
+      if (!SCHEMA_FIELD.test(name)) addSecretsOfSettings(inner)
+    } else if (CREDENTIAL_SETTING.test(name)) addSecretOfHeader('authorization', inner)
+    else if (/^(?:server_)?url$|^connection_string$/.test(name)) addVariable('URL', inner)
   }
 }
 

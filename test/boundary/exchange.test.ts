@@ -11,6 +11,7 @@ import { inScope, rootScope } from '../../src/attempt/scope.js'
 import { readRecord } from '../../src/store/record-file.js'
 import { scriptedProvider } from '../../src/testing.js'
 import { storedAttempt, watchTransports } from '../support/attempt.js'
+import { keyOf } from '../support/leaks.js'
 import { until } from '../support/until.js'
 
 watchTransports()
@@ -30,6 +31,21 @@ async function recorded(agent) {
   attempt.close({ status: 'passed', error: null })
   return readRecord(attempt.folder)
 }
+
+test('a credential that a request hands to its provider is not stored', async () => {
+  const quick = await scriptedProvider(['Hi'])
+  onTestFinished(quick.close)
+  const [token, inUrl, azure, hosted] = [1, 2, 3, 4].map(keyOf)
+  const body = JSON.stringify({
+    ...asking('Hi'),
+    mcp_servers: [{ url: `https://mcp.example/sse?api_key=${inUrl}`, authorization_token: token }],
+    data_sources: [{ parameters: { authentication: { type: 'api_key', key: azure }, index_name: 'orders-2024' } }],
+    tools: [{ type: 'mcp', authorization: hosted }],
+  })
+  const record = await recorded(async () => (await fetch(`${quick.url}/v1/messages`, { method: 'POST', body })).text())
+  const stored = JSON.stringify(record)
+  expect([token, inUrl, azure, hosted, 'orders-2024'].filter((one) => stored.includes(one))).toEqual(['orders-2024'])
+})
 
 const TIMED_OUT = "Timed out: the caller's time limit passed before the reply began."
 
