@@ -13,6 +13,8 @@ export interface Scope {
   handler: { name: string; index: number; byFramework: boolean; llmCalls: number; isMock?: boolean } | null
   /** In a framework's loop: the tools whose handlers its hook stands around. */
   reach?: Set<string>
+  /** Whether that loop is the user's own, and the framework only sends its request. */
+  isOwnLoop?: boolean
   /** The index in `turns` of the enclosing `run.agent`. */
   turn: number | null
   /** In a server that is handling a request which was taken for a model call: the way to take that back. */

@@ -50,10 +50,10 @@ export function controlsTools(): boolean {
 }
 
 /** Runs a framework's loop, whose requests offer these tools, and whose hook stands around each of their handlers. */
-export function withReach<Result>(names: Iterable<string>, loop: () => Result): Result {
+export function withReach<Result>(names: Iterable<string>, loop: () => Result, isOwnLoop = false): Result {
   const scope = currentScope()
   const reach = new Set([...names].map(plainName))
-  return scope ? inScope({ ...scope, reach }, loop) : unscopedReach.run(reach, loop)
+  return scope ? inScope({ ...scope, reach, isOwnLoop }, loop) : unscopedReach.run(reach, loop)
 }
 
 /** Adds a tool to the reach of the loop that is running, or takes it out. */
@@ -98,11 +98,16 @@ function isJudgesOwn(scope: Scope | undefined, pattern: string, tool: string): b
  * Nothing shows beforehand that a loop calls the handler that we stand around, or runs only the tools that it offered.
  * A result that came by neither way shows it afterwards. An error may be the loop's own refusal, so it only warns.
  */
-function whyBypassed(controls: ToolControls, attempt: Attempt): string | undefined {
-  const { tool_calls, handler_runs } = attempt.draft
-  const crossed = new Set(handler_runs.map(({ name }) => plainName(name)))
+function whyBypassed(controls: ToolControls, attempt: Attempt, looped: Iterable<string> = []): string | undefined {
+  const { llm_calls, tool_calls, handler_runs } = attempt.draft
+  const crossed = new Set([...looped, ...handler_runs.map(({ name }) => plainName(name))])
   for (const { name: tool, result_seen_by, result_sent, error, answered_by } of tool_calls) {
-    if (result_seen_by === null || error !== null || answered_by === 'provider' || crossed.has(plainName(tool)))
+    if (
+      result_seen_by !== llm_calls.length - 1 ||
+      error !== null ||
+      answered_by === 'provider' ||
+      crossed.has(plainName(tool))
+    )
       continue
     const control = controlOf(controls, tool)
     if (!control) continue
@@ -160,10 +165,13 @@ export function offerCheckFor(context: Context, remote: boolean): OfferCheck | u
   const all = controlsFor(context)
   if (all.length === 0) return undefined
   const scope = Array.isArray(context) ? undefined : context
+  // A framework's loop runs no handler past its hook, and words its own refusals as the user likes.
+  const looped = remote || scope?.isOwnLoop ? undefined : scope?.reach
   return async (request) => {
     for (const controls of all) {
       const why =
-        (scope && whyBypassed(controls, scope.attempt)) ?? (await whyUnreachable(controls, request, { scope, remote }))
+        (scope && whyBypassed(controls, scope.attempt, looped)) ??
+        (await whyUnreachable(controls, request, { scope, remote }))
       if (why) return { reason: `${why} The model was not called.`, attempt: controls.attempt }
     }
     return undefined

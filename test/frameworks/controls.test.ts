@@ -33,7 +33,7 @@ import { promisify } from 'node:util'
 import { createOpenAI } from '@ai-sdk/openai'
 import { tool as chainTool } from '@langchain/core/tools'
 import { ChatOpenAI } from '@langchain/openai'
-import { Agent, OpenAIProvider, Runner } from '@openai/agents'
+import { Agent, OpenAIProvider, Runner, tool as agentsTool } from '@openai/agents'
 import { generateText, tool as aiTool } from 'ai'
 import { describe, test } from 'vitest-runrecord'
 import { tool } from 'vitest-runrecord/agent'
@@ -78,6 +78,11 @@ describe('deny', { tools: { refund: 'deny' } }, () => {
     const bound = new ChatOpenAI({ model, apiKey: 'unused', configuration: { baseURL: url + '/v1' } }).bindTools([chainTool(pay, { ...about, schema })])
     const reply = await bound.invoke(input)
     await bound.invoke([input, reply, { role: 'tool', tool_call_id: reply.tool_calls[0].id, content: await pay() }])
+  }))
+  test('refused by a guardrail', ({ run }) => run.agent('guarded', async (input) => {
+    const behavior = { type: 'rejectContent', message: 'Not today' }
+    const guarded = agentsTool({ ...about, parameters: schema, execute: answer, inputGuardrails: [{ name: 'g', run: async () => ({ behavior }) }] })
+    await new Runner({ tracingDisabled: true, modelProvider: new OpenAIProvider({ baseURL: url + '/v1', apiKey: 'unused' }) }).run(new Agent({ name: 'a', model, tools: [guarded] }), input)
   }))
   test('command', ({ run }) => run.exec(process.execPath, ['child.js', 'command']))
   test('unseen command', ({ run }) => run.exec('sh', ['agent.sh']))
@@ -198,6 +203,7 @@ test("a case's own tool() is in reach, and only for that case", () => {
 })
 
 test("a loop that calls a bound tool's plain function errors, and no framework's own loop does", () => {
+  expect(records['unreachable/deny/refused by a guardrail']).toMatchObject({ error: null, status: 'passed' })
   const noticed = Object.keys(records).filter((id) => JSON.stringify(records[id]).includes('handler may have run'))
   expect(noticed.map((id) => [id, records[id].status])).toEqual([
     ['unreachable/deny/plain function of a bound tool', 'errored'],

@@ -76,8 +76,8 @@ export function wrapWhereDefined(object: unknown, method: string, wrap: (origina
 }
 
 /** `withReach` for a loop that is a generator, whose body runs in the context of whoever asks for its next value. */
-export function stepsWithReach(steps: Record<string, unknown>, names: () => string[]): unknown {
-  const value = intercept(steps.next as Foreign, (next, args) => withReach(names(), () => next(args)))
+export function stepsWithReach(steps: Record<string, unknown>, names: () => string[], isOwnLoop = false): unknown {
+  const value = intercept(steps.next as Foreign, (next, args) => withReach(names(), () => next(args), isOwnLoop))
   Reflect.defineProperty(steps, 'next', { value, writable: true, configurable: true })
   return steps
 }

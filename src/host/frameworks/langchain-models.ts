@@ -39,8 +39,10 @@ export function hookModels(BaseChatModel: Foreign, isHooked: (tool: unknown) => 
       noteFailedCalls(asList(args[0]))
       const tools = asFields(args[1]).tools ?? asFields(asFields(model).defaultOptions).tools
       if (!tools || !controlsTools()) return call(args)
-      const reply = withReach(namesIn(tools), () => call(args))
-      return isObject(reply) && Symbol.asyncIterator in reply ? stepsWithReach(reply, () => namesIn(tools)) : reply
+      const reply = withReach(namesIn(tools), () => call(args), true)
+      return isObject(reply) && Symbol.asyncIterator in reply
+        ? stepsWithReach(reply, () => namesIn(tools), true)
+        : reply
     })
   return afterConstruct(BaseChatModel, (model) => {
     wrapWhereDefined(model, 'bindTools', binding)
