@@ -3,7 +3,6 @@
 import { isUtf8 } from 'node:buffer'
 import { types } from 'node:util'
 import { inScope, type Scope } from '../attempt/scope.js'
-import type { Gap } from '../record/schema.js'
 import { toStorable } from '../record/storable.js'
 
 type IteratorStep = { done?: boolean; value?: unknown }
@@ -44,13 +43,11 @@ function outputOf(pieces: readonly unknown[], modelSpoke: boolean): unknown {
   }
 }
 
-const unreadGap = ({ turn }: Scope): Gap => ({
-  kind: 'unfinished_agent',
-  detail: `The agent returned a generator in turn ${(turn ?? 0) + 1}, which was not read to its end. Read it with for await.`,
-})
-
-/** Gives `onEnd` what `stream` held, as it is stored, once that has been read to its end. */
-export function followReturnedStream(stream: unknown, scope: Scope, onEnd: (output: unknown) => void): void {
+/**
+ * Gives `onEnd` what `stream` held, as it is stored, once that has been read to its end. It returns a way to ask
+ * whether the reading is over, in whatever way.
+ */
+export function followReturnedStream(stream: unknown, scope: Scope, onEnd: (output: unknown) => void): () => boolean {
   const end = (pieces: readonly unknown[]): void =>
     onEnd(
       outputOf(
@@ -58,12 +55,9 @@ export function followReturnedStream(stream: unknown, scope: Scope, onEnd: (outp
         scope.attempt.draft.llm_calls.some((call) => call.text),
       ),
     )
-  const { attempt } = scope
-  // A generator's body is the agent, and runs only while it is read. Other streams can be read in ways that we miss.
-  const unread = types.isGeneratorObject(stream) && Symbol.asyncIterator in stream && unreadGap(scope)
-  if (unread) attempt.addGap(unread)
+  let hasEnded = false
   const finish = (): void => {
-    if (unread) attempt.set({ gaps: attempt.draft.gaps.filter(({ detail }) => detail !== unread.detail) })
+    hasEnded = true
   }
   // An iterator may read through a reader, and then both see each piece. If each saw only some, neither has the whole.
   const seen = { next: [] as unknown[], read: [] as unknown[] }
@@ -92,7 +86,9 @@ export function followReturnedStream(stream: unknown, scope: Scope, onEnd: (outp
   watch(stream, 'next')
   around(stream, Symbol.asyncIterator, (call) => watch(call(), 'next'))
   around(stream, 'getReader', (call) => watch(call(), 'read'))
-  if (typeof stream !== 'object' || stream === null || !('bodyUsed' in stream)) return
-  around(stream, 'text', (call) => whenSettled<string>(call(), (text) => end([text])))
-  around(stream, 'json', (call) => whenSettled(call(), (value) => onEnd(toStorable(value))))
+  if (typeof stream === 'object' && stream !== null && 'bodyUsed' in stream) {
+    around(stream, 'text', (call) => whenSettled<string>(call(), (text) => end([text])))
+    around(stream, 'json', (call) => whenSettled(call(), (value) => onEnd(toStorable(value))))
+  }
+  return () => hasEnded
 }

@@ -6,6 +6,7 @@ import { UserError } from '../errors/user-error.js'
 import { declaredHost, type SightRules } from '../plan/sight.js'
 import type { Gap } from '../record/schema.js'
 import { oneLine } from '../text/format.js'
+import { asFields } from '../wire/fields.js'
 import { hasUnseenProgram } from './notes.js'
 import type { Sighting } from './site.js'
 import { whyNotUnseen } from './tool-reach.js'
@@ -23,7 +24,11 @@ const AGENT_METHOD = /"method":\s*"(?:message\/(?:send|stream)|tasks\/send\w*|Se
 export function isToolWork({ handler, attempt: { draft } }: Scope): boolean {
   const last = draft.tool_calls.at(-1)
   const isAsked = last?.result_seen_by === null && last.llm_call === draft.llm_calls.length - 1
-  return handler !== null || (isAsked && last.answered_by !== 'provider' && draft.handler_runs.length === 0)
+  if (handler !== null) return true
+  if (!isAsked || last.answered_by === 'provider' || draft.handler_runs.length > 0) return false
+  // A request that forces one tool is how a router gets its answer as JSON. What follows is the agent's next step.
+  const choice = asFields(draft.llm_calls.at(-1)?.settings?.tool_choice)
+  return !(choice.name ?? choice.function)
 }
 
 /** Whether the agent itself is at work. What its tools, or the test around it, start or call is their own business. */

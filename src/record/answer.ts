@@ -43,6 +43,7 @@ function isSdkResult(returned: unknown, message: string): boolean {
 
 /** `said`, with the returned value of each field that both have. A wrapper may hold the fields one level down. */
 function overlay(said: unknown, returned: unknown, isOwn: (key: string) => boolean): unknown {
+  if (isObject(said) && Array.isArray(returned)) return overlay(said, { ...returned }, isOwn)
   if (kindOf(said) !== kindOf(returned)) return said
   if (!isObject(said) || !isObject(returned)) return returned
   const keys = Object.keys(said)

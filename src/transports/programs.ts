@@ -11,7 +11,7 @@ const SHELLS = words('sh bash zsh dash ash ksh fish cmd powershell pwsh')
 const WRAPPERS = words('env exec time nice nohup timeout xargs sudo command stdbuf if then elif else do while until !')
 const NO_MODEL = words(`
   git gh hg svn cd pwd ls dir cat echo printf read test [ [[ true false set export unset exit return fi done for esac
-  trap wait sleep kill ps top pgrep taskkill which where type id whoami hostname uname date df du stat file find fd grep
+  trap wait sleep kill ps top pgrep taskkill which where type id whoami hostname uname date df du stat file fd grep
   egrep rg ag sed awk cut tr sort uniq wc head tail tee diff cmp patch jq yq base64 sha1sum sha256sum md5sum seq expr bc
   cp mv rm mkdir rmdir mktemp touch chmod chown ln readlink realpath basename dirname tar zip unzip gzip gunzip rsync
   getconf ldd sysctl lsof tput stty openssl sqlite3 duckdb psql pg_dump pg_ctl initdb postgres mysql mysqld mongosh mongod
@@ -60,6 +60,7 @@ function unseenIn(
   if (program === undefined) return []
   const name = basename(program).replace(/\.(?:exe|cmd)$/i, '')
   if (Object.hasOwn(rules.programs, name)) return rules.programs[name] === 'model' ? [name] : []
+  if (name === 'find') return args.flatMap((arg, at) => (/^-exec/.test(arg) ? unseenIn(args.slice(at + 1), place) : []))
   if (NO_MODEL.has(name)) return []
   if (NODE.has(name) || program === process.execPath) return seesNode ? [] : [name]
   const isSetting = /^(?:\w+=|-|\d+\w?$|NODE_OPTIONS$)/

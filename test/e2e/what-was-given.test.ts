@@ -11,7 +11,12 @@ const using = (module) => `import { test } from 'vitest-runrecord'
 
 const STREAMS = `import { Readable } from 'node:stream'
   import { test } from 'vitest-runrecord'
+  import { createOpenAI } from '@ai-sdk/openai'
+  import { streamText } from 'ai'
+  import { scriptedProvider } from 'vitest-runrecord/testing'
   const pieces = ['I have ', 'refunded you']
+  const model = createOpenAI({ baseURL: (await scriptedProvider(['Done'])).url + '/v1', apiKey: 'none' }).chat('m')
+  const streaming = (prompt) => streamText({ model, prompt })
   const iterate = async (stream) => { for await (const piece of stream); }
   const ways = {
     generator: [async function* () { yield* pieces }, iterate],
@@ -21,6 +26,12 @@ const STREAMS = `import { Readable } from 'node:stream'
     node: [() => Readable.from(pieces), iterate],
     response: [() => new Response(pieces.join('')), (response) => response.text()],
     unread: [async function* () { yield* pieces }, () => {}],
+    untouched: [() => ReadableStream.from(pieces), () => {}],
+    events: [() => new Response('data: 1', { headers: { 'content-type': 'text/event-stream' } }), () => {}],
+    piped: [() => Readable.from(pieces), (stream) => new Promise((done) => stream.on('data', () => {}).on('end', done))],
+    'AI SDK': [streaming, (result) => iterate(result.textStream)],
+    'AI SDK to its last event': [streaming, async (result) => { for await (const { type } of result.fullStream) if (type === 'finish') break }],
+    'AI SDK unread': [streaming, () => {}],
     begun: [async function* () { yield* pieces }, (stream) => stream.next()],
     broken: [async function* () { throw new Error('down') }, (stream) => iterate(stream).catch(() => {})],
     cut: [async function* () { yield* pieces }, async (stream) => { for await (const piece of stream) break; await stream.next() }],
@@ -110,10 +121,11 @@ describe('one worker that keeps its modules', () => {
       expect(records[`streams/${name}`], name).toMatchObject({ output: { $type: 'stream' }, final_message: null })
   })
 
-  test('a generator that has not ended is a gap', () => {
-    const gapped = Object.keys(records).filter((id) => records[id].gaps.length > 0)
-    expect(gapped.sort()).toEqual(['streams/begun', 'streams/unread'])
-    expect(records['streams/begun'].gaps[0].kind).toBe('unfinished_agent')
+  test('a stream whose agent has not ended is a gap', () => {
+    const gapped = Object.keys(records).filter((id) => records[id].gaps.some(({ kind }) => kind === 'unfinished_agent'))
+    expect(gapped.sort()).toEqual(
+      ['AI SDK unread', 'begun', 'events', 'unread', 'untouched'].map((name) => `streams/${name}`),
+    )
   })
 
   test('a re-score clears a corrected check of the output, and no check of the world', async () => {

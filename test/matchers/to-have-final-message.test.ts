@@ -35,6 +35,7 @@ test.each([
   ['deny', { decision: 'deny' }],
   ['deny', { decision: 'deny', raw: APPROVE, usage: {} }],
   ['deny', { result: { decision: 'deny' }, steps: 1 }],
+  ['deny', [{ decision: 'deny' }, { steps: 1 }]],
   ['deny', new Map([['decision', 'deny']])],
   ['deny', Object.assign(new (class Decision {})(), { decision: 'deny' })],
   ['approve', { decision: 'approve', steps: 1 }],

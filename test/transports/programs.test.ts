@@ -16,6 +16,7 @@ test.for([
   ['NODE_OPTIONS=--max-old-space-size=512 node agent.js', ['node']],
   ['export NODE_OPTIONS="--no-warnings"; git pull && npx tsx agent.ts', ['npx']],
   ['NODE_OPTIONS="--no-warnings $NODE_OPTIONS" node agent.js', []],
+  ['find . -name "*.md" -exec wc -l {} + && find . -exec python3 ask.py {} +', ['python3']],
   ['unset NODE_OPTIONS; node agent.js', ['node']],
   ['env -u NODE_OPTIONS node agent.js', ['node']],
   ['/usr/bin/env -i A=1 node agent.js', ['node']],
