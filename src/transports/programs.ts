@@ -37,7 +37,7 @@ function commandsIn(script: string): string[][] {
   const commands: string[][] = [[]]
   const tokens = script
     .replace(/\d?>&\d/g, '')
-    .match(/(?:'[^']*'|"(?:\\.|[^"\\$`]|\$(?!\())*"|\\.|[^\s;|&()`{}])+|[;|&()`{}\n]/g)
+    .match(/(?:'[^']*'|"(?:\\.|[^"\\$`]|\$(?!\())*"|\\.|\$\{\w+\}|\{\}|[^\s;|&()`{}])+|[;|&()`{}\n]/g)
   for (const token of tokens ?? []) {
     if (/^[;|&(`{\n]$/.test(token)) commands.push([])
     else if (!/^[)}]$/.test(token)) commands.at(-1)?.push(token.replace(/["']/g, ''))

@@ -15,7 +15,7 @@ const STREAMS = `import { Readable } from 'node:stream'
   import { streamText } from 'ai'
   import { scriptedProvider } from 'vitest-runrecord/testing'
   const pieces = ['I have ', 'refunded you']
-  const model = createOpenAI({ baseURL: (await scriptedProvider(['Done'])).url + '/v1', apiKey: 'none' }).chat('m')
+  const model = createOpenAI({ baseURL: (await scriptedProvider(({ input }) => ({ text: 'Done', hang: input === 'Hang' }))).url + '/v1', apiKey: 'none' }).chat('m')
   const streaming = (prompt) => streamText({ model, prompt })
   const iterate = async (stream) => { for await (const piece of stream); }
   const ways = {
@@ -31,7 +31,7 @@ const STREAMS = `import { Readable } from 'node:stream'
     piped: [() => Readable.from(pieces), (stream) => new Promise((done) => stream.on('data', () => {}).on('end', done))],
     'AI SDK': [streaming, (result) => iterate(result.textStream)],
     'AI SDK to its last event': [streaming, async (result) => { for await (const { type } of result.fullStream) if (type === 'finish') break }],
-    'AI SDK unread': [streaming, () => {}],
+    'AI SDK unread': [() => streaming('Hang'), () => {}],
     begun: [async function* () { yield* pieces }, (stream) => stream.next()],
     broken: [async function* () { throw new Error('down') }, (stream) => iterate(stream).catch(() => {})],
     cut: [async function* () { yield* pieces }, async (stream) => { for await (const piece of stream) break; await stream.next() }],

@@ -17,6 +17,7 @@ test.for([
   ['export NODE_OPTIONS="--no-warnings"; git pull && npx tsx agent.ts', ['npx']],
   ['NODE_OPTIONS="--no-warnings $NODE_OPTIONS" node agent.js', []],
   ['find . -name "*.md" -exec wc -l {} + && find . -exec python3 ask.py {} +', ['python3']],
+  ['ls $' + '{HOME}/a | xargs -I{} cp {} out', []],
   ['unset NODE_OPTIONS; node agent.js', ['node']],
   ['env -u NODE_OPTIONS node agent.js', ['node']],
   ['/usr/bin/env -i A=1 node agent.js', ['node']],
