@@ -66,6 +66,7 @@ export class Experiment {
     this.#question = {
       regressed: regressed.map(({ caseId }) => caseId),
       fixed: fixed.map(({ caseId }) => caseId),
+      moreFixed: this.#chosen.all.fixed.length - fixed.length,
       differences: differences.list.length,
       coupled: differences.list.flatMap(({ coupled }, at) => (coupled ? at : [])),
       codeChanged: this.#changedFiles.length > 0,

@@ -28,6 +28,19 @@ describe('generated regressions', () => {
   })
 })
 
+test('a change in code that fails half its tries is found, and flaky cases are not taken for one', async () => {
+  const timesRight = async (kind, settings) => {
+    let right = 0
+    for (let seed = 0; seed < 20; seed++) {
+      const made = scenario(kind, seededRandom(`test ${kind} ${seed}`), settings)
+      right += +isRight(kind, made, await findCauses(made.question, made.run))
+    }
+    return right
+  }
+  expect(await timesRight('code', { hurt: 0.5 })).toBeGreaterThanOrEqual(14)
+  expect(await timesRight('noise', { flaky: 15 })).toBeGreaterThanOrEqual(18)
+})
+
 test('the confirmation uses only tries that nothing else has looked at, each beside its own fresh control', async () => {
   const batches = []
   const { proofs } = await findCauses(QUESTION, async (tries, purpose) => {

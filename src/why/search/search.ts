@@ -18,6 +18,8 @@ const STEADY_FAILURE = 0.62
 export interface Question {
   regressed: readonly string[]
   fixed: readonly string[]
+  /** How many more cases the change fixed, which are not to be tried. */
+  moreFixed?: number
   /** How many differences there are. Neighbours should be related, since halves are cut in this order. */
   differences: number
   /** Differences that today's code may depend on, such as a tool's schema. Undoing one can break a case by itself. */
@@ -193,18 +195,31 @@ class CauseSearch {
     const countOf = (id: string): PassCount => passCount([...new Set([...log.of(id, []), ...log.of(id, this.#all)])])
     const { passes, tries } = passCount(fresh)
     if (tries < fresh.length / 2) return
-    // Flaky cases flip both ways alike.
-    const { length: fixed } = this.#question.fixed
-    const tooMany = failing.length > fixed && mcnemarExact(fixed, failing.length) < ALPHA
-    const steady = tooMany || tries - passes >= STEADY_FAILURE * tries
+    const steady = tries - passes >= STEADY_FAILURE * tries || (await this.#areTooManyForFlaky(failing))
     const cases = failing.filter((id) => steady || countOf(id).passes === 0)
     this.#result.noise.push(...without(failing, cases).filter((id) => 2 * countOf(id).passes >= countOf(id).tries))
     if (cases.length === 0) return
-    const replays = cases.slice(0, 10).map((id) => log.add(id, this.#all, 'baseline'))
-    await log.run(replays, "Replaying the baseline's answers")
-    const answersChanged = passCount(replays).passes >= 0.9 * replays.length
+    const answersChanged = await this.#passOnBaselineAnswers(cases)
     const cause = answersChanged ? 'provider' : this.#question.codeChanged ? 'elsewhere' : 'world'
     this.#result.not_restored = { cause, cases, ...passCount(fresh.filter(({ caseId }) => cases.includes(caseId))) }
+  }
+
+  /** Flaky cases flip both ways alike, so the change would seem to have fixed as many. */
+  async #areTooManyForFlaky(failing: string[]): Promise<boolean> {
+    const { fixed, moreFixed = 0 } = this.#question
+    const outnumber = (others: number): boolean =>
+      failing.length > others + moreFixed && mcnemarExact(others + moreFixed, failing.length) < ALPHA
+    if (outnumber(fixed.length)) return true
+    if (!outnumber(0) || (await this.#passOnBaselineAnswers(failing))) return false
+    // The model is not why they fail. Most cases that seem fixed had one unlucky try, and are not flaky.
+    return outnumber((await this.#evidence.sort(fixed, [], 'Checking how many cases are flaky', 4)).hurt.length)
+  }
+
+  async #passOnBaselineAnswers(cases: string[]): Promise<boolean> {
+    const { log } = this.#evidence
+    const replays = cases.slice(0, 10).map((id) => log.add(id, this.#all, 'baseline'))
+    await log.run(replays, "Replaying the baseline's answers")
+    return passCount(replays).passes >= 0.9 * replays.length
   }
 
   async #brokenBy(undo: number[]): Promise<string[]> {
