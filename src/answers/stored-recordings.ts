@@ -4,7 +4,6 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { RecordedReply } from '../attempt/answer.js'
 import type { Attempt } from '../attempt/attempt.js'
-import { senderOf } from '../coding-agents/stable.js'
 import type { RecordingPlan } from '../plan/answer-plan.js'
 import { CALL_LISTS, type CallList } from '../record/call-lists.js'
 import type { LlmCall, RunRecord } from '../record/schema.js'
@@ -15,23 +14,20 @@ import {
   type AttemptKey,
   cachedRecordings,
   KEPT_RECORDINGS,
+  promptKey,
+  promptKeys,
   type Recording,
   type StoredRecording,
 } from '../store/replay-cache.js'
 import { readReplies } from '../store/replies.js'
-import { asStored } from '../store/write.js'
-import { asText } from '../text/format.js'
 import { CommittedRecordings } from './committed-recordings.js'
 import { requestText } from './request-view.js'
-
-/** A coding agent's system prompt differs in every run, so only its whole request can tell. */
-const systemOf = (call: LlmCall): string => senderOf(call)?.name ?? asStored(asText(call.system))
 
 /** A recording that has been parsed. */
 class OpenedRecording {
   readonly record: RunRecord
   readonly #usable: RecordedReply[]
-  readonly #systems: Set<string>
+  readonly prompts: string[]
   /** By request text, in the order they were asked for. */
   #answers: Map<string, RecordedReply[]> | undefined
 
@@ -44,13 +40,11 @@ class OpenedRecording {
         return reply && call.error === null && !call.undecoded ? { call, reply } : []
       }),
     )
-    // Calls that share a system prompt hold the same value.
-    this.#systems = new Set([...new Map(this.#usable.map(({ call }) => [call.system, call])).values()].map(systemOf))
+    this.prompts = promptKeys(this.#usable.map(({ call }) => call))
   }
 
-  /** Its answers to a request. After an edit to the prompt it has none, which the prompt alone tells far sooner. */
-  answersTo(call: LlmCall, request: string, ignore: RecordingPlan['ignore']): RecordedReply[] {
-    if (!this.#answers && ignore.length === 0 && !this.#systems.has(systemOf(call))) return []
+  /** Its answers to a request. */
+  answersTo(request: string, ignore: RecordingPlan['ignore']): RecordedReply[] {
     if (!this.#answers) {
       this.#answers = new Map()
       for (const answer of this.#usable) {
@@ -70,13 +64,16 @@ function inFolder(folder: string, startedAt: string): StoredRecording {
   return { startedAt, open }
 }
 
+/** A recording that has been found. `opened` is null if it turned out to be missing or damaged. */
+type FoundRecording = StoredRecording & { opened?: OpenedRecording | null }
+
 /** One attempt's recordings. A live run is its own recording, and other runs' are in the cache. */
 export class Recordings {
   /** What was wrong with the last one that could not be read. */
   problem: string | undefined
   readonly #plan: RecordingPlan
   readonly #unread: Iterator<StoredRecording, undefined>
-  readonly #opened: OpenedRecording[] = []
+  readonly #found: FoundRecording[] = []
   /** How often this attempt has sent each request. */
   readonly #sent = new Map<string, number>()
 
@@ -85,24 +82,28 @@ export class Recordings {
     this.#unread = this.#newestFirst(attempt.draft, attempt.part(CommittedRecordings))
   }
 
-  /** The calls of the newest one that has been opened and has any, as a skipped case's has not. */
+  /** The calls of the newest one that has any, as a skipped case's has not. */
   newestCalls(list: CallList): LlmCall[] {
-    return this.#opened.find(({ record }) => record[list].length > 0)?.record[list] ?? []
+    return this.#first((one) => (this.#open(one)?.record[list].length ? one.opened?.record[list] : undefined)) ?? []
   }
 
   /** The paths at which the user's own service answered in the newest one. */
   ownServices(): string[] {
-    if (this.#opened.length === 0) this.#openNext()
-    return this.#opened[0]?.record.own_services ?? []
+    return this.#first((one) => this.#open(one))?.record.own_services ?? []
   }
 
   /** The newest answer to a request. A repeat gets the next answer, never the same one. */
   next(call: LlmCall, request: string): { found: RecordedReply | undefined; isRepeat: boolean } {
     const nth = this.#sent.get(request) ?? 0
     this.#sent.set(request, nth + 1)
-    let found: RecordedReply | undefined
-    for (let at = 0; !found && (at < this.#opened.length || this.#openNext()); at++)
-      found = this.#orProblem(() => this.#opened[at]?.answersTo(call, request, this.#plan.ignore)[nth])
+    const { ignore } = this.#plan
+    // After an edit to the prompt no recording has an answer, which the prompt alone tells far sooner.
+    const key = ignore.length === 0 ? promptKey(call) : undefined
+    const found = this.#first((one) =>
+      key !== undefined && !(one.prompts ?? this.#open(one)?.prompts)?.includes(key)
+        ? undefined
+        : this.#orProblem(() => this.#open(one)?.answersTo(request, ignore)[nth]),
+    )
     return { found, isRepeat: nth > 0 }
   }
 
@@ -135,16 +136,22 @@ export class Recordings {
     yield* cached
   }
 
-  /** Opens the newest one that can be read; false if none is left. */
-  #openNext(): boolean {
-    const stored = this.#unread.next().value
-    if (!stored) return false
-    const opened = this.#orProblem(() => {
-      const recording = stored.open()
-      return recording && new OpenedRecording(recording)
-    })
-    if (!opened) return this.#openNext()
-    this.#opened.push(opened)
-    return true
+  /** What `look` first finds in them, from the newest on. */
+  #first<Value>(look: (one: FoundRecording) => Value | undefined): Value | undefined {
+    for (let at = 0; ; at++) {
+      const one = this.#found[at] ?? this.#unread.next().value
+      if (!one) return undefined
+      this.#found[at] = one
+      const value = look(one)
+      if (value !== undefined) return value
+    }
+  }
+
+  #open(one: FoundRecording): OpenedRecording | undefined {
+    if (one.opened === undefined) {
+      const recording = this.#orProblem(one.open)
+      one.opened = (recording && this.#orProblem(() => new OpenedRecording(recording))) ?? null
+    }
+    return one.opened ?? undefined
   }
 }

@@ -3,16 +3,18 @@
 
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
+import { senderOf } from '../coding-agents/stable.js'
 import { sha256 } from '../json/hash.js'
 import { FORMAT_VERSION } from '../record/blank.js'
 import { CALL_LISTS } from '../record/call-lists.js'
 import { type PackedCall, type PackedRecord, unpackRecord } from '../record/pack.js'
-import type { RunRecord } from '../record/schema.js'
+import type { LlmCall, RunRecord } from '../record/schema.js'
+import { asText } from '../text/format.js'
 import { checkVersion, damaged, parseStored, readIfThere } from './files.js'
 import { IN_ATTEMPT } from './layout.js'
 import { parseRecord } from './record-file.js'
 import { frameParts, parseReplies, readFrames, type StoredReply } from './replies.js'
-import { writeParts } from './write.js'
+import { asStored, writeParts } from './write.js'
 
 /** Enough to go back and forth between the prompts of a working day's last edits. */
 export const KEPT_RECORDINGS = 8
@@ -32,6 +34,8 @@ export interface Recording {
 /** A recording that is not parsed yet. */
 export interface StoredRecording {
   startedAt: string
+  /** The `promptKey` of its calls, if they are known without parsing it. */
+  prompts?: string[] | undefined
   open(): Recording | undefined
 }
 
@@ -39,11 +43,21 @@ interface CacheEntry {
   format_version: number
   /** A hash of the recording's requests. A newer recording of the same requests replaces the older. */
   requests: string
+  /** Each `promptKey` among its calls. Older entries lack this. */
+  prompts?: string[]
   /** When its attempt began. */
   started_at: string | null
   /** How many of the entry's bytes are the record; the rest are the replies. */
   record_bytes: number
 }
+
+/** Calls with other keys have other requests. A coding agent's system prompt differs in every run, so its name stands in. */
+export const promptKey = (call: LlmCall): string =>
+  senderOf(call)?.name ?? sha256(asStored(asText(call.system))).slice(0, 16)
+
+/** Each `promptKey` among some calls. Calls that share a system prompt hold the same value, which is hashed once. */
+export const promptKeys = (calls: readonly LlmCall[]): string[] =>
+  [...new Map(calls.map((call) => [call.system, call])).values()].map(promptKey)
 
 function entryPath(cache: string, { case_id, trial, attempt }: AttemptKey): string {
   return join(cache, `${sha256(JSON.stringify([case_id, trial, attempt])).slice(0, 32)}.raw`)
@@ -55,11 +69,12 @@ export function* cachedRecordings(cache: string, key: AttemptKey): Generator<Sto
   const bytes = readIfThere(path)
   if (!bytes) return
   const { frames, whole } = readFrames<CacheEntry>(bytes)
-  for (const { format_version, started_at, record_bytes, body } of frames) {
+  for (const { format_version, started_at, prompts, record_bytes, body } of frames) {
     checkVersion(format_version, path)
     const record = body.subarray(0, record_bytes)
     yield {
       startedAt: started_at ?? '',
+      prompts,
       open: () => ({
         record: parseRecord(record, path, { quickly: true }),
         replies: parseReplies(body.subarray(record_bytes), path),
@@ -101,6 +116,7 @@ export function addToCache(cache: string, { record, folder, json, requests: part
   const head: CacheEntry = {
     format_version: FORMAT_VERSION,
     requests,
+    prompts: promptKeys(CALL_LISTS.flatMap((list) => record[list])),
     started_at: record.started_at,
     record_bytes: bytes.length,
   }

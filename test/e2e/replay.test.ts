@@ -140,6 +140,11 @@ test('watch mode reruns only the file that read a prompt, and pays only for what
     project.write({ 'a.md': 'Be curt.' })
     await finished(7)
     expect(project.records()['a/uses it'].status).toBe('failed')
+    // The first prompt's recording lies behind a newer one.
+    const paid = provider.requests.length
+    project.write({ 'a.md': 'Be kind, a.' })
+    await finished(8)
+    expect([project.records()['a/uses it'].status, provider.requests.length]).toEqual(['passed', paid])
     expect(project.runs()).toHaveLength(3)
   } finally {
     vitest.kill()
