@@ -38,7 +38,8 @@ function* blocksOf(path: string, size: number): Generator<Buffer> {
 
 /** A file's lines, in flat memory. A last line with no newline was torn, and is dropped. */
 export function* linesOf(path: string): Generator<string> {
-  for (const block of blocksOf(path, 1 << 18)) yield* block.toString('utf8', 0, block.length - 1).split('\n')
+  // V8 takes fresh pages for each string of more than 128 KB, which is much slower.
+  for (const block of blocksOf(path, 1 << 16)) yield* block.toString('utf8', 0, block.length - 1).split('\n')
 }
 
 /**

@@ -49,18 +49,29 @@ function settingsOf({ grader, generator, judge, dataset_version, served_models, 
   return found
 }
 
+/** Whether a test's item has the settings of the one before it, as nearly all have. */
+const isRepeat = ({ generator, dataset_version, served_models }: Item, last: Item | undefined): boolean =>
+  generator.prompt_sha256 === last?.generator.prompt_sha256 &&
+  generator.prompt_ref === last?.generator.prompt_ref &&
+  generator.model === last?.generator.model &&
+  dataset_version === last?.dataset_version &&
+  String(served_models) === String(last?.served_models)
+
 function digest(run: RunReader, size: number): Digest {
   const values = { prompt: new Map(), model: new Map(), judge: new Map(), dataset: new Map() }
   const vocabularies = new Map<string, Vocabulary | undefined>()
   const judgeHashes = new Set<string>()
   const [stride, seen] = [Math.ceil(size / COUNTED_BYTES), new Map<string, number>()]
   let [characters, outputs, shares, graded] = [0, 0, 0, 0]
+  let lastTest: Item | undefined
   const isItem = (row: Record<string, unknown>): boolean => typeof row.grader === 'string' && isObject(row.generator)
   for (const item of rowsOf<Item>(join(run.dir, IN_RUN.items), isItem, () => {})) {
     if (item.injection_probe) continue
     const { grader, output_text: output } = item
-    for (const [setting, ...used] of settingsOf(item)) values[setting].set(`${used[0]} ${used[2] ?? ''}`, used)
+    const settings = grader === TEST_GRADER && isRepeat(item, lastTest) ? [] : settingsOf(item)
+    for (const [setting, ...used] of settings) values[setting].set(`${used[0]} ${used[2] ?? ''}`, used)
     if (grader === TEST_GRADER) {
+      lastTest = item
       if (typeof output !== 'string') continue
       characters += output.length
       outputs++
