@@ -5,7 +5,7 @@ import { randomUUID } from 'node:crypto'
 import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import threads, { type WorkerOptions } from 'node:worker_threads'
-import { noteProgram } from '../boundary/notes.js'
+import { isInSight, noteProgram } from '../boundary/notes.js'
 import type { Introduction } from '../boundary/remote-site.js'
 import { type Caller, currentSite, type Sighting, type Site } from '../boundary/site.js'
 import { UserError } from '../errors/user-error.js'
@@ -16,6 +16,7 @@ import { detourFor } from './agent-sdks.js'
 import { before } from './intercept.js'
 import { unseenPrograms } from './programs.js'
 import { PROXIED, switchProxy } from './proxied.js'
+import { Route } from './route.js'
 
 /** The variable, and the key of a thread's environment data, that holds the `Introduction`. */
 export const INTRODUCTION = 'RUNRECORD_LINK'
@@ -57,6 +58,15 @@ function isMcpServer(): boolean {
 const rulesFor = ({ rules }: Site, caller: Caller): Site['rules'] =>
   caller.controlsTools?.() ? { ...rules, sealed: true } : rules
 
+/** `curl` and `wget` show in their arguments whether they reach a model. That is then a gap, and replay refuses it. */
+function checkAddresses({ rules }: Site, names: string[], argv: readonly string[]): void {
+  const client = names.find((name) => name === 'curl' || name === 'wget')
+  for (const address of (client && argv.join(' ').match(/https?:\/\/[^\s'"]+/g)) || []) {
+    const url = URL.parse(address)
+    if (url && !isInSight(rules, url)) Route.of('POST', url)?.cannotDecode(`through ${client}`)
+  }
+}
+
 function launchFor(site: Site, { argv, cwd, env, blocks, start }: ProcessStart): void {
   const { rules } = site
   const caller = site.caller()
@@ -71,6 +81,7 @@ function launchFor(site: Site, { argv, cwd, env, blocks, start }: ProcessStart):
   if (isConfined && rules.programs.node !== 'no-model') names.push('node')
   const model = names.find((name) => rules.programs[name] === 'model')
   if (model && rules.sealed) throw new UserError(`Replay does not start ${model}, which is declared to call a model.`)
+  checkAddresses(site, names, argv)
   const servesTools = isMcpServer() || site.servesTools === true
   const unseen = servesTools ? [] : names.map((name): Sighting => ({ kind: 'program', name }))
   for (const sighting of unseen) caller.notice(sighting)

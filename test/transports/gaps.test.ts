@@ -26,10 +26,15 @@ beforeAll(async () => {
   }
   const [MODEL_URL, OTHER_URL, DECLARED_URL, AGENT_URL] = [provider.url, ...servers.map(({ host }) => `http://${host}`)]
   project = makeProject(
-    { 'vitest.config.ts': configWith(JSON.stringify(options)), helper: '#!/bin/sh\n', 'ask-llm': '#!/bin/sh\n' },
+    {
+      'vitest.config.ts': configWith(JSON.stringify(options)),
+      helper: '#!/bin/sh\n',
+      curl: '#!/bin/sh\n',
+      'ask-llm': '#!/bin/sh\n',
+    },
     { MODEL_URL, OTHER_URL, DECLARED_URL, AGENT_URL, OPENAI_BASE_URL: `${MODEL_URL}/v1` },
   )
-  for (const program of ['helper', 'ask-llm']) chmodSync(project.path(program), 0o755)
+  for (const program of ['helper', 'ask-llm', 'curl']) chmodSync(project.path(program), 0o755)
   cpSync(new URL('fixtures/gaps', import.meta.url), project.dir, { recursive: true })
   await project.evals()
   live = project.records()
@@ -47,6 +52,7 @@ test.for([
   ['confined node', 'other_process', 'The agent ran node,'],
   ['program in a pipeline', 'other_process', 'The agent ran perl,'],
   ['program that is a model', 'other_process', 'The agent ran ask-llm,'],
+  ['curl to a model', 'unknown_protocol', '/v1/chat/completions through curl'],
   ['server', 'other_process', `evals({ hosts: { '${other}': 'no-model' } })`],
   ['server by node:http', 'other_process', `${other}/support`],
   ['server by Request', 'other_process', `${other}/support`],
@@ -68,6 +74,7 @@ test.for([
 test.for([
   'program in a tool',
   'common program',
+  'curl to an API',
   'declared program',
   'server in a tool',
   'database',
@@ -83,7 +90,7 @@ test.for([
 test('replay refuses what it cannot answer, even where the agent swallows the refusal', () => {
   expect(provider.requests).toHaveLength(asked)
   expect(hits.filter((path) => /realtime|think/.test(path))).toEqual([])
-  for (const name of ['websocket', 'grpc', 'declared model', 'program that is a model'])
+  for (const name of ['websocket', 'grpc', 'declared model', 'program that is a model', 'curl to a model'])
     expect([name, replayed[`gaps/${name}`].status]).toEqual([name, 'errored'])
   expect([live, replayed].map((records) => records['gaps/program'].output)).toEqual([
     `${provider.url}/v1`,
