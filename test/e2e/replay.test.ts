@@ -1,4 +1,4 @@
-import { readdirSync, rmSync, truncateSync } from 'node:fs'
+import { readdirSync, renameSync, rmSync, truncateSync, writeFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { scriptedProvider } from '../../src/testing.js'
 import { AGENT, IMPORTS } from '../support/agents.js'
@@ -118,31 +118,37 @@ test('watch mode reruns only the file that read a prompt, and pays only for what
     output += text
   })
   const finished = (runs) => until(() => output.split(/(?:Waiting|Watching) for file changes/).length > runs)
+  // Each is one event to the watcher. A plain write first empties the file, and a busy machine may rerun in between.
+  const edit = (file, sameLength) => writeFileSync(project.path(file), sameLength, { flag: 'r+' })
+  const add = (file, text) => {
+    project.write({ '../new': text })
+    renameSync(project.path('../new'), project.path(file))
+  }
   try {
     await finished(1)
     for (const [at, name] of ['a', 'b', 'c'].entries()) {
       const before = provider.requests.length
-      project.write({ [`${name}.md`]: 'Be curt.' })
+      edit(`${name}.md`, `Be curt, ${name}.`)
       await finished(at + 2)
       expect(project.runs()[0].config).toMatchObject({ files: [`${name}.eval.test.ts`], partial: true, mode: 'auto' })
-      expect(provider.requests.slice(before).map(({ system }) => system)).toEqual(['Be curt.'])
+      expect(provider.requests.slice(before).map(({ system }) => system)).toEqual([`Be curt, ${name}.`])
       expect(output).toMatch(
         new RegExp(
-          `Changed +${name}.md\\s+- Be kind, ${name}.\\s+\\+ Be curt.\\s+Flipped +PASS → FAIL +${name}/uses it\\s+Rerun cost +\\$0.00`,
+          `Changed +${name}.md\\s+- Be kind, ${name}.\\s+\\+ Be curt, ${name}.\\s+Flipped +PASS → FAIL +${name}/uses it\\s+Rerun cost +\\$0.00`,
         ),
       )
     }
-    project.write({ 'rows/two.yaml': 'input: two' })
+    add('rows/two.yaml', 'input: two')
     await finished(5)
     expect(Object.keys(project.records())).toEqual(['d/one', 'd/two'])
     rmSync(project.path('a.md'))
     await finished(6)
-    project.write({ 'a.md': 'Be curt.' })
+    add('a.md', 'Be curt, a.')
     await finished(7)
     expect(project.records()['a/uses it'].status).toBe('failed')
     // The first prompt's recording lies behind a newer one.
     const paid = provider.requests.length
-    project.write({ 'a.md': 'Be kind, a.' })
+    edit('a.md', 'Be kind, a.')
     await finished(8)
     expect([project.records()['a/uses it'].status, provider.requests.length]).toEqual(['passed', paid])
     expect(project.runs()).toHaveLength(3)
