@@ -1,6 +1,8 @@
 import { chai, type MatcherState } from 'vitest'
 import type { Attempt } from '../src/attempt/attempt.js'
 import { currentScope, isInCallback } from '../src/attempt/scope.js'
+import { isThenable } from '../src/boundary/when-done.js'
+import { calledAs } from '../src/host/vitest/plain-matchers.js'
 import { isObject } from '../src/json/raw.js'
 import { type Need, watchReads } from '../src/record/gaps.js'
 import { OWN_RECORD, recordPath } from '../src/record/location.js'
@@ -49,7 +51,7 @@ export function defineMatcher<Args extends unknown[]>(
   const unknown = needs?.find((need) => !['tool_calls', 'model_calls', 'cost'].includes(need))
   if (unknown) throw new TypeError(`A matcher needs 'tool_calls', 'model_calls' or 'cost', not ${show(unknown)}.`)
   return function matcher(subject, ...args) {
-    const name = String(flag(this, '_name') ?? (check.name || 'matcher'))
+    const name = calledAs(this) ?? (check.name || 'matcher')
     const record = recordOf(subject, name)
     const attempt = currentScope()?.attempt
     const negated = this.isNot === true
@@ -68,7 +70,7 @@ export function defineMatcher<Args extends unknown[]>(
       const text = (): string => (gap ? `${name} cannot tell from the record: ${gap}.` : textOf(verdict, name, negated))
       const message = pass ? null : withPath(text(), subject, record)
       // The use of a matcher as an asymmetric one is no verdict.
-      if (attempt && flag(this, '_name')) {
+      if (attempt && calledAs(this)) {
         const stored = args.map((arg) => toStorable(readable(arg, 8)))
         const about = gap || verdict.pass === null ? 'the record cannot tell' : verdict.about
         const assertion = { matcher: name, args: stored, negated, soft: this.soft === true, pass, message, ...place }
@@ -90,7 +92,7 @@ export function defineMatcher<Args extends unknown[]>(
 
 /** Stores a verdict. The tries of one `expect.poll` share an entry, which holds the last of them. */
 function keep(state: MatcherState, attempt: Attempt, assertion: Assertion): void {
-  const at = flag(state, POLLED_ENTRY)
+  const at = state.assertion && chai.util.flag(state.assertion, POLLED_ENTRY)
   if (typeof at === 'number') attempt.update('assertions', at, { about: undefined, ...assertion })
   else if (state.poll) chai.util.flag(state.assertion, POLLED_ENTRY, attempt.add('assertions', assertion))
   else attempt.add('assertions', assertion)
@@ -100,15 +102,6 @@ function unmet(record: RunRecord, needs: readonly Need[] = []): string | undefin
   return needs
     .map((need) => (need === 'cost' ? (hidden(record, need) ?? lacks(record, 'model_calls')) : lacks(record, need)))
     .find(Boolean)
-}
-
-function isThenable(value: unknown): value is Promise<MatcherVerdict> {
-  return isObject(value) && typeof value.then === 'function'
-}
-
-// Vitest keeps the name that a matcher was called by among chai's flags.
-function flag(state: MatcherState, key: string): unknown {
-  return state.assertion && chai.util.flag(state.assertion, key)
 }
 
 function recordOf(subject: unknown, name: string): RunRecord {

@@ -1,4 +1,5 @@
 import { Snapshots } from 'vitest'
+import { evalFile } from '../src/attempt/eval-file.js'
 import { rawMembers } from '../src/json/raw.js'
 import type { RunRecord, ToolCall } from '../src/record/schema.js'
 import { printable } from '../src/text/format.js'
@@ -7,14 +8,6 @@ import { ownCalls } from './shared/calls.js'
 import { toolCallGap } from './shared/evidence.js'
 import { cannotTell, messageFor } from './shared/finding.js'
 import { show } from './shared/show.js'
-
-const firstTrials = new WeakMap<object, string[]>()
-
-/** The trajectories that matched their snapshots in a case's first trial; undefined if it has only one. */
-function heldInFirstTrial(task: object, { trials }: RunRecord): string[] | undefined {
-  if (trials > 1 && !firstTrials.has(task)) firstTrials.set(task, [])
-  return firstTrials.get(task)
-}
 
 /** The tools and their raw arguments equal a Vitest snapshot. */
 export const toMatchTrajectorySnapshot = defineMatcher(
@@ -28,7 +21,9 @@ export const toMatchTrajectorySnapshot = defineMatcher(
     if (gap)
       return { pass: null, message: messageFor({ ...cannotTell(gap), claim: () => 'match its snapshot' }, false) }
     const actual = trajectoryOf(record)
-    const earlier = this.task && heldInFirstTrial(this.task, record)
+    const firstTrials = evalFile()?.firstTrials
+    if (this.task && record.trials > 1 && !firstTrials?.has(this.task)) firstTrials?.set(this.task, [])
+    const earlier = this.task && firstTrials?.get(this.task)
     const nth = record.assertions.filter(({ matcher }) => matcher === 'toMatchTrajectorySnapshot').length
     const expected = earlier?.[nth]
     // While snapshots are being written every trial would pass, and the last would overwrite the others.

@@ -6,9 +6,9 @@ import { repo } from './support/project.js'
 
 /** A folder imports from the rows above it, or from its own row without a cycle. */
 const ROWS = [
-  ['src/errors', 'src/text', 'src/json', 'src/paths', 'src/options', 'src/marks', 'src/host/node'],
+  ['src/errors', 'src/text', 'src/json', 'src/paths', 'src/options', 'src/marks', 'src/host/node', 'src/host/duckdb'],
   ['src/coding-agents', 'src/record'],
-  ['src/wire', 'src/store', 'src/stats'],
+  ['src/wire', 'src/store', 'src/stats', 'src/host/vitest'],
   [
     'src/edits',
     'src/attempt',
@@ -22,7 +22,7 @@ const ROWS = [
   ['src/answers', 'src/boundary', 'src/transports', 'src/host/frameworks'],
   ['src/judge', 'src/user-modules', 'src/dataset', 'src/process', 'src/conversation'],
   ['matchers', 'reporters'],
-  ['src/host/vitest', 'src/fixture', 'src/plugin'],
+  ['src/fixture', 'src/plugin'],
   [
     'src/launch',
     'src/input-suite',
@@ -75,7 +75,9 @@ test('examples use only the public entry points', () => {
 test('no two types share a name', () => {
   const declared = filesIn('{src,matchers,reporters}/**/*.{ts,tsx}').flatMap((file) =>
     Array.from(
-      readFileSync(join(repo, file), 'utf8').matchAll(/^(?:export )?(?:type|interface|class) ([A-Z]\w*)/gm),
+      readFileSync(join(repo, file), 'utf8').matchAll(
+        /^ *(?:export )?(?:type|interface|class) ([A-Z]\w*)(?:<| [={ei])/gm,
+      ),
       ([, name]) => ({ name, file }),
     ),
   )

@@ -1,4 +1,6 @@
 // What the search box looks through. Records are read only once someone searches, so the index stays small.
+
+import { failuresOf } from '../../src/record/failures.js'
 import type { RunRecord } from '../../src/record/schema.js'
 import { readMessages } from '../../src/wire/messages.js'
 
@@ -15,7 +17,8 @@ function addWords(value: unknown, words: Set<string>): void {
 /** The inputs, tool arguments, answers, errors and judges' evidence of a case's attempts. */
 export function searchTextOf(attempts: readonly RunRecord[]): string {
   const words = new Set<string>()
-  for (const { input, turns, llm_calls, tool_calls, final_message, error, gradings } of attempts) {
+  for (const record of attempts) {
+    const { input, turns, llm_calls, tool_calls, final_message, gradings } = record
     // A case that never named its input still sent it to the model.
     const sent = [llm_calls[0], llm_calls.at(-1)].flatMap((call) => readMessages(call?.request_messages ?? []))
     const parts = [
@@ -24,7 +27,7 @@ export function searchTextOf(attempts: readonly RunRecord[]): string {
       sent.map(({ role, text }) => (role === 'user' ? text : null)),
       tool_calls.map((call) => [call.arguments_raw, call.arguments_parsed, call.arguments_received, call.error]),
       final_message,
-      [error, ...(error?.others ?? [])].map((one) => [one?.message.replace(/\n\nRecord: .*$/, ''), one?.diff]),
+      failuresOf(record).map((one) => [one.message.replace(/\n\nRecord: .*$/, ''), one.diff]),
       gradings.map((grading) => grading.evidence),
     ]
     addWords(parts, words)

@@ -1,4 +1,6 @@
 // A run's totals, kept as its cases come in. It holds a few words for each case, never a record.
+
+import { failuresOf, isJudged, isJudgesError } from '../../src/record/failures.js'
 import { GAP_WARNING, hidesSpending } from '../../src/record/gaps.js'
 import { isSameModel } from '../../src/record/metrics.js'
 import type { RunRecord, Verdict } from '../../src/record/schema.js'
@@ -67,7 +69,7 @@ export class Tally {
   /** Cases with a gap, behind which they may have spent more than their records show. */
   casesWithGaps = 0
   readonly #probes = new Map<string, RunResult['probes'][number]>()
-  readonly #warnings = new Map<string, number>()
+  readonly #warnings = new Map<string, { cases: number; isGap: boolean }>()
   readonly #latencies: number[] = []
   readonly #stopped = { cases: 0, trials_saved: 0, judges: new Set<string>() }
   readonly #flaky: string[] = []
@@ -113,9 +115,9 @@ export class Tally {
       if (record.source.startsWith('batch')) this.executionMode = 'batch'
       if (record.agent !== null) this.#agent = { agent: record.agent, agent_version: record.agent_version }
     }
-    for (const warning of new Set(attempts.flatMap(warningsOf))) {
+    for (const [warning, isGap] of new Map(attempts.flatMap(warningsOf))) {
       if (this.#warnings.size < MOST_WARNINGS || this.#warnings.has(warning))
-        this.#warnings.set(warning, (this.#warnings.get(warning) ?? 0) + 1)
+        this.#warnings.set(warning, { cases: (this.#warnings.get(warning)?.cases ?? 0) + 1, isGap })
     }
     return outcome
   }
@@ -163,6 +165,11 @@ export class Tally {
     for (const one of this.cases) for (const tag of one.tags) entry(tags, tag, () => []).push(one.verdict)
     const judges = [...this.graders].filter(([grader]) => grader !== TEST_GRADER)
     const latency = (rank: number): number => Math.round(quantile(this.#latencies, rank) ?? 0)
+    const warnings = [...this.#warnings].map(([one, { cases, isGap }]) => ({
+      text: `${one} (${plural(cases, 'case')})`,
+      isGap,
+    }))
+    const gaps = warnings.flatMap(({ text, isGap }) => (isGap ? text : []))
     return {
       num_cases: this.cases.length,
       cases: countVerdicts(this.cases.map((one) => one.verdict)),
@@ -179,25 +186,27 @@ export class Tally {
       pass_k: this.#passK(),
       ...(this.#stopped.cases > 0 && { stopped_early: this.#stoppedEarly() }),
       flaky: this.#flaky.toSorted(),
-      warnings: [...this.#warnings].map(([warning, cases]) => `${warning} (${plural(cases, 'case')})`),
+      warnings: warnings.map(({ text }) => text),
+      ...(gaps.length > 0 && { gap_warnings: gaps }),
     }
   }
 }
 
 /** Whether a trial went wrong in some other way than by a judge. */
-function failsByItself({ status, error, failing_judge, assertions }: RunRecord): boolean {
+function failsByItself(record: RunRecord): boolean {
+  const { status, failing_judge, assertions } = record
   if (status === 'passed' || status === 'skipped' || failing_judge !== null) return false
-  const failed = assertions.filter(({ pass }) => !pass)
-  if (failed.some(({ matcher, negated }) => matcher !== 'toPassJudge' || negated)) return true
+  if (assertions.some((one) => !one.pass && !isJudged(one))) return true
   // Vitest's own matchers leave no assertion in the record. A soft one's error can stand behind a judge's.
-  if ([error, ...(error?.others ?? [])].some((one) => one?.expectation)) return true
-  // Vitest gives the error of every custom matcher one name, so a judge's is known by the message that it recorded.
-  return error?.name !== 'JudgeError' && !failed.some(({ message }) => message && error?.message.includes(message))
+  return failuresOf(record).some((one) => one.expectation) || !isJudgesError(record)
 }
 
-function warningsOf(record: RunRecord): string[] {
+function warningsOf(record: RunRecord): (readonly [warning: string, isGap: boolean])[] {
   const swapped = record.llm_calls.flatMap(({ requested_model: asked, model }) =>
     asked === null || model === null || isSameModel(asked, model) ? [] : `Requested ${asked}, but ${model} was served.`,
   )
-  return [...swapped, ...record.warnings, ...record.gaps.map(({ detail }) => GAP_WARNING + detail)]
+  return [
+    ...[...swapped, ...record.warnings].map((one) => [one, false] as const),
+    ...record.gaps.map(({ detail }) => [GAP_WARNING + detail, true] as const),
+  ]
 }

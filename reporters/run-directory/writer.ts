@@ -27,7 +27,7 @@ import { yamlFields } from './yaml.js'
 
 /** How a run ended. What is left out is that of a whole run that its cases decide. */
 export type RunEnding = Partial<
-  Pick<RunResult, 'status' | 'partial' | 'exit_code' | 'gates' | 'problems' | 'execution_mode'>
+  Pick<RunResult, 'status' | 'partial' | 'exit_code' | 'gates' | 'problems' | 'stopped' | 'execution_mode'>
 >
 
 const ratio = (part: number | null, whole: number | null): number | null =>

@@ -33,10 +33,12 @@ export function scrubOutputs(
   outputs: () => Iterable<StoredOutput>,
   scrubber: Scrubber,
 ): { outputs: Iterable<StoredOutput>; bytesOf(record: RunRecord, file: RecordedFile): Buffer | undefined } {
-  const contents = new WeakMap<RecordedFile, Buffer | undefined>()
+  const contents = new Map<RecordedFile, Buffer | undefined>()
   function* scrubbed(): Generator<StoredOutput> {
     for (const output of outputs()) {
       const clean = scrubValue(output, outputSchema, scrubber)
+      // An output is written before the next is asked for.
+      contents.clear()
       const copies = filesOf(clean.record)
       for (const [at, file] of filesOf(output.record).entries())
         contents.set(copies[at] as RecordedFile, scrubFile(output.record, file, scrubber))

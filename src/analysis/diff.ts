@@ -1,6 +1,5 @@
 import { resolve } from 'node:path'
 import { structuredPatch } from 'diff'
-import { GAP_WARNING } from '../record/gaps.js'
 import { readNoiseFloors } from '../store/noise.js'
 import type { RunReader } from '../store/open-run.js'
 import { readPromptText } from '../store/prompt-texts.js'
@@ -54,9 +53,8 @@ function described({ id, config, result }: RunReader): ComparedRun {
 }
 
 function warningsOf({ id, status, config, result }: RunReader): string[] {
-  const hasGaps = result?.warnings.some((warning) => warning.startsWith(GAP_WARNING))
   return [
-    hasGaps ? `The run ${id} has gaps, so it may have made more calls, and cost more, than is shown.` : [],
+    result?.gap_warnings ? `The run ${id} has gaps, so it may have made more calls, and cost more, than is shown.` : [],
     status === 'complete' ? [] : `The run ${id} is ${status}, so cases may be missing or cut short.`,
     config.partial || result?.partial ? `The run ${id} is partial: it has only some of the suite's cases.` : [],
   ].flat()

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { DuckDBConnection, DuckDBValueConverter, Json } from '@duckdb/node-api'
 import { isUserError, UserError } from '../errors/user-error.js'
+import { queryFault } from '../host/duckdb/errors.js'
 import { messageOf } from '../record/storable.js'
 import { codeOf } from '../store/files.js'
 import type { RunReader } from '../store/open-run.js'
@@ -92,12 +93,8 @@ export async function queryRuns(runs: readonly RunReader[], query: string): Prom
         return await execute(duckdb, connection, query)
       } catch (error) {
         if (isUserError(error)) throw error
-        const message = messageOf(error).replace(/^Failed to extract statements: /, '')
-        // The tables are views, so the binder refuses a write before its statement's type is known.
-        if (/^\w+ Error: (?:Can only .* base table|\w+ is not an? table)/.test(message)) throw new UserError(ONLY_READS)
-        // DuckDB's binder says which table a query wants, where a search of its text would take a column for one.
-        const missing = /^Catalog Error: Table with name (\w+) does not exist/.exec(message)?.[1]?.toLowerCase()
-        const damaged = [...inPlace.keys()].find((file) => message.includes(`in file "${file}"`))
+        const { message, writes, missing, damaged } = queryFault(error as Error, inPlace.keys())
+        if (writes) throw new UserError(ONLY_READS)
         if (damaged && ++repairs > MOST_REPAIRS) inPlace.clear()
         else if (damaged) inPlace.delete(damaged)
         if (damaged ? await load('items') : missing && !loaded.has(missing) && (await load(missing))) continue

@@ -16,6 +16,10 @@ export interface EvalFile {
   toolPolicies: Set<ToolPolicies>
   /** What each case waits for before it starts, such as its turn at a service. Each gives the way to end that turn. */
   queues: Set<() => Promise<() => void>>
+  /** What was declared for each of its tests and suites, besides what Vitest keeps. */
+  settings: Map<object, object>
+  /** For a test with several trials, the trajectories that matched their snapshots in the first. */
+  firstTrials: Map<object, string[]>
   /** While the file is imported, is given a way to note each read again for another file. */
   onLoadTimeRead?: (noteAgain: (file: EvalFile) => void) => void
 }
@@ -26,7 +30,16 @@ const holder = globalThis as { [KEY]?: EvalFile }
 
 /** Makes `path` the eval file that is running. */
 export function enterEvalFile(path: string, plan: RunPlan): EvalFile {
-  holder[KEY] = { path, plan, prompts: new Map(), used: new Set(), queues: new Set(), toolPolicies: new Set() }
+  holder[KEY] = {
+    path,
+    plan,
+    prompts: new Map(),
+    used: new Set(),
+    queues: new Set(),
+    toolPolicies: new Set(),
+    settings: new Map(),
+    firstTrials: new Map(),
+  }
   return holder[KEY]
 }
 

@@ -13,7 +13,8 @@ export type CallOutcome = ({ result: unknown } | { error: unknown }) & {
 const isAsyncGenerator = (value: unknown): value is AsyncGenerator =>
   types.isGeneratorObject(value) && Symbol.asyncIterator in value
 
-const isThenable = (value: unknown): value is PromiseLike<unknown> =>
+/** Whether `await` would wait for a value. */
+export const isThenable = (value: unknown): value is PromiseLike<unknown> =>
   typeof value === 'object' && value !== null && 'then' in value && typeof value.then === 'function'
 
 function once(onEnd: (ending: CallOutcome) => void): typeof onEnd {

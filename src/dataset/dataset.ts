@@ -66,12 +66,14 @@ export function dataset<Row = Record<string, unknown>>(
 ): Dataset<Row>
 /** Makes cases of the rows of an array, which are checked as a file's are. */
 export function dataset<Row>(rows: readonly unknown[], options: WithSchema<Row>): Dataset<Row>
+/** Makes cases of the rows of an array, and takes their type from it. */
 export function dataset<Given extends object | string>(
   rows: readonly Given[],
   options?: Omit<DatasetOptions<Given>, 'schema'>,
 ): Dataset<RowOf<Given>>
 /** Makes cases of rows that are still being loaded. `test.cases` and `test.batch` take the promise as it is. */
 export function dataset<Row>(rows: PromiseLike<readonly unknown[]>, options: WithSchema<Row>): Promise<Dataset<Row>>
+/** Makes cases of rows that are still being loaded, and takes their type from the promise. */
 export function dataset<Given extends object | string>(
   rows: PromiseLike<readonly Given[]>,
   options?: Omit<DatasetOptions<Given>, 'schema'>,

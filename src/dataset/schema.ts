@@ -56,3 +56,21 @@ function branches(schema: unknown): Record<string, unknown>[] {
   if (!isObject(schema)) return []
   return [schema, ...[schema.anyOf, schema.oneOf, schema.allOf].flat().flatMap(branches)]
 }
+
+const WANTED = [
+  [/^(?:a )?string/i, 'string'],
+  [/^(?:a )?bigint/i, 'bigint'],
+  [/^(?:an? )?(?:number|int)/i, 'number'],
+  [/^boolean/i, 'boolean'],
+  [/^(?:an )?(?:array|tuple)/i, 'array'],
+  [/^(?:an )?(?:object|record)/i, 'object'],
+] as const
+
+/** The type that a complaint asks for. Standard Schema promises only a message, so some libraries say it only there. */
+export function wantedBy({
+  expected,
+  message,
+}: Issue & { expected?: unknown }): (typeof WANTED)[number][1] | undefined {
+  const words = String(expected ?? /expected (.*)/i.exec(message)?.[1])
+  return WANTED.find(([pattern]) => pattern.test(words))?.[1]
+}

@@ -5,16 +5,8 @@ import { valueAt } from '../json/raw.js'
 import { oneLine } from '../text/format.js'
 import { looksLike, readAs, splitTags, type Wanted } from './cell.js'
 import type { Issue, RowSchema, SchemaFields } from './schema.js'
+import { wantedBy } from './schema.js'
 import { errorAt, type Path, type RawRow, setOwn } from './source.js'
-
-const WANTED: [RegExp, Wanted | 'string'][] = [
-  [/^(?:a )?string/i, 'string'],
-  [/^(?:a )?bigint/i, 'bigint'],
-  [/^(?:an? )?(?:number|int)/i, 'number'],
-  [/^boolean/i, 'boolean'],
-  [/^(?:an )?(?:array|tuple)/i, 'array'],
-  [/^(?:an )?(?:object|record)/i, 'object'],
-]
 
 /** The schema's output for a row, and the value that it accepted. */
 export function validateRow<Row>(
@@ -76,8 +68,7 @@ export function validateRow<Row>(
     const current = valueAt(value, path)
     if (changed.has(JSON.stringify(path)) || current === undefined || typeof current === 'object') return false
     const text = format === 'table' ? typeof current === 'string' && current : row.spellingOf(path)
-    const expected = String((issue as { expected?: unknown }).expected ?? /expected (.*)/i.exec(issue.message)?.[1])
-    const wanted = WANTED.find(([pattern]) => pattern.test(expected))?.[1]
+    const wanted = wantedBy(issue)
     if (!text || (format === 'json' && wanted !== 'bigint' && wanted !== 'number')) return false
     if (format === 'yaml' && (wanted === 'object' || (wanted === 'array' && path.join() !== 'tags'))) return false
     if (wanted && typeof current === wanted) return false

@@ -1,11 +1,12 @@
 // A suite's inputs as tests, in the worker.
 import { resolve } from 'node:path'
-import { inject, type RunnerTestCase, TestRunner } from 'vitest'
+import { inject, type RunnerTestCase } from 'vitest'
 import type { Attempt } from '../attempt/attempt.js'
 import { evalFile, noteDataset } from '../attempt/eval-file.js'
 import { currentScope } from '../attempt/scope.js'
 import { test } from '../fixture/api.js'
 import { keepSettings } from '../fixture/settings.js'
+import { currentSuite } from '../host/vitest/collector.js'
 import { goalMet } from '../judge/built-in.js'
 import { findRubric } from '../judge/rubric-file.js'
 import type { Judge, JudgeModel } from '../judge/types.js'
@@ -67,7 +68,7 @@ export async function declareInputs(modules: Modules): Promise<void> {
       // An agent may change what it is given, and a further trial must not see that.
       await run.agent(structuredClone(args), inSubprocess || ((given, more) => agentIn(module, agent)(given, more)))
     })
-    keepSettings(TestRunner.getCurrentSuite().tasks.at(-1) as RunnerTestCase, {
+    keepSettings(currentSuite().tasks.at(-1) as RunnerTestCase, {
       fields: { input: toStorable(args), annotations, agent: labelOf(agent), dataset_version: inputs.version },
     })
   }

@@ -118,9 +118,8 @@ export class Bench {
 
   /** Adds a run to the totals, and says whether its budget ran out. */
   #count(run: RunReader): boolean {
-    const { usd, ranOut } = spendOfRun(run)
-    this.#runsUsd += usd
+    this.#runsUsd += spendOfRun(run)
     this.#runsUnpriced += run.result?.unpriced_calls ?? 0
-    return ranOut
+    return run.result?.stopped?.by === 'budget'
   }
 }

@@ -27,9 +27,6 @@ export interface CaseSource {
 /** Cases that can be run any number of times. `only` narrows them. */
 export type SearchSuite = Pick<Launch, 'order' | 'args'> & { caseIds?: string[]; only?: string[] }
 
-/** The reason of a case that the budget kept from starting. */
-const NOT_STARTED = 'Not started: the budget'
-
 /** Checks a source of cases once. */
 export async function openSuite(
   { filters, config, goalModel, tools, ...given }: CaseSource,
@@ -94,26 +91,21 @@ export async function runCandidate(
     env,
     output: 'none',
   })
-  if (!run.result || run.result.problems.some((problem) => problem.startsWith('The run was interrupted')))
+  if (!run.result || run.result.stopped?.by === 'interrupt')
     throw new UserError(`Vitest was stopped before it finished ${placeOf(run.dir)}.`)
   return run
 }
 
-/** What a run spent, replayed calls aside, and whether its budget kept a case from starting. */
-export function spendOfRun(run: RunReader): { usd: number; ranOut: boolean } {
-  let [usd, ranOut] = [0, false]
-  for (const attempts of run.cases()) {
-    for (const record of attempts) {
-      usd += spendOf(record)
-      ranOut ||= record.skip_reason?.startsWith(NOT_STARTED) === true
-    }
-  }
-  return { usd, ranOut }
+/** What a run spent, replayed calls aside. */
+export function spendOfRun(run: RunReader): number {
+  let usd = 0
+  for (const attempts of run.cases()) for (const record of attempts) usd += spendOf(record)
+  return usd
 }
 
 /** Refuses a run of the user's own prompts in which something other than a case went wrong, or nothing ran. */
 export function checkSound(run: RunReader): void {
-  const problems = run.result?.problems.filter((problem) => !problem.startsWith('The budget ran out')) ?? []
+  const problems = run.result?.problems.filter((problem) => problem !== run.result?.stopped?.problem) ?? []
   if (problems.length > 0)
     throw new UserError(`The suite does not run as it is:\n${problems.map((one) => oneLine(one, 600)).join('\n')}`)
   const ran = [...run.cases()].flat().filter((record) => record.status !== 'skipped')
@@ -132,5 +124,5 @@ export async function listCases(suite: SearchSuite, into: string): Promise<strin
   if (suite.caseIds) return suite.caseIds
   const run = await runCandidate(suite, into, { budgetUsd: 0 })
   checkSound(run)
-  return [...run.cases()].flatMap(([first]) => (first?.skip_reason?.startsWith(NOT_STARTED) ? first.case_id : []))
+  return [...run.cases()].flatMap(([first]) => (first?.skip_reason ? first.case_id : []))
 }

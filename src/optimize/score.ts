@@ -1,6 +1,7 @@
 // A case's score, as the search sees it. Held-out judges have no part in it.
 import { isObject } from '../json/raw.js'
-import type { Assertion, Grading, RunRecord } from '../record/schema.js'
+import { isJudged, isJudgesError } from '../record/failures.js'
+import type { Grading, RunRecord } from '../record/schema.js'
 import { mean } from '../stats/describe.js'
 import { finalAttempts } from '../store/items.js'
 import type { RunReader } from '../store/open-run.js'
@@ -14,11 +15,6 @@ export interface CaseScore {
   /** The `mustPass` judges that it did not pass. */
   must_pass_failed: string[]
 }
-
-/** How the fixture and `toPassJudge` word a judge's verdict as the test's error. */
-const JUDGES_ERROR = /^(?:Judge "|Expected the agent to pass judge "|Expected a verdict from judge ")/
-
-const isJudged = ({ matcher, negated }: Assertion): boolean => matcher === 'toPassJudge' && !negated
 
 /** Each judge's last verdict on a record, without probes. */
 export function verdictsOf({ gradings }: RunRecord): Grading[] {
@@ -40,7 +36,7 @@ export function visibleVerdicts(record: RunRecord): Grading[] {
 export function ownFailures(record: RunRecord): string[] {
   const asserted = record.assertions.flatMap((one) => (one.pass || isJudged(one) ? [] : (one.message ?? one.matcher)))
   const thrown = record.error?.message
-  const isNew = thrown !== undefined && !JUDGES_ERROR.test(thrown) && !asserted.some((one) => thrown.includes(one))
+  const isNew = thrown !== undefined && !isJudgesError(record) && !asserted.some((one) => thrown.includes(one))
   const all = record.status === 'passed' ? [] : [...asserted, ...(isNew ? [thrown] : [])]
   return all.filter((message) => !isHeldOutVerdict(record, message))
 }

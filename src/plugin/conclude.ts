@@ -18,6 +18,7 @@ import type { GateResult, RunResult } from '../store/schema.js'
 export interface RunEndState {
   gate: Gate | undefined
   baseline: RunReader | undefined
+  stopped?: RunResult['stopped']
   /** Problems that mean that cases are missing. */
   unfinished: string[]
   /** Problems that fail the run but leave it whole. */
@@ -78,14 +79,14 @@ function withWayToAccept(gates: GateResult[], runId: string): GateResult[] {
 }
 
 async function applyGates(writer: RunWriter, state: RunEndState): Promise<RunResult> {
-  const { gate: given, unfinished, others, partial } = state
+  const { gate: given, unfinished, others, partial, stopped } = state
   const totals = writer.tally.totals()
   const gate = Object.keys(given ?? {}).length > 0 ? given : undefined
   const status = unfinished.length > 0 ? 'incomplete' : 'complete'
   const problems = [...unfinished, ...others]
   if (gate && writer.config.shard) {
     const gates = [{ gate: 'all', met: true, detail: 'left for when the shards are merged' }]
-    return writer.finish({ status, partial, problems, gates, exit_code: Number(problems.length > 0) }, totals)
+    return writer.finish({ status, partial, stopped, problems, gates, exit_code: Number(problems.length > 0) }, totals)
   }
   if (gate && totals.cases.pass_rate === null) problems.push('No case was scored.')
   const gates = gate ? checkGates(gate, totals, writer.tally.casesWithGaps) : []
@@ -101,7 +102,7 @@ async function applyGates(writer: RunWriter, state: RunEndState): Promise<RunRes
     totals.cases.pass_rate !== null
   )
     decision.gates = withWayToAccept(decision.gates, run_id)
-  return writer.finish({ status, partial, problems, ...decision }, totals)
+  return writer.finish({ status, partial, stopped, problems, ...decision }, totals)
 }
 
 /** With no baseline named, flips are shown against the suite's last whole run, if the job has one. */

@@ -32,6 +32,11 @@ export function finishRun(
 ): Promise<RunResult> {
   const { config, plan, baseline } = run.started
   const { unfinished, others } = problemsOf(end, project, plan.root)
+  let stopped: RunResult['stopped']
+  if (end.reason === 'interrupted') {
+    stopped = { by: 'interrupt', problem: 'The run was interrupted.' }
+    unfinished.unshift(stopped.problem)
+  }
   if (unfinished.length + others.length > 0) addSecretsOfEnvFiles(plan.root)
   run.close(unfinished.length + others.length + run.problems.size > 0)
   // Vitest has ended its workers, which it has not where a run is abandoned.
@@ -40,9 +45,9 @@ export function finishRun(
   for (const module of end.modules)
     if (module.project === project && module.state() === 'pending') run.addSkipped(module)
   if (refused > 0) {
-    unfinished.push(
-      `The budget ran out, and ${plural(refused, 'case')} did not start. \`runrecord resume ${config.run_id}\` runs the rest.`,
-    )
+    const problem = `The budget ran out, and ${plural(refused, 'case')} did not start. \`runrecord resume ${config.run_id}\` runs the rest.`
+    stopped ??= { by: 'budget', problem }
+    unfinished.push(problem)
   }
   const partial = config.partial || run.narrowed || (!!project.config.bail && end.reason === 'interrupted')
   const isWhole = !partial && !config.shard && unfinished.length + run.problems.size === 0
@@ -60,6 +65,7 @@ export function finishRun(
     // A watch run holds only the files that changed, so the suite's gates say nothing about it.
     gate: order.bare || config.kind === 'watch' ? undefined : options.gate,
     baseline,
+    stopped,
     unfinished: [...unfinished, ...run.problems],
     others: [...others, ...unrecordedFailures(end, project, run)],
     partial,

@@ -1,4 +1,5 @@
 import type { SerializedError, TestModule, TestProject, TestRunEndReason } from 'vitest/node'
+import { isPoolError } from '../host/vitest/errors.js'
 import { fromRoot } from '../paths/paths.js'
 import { oneLine, plural } from '../text/format.js'
 
@@ -18,13 +19,12 @@ export function problemsOf(
   project: TestProject,
   root: string,
 ): { unfinished: string[]; others: string[] } {
-  const unfinished = reason === 'interrupted' ? ['The run was interrupted.'] : []
+  const unfinished: string[] = []
   const others: string[] = []
   for (const error of errors) {
     const message = oneLine(String(error.message ?? error), 300)
     // A file whose worker died before it reported anything is not among the modules, so only this error tells of it.
-    // The pool's errors have this type; those of a test's code are an "Uncaught Exception" or an "Unhandled Rejection".
-    if (error.type === 'Unhandled Error') unfinished.push(`A worker died or did not start: ${message}`)
+    if (isPoolError(error)) unfinished.push(`A worker died or did not start: ${message}`)
     else others.push(`Unhandled error: ${message}`)
   }
   for (const module of modules) {

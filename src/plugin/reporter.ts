@@ -154,11 +154,14 @@ export class EvalsReporter implements Reporter {
     this.#run = undefined
     try {
       run.close(true)
-      const problems = [
-        `The run was interrupted. \`runrecord resume ${run.started.config.run_id}\` runs the rest.`,
-        ...run.problems,
-      ]
-      const result = run.writer.finish({ status: 'incomplete', exit_code: 1, problems })
+      const problem = `The run was interrupted. \`runrecord resume ${run.started.config.run_id}\` runs the rest.`
+      const stopped = { by: 'interrupt', problem } as const
+      const result = run.writer.finish({
+        status: 'incomplete',
+        exit_code: 1,
+        problems: [problem, ...run.problems],
+        stopped,
+      })
       process.stderr.write(`\n${runSummary(result, nearPath(run.started.dir))}\n`)
       process.exitCode ||= 1
     } catch (error) {

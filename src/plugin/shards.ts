@@ -1,7 +1,8 @@
 // Vitest shards by file, which would leave one large dataset on one machine. So a file that may hold concurrent
 // cases goes to every shard, and each runs its part of them. Cases that run in order stay together.
 import { readFileSync } from 'node:fs'
-import type { TestProject, TestSequencer, TestSpecification, Vitest } from 'vitest/node'
+import type { TestProject, TestSpecification, Vitest } from 'vitest/node'
+import { replaceSharding } from '../host/vitest/selection.js'
 
 const MAY_SPREAD = /\.cases\b|\bconcurrent\b|\bdataset\b/
 
@@ -23,32 +24,16 @@ export function dealOut(
  * files of all shards together.
  */
 export function shardByCase(vitest: Vitest, project: TestProject): () => TestSpecification[] | undefined {
-  const { config } = vitest
-  const { shard, passWithNoTests } = config
+  const { shard } = vitest.config
   if (!shard) return () => undefined
   let evals: TestSpecification[] | undefined
-  const Theirs = config.sequence.sequencer
-  // Vitest refuses more shards than files unless this is set. It asks just before it calls `shard`.
-  config.passWithNoTests = true
-  config.sequence.sequencer = class implements TestSequencer {
-    readonly #theirs = new Theirs(vitest)
-
-    async shard(all: TestSpecification[]): Promise<TestSpecification[]> {
-      config.passWithNoTests = passWithNoTests
-      evals = all.filter((spec) => spec.project === project)
-      const others = all.filter((spec) => spec.project !== project)
-      const { home, spread } = dealOut(evals, shard)
-      const own = evals.filter(({ moduleId }) => home.includes(moduleId) || spread.includes(moduleId))
-      // A shard with nothing to do still makes a run, by which a merge knows that it is not missing.
-      return [
-        ...(own.length > 0 ? own : evals.slice(0, 1)),
-        ...(others.length > 0 ? await this.#theirs.shard(others) : []),
-      ]
-    }
-
-    sort(specs: TestSpecification[]): ReturnType<TestSequencer['sort']> {
-      return this.#theirs.sort(specs)
-    }
-  }
+  replaceSharding(vitest, async (all, theirs) => {
+    evals = all.filter((spec) => spec.project === project)
+    const others = all.filter((spec) => spec.project !== project)
+    const { home, spread } = dealOut(evals, shard)
+    const own = evals.filter(({ moduleId }) => home.includes(moduleId) || spread.includes(moduleId))
+    // A shard with nothing to do still makes a run, by which a merge knows that it is not missing.
+    return [...(own.length > 0 ? own : evals.slice(0, 1)), ...(others.length > 0 ? await theirs(others) : [])]
+  })
   return () => evals
 }

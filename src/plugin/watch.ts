@@ -5,6 +5,7 @@ import type { Vitest } from 'vitest/node'
 import type { CaseOutcome } from '../../reporters/run-directory/tally.js'
 import { watchChanges } from '../../reporters/terminal/watch.js'
 import type { UseKind } from '../coordinator/client.js'
+import { isRerunDue, rerun } from '../host/vitest/selection.js'
 import { readSmallFile } from '../paths/look.js'
 import { fromRoot, isInside } from '../paths/paths.js'
 import type { Verdict } from '../record/schema.js'
@@ -42,8 +43,8 @@ export class Watch {
   #onChange(path: string, event: string): void {
     // Vitest waits 100 ms for more changes before it runs again.
     clearTimeout(this.#beforeRerun)
-    const { watcher, config } = this.#vitest
-    this.#beforeRerun = setTimeout(() => watcher.changedTests.size > 0 && askGitAhead(config.root), 20).unref()
+    const vitest = this.#vitest
+    this.#beforeRerun = setTimeout(() => isRerunDue(vitest) && askGitAhead(vitest.config.root), 20).unref()
     if (this.#written.has(path)) return
     // Starting to watch a file outside the root is reported as its being added.
     if (event === 'unlink') this.#removed.add(path)
@@ -56,7 +57,7 @@ export class Watch {
       return
     for (const [evalFile, { files, dirs }] of this.#uses) {
       const inDataset = event === 'add' && [...dirs].some((dir) => isInside(dir, path))
-      if (files.has(path) || inDataset) watcher.onFileChange(evalFile)
+      if (files.has(path) || inDataset) rerun(vitest, evalFile)
     }
   }
 

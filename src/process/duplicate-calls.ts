@@ -10,9 +10,9 @@ function pair<Call>(
   idOf: (call: Call) => string | null,
   alike: ((shown: Call, known: Call) => boolean) | undefined,
 ): (number | undefined)[] {
-  type Known = [number, Call]
-  const sameId = (call: Call, [, other]: Known): boolean => idOf(call) !== null && idOf(call) === idOf(other)
-  const tests = alike ? [sameId, (call: Call, [, other]: Known) => alike(call, other)] : [sameId]
+  type PlacedCall = [number, Call]
+  const sameId = (call: Call, [, other]: PlacedCall): boolean => idOf(call) !== null && idOf(call) === idOf(other)
+  const tests = alike ? [sameId, (call: Call, [, other]: PlacedCall) => alike(call, other)] : [sameId]
   return matchUp(shown, [...known], tests).map((twin) => twin?.[0])
 }
 

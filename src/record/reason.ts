@@ -1,6 +1,7 @@
 // What went wrong in an attempt, in words that leave out whatever varies from case to case. Failures are grouped by it.
 
 import { oneLine } from '../text/format.js'
+import { isErrorOf, isJudged } from './failures.js'
 import type { RunRecord, StoredFailure } from './schema.js'
 
 const LONGEST = 100
@@ -56,7 +57,7 @@ export function reasonOf(record: RunRecord): string | undefined {
   if (error.name === 'JudgeError' && silent)
     return `judge ${oneLine(failing_judge ?? silent.grader, 60)} gave no verdict`
   if (failing_judge !== null) return `failed judge ${oneLine(failing_judge, 60)}`
-  const failed = assertions.find(({ pass, message }) => !pass && message && error.message.includes(message))
+  const failed = assertions.find((one) => isErrorOf(one, error))
   const last = llm_calls.at(-1)
   // An agent can swallow a provider's error, and then fail any check at all.
   // A fault of ours, such as a tool with no recording, comes before whatever the provider made of it.
@@ -72,6 +73,6 @@ export function reasonOf(record: RunRecord): string | undefined {
   }
   if (!failed) return reasonInError(error, record)
   const { matcher, negated, about } = failed
-  if (matcher === 'toPassJudge' && !negated && about) return `failed judge ${about}`
+  if (isJudged(failed) && about) return `failed judge ${about}`
   return `${negated ? 'not.' : ''}${oneLine(matcher, 60)}${about ? `: ${about}` : ''}`
 }

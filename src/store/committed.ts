@@ -2,12 +2,12 @@
 import { rmdirSync, rmSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { UserError } from '../errors/user-error.js'
+import { jsonFault } from '../host/node/json-error.js'
 import { isObject } from '../json/raw.js'
 import { isInside, nearPath } from '../paths/paths.js'
 import { FORMAT_VERSION } from '../record/blank.js'
 import { CALL_LISTS, type CallList } from '../record/call-lists.js'
 import type { RunRecord, ToolCall } from '../record/schema.js'
-import { messageOf } from '../record/storable.js'
 import { type CommittedCall, isCommittedCall } from './committed-calls.js'
 import { checkVersion, readIfThere } from './files.js'
 import { caseFolder } from './folders.js'
@@ -71,9 +71,9 @@ function syntaxError(path: string, text: string, error: unknown): UserError {
   const lines = text.split('\n')
   const conflict = lines.findIndex((line) => /^(?:<{7}|={7}|>{7})/.test(line))
   if (conflict !== -1) return damagedAt(path, conflict + 1, 'has a merge conflict')
-  const position = /position (\d+)/.exec(messageOf(error))?.[1]
+  const { position } = jsonFault(error)
   const line = position
-    ? text.slice(0, Number(position)).split('\n').length
+    ? text.slice(0, position).split('\n').length
     : lines.findIndex((one) => !WHOLE_LINE.test(one)) + 1
   return damagedAt(path, line || lines.length, 'is not valid JSON')
 }

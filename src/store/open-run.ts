@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { catchUserError, isUserError, UserError } from '../errors/user-error.js'
+import { GAP_WARNING } from '../record/gaps.js'
 import type { RunRecord } from '../record/schema.js'
 import { printable } from '../text/format.js'
 import { damaged, parseStored, readIfThere } from './files.js'
@@ -54,6 +55,18 @@ interface ReaderOptions extends OpenOptions {
   trustsItems?: boolean
 }
 
+/** Older results had only the words for what stopped a run, and for which warnings are gaps. */
+function withKinds(result: RunResult | undefined): RunResult | null {
+  if (!result) return null
+  const gaps = result.warnings.filter((warning) => warning.startsWith(GAP_WARNING))
+  if (gaps.length > 0) result.gap_warnings ??= gaps
+  for (const problem of result.problems) {
+    if (problem.startsWith('The run was interrupted')) result.stopped ??= { by: 'interrupt', problem }
+    if (problem.startsWith('The budget ran out')) result.stopped ??= { by: 'budget', problem }
+  }
+  return result
+}
+
 /** One of a run's JSON files, without the `per_case` of its result; undefined if it is not there. */
 function readChecked<Shape>(dir: string, kind: 'config' | 'result'): Shape | undefined {
   const path = join(dir, IN_RUN[kind])
@@ -93,7 +106,7 @@ export class RunReader implements StoredRun {
     // Asked first: a writer that ends between the two looks has left its result.
     const alive = !head && isAlive(this.config.process)
     try {
-      this.result = head?.result ?? readChecked<RunResult>(this.dir, 'result') ?? null
+      this.result = head?.result ?? withKinds(readChecked<RunResult>(this.dir, 'result'))
     } catch (error) {
       // Without its result a run reads as a killed one. One of a newer version must not be taken for that.
       if (!isUserError(error) || error.code !== 'damaged') throw error

@@ -187,7 +187,11 @@ export const resultSchema = metricsSchema.extend({
   gates: z.array(gateResultSchema),
   /** What failed the run whatever its gates say. */
   problems: z.array(z.string()),
+  /** Absent unless an interrupt or the budget ended the run. `problem` is the one of `problems` that says so. */
+  stopped: z.object({ by: z.enum(['interrupt', 'budget']), problem: z.string() }).optional(),
   warnings: z.array(z.string()),
+  /** Those of `warnings` that tell of a gap in a record. Absent if none does. */
+  gap_warnings: z.array(z.string()).optional(),
 })
 
 /** A row of `sources.jsonl`: a file that an eval file used, as it was then. Paths are from the project's root. */

@@ -1,6 +1,6 @@
 import { UserError } from '../errors/user-error.js'
+import { jsonFault } from '../host/node/json-error.js'
 import { isTooDeep, MAX_JSON_DEPTH, stringEnd } from '../json/raw.js'
-import { messageOf } from '../record/storable.js'
 import { oneLine } from '../text/format.js'
 import { placeOf } from '../text/read-file.js'
 import { linesOf, MAX_TRACE_LINE, tooLong } from './lines.js'
@@ -62,14 +62,12 @@ export async function readJsonValues(
     try {
       value = JSON.parse(text)
     } catch (error) {
-      const atEnd = messageOf(error).includes('end of JSON') ? text.trimEnd().length : 0
-      const position = Number(/at position (\d+)/.exec(messageOf(error))?.[1] ?? atEnd)
+      const { isCut, reason, position = isCut ? text.trimEnd().length : 0 } = jsonFault(error)
       const line = start + text.slice(0, position).split('\n').length - 1
-      const reason = oneLine(messageOf(error).replace(/(?: in JSON)? at position.*/, ''))
       const advice = isOneLine ? 'Repair or remove that line.' : `Repair the value that starts at line ${start}.`
-      const refusal = new UserError(`${placeOf(file, line)}: not valid JSON (${reason}). ${advice}`)
+      const refusal = new UserError(`${placeOf(file, line)}: not valid JSON (${oneLine(reason)}). ${advice}`)
       // An open bracket swallows the lines after it, so only a fault at the very end can be a cut.
-      if (!isOneLine && position < text.trimEnd().lastIndexOf('\n') && !reason.includes('end of JSON')) throw refusal
+      if (!isOneLine && position < text.trimEnd().lastIndexOf('\n') && !isCut) throw refusal
       // Nor was a line cut if it closes all that it opens.
       if (isOneLine && /^[{[]/.test(text) && opened(text) === 0) throw refusal
       bad = { line: start, error: refusal }

@@ -1,8 +1,9 @@
 // Each test names one undocumented part of Vitest. The run has none of our code, so a failure means that Vitest moved.
 import { beforeAll, chai, describe, expect, test } from 'vitest'
 import { currentSuite, onDeclared, timeoutFor, withFixturesOf } from '../../src/host/vitest/collector.js'
-import { isAssertion, isVitestTimeout } from '../../src/host/vitest/errors.js'
+import { isAssertion, isPoolError, isVitestTimeout } from '../../src/host/vitest/errors.js'
 import { evaluatingModule, modulesUnder } from '../../src/host/vitest/loaded-modules.js'
+import { resetAssertionCount } from '../../src/host/vitest/repeats.js'
 import { makeProject } from '../support/project.js'
 
 const CONFIG = `import { writeFileSync } from 'node:fs'
@@ -21,7 +22,7 @@ const probe = {
 }
 const reporter = {
   onInit: (given) => void (vitest = given),
-  onTestRunEnd(modules) {
+  onTestRunEnd(modules, errors) {
     for (const module of modules) {
       if (module.moduleId.endsWith('only.test.js')) seen.containsOnly = module.task.containsOnly
       for (const one of module.children.allTests()) seen.tests[one.name] = { ...one.task?.result, meta: one.meta() }
@@ -30,6 +31,8 @@ const reporter = {
       major: parseInt(vitest.version),
       argv: process.argv,
       summary: vitest.reporters.map((one) => typeof one.summary?.createSummary),
+      printing: vitest.reporters.map((one) => typeof one.printTestCase + typeof one.printErrorsSummary),
+      errors: errors.map(({ type }) => ({ type })),
       blobs: vitest.state.blobs?.files.length,
       cliOptions: (vitest.config.cliOptions ?? vitest._cliOptions)?.maxWorkers,
       cliExclude: vitest.config.cliExclude,
@@ -44,7 +47,7 @@ const blob = process.argv.includes('--merge-reports') ? [] : ['blob']
 const reporters = [['default', { isTTY: true, summary: true }], ...blob, reporter]
 export default { test: { reporters, projects: [{ plugins: [probe], test: { name: 'p', allowOnly: true } }] } }`
 
-const TESTS = `import { aroundEach, expect, test } from 'vitest'
+const TESTS = `import { aroundEach, beforeAll, expect, Snapshots, test } from 'vitest'
 aroundEach(async (run, { task }) => {
   await run()
   const { result, meta, name } = task
@@ -62,17 +65,32 @@ test('slow', { timeout: 1 }, () => new Promise(() => {}))
 test('custom', () => expect(1).toNever())
 test('snapshot', () => expect(1).toMatchInlineSnapshot('2'))
 test('count', () => expect.assertions(1))
-test('crash', () => { throw new Error('no') })`
+test('crash', () => { throw new Error('no') })
+let runs = 0
+test('repeated', ({ task }) => void (task.meta.runs = ++runs))
+expect.extend({ toSnap(value) { return Snapshots.toMatchSnapshot.call(this, value) } })
+test('snapshot of each repeat', { repeats: 1 }, () => expect('one').toSnap())
+let tries = 0
+test('carried', { retry: 1, timeout: 200 }, ({ signal, task }) => {
+  if (++tries === 1) return new Promise(() => {})
+  task.meta.reason = signal.reason?.message
+})
+beforeAll(({}, file) => {
+  file.tasks.find(({ name }) => name === 'repeated').repeats = { valueOf: () => (runs < 2 ? 9 : 2) }
+})`
 
 let seen
 let merged
+let snapshots
 beforeAll(async () => {
   const project = makeProject({
     'vitest.config.ts': CONFIG,
     'a.test.js': TESTS,
+    'dies.test.js': `process.kill(process.pid, 'SIGKILL')`,
     'only.test.js': `import { test } from 'vitest'\ntest.only('only', () => {})`,
   })
-  await project.vitest(['run', '--exclude=none', '--maxWorkers=1'])
+  await project.vitest(['run', '--exclude=none', '--maxWorkers=1'], { env: { UPDATE_SNAPSHOT: 'new' } })
+  snapshots = project.read('__snapshots__/a.test.js.snap')
   seen = JSON.parse(project.read('seen.json'))
   await project.vitest(['run', '--merge-reports'])
   merged = JSON.parse(project.read('seen.json'))
@@ -95,7 +113,23 @@ test.for(['custom', 'snapshot', 'count'])('the words of a failed %s assertion', 
 })
 test('containsOnly, from Vitest 5 on', () => expect(seen.major < 5 || seen.containsOnly).toBe(true))
 test("the default reporter's summary", () => expect(seen.summary).toContain('function'))
-test('state.blobs', () => expect(merged.blobs).toBe(2))
+test('printTestCase and printErrorsSummary', () => expect(seen.printing).toContain('functionfunction'))
+test('repeats is compared anew before each repeat', () => expect(seen.tests.repeated.meta.runs).toBe(3))
+test('result.attempts, from Vitest 5 on', () => expect('attempts' in seen.tests.forgiven).toBe(seen.major >= 5))
+test('each repeat counts its snapshots from one', () =>
+  expect(snapshots.match(/each repeat \d/g)).toEqual(['each repeat 1']))
+test("the type of a pool's error", () => expect(seen.errors.some(isPoolError)).toBe(true))
+test('a signal that an earlier attempt aborted tells of a timeout', () => {
+  const { reason: message } = seen.tests.carried.meta
+  expect(message === undefined || isVitestTimeout({ message })).toBe(true)
+})
+test('the state of expect holds the count of assertions', (context) => {
+  context.expect.assertions(5)
+  context.expect(1).toBe(1)
+  resetAssertionCount(context.task)
+  expect(context.expect.getState()).toMatchObject({ assertionCalls: 0, expectedAssertionsNumber: null })
+})
+test('state.blobs', () => expect(merged.blobs).toBeGreaterThan(1))
 test('the plugin vitest:project', () => expect(seen.pluginNames).toContain('vitest:project'))
 test('flags in process.argv', () => expect(seen.argv).toContain('--exclude=none'))
 test('the cache key generator', () => expect(seen.cacheKey).toBe('function'))

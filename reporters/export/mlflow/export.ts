@@ -44,8 +44,8 @@ const orNothing = (code: string) => (error: unknown) => {
 async function experimentId(mlflow: Mlflow, name: string): Promise<string> {
   if (name === '' || name.length > MOST_EXPERIMENT_NAME)
     throw new UserError(`--experiment needs a name of 1 to ${MOST_EXPERIMENT_NAME} characters.`)
-  type Found = { experiment?: { experiment_id: string; lifecycle_stage?: string } }
-  const find = () => mlflow.get<Found>('experiments/get-by-name', { experiment_name: name })
+  type ExperimentReply = { experiment?: { experiment_id: string; lifecycle_stage?: string } }
+  const find = () => mlflow.get<ExperimentReply>('experiments/get-by-name', { experiment_name: name })
   let found = await find().catch(orNothing('RESOURCE_DOES_NOT_EXIST'))
   if (!found) {
     await mlflow.post('experiments/create', { name }).catch(orNothing('RESOURCE_ALREADY_EXISTS'))

@@ -6,15 +6,16 @@ type Collector = ReturnType<typeof TestRunner.getCurrentSuite>
 /** The suite that is being declared. Its `tasks` end with the one declared last. */
 export const currentSuite = (): Collector => TestRunner.getCurrentSuite()
 
-const defaultTimeouts = new WeakMap<Collector, number>()
+/** The last answer for a test without tags, since a dataset asks once for each row. */
+let last: { suite: Collector; timeout: number } | undefined
 
 /** The timeout that Vitest would give a test. Tags and config can set it, so Vitest is asked with a throwaway task. */
 export function timeoutFor(suite: Collector, options: Record<string, unknown>): number {
-  const given = options.timeout ?? suite.options?.timeout ?? (options.tags ? undefined : defaultTimeouts.get(suite))
+  const given = options.timeout ?? suite.options?.timeout ?? (!options.tags && last?.suite === suite && last.timeout)
   if (typeof given === 'number') return given
   const { timeout } = suite.task('', { tags: options.tags as string[] })
   suite.tasks.pop()
-  if (!options.tags) defaultTimeouts.set(suite, timeout)
+  if (!options.tags) last = { suite, timeout }
   return timeout
 }
 

@@ -2,7 +2,7 @@
 import type { TestError } from 'vitest'
 
 /** Whether Vitest's own timer ended a test or a hook. */
-export const isVitestTimeout = ({ message }: TestError | Error): boolean =>
+export const isVitestTimeout = ({ message }: { message: string }): boolean =>
   /^(?:Test|Hook) timed out in \d+ms/.test(message)
 
 /** Whether an error is a failed assertion. Those of `expect.extend` matchers are all named `Error`. */
@@ -14,3 +14,6 @@ export function isAssertion(error: TestError): boolean {
         /^Snapshot |^expected (?:any )?number of assertion/.test(error.message)))
   )
 }
+
+/** Whether the pool raised an error. Those of a test's code are an "Uncaught Exception" or an "Unhandled Rejection". */
+export const isPoolError = (error: TestError): boolean => error.type === 'Unhandled Error'

@@ -1,5 +1,5 @@
 // Vitest's own matchers are methods of chai's `Assertion`, which keeps their subject among its flags.
-import { chai, type RunnerTestCase } from 'vitest'
+import { chai, type MatcherState, type RunnerTestCase } from 'vitest'
 
 /** One use of a matcher such as `toBe`. */
 export interface MatcherUse {
@@ -41,3 +41,7 @@ export function observePlainMatchers(observe: MatcherObserver): void {
     }
   }
 }
+
+/** The name that a matcher of `expect.extend` was called by; undefined where it is used as an asymmetric one. */
+export const calledAs = ({ assertion }: MatcherState): string | undefined =>
+  assertion && chai.util.flag(assertion, '_name')

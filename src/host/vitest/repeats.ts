@@ -1,5 +1,7 @@
 // Trials ride on Vitest's `repeats`, which can be neither ended early nor given another name.
 import type { RunnerTestCase, TestError } from 'vitest'
+import { toStoredError } from '../../record/storable.js'
+import { isVitestTimeout } from './errors.js'
 
 /**
  * Repeats a test until it has run as often as `count` says by then. Vitest reads `repeats` once, but compares its
@@ -27,4 +29,13 @@ export function errorsByTrial(
       return { ...error, message, stack: error.stack?.replace(error.message, () => message) }
     }),
   )
+}
+
+/** Whether the run was cancelled. Vitest 4 also leaves the signal aborted after a timeout of an earlier attempt. */
+export const isCancelled = ({ context: { signal } }: RunnerTestCase): boolean =>
+  signal.aborted && !isVitestTimeout(toStoredError(signal.reason))
+
+/** Vitest 4 carries the count for `expect.assertions` from one attempt to the next. */
+export function resetAssertionCount({ context }: RunnerTestCase): void {
+  context.expect.setState({ assertionCalls: 0, isExpectingAssertions: false, expectedAssertionsNumber: null })
 }

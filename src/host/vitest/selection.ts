@@ -1,6 +1,6 @@
 // How Vitest chose the files and tests of a run. Its public API shows the choice, but not what was left out.
 import { resolve } from 'node:path'
-import type { TestProject, TestSpecification, Vitest } from 'vitest/node'
+import type { TestProject, TestSequencer, TestSpecification, Vitest } from 'vitest/node'
 import { fromRoot, withSlashes } from '../../paths/paths.js'
 
 type CliOptions = { dir?: string; sinceLastRun?: boolean }
@@ -46,3 +46,32 @@ export function widenChanged(
     return others.length > 0 ? [...chosen, ...more(others, related ?? [])] : chosen
   }
 }
+
+type Sharding = (specs: TestSpecification[]) => ReturnType<TestSequencer['shard']>
+
+/** Puts `shard` over that of the user's sequencer, which it is given as `theirs`. */
+export function replaceSharding(
+  vitest: Vitest,
+  shard: (all: TestSpecification[], theirs: Sharding) => ReturnType<Sharding>,
+): void {
+  const { config } = vitest
+  const { passWithNoTests, sequence } = config
+  const Theirs = sequence.sequencer
+  // Vitest refuses more shards than files unless this is set. It asks just before it calls `shard`.
+  config.passWithNoTests = true
+  sequence.sequencer = class implements TestSequencer {
+    readonly #theirs = new Theirs(vitest)
+    readonly sort = this.#theirs.sort.bind(this.#theirs)
+
+    shard(all: TestSpecification[]): ReturnType<Sharding> {
+      config.passWithNoTests = passWithNoTests
+      return shard(all, (specs) => this.#theirs.shard(specs))
+    }
+  }
+}
+
+/** In watch mode, runs a file again as if it had changed. */
+export const rerun = (vitest: Vitest, file: string): void => vitest.watcher.onFileChange(file)
+
+/** In watch mode, whether some files are about to run again. */
+export const isRerunDue = (vitest: Vitest): boolean => vitest.watcher.changedTests.size > 0

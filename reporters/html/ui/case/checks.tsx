@@ -1,11 +1,11 @@
 import type { JSX } from 'preact'
+import { failuresOf } from '../../../../src/record/failures.js'
 import type { Grading, RunRecord } from '../../../../src/record/schema.js'
 import { oneLine } from '../../../../src/text/format.js'
 import { dotted } from '../format.js'
 import { Fold, Mark, Section, useFirst } from '../parts.js'
 import { Message, Text } from '../text.js'
 import { ModelCall } from './model-call.js'
-import { failuresOf } from './outcome.js'
 
 /** Each matcher's verdict, with the message of a failure that the errors above do not already give. */
 export function Assertions({ record }: { record: RunRecord }): JSX.Element | null {

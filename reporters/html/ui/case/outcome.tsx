@@ -1,11 +1,9 @@
 import type { JSX } from 'preact'
+import { failuresOf } from '../../../../src/record/failures.js'
 import type { RunRecord, StoredFailure } from '../../../../src/record/schema.js'
 import { verdictOf } from '../format.js'
 import { Fold, useFirst } from '../parts.js'
 import { Message, Patch, Text } from '../text.js'
-
-/** Every error of an attempt, the deciding one first. */
-export const failuresOf = ({ error }: RunRecord): StoredFailure[] => (error ? [error, ...(error.others ?? [])] : [])
 
 /** A matcher's message ends with the path of the record, which is what this page shows. */
 export const failureText = ({ name, message }: StoredFailure): string =>

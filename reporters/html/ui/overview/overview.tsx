@@ -1,6 +1,5 @@
 import type { JSX } from 'preact'
 import { useMemo } from 'preact/hooks'
-import { GAP_WARNING } from '../../../../src/record/gaps.js'
 import { mean } from '../../../../src/stats/describe.js'
 import type { RunResult } from '../../../../src/store/schema.js'
 import { countVerdicts } from '../../../../src/store/verdicts.js'
@@ -110,7 +109,7 @@ export function Overview({ source }: { source: ReportData }): JSX.Element {
       `To keep this file small, the transcripts of ${plural(omitted.value, 'case')} are left out; failures went in first. \`runrecord view\` shows them all.`,
     omitted.error,
     ...source.notices,
-    ...(result?.warnings ?? []).filter((warning) => !warning.startsWith(GAP_WARNING)),
+    ...(result?.warnings ?? []).filter((warning) => !result?.gap_warnings?.includes(warning)),
   ]
   const { sha, dirty, branch } = config.git
   const commit = sha && `${branch ? `${branch} at ` : ''}${sha.slice(0, 7)}${dirty ? ' with changes' : ''}`
@@ -131,7 +130,7 @@ export function Overview({ source }: { source: ReportData }): JSX.Element {
       {result?.problems.map((problem) => (
         <Notice key={problem} bad text={problem} />
       ))}
-      <RunGaps rows={rows} warnings={result?.warnings ?? []} />
+      <RunGaps rows={rows} warnings={result?.gap_warnings ?? []} />
       {notices.map((notice) => (notice ? <Notice key={notice} text={notice} /> : null))}
       <Figures
         counts={result?.cases ?? countVerdicts(rows.map((row) => row.test.verdict))}

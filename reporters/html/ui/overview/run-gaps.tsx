@@ -9,7 +9,7 @@ import { linkTo } from '../route.js'
 /** How many cases have gaps, and what the run's warnings say of each gap. */
 export function RunGaps({ rows, warnings }: { rows: Row[]; warnings: string[] }): JSX.Element | null {
   const cases = rows.filter((row) => row.has_gaps)
-  const details = warnings.filter((one) => one.startsWith(GAP_WARNING)).map((one) => one.slice(GAP_WARNING.length))
+  const details = warnings.map((one) => one.slice(GAP_WARNING.length))
   if (cases.length + details.length === 0) return null
   const passed = cases.filter(({ test }) => test.verdict === 'PASS').length
   // A gap in an attempt that was retried is among the warnings, but in no row.
