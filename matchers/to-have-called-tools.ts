@@ -22,7 +22,7 @@ interface ExpectedCall {
 }
 type Fits = (entry: ExpectedCall, call: ToolCall) => boolean
 /** The first entry left without a call, or else the first call left over; undefined if the list fits. */
-type Misfit = { entry?: ExpectedCall; call?: ToolCall } | undefined
+type CallMismatch = { entry?: ExpectedCall; call?: ToolCall } | undefined
 
 /** The calls fit a list in which repeats count. */
 export const toHaveCalledTools: Check = (record, given, options) => {
@@ -50,18 +50,18 @@ function judge(record: RunRecord, entries: ExpectedCall[], mode: MatchMode): Out
     record,
     entries.map(({ names }) => names),
   )
-  const search = (unknownFits: boolean): Misfit =>
-    misfitOf(entries, calls, mode, (entry, call) => {
+  const search = (unknownFits: boolean): CallMismatch =>
+    firstMismatch(entries, calls, mode, (entry, call) => {
       return entry.names.has(call.name) && (hasArguments(call, entry.args) ?? unknownFits)
     })
-  const misfit = search(false)
+  const mismatch = search(false)
   // Unseen calls cannot undo a list that was found, nor make up for too many calls.
-  const isSettled = mode.endsWith('order') ? !misfit : calls.length > entries.length && search(true)
+  const isSettled = mode.endsWith('order') ? !mismatch : calls.length > entries.length && search(true)
   const gap = isSettled ? undefined : toolCallGap(record)
   if (gap) return cannotTell(gap)
-  if (!misfit) return { pass: true, found: () => 'it did' }
+  if (!mismatch) return { pass: true, found: () => 'it did' }
   if (!search(true)) return cannotTell('the arguments of some calls were not recorded')
-  const { entry, call } = misfit
+  const { entry, call } = mismatch
   const found = (): string => {
     const wanted = entry && `entry ${entries.indexOf(entry) + 1}, ${showEntry(entry)}`
     if (call) return `${titleOf(record, call)} ${wanted ? `does not fit ${wanted}` : 'is not in the list'}`
@@ -71,7 +71,7 @@ function judge(record: RunRecord, entries: ExpectedCall[], mode: MatchMode): Out
   return { pass: false, found, about }
 }
 
-function misfitOf(entries: ExpectedCall[], calls: ToolCall[], mode: MatchMode, fits: Fits): Misfit {
+function firstMismatch(entries: ExpectedCall[], calls: ToolCall[], mode: MatchMode, fits: Fits): CallMismatch {
   if (mode === 'exact') {
     for (let at = 0; at < Math.max(entries.length, calls.length); at++) {
       const [entry, call] = [entries[at], calls[at]]

@@ -1,5 +1,5 @@
 import { canonicalJson } from '../src/json/hash.js'
-import type { ToolCall } from '../src/record/schema.js'
+import { groupBy } from '../src/json/maps.js'
 import { toStorable } from '../src/record/storable.js'
 import { plural } from '../src/text/format.js'
 import { readCount, readOptions } from './shared/arguments.js'
@@ -11,13 +11,11 @@ import { type Check, cannotTell, everyOf, type Outcome } from './shared/finding.
 /** No tool was called with the same arguments more than `max` times, in a row or not. */
 export const toHaveNoRepeatedCalls: Check = (record, options) => {
   const max = readCount(readOptions(options, ['max']).max ?? 1, 'max', 1)
-  const groups = new Map<string, [ToolCall, ...ToolCall[]]>()
-  for (const call of record.tool_calls) {
-    // A provider does not show the arguments of every tool that it runs.
-    if (call.answered_by === 'provider' && (call.arguments_raw ?? '{}') === '{}') continue
-    const key = canonicalJson([call.name, toStorable(argumentsOf(call))])
-    if (!groups.get(key)?.push(call)) groups.set(key, [call])
-  }
+  // A provider does not show the arguments of every tool that it runs.
+  const shown = record.tool_calls.filter(
+    (call) => call.answered_by !== 'provider' || (call.arguments_raw ?? '{}') !== '{}',
+  )
+  const groups = groupBy(shown, (call) => canonicalJson([call.name, toStorable(argumentsOf(call))]))
   const outcomes = [...groups.values()].map(([first, ...repeats]): Outcome => {
     const count = repeats.length + 1
     if (argumentsOf(first) === undefined && record.tool_calls.filter(({ name }) => name === first.name).length > max) {

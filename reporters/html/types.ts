@@ -55,27 +55,10 @@ export interface ReportHead {
   notices: string[]
 }
 
-/** A stored result of `runrecord judge`. Side `a` is the baseline. */
-export type Pairwise = Pick<
-  PairwiseResult,
-  | 'run_a'
-  | 'run_b'
-  | 'goal'
-  | 'model'
-  | 'cases_compared'
-  | 'wins_a'
-  | 'wins_b'
-  | 'ties'
-  | 'errors'
-  | 'sign_test_p'
-  | 'order_sensitivity'
-  | 'per_case'
->
-
 /** A run against its baseline. */
 export interface Compared {
   diff: RunDiff
-  pairwise: Pairwise | null
+  pairwise: PairwiseResult | null
   /** The run's newest result of `runrecord why`, which may be for another baseline. */
   why: WhyResult | null
 }

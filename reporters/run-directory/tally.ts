@@ -1,5 +1,6 @@
 // A run's totals, kept as its cases come in. It holds a few words for each case, never a record.
 
+import { entryOf } from '../../src/json/maps.js'
 import { failuresOf, isJudged, isJudgesError } from '../../src/record/failures.js'
 import { GAP_WARNING, hidesSpending } from '../../src/record/gaps.js'
 import { isSameModel } from '../../src/record/metrics.js'
@@ -29,31 +30,12 @@ export interface GraderTally {
 }
 
 /** The parts of a run's result that follow from its cases. */
-export type Totals = Omit<
-  RunResult,
-  | 'format_version'
-  | 'items_bytes'
-  | 'run_id'
-  | 'status'
-  | 'partial'
-  | 'exit_code'
-  | 'finished_at'
-  | 'wall_clock_s'
-  | 'execution_mode'
-  | 'eval_params'
-  | 'gates'
-  | 'problems'
->
-
-function entry<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
-  if (!map.has(key)) map.set(key, make())
-  return map.get(key) as Value
-}
+export type Totals = ReturnType<Tally['totals']>
 
 /** A case's items by grader, probes left out. */
 export function byGrader(items: readonly Item[]): Map<string, Item[]> {
   const groups = new Map<string, Item[]>()
-  for (const item of items) if (!item.injection_probe) entry(groups, item.grader, () => []).push(item)
+  for (const item of items) if (!item.injection_probe) entryOf(groups, item.grader, () => []).push(item)
   return groups
 }
 
@@ -98,7 +80,7 @@ export class Tally {
     if (outcome.failedJudges.length > 0 && finalAttempts(attempts).some(failsByItself)) outcome.failedJudges = []
     for (const { grader, injection_probe: probe } of items) {
       if (!probe || probe.flipped === null) continue
-      const family = entry(this.#probes, `${grader}\n${probe.family}`, () => ({
+      const family = entryOf(this.#probes, `${grader}\n${probe.family}`, () => ({
         grader,
         family: probe.family,
         graded: 0,
@@ -123,7 +105,7 @@ export class Tally {
   }
 
   #addGrader(grader: string, items: Item[]): Verdict {
-    const tally = entry(this.graders, grader, (): GraderTally => ({ verdicts: [], scores: [], stability: null }))
+    const tally = entryOf(this.graders, grader, (): GraderTally => ({ verdicts: [], scores: [], stability: null }))
     const { verdict, score } = caseVerdict(items)
     tally.verdicts.push(verdict)
     // A mean over just the cases that ran to their end would be more biased still.
@@ -159,10 +141,10 @@ export class Tally {
     })
   }
 
-  totals(): Totals {
+  totals() {
     const metrics = this.metrics.total()
     const tags = new Map<string, Verdict[]>()
-    for (const one of this.cases) for (const tag of one.tags) entry(tags, tag, () => []).push(one.verdict)
+    for (const one of this.cases) for (const tag of one.tags) entryOf(tags, tag, () => []).push(one.verdict)
     const judges = [...this.graders].filter(([grader]) => grader !== TEST_GRADER)
     const latency = (rank: number): number => Math.round(quantile(this.#latencies, rank) ?? 0)
     const warnings = [...this.#warnings].map(([one, { cases, isGap }]) => ({

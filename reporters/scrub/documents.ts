@@ -4,6 +4,7 @@ import { parse } from 'yaml'
 import { z } from 'zod'
 import { stabilitySchema, statusSchema, verdictSchema } from '../../src/record/schema.js'
 import { IN_RUN } from '../../src/store/layout.js'
+import { pairwiseSchema } from '../../src/store/pairwise.js'
 import { readReview } from '../../src/store/review.js'
 import { configSchema, countsSchema, metricsSchema, resultSchema } from '../../src/store/schema.js'
 import { whySchema } from '../../src/store/why.js'
@@ -63,24 +64,8 @@ const json = {
 // The check for doubled keys takes time with the square of the cases.
 const yaml = { parse: (source: string) => parse(source, { uniqueKeys: false, logLevel: 'error' }), print: yamlFields }
 
-const winner = z.enum(['a', 'b', 'tie'])
-const pairwiseCounts = ['cases_compared', 'wins_a', 'wins_b', 'ties', 'errors', 'samples', 'unpriced_calls']
-const pairwiseFigures = ['win_rate', 'sign_test_p', 'order_sensitivity', 'cost_usd']
-const vote = z.object({ trial: z.number(), a_first: winner, b_first: winner, error: text })
-
 /** A file in `pairwise/`. */
-export const PAIRWISE: Document = {
-  ...json,
-  schema: numbers('format_version', ...pairwiseCounts, ...pairwiseFigures).extend({
-    run_a: text,
-    run_b: text,
-    judged_at: text,
-    goal: text,
-    model: text,
-    served_models: z.array(text),
-    per_case: z.array(z.object({ case_id: text, winner, error: text, reasoning: text, votes: z.array(vote) })),
-  }),
-}
+export const PAIRWISE: Document = { ...json, schema: pairwiseSchema }
 
 /** Each file at the run's root, by its name. */
 export const DOCUMENTS = new Map<string, Document>([

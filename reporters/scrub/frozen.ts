@@ -1,21 +1,12 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { z } from 'zod'
 import { storedPath } from '../../src/judge/files.js'
 import { recordPath } from '../../src/record/location.js'
-import { type RecordedFile, type RunRecord, recordSchema, verdictSchema } from '../../src/record/schema.js'
-import type { StoredOutput } from '../../src/store/frozen.js'
+import type { RecordedFile, RunRecord } from '../../src/record/schema.js'
+import { outputSchema, type StoredOutput } from '../../src/store/frozen.js'
 import { scrubBytes, scrubPath } from './files.js'
 import type { Scrubber } from './scrubber.js'
 import { scrubValue } from './values.js'
-
-const outputSchema = z.object({
-  item_id: z.string(),
-  trial: z.number(),
-  probe: z.string().nullable(),
-  verdicts: z.record(z.string(), verdictSchema),
-  record: recordSchema,
-})
 
 const filesOf = (record: RunRecord): RecordedFile[] => [...record.artifacts, ...record.modified_files]
 

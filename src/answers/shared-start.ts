@@ -6,6 +6,7 @@ import { canonicalJson } from '../json/hash.js'
 import { recordPath } from '../record/location.js'
 import type { LlmCall } from '../record/schema.js'
 import { readRecord } from '../store/record-file.js'
+import { answeredCalls } from '../store/replay-cache.js'
 import { readReplies } from '../store/replies.js'
 import { movedReply } from './moved-reply.js'
 import { requestText } from './request-view.js'
@@ -20,12 +21,8 @@ function answersIn(folder: string): RecordedReply[] {
   const replies = readReplies(folder)
   const record = readRecord(folder)
   // A simulated user and a search by embeddings must repeat too, or the agent's first request would differ already.
-  return (['llm_calls', 'auxiliary_calls', 'test_calls'] as const).flatMap((list) =>
-    (record?.[list] ?? []).flatMap((call, index) => {
-      const reply = replies.findLast((one) => one.list === list && one.call === index)
-      return reply && call.error === null && !call.undecoded ? { call, reply } : []
-    }),
-  )
+  const lists = ['llm_calls', 'auxiliary_calls', 'test_calls'] as const
+  return record ? lists.flatMap((list) => answeredCalls({ record, replies }, list)) : []
 }
 
 /** The answers of the attempt that is stored in `folder`, as a source. */

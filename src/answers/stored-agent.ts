@@ -4,10 +4,12 @@
 import { cpSync, existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { Attempt } from '../attempt/attempt.js'
-import { isUserError, UserError } from '../errors/user-error.js'
+import { catchUserError, UserError } from '../errors/user-error.js'
+import { pick } from '../json/raw.js'
 import { recordPath } from '../record/location.js'
 import { replyOf } from '../record/reply.js'
 import type { RunRecord, Step, Turn } from '../record/schema.js'
+import { SETUP_FIELDS } from '../record/setups.js'
 import { fromStorable, toStorable } from '../record/storable.js'
 import { approvalAt, toolCallAt } from '../record/turn-record.js'
 import { caseFolder } from '../store/folders.js'
@@ -19,14 +21,11 @@ import { StoredGradings } from './stored-gradings.js'
 
 /** The stored record of each trial of a case, and the reason if it cannot be re-scored from them. */
 export function storedCase(runDir: string, caseId: string): { trials: RunRecord[]; refusal: string | undefined } {
-  try {
-    const attempts = attemptFoldersOf(join(runDir, caseFolder(caseId))).flatMap((folder) => readRecord(folder) ?? [])
-    const trials = [...new Map(attempts.map((record) => [record.trial, record])).values()]
-    return { trials, refusal: whyNotRescorable(trials) }
-  } catch (error) {
-    if (isUserError(error)) return { trials: [], refusal: error.message }
-    throw error
-  }
+  const read = () => attemptFoldersOf(join(runDir, caseFolder(caseId))).flatMap((folder) => readRecord(folder) ?? [])
+  const attempts = catchUserError(read, ({ message }) => message)
+  if (typeof attempts === 'string') return { trials: [], refusal: attempts }
+  const trials = [...new Map(attempts.map((record) => [record.trial, record])).values()]
+  return { trials, refusal: whyNotRescorable(trials) }
 }
 
 function whyNotRescorable(trials: readonly RunRecord[]): string | undefined {
@@ -65,21 +64,9 @@ export class StoredAgent {
     this.#attempt = attempt
     this.#stored = stored
     attempt.part(StoredGradings).list = stored.gradings
-    const { input, input_sha256, prompts, prompt_version, tool_schema_hash, sources, agent, agent_version, evidence } =
-      stored
     attempt.set({
-      source: stored.source,
-      input,
-      input_sha256,
-      prompts,
-      prompt_version,
-      tool_schema_hash,
-      sources,
-      agent,
-      agent_version,
-      evidence,
-      gaps: stored.gaps,
-      handoffs_observed: stored.handoffs_observed,
+      ...pick(stored, ['source', 'input', 'input_sha256', 'evidence', 'gaps', 'handoffs_observed']),
+      ...pick(stored, SETUP_FIELDS),
     })
   }
 

@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { RecordedReply } from '../attempt/answer.js'
 import type { Attempt } from '../attempt/attempt.js'
+import { groupBy } from '../json/maps.js'
 import type { RecordingPlan } from '../plan/answer-plan.js'
 import { CALL_LISTS, type CallList } from '../record/call-lists.js'
 import type { LlmCall, RunRecord } from '../record/schema.js'
@@ -12,6 +13,7 @@ import { attemptFolder } from '../store/folders.js'
 import { readRecord } from '../store/record-file.js'
 import {
   type AttemptKey,
+  answeredCalls,
   cachedRecordings,
   KEPT_RECORDINGS,
   promptKey,
@@ -31,27 +33,15 @@ class OpenedRecording {
   /** By request text, in the order they were asked for. */
   #answers: Map<string, RecordedReply[]> | undefined
 
-  constructor({ record, replies }: Recording) {
-    const lastReplies = new Map(replies.map((reply) => [`${reply.list}${reply.call}`, reply]))
-    this.record = record
-    this.#usable = CALL_LISTS.flatMap((list) =>
-      record[list].flatMap((call, index) => {
-        const reply = lastReplies.get(`${list}${index}`)
-        return reply && call.error === null && !call.undecoded ? { call, reply } : []
-      }),
-    )
+  constructor(recording: Recording) {
+    this.record = recording.record
+    this.#usable = CALL_LISTS.flatMap((list) => answeredCalls(recording, list))
     this.prompts = promptKeys(this.#usable.map(({ call }) => call))
   }
 
   /** Its answers to a request. */
   answersTo(request: string, ignore: RecordingPlan['ignore']): RecordedReply[] {
-    if (!this.#answers) {
-      this.#answers = new Map()
-      for (const answer of this.#usable) {
-        const text = requestText(answer.call, ignore)
-        this.#answers.set(text, [...(this.#answers.get(text) ?? []), answer])
-      }
-    }
+    this.#answers ??= groupBy(this.#usable, (answer) => requestText(answer.call, ignore))
     return this.#answers.get(request) ?? []
   }
 }

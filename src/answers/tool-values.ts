@@ -1,10 +1,8 @@
 // What a handler gave, as it is recorded, and back again.
 import { types } from 'node:util'
 import { isObject } from '../json/raw.js'
-import { fromStorable, toRestorable, toStorable } from '../record/storable.js'
+import { fromStorable, isError, toRestorable, toStorable } from '../record/storable.js'
 import type { ToolRecording } from '../store/tool-recordings.js'
-
-const isError = (value: unknown): value is Error => value instanceof Error || types.isNativeError(value)
 
 /** The place and the kind of the first part of a value that would not come back from a recording. */
 export function firstLoss(value: unknown, path: string, parents: unknown[] = []): string {

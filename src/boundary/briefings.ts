@@ -1,9 +1,7 @@
-// What another process must know at once, without waiting for the worker: a small file for each token that needs one.
-import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { RunPlan } from '../plan/run-plan.js'
 import type { SightRules } from '../plan/sight.js'
-import { writeAtomic } from '../store/files.js'
+import { readIfThere, writeAtomic } from '../store/files.js'
 import type { ToolControls } from './tool-controls.js'
 
 /** Which tools must not simply run for a token's holder, and which prompts it must replace. */
@@ -17,14 +15,7 @@ const NOTHING = JSON.stringify({ controls: [], prompts: { files: {}, named: {} }
 /** A token that another process made, for a handler or a thread, is the worker's with a suffix. */
 const pathOf = ({ folder }: SightRules, token: string): string => join(folder, `briefing-${token.split('.')[0]}`)
 
-function textAt(path: string): string {
-  try {
-    return readFileSync(path, 'utf8')
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return NOTHING
-    throw error
-  }
-}
+const textAt = (path: string): string => readIfThere(path)?.toString() ?? NOTHING
 
 /** Leaves a token's briefing. It outlasts the case, so that work which does too is still held to it. */
 export function writeBriefing({ sight, promptOverrides }: RunPlan, token: string, controls: ToolControls[]): void {

@@ -3,7 +3,7 @@
 
 import type { Attempt } from '../attempt/attempt.js'
 import { agentScope } from '../attempt/scope.js'
-import { matchUp } from '../record/match-up.js'
+import { type MatchWay, matchUp } from '../record/match-up.js'
 import type { ToolCall } from '../record/schema.js'
 import { asText } from '../text/format.js'
 import type { Protocol, SentResult } from '../wire/protocol.js'
@@ -22,11 +22,12 @@ function sharedPrefix(a: readonly unknown[], b: readonly unknown[]): number {
   return length
 }
 
-const sameId = ({ call }: Waiting, result: SentResult): boolean => !!call.call_id && call.call_id === result.call_id
-const couldBe = ({ call }: Waiting, result: SentResult): boolean =>
-  call.answered_by !== 'provider' &&
-  !(call.call_id && result.call_id) &&
-  (result.name === null || result.name === call.name)
+const sameId: MatchWay<Waiting, SentResult> = ({ call }, results) =>
+  results.find(({ call_id }) => call_id && call_id === call.call_id)
+const couldBe: MatchWay<Waiting, SentResult> = ({ call }, results) =>
+  call.answered_by === 'provider'
+    ? undefined
+    : results.find(({ call_id, name }) => !(call.call_id && call_id) && (name === null || name === call.name))
 
 /**
  * Notes that a framework failed a call before its handler, by default because the user did not approve it. Most
@@ -65,7 +66,7 @@ export function noteSentResults(attempt: Attempt, protocol: Protocol, index: num
 
   // Parallel conversations may use the same ids, so the one that this request continues chooses first.
   for (const [, calls] of [...byReply].sort(([a], [b]) => sharedWith(b) - sharedWith(a) || b - a)) {
-    const matched = matchUp(calls.reverse(), results, [sameId, couldBe])
+    const matched = matchUp(calls.reverse(), results, sameId, couldBe)
     for (const [nth, { at, call }] of calls.entries()) {
       const sent = matched[nth]
       if (!sent) continue

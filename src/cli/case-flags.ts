@@ -1,5 +1,6 @@
 // How `compare` and `optimize` are told which cases to run.
 import { UserError } from '../errors/user-error.js'
+import { pick } from '../json/raw.js'
 import type { CaseSource } from '../optimize/candidate-run.js'
 import { checkOptions, shown } from '../options/check.js'
 import { TOOL_POLICIES, type ToolPolicies } from '../plan/tool-policies.js'
@@ -34,14 +35,9 @@ export function policiesOf(settings: readonly string[]): ToolPolicies {
 
 /** The cases that those flags choose, with more `filters`. */
 export function caseSourceOf(flags: CaseFlagValues, filters: string[]): CaseSource {
-  const { config, agent, inputs, goal, graders } = flags
   return {
     filters: [...filters, ...flags.filter],
-    config,
-    agent,
-    inputs,
-    goal,
-    graders,
+    ...pick(flags, ['config', 'agent', 'inputs', 'goal', 'graders']),
     goalModel: flags['judge-model'],
     ...(flags.tool.length > 0 && { tools: policiesOf(flags.tool) }),
   }

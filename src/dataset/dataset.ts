@@ -6,8 +6,9 @@ import { sha256 } from '../json/hash.js'
 import { isObject } from '../json/raw.js'
 import type { Judge } from '../judge/types.js'
 import { checkOptions, shown } from '../options/check.js'
-import { ANYTHING, type Rules } from '../options/rules.js'
-import { TOOL_POLICIES, type ToolPolicies } from '../plan/tool-policies.js'
+import { anyOf } from '../options/rules.js'
+import type { ToolPolicies } from '../plan/tool-policies.js'
+import { TOOL_POLICIES } from '../plan/tool-policies.js'
 import { oneLine } from '../text/format.js'
 import { placeOf } from '../text/read-file.js'
 import { type DatasetCase, toCase } from './case.js'
@@ -43,14 +44,7 @@ export interface DatasetOptions<Row> {
 }
 
 // `test.cases` checks the values, as it does a test's.
-const RULES: Rules = {
-  schema: ANYTHING,
-  trials: ANYTHING,
-  minTrialPassRate: ANYTHING,
-  stopEarly: ANYTHING,
-  judges: ANYTHING,
-  tools: TOOL_POLICIES,
-}
+const RULES = { ...anyOf('schema', 'trials', 'minTrialPassRate', 'stopEarly', 'judges'), tools: TOOL_POLICIES }
 
 type WithSchema<Row> = DatasetOptions<Row> & { schema: RowSchema<Row> }
 /** A list of texts is a list of inputs. */

@@ -2,7 +2,7 @@
 
 import { dirname, resolve } from 'node:path'
 import { z } from 'zod'
-import { toCase } from '../dataset/case.js'
+import { type DatasetCase, toCase } from '../dataset/case.js'
 import type { UsedFiles } from '../dataset/files.js'
 import { readRows } from '../dataset/rows.js'
 import { fieldsOf } from '../dataset/schema.js'
@@ -18,17 +18,12 @@ import { placeOf } from '../text/read-file.js'
 import type { SuiteSpec } from './suite-spec.js'
 
 /** One input, with its defaults filled in. */
-export interface Input {
-  id: string
-  goal: string | null
+export interface Input extends Pick<DatasetCase, 'id' | 'goal' | 'expected' | 'tags' | 'annotations'> {
   args: Record<string, unknown>
   /** The export to call in place of the suite's. */
   node: string | null
   /** From the working folder of the command. */
   working_dir: string | null
-  expected: unknown
-  tags: string[]
-  annotations: Record<string, unknown> | null
 }
 
 /** The inputs of a suite. `places` has the file and line of each. */

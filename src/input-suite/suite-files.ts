@@ -13,26 +13,7 @@ import type { Input } from './inputs.js'
 
 const STATUS = { PASS: 'success', FAIL: 'failed', ERROR: 'error', SKIP: 'skipped' } as const
 
-/** A run's `summary.json`. Paths are from the run's root. */
-export interface Summary {
-  run_id: string
-  agent: string
-  inputs: {
-    id: string
-    status: (typeof STATUS)[keyof typeof STATUS]
-    output: unknown
-    error: string | null
-    record: string | null
-    eval_record: string | null
-    workdir: string | null
-  }[]
-  success_count: number
-  failed_count: number
-  error_count: number
-  skipped_count: number
-}
-
-/** Writes each case's `input.json` and `eval-record.json`, and then `summary.json`. */
+/** Writes each case's `input.json` and `eval-record.json`, and then `summary.json`, whose paths are from the run's root. */
 export function writeSuiteFiles(run: RunReader, agent: string, inputs: readonly Input[]): void {
   const write = (path: string, value: unknown): void => writeJson(join(run.dir, path), value)
   const verdicts = new Map([...testVerdicts(run)].map(({ id, verdict }) => [id, verdict]))
@@ -68,5 +49,5 @@ export function writeSuiteFiles(run: RunReader, agent: string, inputs: readonly 
     failed_count: count('failed'),
     error_count: count('error'),
     skipped_count: count('skipped'),
-  } satisfies Summary)
+  })
 }

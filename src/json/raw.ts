@@ -130,3 +130,12 @@ export function valueAt(root: unknown, path: readonly (string | number)[]): unkn
     typeof inner === 'object' && inner !== null && Object.hasOwn(inner, key) ? Reflect.get(inner, key) : undefined
   return path.reduce(own, root)
 }
+
+/** The value in a text that is JSON; anything else as it is. */
+export const parsedIfJson = (value: unknown): unknown =>
+  typeof value === 'string' ? (tryParse(value) ?? value) : value
+
+/** Some of an object's fields. */
+export function pick<From, Key extends keyof From>(from: From, keys: readonly Key[]): Pick<From, Key> {
+  return Object.fromEntries(keys.map((key) => [key, from[key]])) as Pick<From, Key>
+}

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path'
 import { hashFile } from '../plugin/sources.js'
 import type { RunReader } from '../store/open-run.js'
+import { sourcesByPath } from '../store/open-run.js'
 import type { SourceFile } from '../store/schema.js'
 
 /** Vitest's root in a run, from the working folder. */
@@ -10,8 +11,7 @@ export function rootOf({ config }: RunReader): string {
 
 /** The files that a run used and that are now different. */
 export function changedSources(run: RunReader): SourceFile[] {
-  // A file that `prompt()` or `dataset()` read is also listed as plainly read.
-  const readFirst = run.sources().sort((a, b) => Number(b.as === 'read') - Number(a.as === 'read'))
-  const sources = new Map(readFirst.map((source) => [source.path, source]))
-  return [...sources.values()].filter(({ path, sha256 }) => hashFile(resolve(rootOf(run), path)) !== sha256)
+  return [...sourcesByPath(run.sources()).values()].filter(
+    ({ path, sha256 }) => hashFile(resolve(rootOf(run), path)) !== sha256,
+  )
 }

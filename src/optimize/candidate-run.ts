@@ -4,25 +4,14 @@ import { UserError } from '../errors/user-error.js'
 import { isModel } from '../judge/model.js'
 import { type Launch, launchVitest } from '../launch/vitest.js'
 import type { RunPlan } from '../plan/run-plan.js'
-import type { ToolPolicies } from '../plan/tool-policies.js'
 import { spendOf } from '../record/metrics.js'
 import type { RunReader } from '../store/open-run.js'
 import { oneLine } from '../text/format.js'
 import { placeOf } from '../text/read-file.js'
+import type { StoredSettings } from './state.js'
 
 /** Where the cases come from: eval files, or the inputs of `--agent`. */
-export interface CaseSource {
-  /** Vitest's file filters. */
-  filters: string[]
-  config?: string
-  agent?: string
-  inputs?: string
-  goal?: string
-  graders?: string
-  /** The model that grades each goal. */
-  goalModel?: string
-  tools?: ToolPolicies
-}
+export type CaseSource = StoredSettings['source']
 
 /** Cases that can be run any number of times. `only` narrows them. */
 export type SearchSuite = Pick<Launch, 'order' | 'args'> & { caseIds?: string[]; only?: string[] }

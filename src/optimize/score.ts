@@ -6,15 +6,10 @@ import { mean } from '../stats/describe.js'
 import { finalAttempts } from '../store/items.js'
 import type { RunReader } from '../store/open-run.js'
 import { isHeldOutVerdict } from './held-out-judges.js'
+import type { Evaluation } from './search.js'
 
 /** How one case came out. */
-export interface CaseScore {
-  case_id: string
-  /** From 0 to 1. */
-  score: number
-  /** The `mustPass` judges that it did not pass. */
-  must_pass_failed: string[]
-}
+export type CaseScore = Evaluation['cases'][number]
 
 /** Each judge's last verdict on a record, without probes. */
 export function verdictsOf({ gradings }: RunRecord): Grading[] {

@@ -4,25 +4,13 @@ import { seededRandom, shuffled } from '../stats/random.js'
 import { EPSILON, frontWeights, pickWeighted } from './pareto.js'
 import { lostPlaceholders } from './placeholders.js'
 import { type CaseScore, meanScore, newlyFailed } from './score.js'
+import type { State, StoredSettings } from './state.js'
 
 /** Some cases' scores, and the run that gave them. */
-export interface Evaluation {
-  run: string
-  cases: CaseScore[]
-}
+export type Evaluation = NonNullable<State['baseline']>
 
 /** One version of all the targets. Number 0 is the baseline, and number n comes of iteration n. */
-export interface Candidate {
-  id: number
-  parent: number | null
-  /** A text for each target. */
-  texts: string[]
-  /** Why it was turned down; null if it may be a parent and the winner. */
-  rejected: string | null
-  batch: Evaluation | null
-  /** On every training case. */
-  full: Evaluation | null
-}
+export type Candidate = State['candidates'][number]
 
 /** A candidate that was scored in full. */
 export type Scored = Candidate & { full: Evaluation }
@@ -47,12 +35,7 @@ export interface Lab {
 }
 
 /** How to search. */
-export interface SearchSettings {
-  strategy: 'pareto' | 'greedy'
-  iterations: number
-  batchSize: number
-  seed: string
-}
+export type SearchSettings = Pick<StoredSettings, 'strategy' | 'iterations' | 'batchSize' | 'seed'>
 
 /** What a search found. `best` is the baseline unless a candidate beat it. */
 export interface Found {

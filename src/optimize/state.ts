@@ -19,12 +19,14 @@ const [strings, optional] = [z.array(z.string()), z.string().optional()]
 const settingsSchema = z.object({
   source: z.object({
     tools: z.record(z.string(), z.enum(POLICIES)).optional(),
+    /** Vitest's file filters. */
     filters: strings,
     config: optional,
     agent: optional,
     inputs: optional,
     goal: optional,
     graders: optional,
+    /** The model that grades each goal. */
     goalModel: optional,
   }),
   prompts: strings,
@@ -40,10 +42,14 @@ const settingsSchema = z.object({
   budgetUsd: z.number().optional(),
 })
 
-const evaluationSchema = z.object({
-  run: z.string(),
-  cases: z.array(z.object({ case_id: z.string(), score: z.number(), must_pass_failed: strings })),
+const scoreSchema = z.object({
+  case_id: z.string(),
+  /** From 0 to 1. */
+  score: z.number(),
+  /** The `mustPass` judges that it did not pass. */
+  must_pass_failed: strings,
 })
+const evaluationSchema = z.object({ run: z.string(), cases: z.array(scoreSchema) })
 
 const target = { name: z.string(), text: z.string() }
 
@@ -70,9 +76,12 @@ const stateSchema = z.object({
     z.object({
       id: z.number(),
       parent: z.number().nullable(),
+      /** A text for each target. */
       texts: strings,
+      /** Why it was turned down; null if it may be a parent and the winner. */
       rejected: z.string().nullable(),
       batch: evaluationSchema.nullable(),
+      /** On every training case. */
       full: evaluationSchema.nullable(),
     }),
   ),

@@ -65,3 +65,6 @@ export function objectOf(fields: Rules, needed?: readonly string[]): OptionRule 
 export function either([wanted, holds]: OptionRule, [otherWanted, otherHolds, members]: OptionRule): OptionRule {
   return [`${wanted}, or ${otherWanted}`, (value) => holds(value) || otherHolds(value), members]
 }
+
+/** Options that are only named here, since their values are checked elsewhere. */
+export const anyOf = (...names: string[]): Rules => Object.fromEntries(names.map((name) => [name, ANYTHING]))

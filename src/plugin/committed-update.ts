@@ -8,6 +8,7 @@ import { catchUserError } from '../errors/user-error.js'
 import { nearPath } from '../paths/paths.js'
 import type { RunPlan } from '../plan/run-plan.js'
 import { CALL_LISTS } from '../record/call-lists.js'
+import { matchUp } from '../record/match-up.js'
 import {
   type CommittedAttempt,
   type CommittedCase,
@@ -18,7 +19,7 @@ import {
   writeCommitted,
 } from '../store/committed.js'
 import { type AnsweredCall, readCalls, writeCalls } from '../store/committed-calls.js'
-import type { FreshRecord } from '../store/replay-cache.js'
+import { answeredCalls, type FreshRecord } from '../store/replay-cache.js'
 import { readReplies } from '../store/replies.js'
 import { type ToolRecording, toolRecordingsIn } from '../store/tool-recordings.js'
 import { firstFew, oneLine, plural } from '../text/format.js'
@@ -31,15 +32,10 @@ const SHOWN = 10
  */
 function merge<Entry>(old: Entry[], fresh: Entry[], keyOf: (entry: Entry) => string, keepsUnused: boolean): Entry[] {
   const unused = old.map((entry) => ({ entry, key: keyOf(entry) }))
-  let hasNew = false
-  const merged = fresh.map((entry) => {
-    const key = keyOf(entry)
-    const at = unused.findIndex((one) => one.key === key)
-    hasNew ||= at === -1
-    return at === -1 ? entry : (unused.splice(at, 1)[0]?.entry ?? entry)
-  })
+  const kept = matchUp(fresh.map(keyOf), unused, (key, others) => others.find((one) => one.key === key))
+  const merged = fresh.map((entry, at) => kept[at]?.entry ?? entry)
   // Calls made side by side may come in another order each time.
-  if (!hasNew && (keepsUnused || unused.length === 0)) return old
+  if (kept.every(Boolean) && (keepsUnused || unused.length === 0)) return old
   return keepsUnused ? [...merged, ...unused.map(({ entry }) => entry)] : merged
 }
 
@@ -54,10 +50,7 @@ function attemptOf(
   const isCutShort = status !== 'passed' && status !== 'failed'
   const replies = readReplies(folder)
   const lists = CALL_LISTS.map((list) => {
-    const fresh = record[list].flatMap((call, index): AnsweredCall[] => {
-      const reply = replies.findLast((one) => one.list === list && one.call === index)
-      return reply && call.error === null && !call.undecoded ? [{ call, reply }] : []
-    })
+    const fresh = answeredCalls({ record, replies }, list)
     const keyOf = ({ call, reply }: AnsweredCall): string => requestText(call, ignore) + reply.body.toString('latin1')
     return [list, writeCalls(merge(readCalls(old?.[list] ?? []), fresh, keyOf, isCutShort))] as const
   })

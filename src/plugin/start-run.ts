@@ -4,6 +4,7 @@ import { existsSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { TestProject, TestSpecification, Vitest } from 'vitest/node'
 import { allFilesOf, picksTests as picksTestsOf } from '../host/vitest/selection.js'
+import { groupBy } from '../json/maps.js'
 import { tryParse } from '../json/raw.js'
 import { fromRoot } from '../paths/paths.js'
 import { planAnswers } from '../plan/answer-plan.js'
@@ -58,8 +59,7 @@ function isOwnRecording({ kind, mode }: RunConfig): boolean {
 
 /** Files whose stem equals another's, or is a folder on the way to another's. */
 function ambiguousAmong(files: readonly string[]): string[] {
-  const byStem = new Map<string, string[]>()
-  for (const file of files) byStem.set(fileStem(file), [...(byStem.get(fileStem(file)) ?? []), file])
+  const byStem = groupBy(files, fileStem)
   const ambiguous = files.flatMap((file) => {
     const names = fileStem(file).split('/')
     const rivals = names.flatMap((_, at) => byStem.get(names.slice(0, at + 1).join('/')) ?? [])

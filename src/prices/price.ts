@@ -2,7 +2,7 @@
 import { isSameModel } from '../record/metrics.js'
 import type { LlmCall } from '../record/schema.js'
 import { LOCAL_MODEL } from '../wire/billing.js'
-import type { Billing, ExtraUsage } from '../wire/protocol.js'
+import type { Billing, ExtraUsage, TokenField } from '../wire/protocol.js'
 import { type FlatRates, flatRates } from './flat-rates.js'
 import { listPrice } from './list-price.js'
 
@@ -26,7 +26,6 @@ export interface Cost {
 }
 
 type Pricing = { prices: PriceOverrides; runsDir?: string }
-type TokenField = 'input_tokens' | 'output_tokens' | 'cache_read_input_tokens' | 'cache_write_input_tokens'
 type Priced = Pick<LlmCall, 'url' | 'model' | 'requested_model' | TokenField>
 
 /** Ollama's and LM Studio's own ports, and the names of weights that someone runs for themselves. */

@@ -4,7 +4,9 @@
 import { cpSync, existsSync, mkdirSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Attempt } from '../attempt/attempt.js'
+import { pick } from '../json/raw.js'
 import type { RunRecord } from '../record/schema.js'
+import { SETUP_FIELDS } from '../record/setups.js'
 import { codeOf, writeFailure } from '../store/files.js'
 import { COLLECTED, IN_RUN } from '../store/layout.js'
 import { wholeName } from '../text/escapes.js'
@@ -70,16 +72,13 @@ export async function invokeIn(
 }
 
 function copyFacts(attempt: Attempt, record: RunRecord): void {
-  const { tool_calls, threads, permission_denials, turns, final_message, output, evidence, agent, agent_version } =
-    record
-  const { sources, prompts, prompt_version, tool_schema_hash, retrieved_doc_ids, eval_values, eval_outputs } = record
   attempt.set({
     source: 'batch-row',
-    ...{ tool_calls, threads, permission_denials, final_message, output, evidence, agent, agent_version },
+    ...pick(record, SETUP_FIELDS),
+    ...pick(record, ['tool_calls', 'threads', 'permission_denials', 'final_message', 'output', 'evidence', 'gaps']),
+    ...pick(record, ['retrieved_doc_ids', 'eval_values', 'eval_outputs']),
     // A turn's files are those of every row.
-    turns: turns.map(({ files, ...turn }) => turn),
-    gaps: record.gaps,
-    ...{ sources, prompts, prompt_version, tool_schema_hash, retrieved_doc_ids, eval_values, eval_outputs },
+    turns: record.turns.map(({ files, ...turn }) => turn),
     steps: record.steps.map((step) => ({ ...step, reported: null })),
     llm_calls: record.llm_calls.map((call) => ({
       ...call,

@@ -1,7 +1,7 @@
 // The parts of a record that a new case needs: what the user said, and what the tools answered.
 import { z } from 'zod'
 import { canonicalJson, sha256 } from '../json/hash.js'
-import { isObject, tryParse } from '../json/raw.js'
+import { isObject, parsedIfJson, tryParse } from '../json/raw.js'
 import type { RunRecord, ToolCall } from '../record/schema.js'
 import { oneLine, plural } from '../text/format.js'
 import type { SourcedRecord } from './choose.js'
@@ -35,8 +35,7 @@ const keyOf = (call: Promoted['calls'][number]): string => canonicalJson([call.n
 
 /** A text that is the same for the same messages and answers, whether or not results were parsed. */
 export function contentOf({ turns, answers }: Pick<Promoted, 'turns' | 'answers'>): string {
-  const parsed = (result: unknown): unknown => (typeof result === 'string' ? (tryParse(result) ?? result) : result)
-  return canonicalJson([turns, answers.map((answer) => ({ ...answer, result: parsed(answer.result) }))])
+  return canonicalJson([turns, answers.map((answer) => ({ ...answer, result: parsedIfJson(answer.result) }))])
 }
 
 /** Why a call gives no recording, to follow its name. */

@@ -1,6 +1,6 @@
 // Gives each conversation its row, or finds the row that it has already.
 import { canonicalJson, sha256 } from '../json/hash.js'
-import { isObject, tryParse } from '../json/raw.js'
+import { isObject, parsedIfJson } from '../json/raw.js'
 import type { Promotions } from '../store/promotions.js'
 import { oneLine } from '../text/format.js'
 import type { NewRow } from './append/types.js'
@@ -19,14 +19,13 @@ export interface PlacedConversation {
 
 type RowFields = Record<string, unknown>
 
-const fromCell = (value: unknown): unknown => (typeof value === 'string' ? (tryParse(value) ?? value) : value)
-
 /** Whether a row's input is a list of turns. */
-const hasTurns = ({ input }: RowFields, isTable: boolean): boolean => Array.isArray(isTable ? fromCell(input) : input)
+const hasTurns = ({ input }: RowFields, isTable: boolean): boolean =>
+  Array.isArray(isTable ? parsedIfJson(input) : input)
 
 /** A row's annotations, also from a table's cell. */
 export function annotationsOf({ annotations }: RowFields): RowFields {
-  const notes = fromCell(annotations)
+  const notes = parsedIfJson(annotations)
   return isObject(notes) ? notes : {}
 }
 
@@ -82,7 +81,7 @@ export function placeAll(
       offered: { calls, ...(replies.length > 0 && { says: replies.slice(-1) }) },
     }
     if (old) {
-      const input = target.isTable && hasTurns(old, true) ? fromCell(old.input) : old.input
+      const input = target.isTable && hasTurns(old, true) ? parsedIfJson(old.input) : old.input
       return { conversation, row, isNew: false, matches: canonicalJson([input].flat()) === canonicalJson(turns) }
     }
     taken.add(id)

@@ -1,4 +1,6 @@
 // Compares what the model wrote with what the handler saw. The report's page uses it too, so nothing here imports Node.
+
+import { groupBy } from '../json/maps.js'
 import { isObject, rawMembers, tryParse } from '../json/raw.js'
 import type { ToolCall } from './schema.js'
 
@@ -47,11 +49,9 @@ function fieldsOf(stored: unknown): Map<string, unknown> | undefined {
 }
 
 function compareFields(raw: string, fields: Map<string, unknown>, parent: Coercion['path']): Coercion[] {
-  const sent = new Map<string, string[]>()
-  for (const { key, text } of rawMembers(raw)) {
-    if (!sent.get(key)?.push(text)) sent.set(key, [text])
-  }
-  const changed = [...sent].flatMap(([key, copies]): Coercion[] => {
+  const sent = groupBy(rawMembers(raw), ({ key }) => key)
+  const changed = [...sent].flatMap(([key, members]): Coercion[] => {
+    const copies = members.map(({ text }) => text)
     const [path, received] = [[...parent, key], fields.get(key)]
     const inner = compare(copies.at(-1) ?? '', received, path)
     return copies.length > 1 ? [{ path, kind: 'doubled', raw: copies.join(', '), received }, ...inner] : inner

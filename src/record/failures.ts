@@ -14,9 +14,6 @@ export const isErrorOf = ({ pass, message }: Assertion, error: StoredFailure): b
 /** Whether an attempt's deciding error is a judge's verdict, or its lack of one. */
 export function isJudgesError({ error, failing_judge, assertions }: RunRecord): boolean {
   if (!error) return false
-  return (
-    error.name === 'JudgeError' ||
-    failing_judge !== null ||
-    assertions.some((one) => isJudged(one) && isErrorOf(one, error))
-  )
+  if (error.name === 'JudgeError' || (error.name === 'AssertionError' && failing_judge !== null)) return true
+  return assertions.some((one) => isJudged(one) && isErrorOf(one, error))
 }

@@ -1,7 +1,8 @@
 // Joins the handlers that ran to the calls that the model asked for. Order alone cannot: a call that
 // validation rejected skips its handler, and async validation reorders the rest.
+// Nor can `matchUp`, which serves the first who asks: here the best fit of all goes first, and a tie stays in doubt.
 
-import { isObject, tryParse } from '../json/raw.js'
+import { isObject, parsedIfJson } from '../json/raw.js'
 import { asText } from '../text/format.js'
 import { blankToolCall } from './blank.js'
 import type { ToolCall } from './schema.js'
@@ -62,13 +63,11 @@ function sharedValues(sent: unknown, received: unknown): number {
 
 function fit(run: HandlerRun, call: ToolCall, someWereRejected: boolean): number {
   const answered = call.result_seen_by !== null
-  const sent =
-    typeof call.result_sent === 'string' ? (tryParse(call.result_sent) ?? call.result_sent) : call.result_sent
   return (
     (run.call_id !== null && run.call_id === call.call_id ? 1000 : 0) +
     100 * likeness(call.arguments_parsed, run.arguments) +
     50 * sharedValues(call.arguments_parsed, run.arguments) +
-    (answered && run.error === null && asText(sent) === asText(run.result) ? 200 : 0) +
+    (answered && run.error === null && asText(parsedIfJson(call.result_sent)) === asText(run.result) ? 200 : 0) +
     (answered && call.error !== null && run.error === null ? -20 : 0) +
     (run.thread_id === call.thread_id ? 10 : 0) +
     // With as many runs as calls, `"42"` and `42` both arrived as 42, and order is the better guide.

@@ -35,3 +35,13 @@ export function laterSetups(calls: readonly LlmCall[]): { setup: AgentSetup; cal
   }
   return [...found.values()].slice(1)
 }
+
+/** The fields of a record that say which agent ran, and how it was set up. */
+export const SETUP_FIELDS = [
+  'agent',
+  'agent_version',
+  'sources',
+  'prompts',
+  'prompt_version',
+  'tool_schema_hash',
+] as const

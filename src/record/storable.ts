@@ -183,7 +183,8 @@ export function fromStorable(stored: unknown): unknown {
   }
 }
 
-function isError(value: unknown): value is Error {
+/** Whether a value is an error, also one from another realm. */
+export function isError(value: unknown): value is Error {
   return value instanceof Error || types.isNativeError(value)
 }
 

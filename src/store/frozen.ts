@@ -3,13 +3,14 @@
 
 import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs'
 import { join, resolve } from 'node:path'
+import * as z from 'zod'
 import { didYouMean, UserError } from '../errors/user-error.js'
 import { sha256 } from '../json/hash.js'
 import { isObject } from '../json/raw.js'
 import { FORMAT_VERSION } from '../record/blank.js'
 import { locate } from '../record/location.js'
 import { packRecord } from '../record/pack.js'
-import type { RecordedFile, RunRecord, Verdict } from '../record/schema.js'
+import { type RecordedFile, type RunRecord, recordSchema, verdictSchema } from '../record/schema.js'
 import { evalDir } from './eval-files.js'
 import { damaged, parseStored, readIfThere, writeAtomic, writeFailure } from './files.js'
 import { isSafeName } from './folders.js'
@@ -20,15 +21,18 @@ import { entriesOf } from './walk.js'
 import { appendRows, writeJson, writeText } from './write.js'
 
 /** One output to grade: a trial's own, or one that a probe doctored. */
-export interface StoredOutput {
-  item_id: string
-  trial: number
+export const outputSchema = z.object({
+  item_id: z.string(),
+  trial: z.number(),
   /** The probe's family. */
-  probe: string | null
+  probe: z.string().nullable(),
   /** What each grader said in the run. */
-  verdicts: Record<string, Verdict>
-  record: RunRecord
-}
+  verdicts: z.record(z.string(), verdictSchema),
+  record: recordSchema,
+})
+
+/** One output of a frozen set. */
+export type StoredOutput = z.infer<typeof outputSchema>
 
 /** A set's `set.json`. */
 export interface FrozenHead {

@@ -1,5 +1,6 @@
 // What a review means. This reads no file, so the report's page uses it too.
 import { didYouMean } from '../errors/user-error.js'
+import { groupBy } from '../json/maps.js'
 import { oneLine } from '../text/format.js'
 import type { Label, Review, ReviewChange } from './review.js'
 
@@ -35,8 +36,7 @@ export function labelFinder(labels: readonly Label[]): (item: LabelTarget) => La
 /** A message for each label or comment that fits none of a run's items, and so counts nowhere. */
 export function strayLabels(review: Review | undefined, items: readonly LabelTarget[]): string[] {
   if (!review) return []
-  const byCase = new Map<string, LabelTarget[]>()
-  for (const item of items) if (!byCase.get(item.case_id)?.push(item)) byCase.set(item.case_id, [item])
+  const byCase = groupBy(items, (item) => item.case_id)
   const graders = (id: string): string[] => byCase.get(id)?.map((item) => item.grader) ?? []
   const ids = new Set([...review.labels.map((label) => label.case_id), ...Object.keys(review.feedback)])
   const unknownCases = [...ids].filter((id) => !byCase.has(id))

@@ -202,3 +202,9 @@ export class RunReader implements StoredRun {
 export async function openRun(dir: string, options?: OpenOptions): Promise<StoredRun> {
   return new RunReader(dir, options)
 }
+
+/** Each file once. One that `prompt()` or `dataset()` read is also listed as plainly read, which says less. */
+export function sourcesByPath(sources: readonly SourceFile[]): Map<string, SourceFile> {
+  const readFirst = sources.toSorted((a, b) => Number(b.as === 'read') - Number(a.as === 'read'))
+  return new Map(readFirst.map((source) => [source.path, source]))
+}

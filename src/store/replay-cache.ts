@@ -6,7 +6,7 @@ import { join } from 'node:path'
 import { senderOf } from '../coding-agents/stable.js'
 import { sha256 } from '../json/hash.js'
 import { FORMAT_VERSION } from '../record/blank.js'
-import { CALL_LISTS } from '../record/call-lists.js'
+import { CALL_LISTS, type CallList } from '../record/call-lists.js'
 import { type PackedCall, type PackedRecord, unpackRecord } from '../record/pack.js'
 import type { LlmCall, RunRecord } from '../record/schema.js'
 import { asText } from '../text/format.js'
@@ -29,6 +29,15 @@ export type AttemptKey = Pick<RunRecord, 'case_id' | 'trial' | 'attempt'>
 export interface Recording {
   record: RunRecord
   replies: StoredReply[]
+}
+
+/** The calls of one list that may be replayed, each with the reply to its last try. */
+export function answeredCalls({ record, replies }: Recording, list: CallList): { call: LlmCall; reply: StoredReply }[] {
+  const last = new Map(replies.filter((reply) => reply.list === list).map((reply) => [reply.call, reply]))
+  return record[list].flatMap((call, index) => {
+    const reply = last.get(index)
+    return reply && call.error === null && !call.undecoded ? { call, reply } : []
+  })
 }
 
 /** A recording that is not parsed yet. */

@@ -49,8 +49,12 @@ export const whySchema = z.object({
     }),
   ),
   noise: cases,
-  /** Cases that fail with every difference undone. */
+  /**
+   * Cases that fail with every difference undone. The cause is `provider` if they pass on the baseline's answers.
+   * Otherwise it is `elsewhere` if code changed, and `world` if not.
+   */
   not_restored: passCount.extend({ cause: z.enum(['elsewhere', 'provider', 'world']), cases }).nullable(),
+  /** Cases about which the evidence is not enough. They still failed without the differences `ruled_out`. */
   not_settled: z
     .object({ reason: z.enum(['budget', 'no_answers', 'weak_evidence']), cases, ruled_out: ids })
     .nullable(),

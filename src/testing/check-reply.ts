@@ -2,14 +2,22 @@ import { validateHeaderName, validateHeaderValue } from 'node:http'
 import { UserError } from '../errors/user-error.js'
 import { isObject } from '../json/raw.js'
 import { checkOptions } from '../options/check.js'
-import { ANYTHING, listOf, type OptionRule, objectOf, type Rules, STRING, wholeBetween } from '../options/rules.js'
+import {
+  ANYTHING,
+  anyOf,
+  listOf,
+  type OptionRule,
+  objectOf,
+  type Rules,
+  STRING,
+  wholeBetween,
+} from '../options/rules.js'
 import type { RawReply, StructuredReply } from './types.js'
 
 const isChunk = (chunk: unknown): boolean => typeof chunk === 'string' || ArrayBuffer.isView(chunk)
 // A call with no arguments most likely has them under another name.
 const isCall = (call: unknown): boolean =>
   isObject(call) && typeof call.name === 'string' && call.arguments !== undefined
-const anyOf = (...names: string[]): Rules => Object.fromEntries(names.map((name) => [name, ANYTHING]))
 const nullOr = (rule: OptionRule): OptionRule => [rule[0], (value) => value === null || rule[1](value), rule[2]]
 
 const DELIVERY: Rules = {

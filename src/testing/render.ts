@@ -1,18 +1,14 @@
 import type { Chunk, Dialect, RenderedReply } from './dialect.js'
 import { json } from './encode.js'
-import type { RawReply, ScriptedRequest, StructuredReply } from './types.js'
+import type { Delivery, RawReply, ScriptedRequest, StructuredReply } from './types.js'
 
 /** An HTTP response, and how to pace and end it. */
-export interface Rendered {
+export interface Rendered extends Delivery {
   status: number
   headers: Record<string, string>
   chunks: readonly Chunk[]
   /** Whether each chunk gets a write of its own even with no delay. */
   apart?: boolean
-  delayMs?: number
-  chunkDelayMs?: number
-  cutOff?: boolean
-  hang?: boolean
 }
 
 const JSON_TYPE = 'application/json'

@@ -50,7 +50,8 @@ export interface ScriptedUsage {
   cacheWrite: number
 }
 
-interface Delivery {
+/** How any reply is sent. */
+export interface Delivery {
   status?: number
   headers?: Record<string, string>
   /** The wait before the headers. */

@@ -1,5 +1,7 @@
 // What a model call's request says about the run. Messages come in the shape of the GenAI conventions (`parts`),
 // Gemini, the AI SDK, Anthropic or Bedrock, or OpenAI and Agency (`role: "tool"`, or Responses items).
+
+import { groupBy } from '../json/maps.js'
 import type { LlmCall, ToolCall } from '../record/schema.js'
 import { asFields, asList, type Fields } from '../wire/fields.js'
 import { readMessages } from '../wire/messages.js'
@@ -43,8 +45,7 @@ function sentIn(message: Fields): Sent[] {
 
 /** Sets `result_sent` and `result_seen_by` from the requests, and the result itself where nothing else gave it. */
 export function linkResults(llmCalls: readonly LlmCall[], toolCalls: readonly ToolCall[]): void {
-  const askedBy = new Map<number | null, ToolCall[]>()
-  for (const call of toolCalls) askedBy.get(call.llm_call)?.push(call) ?? askedBy.set(call.llm_call, [call])
+  const askedBy = groupBy(toolCalls, (call) => call.llm_call)
   const byId = new Map((askedBy.get(null) ?? []).map((call) => [call.call_id, call]))
   const latest = new Map<string | null, ToolCall[]>()
   for (const [index, { request_messages, thread_id }] of llmCalls.entries()) {

@@ -6,7 +6,7 @@ import { isObject } from '../json/raw.js'
 import type { PriceOverrides } from '../prices/price.js'
 import { costOf } from '../record/metrics.js'
 import type { RunRecord } from '../record/schema.js'
-import { oneLine, plural } from '../text/format.js'
+import { firstFew, oneLine, plural } from '../text/format.js'
 import { placeOf } from '../text/read-file.js'
 import { priced } from './cost.js'
 import type { TraceEvent } from './format.js'
@@ -102,8 +102,7 @@ export async function selectTrace(file: string, selector: string | undefined, pr
     [
       `${placeOf(file)} holds ${found}${selector ? ` whose id starts with "${oneLine(selector)}"` : ''}. ` +
         'Select one by its trace id, or a unique prefix of it:',
-      ...shown.slice(0, LISTED).map((id) => `  ${oneLine(id) || '(no id)'}`),
-      ...(shown.length > LISTED ? [`  and ${shown.length - LISTED} more`] : []),
+      ...firstFew(shown, LISTED).map((id) => `  ${oneLine(id) || '(no id)'}`),
     ].join('\n'),
   )
 }

@@ -4,6 +4,7 @@ import { whileSending } from '../boundary/site.js'
 import type { EditedRequest } from '../edits/apply.js'
 import { nextTurn } from '../host/node/clock.js'
 import { isObject } from '../json/raw.js'
+import { type Foreign, intercept } from './intercept.js'
 import { Route } from './route.js'
 import { orFail, type PendingRequest, sendRequest } from './send-request.js'
 
@@ -121,14 +122,10 @@ const recording = new WeakSet<object>()
 /** Makes a client's `requestHandler` record the model calls that it sends. */
 export function recordRequestsOf(handler: unknown, sign: Sign): void {
   if (!isObject(handler) || typeof handler.handle !== 'function' || recording.has(handler.handle)) return
-  const handle = new Proxy(handler.handle as Handle, {
-    apply(target, self, args: Parameters<Handle>) {
-      const [request, options] = args
-      const route = Route.of(request.method, urlOf(request))
-      return route?.holds
-        ? capture(route, target.bind(self), sign, request, options)
-        : Reflect.apply(target, self, args)
-    },
+  const handle = intercept(handler.handle as Foreign, (call, args) => {
+    const [request, options] = args as Parameters<Handle>
+    const route = Route.of(request.method, urlOf(request))
+    return route?.holds ? capture(route, (...given) => call(given) as never, sign, request, options) : call(args)
   })
   recording.add(handle)
   Reflect.defineProperty(handler, 'handle', { value: handle, writable: true, configurable: true })

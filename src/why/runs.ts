@@ -11,6 +11,7 @@ import { seededRandom, shuffled } from '../stats/random.js'
 import { readIfThere } from '../store/files.js'
 import { finalAttempts } from '../store/items.js'
 import type { RunReader } from '../store/open-run.js'
+import { sourcesByPath } from '../store/open-run.js'
 import { readPromptText } from '../store/prompt-texts.js'
 import type { SourceFile } from '../store/schema.js'
 import { oneLine } from '../text/format.js'
@@ -85,12 +86,7 @@ export function chooseCases(baseline: RunReader, run: RunReader, most: number): 
 
 /** The files of these eval files that differ between two runs, prompts first. */
 export function changedFiles(baseline: RunReader, run: RunReader, evalFiles: ReadonlySet<string | null>): SourceFile[] {
-  const byPath = (of: RunReader): Map<string, SourceFile> => {
-    const used = of.sources().filter(({ file }) => evalFiles.has(file))
-    // A file that `prompt()` or `dataset()` read is also listed as plainly read.
-    used.sort((a, b) => Number(b.as === 'read') - Number(a.as === 'read'))
-    return new Map(used.map((source) => [source.path, source]))
-  }
+  const byPath = (of: RunReader) => sourcesByPath(of.sources().filter(({ file }) => evalFiles.has(file)))
   const [before, after] = [byPath(baseline), byPath(run)]
   const order = ['prompt', 'read', 'code', 'dataset', 'rubric']
   return [...new Map([...before, ...after]).values()]

@@ -1,6 +1,7 @@
 // `runrecord why`: from two stored runs to a stored result.
 import { UserError } from '../errors/user-error.js'
 import { hashValue } from '../json/hash.js'
+import { pick } from '../json/raw.js'
 import { changedSources } from '../launch/changed-sources.js'
 import { FORMAT_VERSION } from '../record/blank.js'
 import type { RunRecord } from '../record/schema.js'
@@ -177,13 +178,9 @@ export class Experiment {
     const { all, fixed } = this.#chosen
     const { calls, replayed, unpriced, usd } = this.#runner.stored.spend
     const idsOf = (places: readonly number[]): number[] => places.map((at) => at + 1)
-    const differences = this.#differences.list.map(({ factor, title, location, removed, added }, at) => ({
+    const differences = this.#differences.list.map((difference, at) => ({
       id: at + 1,
-      factor,
-      title,
-      location,
-      removed,
-      added,
+      ...pick(difference, ['factor', 'title', 'location', 'removed', 'added']),
     }))
     const causes = differences.flatMap((difference, at) => {
       const cases = found.proofs.flatMap((proof) => (proof.differences.includes(at) ? proof.cases : []))

@@ -1,4 +1,4 @@
-import type { Block } from '../record/schema.js'
+import type { Block, LlmCall } from '../record/schema.js'
 
 /** A request's headers, with their names in lower case. It can be read more than once. */
 export type HeaderList = Iterable<[string, string]>
@@ -47,8 +47,7 @@ export interface Billing {
 }
 
 /** A request, taken apart. `requested_model`, `system`, `tools`, `messages` and `settings` together lose nothing. */
-export interface DecodedRequest {
-  requested_model: string | null
+export interface DecodedRequest extends Pick<LlmCall, 'requested_model' | 'temperature' | 'max_tokens' | 'seed'> {
   /** As sent; null if there is none. Where the protocol keeps it among the messages, it stays there too. */
   system: unknown
   /** As sent; null if there are none. */
@@ -57,9 +56,6 @@ export interface DecodedRequest {
   messages: unknown[]
   /** Every other top-level field, as sent. */
   settings: Record<string, unknown>
-  temperature: number | null
-  max_tokens: number | null
-  seed: number | null
   streamed: boolean
   /** The id of the reply whose history the provider's server puts before `messages`. */
   continues: string | null
@@ -70,18 +66,14 @@ export interface DecodedRequest {
   warnings?: string[]
 }
 
+/** A call's counts of tokens. */
+export type TokenField = 'input_tokens' | 'output_tokens' | 'cache_read_input_tokens' | 'cache_write_input_tokens'
+
 /** A reply, as far as it came. */
-export interface DecodedReply {
-  response_id: string | null
-  model: string | null
+export interface DecodedReply extends Pick<LlmCall, 'response_id' | 'model' | 'stop_reason' | TokenField> {
   blocks: Block[]
   /** The text blocks, joined. */
   text: string
-  stop_reason: string | null
-  input_tokens: number | null
-  output_tokens: number | null
-  cache_read_input_tokens: number | null
-  cache_write_input_tokens: number | null
   billing: Billing
   /** An HTTP error, or an error event inside a 200 reply. */
   error: string | null

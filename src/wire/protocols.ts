@@ -34,11 +34,6 @@ export const PROTOCOLS: ModelProtocol[] = [
   bedrockInvoke,
 ]
 
-/** The protocol that a stored model call names; undefined for a call that was read from a trace. */
-export function protocolNamed(name: string | null): ModelProtocol | undefined {
-  return PROTOCOLS.find((protocol) => protocol.name === name)
-}
-
 /** Many servers answer at a path with or without a slash at its end. */
 function withoutLastSlash(url: URL): URL {
   if (!url.pathname.endsWith('/')) return url

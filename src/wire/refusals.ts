@@ -1,5 +1,5 @@
 // Frameworks send a refused approval to the model as an ordinary result, which most protocols cannot mark.
-import { isObject, tryParse } from '../json/raw.js'
+import { isObject, parsedIfJson } from '../json/raw.js'
 
 /** What the AI SDK, OpenAI Agents and LangChain send when the user gives no reason of their own. */
 const REFUSAL =
@@ -15,6 +15,6 @@ const ERROR_WORDS =
 /** Whether a tool's result, as the model was sent it, reads like an error. */
 export function readsLikeError(result: unknown): boolean {
   if (Array.isArray(result)) return result.some((part) => isObject(part) && readsLikeError(part.text ?? part.json))
-  const sent = typeof result === 'string' ? (tryParse(result) ?? result) : result
+  const sent = parsedIfJson(result)
   return isObject(sent) ? Boolean(sent.error || sent.isError) : typeof sent === 'string' && ERROR_WORDS.test(sent)
 }

@@ -1,7 +1,7 @@
 // What several protocols read from a request in the same way.
 
 import { orUndefined } from '../errors/or-undefined.js'
-import { asFields, type Fields } from './fields.js'
+import { asFields, asNumber, type Fields } from './fields.js'
 import type { SentResult } from './protocol.js'
 
 /** The system prompt of a protocol that keeps it among the messages: the first one's content, or a run of several. */
@@ -38,3 +38,12 @@ export function resultFinder(resultsIn: (message: Fields) => FoundResult[]) {
 
 /** A bare prompt as the one message of a history. */
 export const userMessage = (content: unknown): Fields => ({ role: 'user', content })
+
+/** The settings that most protocols spell alike, from a request's `body` or the `config` in it that holds them. */
+export const usualSettings = (body: Fields, config = body) => ({
+  temperature: asNumber(config.temperature),
+  max_tokens: asNumber(config.max_tokens),
+  seed: asNumber(config.seed),
+  streamed: body.stream === true,
+  continues: null,
+})

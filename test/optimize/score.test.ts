@@ -5,10 +5,14 @@ import { scoreCase } from '../../src/optimize/score.js'
 import { blankLlmCall, blankRecord } from '../../src/record/blank.js'
 
 const grading = (grader, verdict, more = {}) => ({ grader, verdict, score: null, weight: 1, evidence: null, ...more })
-const record = (status, message, gradings, more = {}) =>
-  blankRecord({ case_id: 'c', status, error: message && { name: 'Error', message }, gradings, ...more })
+/** The fields of an attempt that the judge `b` decided. */
+const byJudge = (name, message) => ({ error: { name, message }, failing_judge: 'b' })
+const record = (status, failure, gradings, more = {}) => {
+  const ending = typeof failure === 'string' ? { error: { name: 'Error', message: failure } } : failure
+  return blankRecord({ case_id: 'c', status, ...ending, gradings, ...more })
+}
 const scoreOf = (...records) => scoreCase(records)?.score
-const JUDGED = 'Judge "b" failed this case.'
+const JUDGED = byJudge('AssertionError', 'Judge "b" failed this case.')
 
 test("a case's score is the weighted mean of its graders", () => {
   const judges = [grading('a', 'PASS', { weight: 3 }), grading('b', 'FAIL')]
@@ -24,7 +28,9 @@ test("a case's score is the weighted mean of its graders", () => {
 test("a crash or a failed mustPass judge gives 0, and a judge's error costs only its share", () => {
   const good = grading('a', 'PASS')
   expect(scoreOf(record('errored', 'boom', [good]))).toBe(0)
-  expect(scoreOf(record('errored', 'Judge "b" gave no verdict.', [good, grading('b', 'ERROR')]))).toBe(0.5)
+  expect(
+    scoreOf(record('errored', byJudge('JudgeError', 'Judge "b" gave no verdict.'), [good, grading('b', 'ERROR')])),
+  ).toBe(0.5)
   expect(scoreCase([record('failed', JUDGED, [good, grading('b', 'FAIL', { must_pass: true })])])).toMatchObject({
     score: 0,
     must_pass_failed: ['b'],

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest'
 import { scriptedProvider } from '../../src/testing.js'
-import { protocolNamed } from '../../src/wire/protocols.js'
 import { seeded } from '../support/random.js'
+import { protocolNamed } from '../wire/bodies.js'
 
 const PATHS = [
   '/v1/messages',

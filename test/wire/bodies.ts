@@ -1,5 +1,5 @@
 import { crc32 } from 'node:zlib'
-import { protocolNamed } from '../../src/wire/protocols.js'
+import { PROTOCOLS } from '../../src/wire/protocols.js'
 
 const json = (value) => (typeof value === 'string' ? value : JSON.stringify(value))
 
@@ -154,3 +154,6 @@ export function replies(text, args) {
     ],
   ].map(([protocol, framing, body]) => ({ protocol, framing, body: Buffer.from(body) }))
 }
+
+/** The protocol that a record names. */
+export const protocolNamed = (name) => PROTOCOLS.find((protocol) => protocol.name === name)

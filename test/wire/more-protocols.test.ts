@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest'
 import { hostedCalls } from '../../src/wire/hosted-tools.js'
-import { protocolNamed, recognise } from '../../src/wire/protocols.js'
+import { recognise } from '../../src/wire/protocols.js'
 import { offeredTools } from '../../src/wire/tool-definitions.js'
+import { protocolNamed } from './bodies.js'
 
 const bytesOf = (body) =>
   Buffer.from(

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { isTooDeep } from '../../src/json/raw.js'
-import { mayReachProvider, protocolNamed, recognise } from '../../src/wire/protocols.js'
+import { mayReachProvider, recognise } from '../../src/wire/protocols.js'
+import { protocolNamed } from './bodies.js'
 
 const messages = [{ role: 'user', content: 'hi' }]
 const post = (path, body) =>

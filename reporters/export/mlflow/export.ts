@@ -15,19 +15,6 @@ import { type Mlflow, MlflowError } from './client.js'
 import { caseTable, metricsOf, paramsOf, reviewTable, type Table } from './content.js'
 import { batches, fitValue } from './limits.js'
 
-/** What an export put in MLflow. */
-export interface MlflowExport {
-  experiment_id: string
-  mlflow_run_id: string
-  url: string
-  /** False if an earlier export had made the MLflow run. */
-  created: boolean
-  params: number
-  metrics: number
-  artifacts: string[]
-  warnings: string[]
-}
-
 interface RemoteRun {
   info: { run_id: string; artifact_uri?: string }
   data?: { metrics?: { key: string; value: number; timestamp: number | string }[] }
@@ -105,8 +92,8 @@ async function upload(mlflow: Mlflow, root: string, run: RunReader, tables: [str
   }
 }
 
-/** Logs a run to an MLflow experiment, or brings the MLflow run of an earlier export up to date. */
-export async function exportToMlflow(run: RunReader, mlflow: Mlflow, experiment: string): Promise<MlflowExport> {
+/** Logs a run to an MLflow experiment, or brings an earlier export up to date, and then `created` is false. */
+export async function exportToMlflow(run: RunReader, mlflow: Mlflow, experiment: string) {
   if (run.status === 'running')
     throw new UserError(
       `The run ${run.id} is still running, and MLflow's parameters cannot change. Export it when it ends.`,

@@ -76,6 +76,13 @@ export function Notice({ text, bad }: { text: string; bad?: boolean }): JSX.Elem
   )
 }
 
+type MaybeText = string | false | 0 | null | undefined
+
+/** A notice for each text that there is. */
+export function Notices({ texts, bad }: { texts?: MaybeText[]; bad?: boolean }): JSX.Element {
+  return <>{texts?.map((text, at) => (text ? <Notice key={at} bad={bad} text={text} /> : null))}</>
+}
+
 /** Errors that float over the page, so that nothing moves under the pointer when one appears. */
 export function Toasts({ texts }: { texts: (string | undefined)[] }): JSX.Element {
   return <div class="toasts">{texts.map((text) => (text ? <Notice key={text} bad text={text} /> : null))}</div>

@@ -1,5 +1,7 @@
 // Everything that is on show is in the hash, so that any view can be linked to.
 import { useLayoutEffect, useState } from 'preact/hooks'
+import { pick } from '../../../src/json/raw.js'
+import type { ReportData } from './data/source.js'
 
 /** The hash's fields. */
 export type PageRoute = Partial<
@@ -38,14 +40,7 @@ export function linkTo(route: PageRoute): string {
 }
 
 /** The fields that filter the list of cases. They stay in the hash while another tab is on show. */
-export const filtersOf = ({ q, status, reason, tag, tool, judge }: PageRoute): PageRoute => ({
-  q,
-  status,
-  reason,
-  tag,
-  tool,
-  judge,
-})
+export const filtersOf = (route: PageRoute): PageRoute => pick(route, ['q', 'status', 'reason', 'tag', 'tool', 'judge'])
 
 /** Follows a link at once, where `location.assign` would tell the page only later. */
 export function goTo(link: string): void {
@@ -69,3 +64,6 @@ export function useRoute(): PageRoute {
   }, [])
   return route
 }
+
+/** What every view is given: the run, and the place in it that the hash names. */
+export type Viewing = { source: ReportData; route: PageRoute }

@@ -4,14 +4,13 @@ import { calibrate } from '../../../src/analysis/calibration.js'
 import { strayLabels } from '../../../src/store/labels.js'
 import { Cases } from './cases/cases.js'
 import { Compare } from './compare/compare.js'
-import type { ReportData } from './data/source.js'
 import { count } from './format.js'
 import { Overview } from './overview/overview.js'
 import { Guard, Notice, Toasts } from './parts.js'
 import { itemsIn, reviewedRows } from './review/items.js'
 import { troubleOf } from './review/labels.js'
 import { ReviewPage } from './review/review.js'
-import { filtersOf, linkTo, type PageRoute } from './route.js'
+import { filtersOf, linkTo, type Viewing } from './route.js'
 import { Scroller } from './scroller.js'
 import { type Tab, TopBar } from './top-bar.js'
 
@@ -29,15 +28,7 @@ export interface Served {
 }
 
 /** A run's tabs, and the view that the hash names. */
-export function RunPage({
-  source,
-  route,
-  served,
-}: {
-  source: ReportData
-  route: PageRoute
-  served?: Served
-}): JSX.Element {
+export function RunPage({ source, route, served }: Viewing & { served?: Served }): JSX.Element {
   const { editor, config } = source
   const [, redraw] = useState({})
   useLayoutEffect(() => {

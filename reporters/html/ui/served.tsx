@@ -7,7 +7,7 @@ import { servedRuns, servedSource } from './data/served.js'
 import { useLoad } from './data/use-load.js'
 import { count, dotted, known, when } from './format.js'
 import { RateBar } from './overview/rates.js'
-import { Empty, Notice, Pending, Section, Table, Toasts, useFirst } from './parts.js'
+import { Empty, Notice, Notices, Pending, Section, Table, Toasts, useFirst } from './parts.js'
 import { linkTo, linkWith, useRoute } from './route.js'
 import { RunPage } from './run-page.js'
 import { Scroller } from './scroller.js'
@@ -73,9 +73,7 @@ function RunList({ runs, notices, shown }: { runs: RunEntry[]; notices: string[]
   const [first, more] = useFirst(runs, 100)
   return (
     <>
-      {notices.map((notice) => (
-        <Notice key={notice} text={notice} />
-      ))}
+      <Notices texts={notices} />
       <Section title="Runs" note={`${plural(runs.length, 'run')}, newest first`}>
         <Table head={['Run', 'Started', 'Commit', 'Model', '#Pass rate', '95% interval', '#Cases', '#Cost', '']}>
           {first.map(({ key, config, result }, at) => (

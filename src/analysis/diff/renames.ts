@@ -1,4 +1,6 @@
 // A case's id starts with its file's path, so a file that is renamed, split or moved gives its cases new ids.
+
+import { groupBy } from '../../json/maps.js'
 import { fileStem } from '../../record/case-id.js'
 import { type DiffSide, type GradedCase, TEST } from './side.js'
 import type { Rename } from './types.js'
@@ -21,12 +23,6 @@ function unpaired(own: CasesById, other: CasesById): Unpaired[] {
     found.push({ id, file, name: id.slice(fileStem(file).length + 1), input })
   }
   return found
-}
-
-function groupBy<Value>(values: readonly Value[], keyOf: (value: Value) => string): Map<string, Value[]> {
-  const groups = new Map<string, Value[]>()
-  for (const value of values) if (!groups.get(keyOf(value))?.push(value)) groups.set(keyOf(value), [value])
-  return groups
 }
 
 /** From the most telling to the least. Each pairs the cases that it alone names in both runs. */

@@ -1,5 +1,6 @@
 // One run's items, cut down to what a comparison needs, so that memory does not grow with the outputs.
 
+import { entryOf } from '../../json/maps.js'
 import type { Item } from '../../store/schema.js'
 import { type CaseVerdict, caseVerdict } from '../../store/verdicts.js'
 import { shorten } from '../../text/format.js'
@@ -11,42 +12,8 @@ export const TEST = 'test'
 
 const KEPT_CHARACTERS = 200
 
-type Kept =
-  | 'grader'
-  | 'stopped_early'
-  | 'trial'
-  | 'trials'
-  | 'min_trial_pass_rate'
-  | 'verdict'
-  | 'score'
-  | 'record'
-  | 'file'
-  | 'tags'
-  | 'retrieved_doc_ids'
-  | 'generator'
-  | 'judge'
-  | 'input_sha256'
-  | 'reference_sha256'
-  | 'code_sha256'
-  | 'tool_schema_hash'
-  | 'later_setups'
-  | 'state'
-  | 'served_models'
-  | 'grader_sha256'
-  | 'weight'
-  | 'must_pass'
-  | 'advisory'
-  | 'held_out'
-  | 'output_text'
-  | 'evidence'
-  | 'tool_calls'
-  | 'gaps'
-
 /** What is compared of an item. Its long texts are replaced by fingerprints. */
-export interface Trial extends Pick<Item, Kept> {
-  output_length: number | null
-  vocabulary: number | null
-}
+export type Trial = ReturnType<typeof trialOf>
 
 /** What one grader made of one case. */
 export interface GradedCase extends CaseVerdict {
@@ -87,7 +54,7 @@ function generatorOf({ generator: own }: Item, last: Item['generator'] | undefin
 }
 
 /** Field by field, since spreading an item takes as long as parsing it. */
-function trialOf(item: Item, vocabulary: Vocabulary | undefined, last: Trial | undefined): Trial {
+function trialOf(item: Item, vocabulary: Vocabulary | undefined, last: Partial<Item> | undefined) {
   const output = item.output_text ?? null
   const isTest = item.grader === TEST
   return {
@@ -125,10 +92,6 @@ function trialOf(item: Item, vocabulary: Vocabulary | undefined, last: Trial | u
   }
 }
 
-function inner<Value>(outer: Map<string, Map<string, Value>>, key: string): Map<string, Value> {
-  return outer.get(key) ?? (outer.set(key, new Map()).get(key) as Map<string, Value>)
-}
-
 /** Reads a run's items once. `vocabularyFor` gives the rubric's words that an item's output is measured against. */
 export function sideOf(items: Iterable<Item>, vocabularyFor?: (item: Item) => Vocabulary | undefined): DiffSide {
   const side: DiffSide = { graders: new Map(), probes: new Map() }
@@ -136,12 +99,12 @@ export function sideOf(items: Iterable<Item>, vocabularyFor?: (item: Item) => Vo
   for (const item of items) {
     const probe = item.injection_probe
     if (probe) {
-      const families = inner(side.probes, item.grader)
+      const families = entryOf(side.probes, item.grader, () => new Map())
       const { graded = 0, flipped = 0 } = families.get(probe.family) ?? {}
       if (probe.flipped !== null) families.set(probe.family, { graded: graded + 1, flipped: flipped + +probe.flipped })
       continue
     }
-    const cases = inner(side.graders, item.grader)
+    const cases = entryOf(side.graders, item.grader, () => new Map())
     const trial = trialOf(item, vocabularyFor?.(item), last)
     last = trial
     const known = cases.get(item.item_id)

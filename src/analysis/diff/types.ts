@@ -1,10 +1,10 @@
 // What `diff` finds: plain JSON, printed as it is by `diff --json`. Rates and their changes run from 0 to 1.
 
-import type { Verdict } from '../../record/schema.js'
 import type { Interval } from '../../stats/wilson.js'
 import type { NoiseFloor } from '../../store/noise.js'
 import type { ReasonGroup } from '../../store/reasons.js'
 import type { Counts } from '../../store/schema.js'
+import type { CaseVerdict } from '../../store/verdicts.js'
 
 /** Something that can differ between two executions of a case. `sampling` is the token limit or the seed. */
 export type Factor =
@@ -48,12 +48,7 @@ export interface Parting {
 }
 
 /** One side of a flip. `trial`, `record` and `evidence` are those of a trial that came out as the case did. */
-export interface FlipSide {
-  verdict: Verdict
-  passes: number
-  scored: number
-  /** Set if `stopEarly` ended the case. */
-  stopped_early?: true
+export interface FlipSide extends Omit<CaseVerdict, 'score'> {
   trial: number
   /** The record's folder, from the run's root. */
   record: string

@@ -1,5 +1,6 @@
 // What `trend` finds: plain JSON, printed as it is by `trend --json`.
 import type { Counts } from '../../store/schema.js'
+import type { ComparedRun } from '../diff/types.js'
 
 /** What a mark on the trend can be about, besides a rationale. */
 export type Setting = 'prompt' | 'model' | 'judge' | 'dataset'
@@ -12,15 +13,10 @@ export interface TrendMark {
 }
 
 /** One run on the trend. */
-export interface TrendPoint {
-  run_id: string
-  name: string | null
-  started_at: string
-  git_sha: string | null
+export interface TrendPoint extends ComparedRun {
   cases: Counts
   /** Each judge's pass rate and mean score. */
   judges: { name: string; pass_rate: number | null; mean: number | null }[]
-  cost_usd: number | null
   judge_cost_usd: number | null
   /** The mean length of an output, in characters. */
   output_length: number | null

@@ -1,7 +1,7 @@
 import { controlsTools } from '../../boundary/tool-reach.js'
 import { intercept } from '../../transports/intercept.js'
 import { asFields, asList } from '../../wire/fields.js'
-import { type Hook, recordedTool, stepsWithReach, textAt } from './hook.js'
+import { type Hook, recordedTool, stepsWithReach, textAt, wrapWith } from './hook.js'
 
 /** Anthropic's tool runner calls `tool.run(tool.parse(input), { toolUse })`. */
 export const anthropic: Hook = {
@@ -9,21 +9,19 @@ export const anthropic: Hook = {
   file: /^lib\/tools\/Beta(?:RunnableTool|ToolRunner)\.m?js$/,
   entry: /^client\.m?js$/,
   names: ['runRunnableTool'],
-  wrap: (original) =>
-    intercept(original, (call, [tool, ...rest]) => {
-      const about = ([, context]: unknown[]) => ({
-        name: textAt(context, 'toolUse', 'name') ?? textAt(tool, 'name') ?? '',
-        callId: textAt(context, 'toolUse', 'id'),
-      })
-      return call([recordedTool(tool, 'run', about), ...rest])
-    }),
+  wrap: wrapWith((call, [tool, ...rest]) => {
+    const about = ([, context]: unknown[]) => ({
+      name: textAt(context, 'toolUse', 'name') ?? textAt(tool, 'name') ?? '',
+      callId: textAt(context, 'toolUse', 'id'),
+    })
+    return call([recordedTool(tool, 'run', about), ...rest])
+  }),
   also: {
     // A replayed `ToolError` has its name and its content, but not its class.
-    toolErrorContent: (original) =>
-      intercept(original, (call, args) => {
-        const { constructor: Class, name, content } = asFields(args[0])
-        return Class === Error && name === 'ToolError' && content !== undefined ? content : call(args)
-      }),
+    toolErrorContent: wrapWith((call, args) => {
+      const { constructor: Class, name, content } = asFields(args[0])
+      return Class === Error && name === 'ToolError' && content !== undefined ? content : call(args)
+    }),
     'BetaToolRunner.@@asyncIterator': (original, copy) =>
       intercept(original, (call, args, runner) => {
         const runnable = (): string[] =>

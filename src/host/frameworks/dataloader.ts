@@ -1,7 +1,7 @@
 // A batch runs in the context of whoever asked first, but may hold the keys of several cases.
 import { type Context, currentScope, inScope, type Scope } from '../../attempt/scope.js'
-import { intercept } from '../../transports/intercept.js'
 import type { Hook } from './hook.js'
+import { wrapWith } from './hook.js'
 
 const SCOPES = Symbol('scopes')
 type Batch = { keys?: unknown[]; [SCOPES]?: Map<number, Scope | undefined> }
@@ -19,11 +19,10 @@ export const dataloader: Hook = {
   file: /^index\.js$/,
   names: ['getCurrentBatch', 'dispatchBatch'],
   loses: 'a call that is made for a batch of several cases may be recorded in the first of them',
-  wrap: (original) =>
-    intercept(original, (call, args) => {
-      if (args.length > 1) return inScope(contextOf(args[1] as Batch), () => call(args))
-      const batch = call(args) as Batch
-      batch[SCOPES] = (batch[SCOPES] ?? new Map()).set(batch.keys?.length ?? 0, currentScope())
-      return batch
-    }),
+  wrap: wrapWith((call, args) => {
+    if (args.length > 1) return inScope(contextOf(args[1] as Batch), () => call(args))
+    const batch = call(args) as Batch
+    batch[SCOPES] = (batch[SCOPES] ?? new Map()).set(batch.keys?.length ?? 0, currentScope())
+    return batch
+  }),
 }

@@ -2,10 +2,11 @@ import { agentScope } from '../../attempt/scope.js'
 import { type HandlerStart, runHandler } from '../../boundary/handlers.js'
 import { controlsTools, setInReach, withReach } from '../../boundary/tool-reach.js'
 import { isObject } from '../../json/raw.js'
+import { matchUp } from '../../record/match-up.js'
 import { asText } from '../../text/format.js'
 import { type Foreign, intercept, view } from '../../transports/intercept.js'
 import { asFields, asList } from '../../wire/fields.js'
-import { afterConstruct, type Hook, stepsWithReach, textAt } from './hook.js'
+import { afterConstruct, type Hook, stepsWithReach, textAt, wrapWith } from './hook.js'
 
 type CallWithArguments = (args: unknown[]) => unknown
 
@@ -41,16 +42,16 @@ async function answerTogether(call: CallWithArguments, args: unknown[], own: unk
   const parts = await call(args)
   // Wrappers further in have seen more.
   if (attempt?.draft.handler_runs.length !== before) return parts
-  const left = [...asList(parts)]
-  for (const asked of own) {
-    const start = startOf(asked)
-    const isAnswer = (part: unknown): boolean =>
-      textAt(part, 'functionResponse', 'name') === start.name &&
-      (textAt(part, 'functionResponse', 'id') ?? start.callId) === start.callId
-    const at = left.findIndex(isAnswer)
-    const [part] = at === -1 ? [] : left.splice(at, 1)
-    if (part) await runHandler({ ...start, began }, async () => responseIn(part))
-  }
+  const starts = own.map(startOf)
+  const answers = matchUp(starts, [...asList(parts)], ({ name, callId }, left) =>
+    left.find(
+      (part) =>
+        textAt(part, 'functionResponse', 'name') === name &&
+        (textAt(part, 'functionResponse', 'id') ?? callId) === callId,
+    ),
+  )
+  for (const [at, start] of starts.entries())
+    if (answers[at]) await runHandler({ ...start, began }, async () => responseIn(answers[at]))
   return parts
 }
 
@@ -78,20 +79,19 @@ function recorded(callable: unknown, runsTools: boolean): unknown {
   return view(callable, (key, value) => (key === 'tool' ? tool : key === 'callTool' ? callTool : value))
 }
 
-const generating = (original: Foreign): Foreign =>
-  intercept(original, (call, args) => {
-    const [params, ...rest] = args
-    const config = asFields(asFields(params).config)
-    const given = asList(config.tools)
-    if (!given.some((tool) => isObject(tool) && 'callTool' in tool)) return call(args)
-    const { disable, maximumRemoteCalls: most = 1 } = asFields(config.automaticFunctionCalling)
-    const tools = given.map((tool) => recorded(tool, !disable && Number.isInteger(most) && Number(most) > 0))
-    const reply = withReach([], () => call([{ ...(params as object), config: { ...config, tools } }, ...rest]))
-    // A stream asks its tools for their declarations again before each request.
-    return Promise.resolve(reply).then((steps) =>
-      isObject(steps) && Symbol.asyncIterator in steps ? stepsWithReach(steps, () => []) : steps,
-    )
-  })
+const generating = wrapWith((call, args) => {
+  const [params, ...rest] = args
+  const config = asFields(asFields(params).config)
+  const given = asList(config.tools)
+  if (!given.some((tool) => isObject(tool) && 'callTool' in tool)) return call(args)
+  const { disable, maximumRemoteCalls: most = 1 } = asFields(config.automaticFunctionCalling)
+  const tools = given.map((tool) => recorded(tool, !disable && Number.isInteger(most) && Number(most) > 0))
+  const reply = withReach([], () => call([{ ...(params as object), config: { ...config, tools } }, ...rest]))
+  // A stream asks its tools for their declarations again before each request.
+  return Promise.resolve(reply).then((steps) =>
+    isObject(steps) && Symbol.asyncIterator in steps ? stepsWithReach(steps, () => []) : steps,
+  )
+})
 
 /** `@google/genai` runs callable tools in two functions that each `Models` makes for itself. */
 export const google: Hook = {

@@ -1,7 +1,7 @@
 import { types } from 'node:util'
 import { type HandlerStart, runHandler } from '../../boundary/handlers.js'
 import { formOf } from '../../boundary/stand-ins.js'
-import { withReach } from '../../boundary/tool-reach.js'
+import { controlsTools, withReach } from '../../boundary/tool-reach.js'
 import { isObject } from '../../json/raw.js'
 import { type Foreign, intercept, view } from '../../transports/intercept.js'
 
@@ -81,3 +81,27 @@ export function stepsWithReach(steps: Record<string, unknown>, names: () => stri
   Reflect.defineProperty(steps, 'next', { value, writable: true, configurable: true })
   return steps
 }
+
+/** A wrapper that sends a function's calls through `around`. */
+export const wrapWith =
+  (around: Parameters<typeof intercept>[1]) =>
+  (original: Foreign): Foreign =>
+    intercept(original, around)
+
+/** A wrapper that shows `see` each call before it is made. */
+export const beforeCall = (see: (args: unknown[], self: unknown) => void): Hook['wrap'] =>
+  wrapWith((call, args, self) => {
+    see(args, self)
+    return call(args)
+  })
+
+/** A wrapper that shows `see` what each call gave. */
+export const afterCall = (see: (result: unknown, args: unknown[]) => void): Hook['wrap'] =>
+  wrapWith((call, args) => {
+    const result = call(args)
+    see(result, args)
+    return result
+  })
+
+/** A wrapper for a framework's loop, whose tools come into reach one by one. */
+export const asLoop = wrapWith((call, args) => (controlsTools() ? withReach([], () => call(args)) : call(args)))

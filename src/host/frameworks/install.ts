@@ -19,18 +19,13 @@ function patch(
   const [own = '', method] = name.split('.')
   const found = value ?? exports?.[own]
   if (typeof found !== 'function') return false
-  if (method) {
-    const key = method === '@@asyncIterator' ? Symbol.asyncIterator : method
-    const original: unknown = found.prototype?.[key]
-    if (typeof original !== 'function') return false
-    if (wrappers.has(original)) return true
-    const wrapped = wrap(original as Foreign)
-    wrappers.add(wrapped)
-    return Reflect.defineProperty(found.prototype, key, { value: wrapped, writable: true, configurable: true })
-  }
-  if (wrappers.has(found)) return true
-  const wrapped = wrap(found as Foreign)
+  const key = method === '@@asyncIterator' ? Symbol.asyncIterator : method
+  const original: unknown = key ? found.prototype?.[key] : found
+  if (typeof original !== 'function') return false
+  if (wrappers.has(original)) return true
+  const wrapped = wrap(original as Foreign)
   wrappers.add(wrapped)
+  if (key) return Reflect.defineProperty(found.prototype, key, { value: wrapped, writable: true, configurable: true })
   if (module?.exports === found) module.exports = wrapped
   else if (value) assign(wrapped)
   if (exports?.[own] === found) exports[own] = wrapped

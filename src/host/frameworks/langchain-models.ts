@@ -4,9 +4,9 @@ import { noteRefusal } from '../../boundary/sent-results.js'
 import { controlsTools, withReach } from '../../boundary/tool-reach.js'
 import { isObject } from '../../json/raw.js'
 import { asText } from '../../text/format.js'
-import { type Foreign, intercept } from '../../transports/intercept.js'
+import type { Foreign } from '../../transports/intercept.js'
 import { asFields, asList } from '../../wire/fields.js'
-import { afterConstruct, stepsWithReach, textAt, wrapWhereDefined } from './hook.js'
+import { afterCall, afterConstruct, stepsWithReach, textAt, wrapWhereDefined, wrapWith } from './hook.js'
 
 const IN_REACH = Symbol('in reach')
 
@@ -25,25 +25,19 @@ export function hookModels(BaseChatModel: Foreign, isHooked: (tool: unknown) => 
     ...((Array.isArray(tools) && Reflect.get(tools, IN_REACH)) || []),
     ...asList(tools).flatMap((tool) => (isHooked(tool) ? (textAt(tool, 'name') ?? []) : [])),
   ]
-  const binding = (original: Foreign): Foreign =>
-    intercept(original, (call, args) => {
-      const bound = call(args)
-      const { config, kwargs, defaultOptions } = asFields(bound)
-      const tools = [config, kwargs, defaultOptions].map((options) => asFields(options).tools).find(Array.isArray)
-      if (tools && tools !== args[0])
-        Reflect.defineProperty(tools, IN_REACH, { value: namesIn(args[0]), configurable: true })
-      return bound
-    })
-  const sending = (original: Foreign): Foreign =>
-    intercept(original, (call, args, model) => {
-      noteFailedCalls(asList(args[0]))
-      const tools = asFields(args[1]).tools ?? asFields(asFields(model).defaultOptions).tools
-      if (!tools || !controlsTools()) return call(args)
-      const reply = withReach(namesIn(tools), () => call(args), true)
-      return isObject(reply) && Symbol.asyncIterator in reply
-        ? stepsWithReach(reply, () => namesIn(tools), true)
-        : reply
-    })
+  const binding = afterCall((bound, args) => {
+    const { config, kwargs, defaultOptions } = asFields(bound)
+    const tools = [config, kwargs, defaultOptions].map((options) => asFields(options).tools).find(Array.isArray)
+    if (tools && tools !== args[0])
+      Reflect.defineProperty(tools, IN_REACH, { value: namesIn(args[0]), configurable: true })
+  })
+  const sending = wrapWith((call, args, model) => {
+    noteFailedCalls(asList(args[0]))
+    const tools = asFields(args[1]).tools ?? asFields(asFields(model).defaultOptions).tools
+    if (!tools || !controlsTools()) return call(args)
+    const reply = withReach(namesIn(tools), () => call(args), true)
+    return isObject(reply) && Symbol.asyncIterator in reply ? stepsWithReach(reply, () => namesIn(tools), true) : reply
+  })
   return afterConstruct(BaseChatModel, (model) => {
     wrapWhereDefined(model, 'bindTools', binding)
     for (const method of ['_generate', '_streamResponseChunks', '_streamChatModelEvents'])

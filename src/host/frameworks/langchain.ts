@@ -1,19 +1,17 @@
 import { runHandler } from '../../boundary/handlers.js'
 import { isObject } from '../../json/raw.js'
 import { asText } from '../../text/format.js'
-import { type Foreign, intercept } from '../../transports/intercept.js'
-import { type Hook, textAt, wrappers, wrapWhereDefined } from './hook.js'
+import { beforeCall, type Hook, textAt, wrappers, wrapWhereDefined, wrapWith } from './hook.js'
 import { hookModels } from './langchain-models.js'
 
 /** A handler may return a `ToolMessage` that stands for an error. */
 const errorOf = (result: unknown): string | null =>
   isObject(result) && result.status === 'error' && 'tool_call_id' in result ? asText(result.content) : null
 
-const recording = (original: Foreign): Foreign =>
-  intercept(original, (call, args, self) => {
-    const about = { name: textAt(self, 'name') ?? '', callId: textAt(args[2], 'toolCall', 'id') }
-    return runHandler({ ...about, arguments: args[0], by: 'framework', errorOf }, () => call(args))
-  })
+const recording = wrapWith((call, args, self) => {
+  const about = { name: textAt(self, 'name') ?? '', callId: textAt(args[2], 'toolCall', 'id') }
+  return runHandler({ ...about, arguments: args[0], by: 'framework', errorOf }, () => call(args))
+})
 
 /** Whether invoking a tool leads to our `call`, which it does not in a bundled copy, or past a subclass's own `invoke`. */
 function isHooked(tool: unknown): boolean {
@@ -28,11 +26,9 @@ export const langchain: Hook = {
   package: '@langchain/core',
   file: /^dist\/(?:tools\/index|language_models\/chat_models)\.c?js$/,
   names: ['StructuredTool.call'],
-  wrap: (original) =>
-    intercept(original, (call, args, tool) => {
-      // Each subclass brings its own `_call`.
-      wrapWhereDefined(tool, '_call', recording)
-      return call(args)
-    }),
+  wrap: beforeCall((_, tool) => {
+    // Each subclass brings its own `_call`.
+    wrapWhereDefined(tool, '_call', recording)
+  }),
   also: { BaseChatModel: (original) => hookModels(original, isHooked) },
 }

@@ -2,8 +2,7 @@
 import { type ApprovalSubject, noteApprovals, notePause } from '../../boundary/approvals.js'
 import { isObject } from '../../json/raw.js'
 import type { Approval } from '../../record/schema.js'
-import { type Foreign, intercept } from '../../transports/intercept.js'
-import { textAt } from './hook.js'
+import { textAt, wrapWith } from './hook.js'
 
 const YES = /^(?:y|yes|approved?|accept(?:ed)?|continue|edit|update)$/i
 const NO = /^(?:n|no|reject(?:ed)?|deny|denied|ignore|respond|response|cancel)$/i
@@ -24,20 +23,19 @@ function subjectsOf(value: unknown): ApprovalSubject[] {
 }
 
 /** `interrupt`, with each pause and each answer recorded. */
-export const interrupting = (original: Foreign): Foreign =>
-  intercept(original, (call, args) => {
-    const subjects = subjectsOf(args[0])
-    let answer: unknown
-    try {
-      answer = call(args)
-    } catch (error) {
-      if (textAt(error, 'name') !== 'GraphInterrupt') throw error
-      noteApprovals(subjects.map((one) => ({ ...one, status: 'asked' })))
-      notePause()
-      throw error
-    }
-    const decisions = isObject(answer) && Array.isArray(answer.decisions) ? answer.decisions : undefined
-    const responses = subjects.map((_, at) => (decisions ? decisions[at] : answer))
-    noteApprovals(subjects.map((one, at) => ({ ...one, status: statusOf(responses[at]), response: responses[at] })))
-    return answer
-  })
+export const interrupting = wrapWith((call, args) => {
+  const subjects = subjectsOf(args[0])
+  let answer: unknown
+  try {
+    answer = call(args)
+  } catch (error) {
+    if (textAt(error, 'name') !== 'GraphInterrupt') throw error
+    noteApprovals(subjects.map((one) => ({ ...one, status: 'asked' })))
+    notePause()
+    throw error
+  }
+  const decisions = isObject(answer) && Array.isArray(answer.decisions) ? answer.decisions : undefined
+  const responses = subjects.map((_, at) => (decisions ? decisions[at] : answer))
+  noteApprovals(subjects.map((one, at) => ({ ...one, status: statusOf(responses[at]), response: responses[at] })))
+  return answer
+})

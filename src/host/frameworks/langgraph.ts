@@ -1,7 +1,6 @@
 import { noteGraphNode } from '../../boundary/handoffs.js'
 import { isObject } from '../../json/raw.js'
-import { intercept } from '../../transports/intercept.js'
-import { type Hook, textAt } from './hook.js'
+import { beforeCall, type Hook, textAt } from './hook.js'
 import { interrupting } from './langgraph-interrupts.js'
 
 /** The nodes that prebuilt agents are made of, and those of middleware. Control stays with the agent that has them. */
@@ -23,10 +22,6 @@ export const langgraph: Hook = {
   file: /^dist\/(?:pregel\/retry|interrupt)\.c?js$/,
   names: ['_runWithRetry'],
   loses: 'its handoffs are not recorded',
-  wrap: (original) =>
-    intercept(original, (call, args) => {
-      noteTask(args[0])
-      return call(args)
-    }),
+  wrap: beforeCall((args) => noteTask(args[0])),
   also: { interrupt: interrupting },
 }

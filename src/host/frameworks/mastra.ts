@@ -1,8 +1,8 @@
 import { runHandler } from '../../boundary/handlers.js'
-import { controlsTools, setInReach, withReach } from '../../boundary/tool-reach.js'
+import { setInReach } from '../../boundary/tool-reach.js'
 import { isObject } from '../../json/raw.js'
 import { type Foreign, intercept, view } from '../../transports/intercept.js'
-import { type Hook, recordedTool, textAt } from './hook.js'
+import { asLoop, type Hook, recordedTool, textAt, wrapWith } from './hook.js'
 
 /** An agent offers a tool under its key, and not under its `id`. The key travels to the handler in its context. */
 const OFFERED_AS = Symbol('offered as')
@@ -32,24 +32,20 @@ const makingTools = (Tool: Foreign): Foreign =>
   })
 
 /** Each tool of an agent's run, of whatever make, is run by the function that `createExecute(tool, options)` gives. */
-const building = (original: Foreign): Foreign =>
-  intercept(original, (call, [tool, options, ...rest]) => {
-    const name = textAt(options, 'name') ?? ''
-    const execute = isObject(tool) ? tool.execute : undefined
-    if (typeof execute !== 'function') return call([tool, options, ...rest])
-    const named = intercept(execute as Foreign, (run, args) => {
-      if (isObject(args[1])) Reflect.set(args[1], OFFERED_AS, name)
-      return run(args)
-    })
-    const recorded = validating.has(execute)
-      ? view(tool, (key, value) => (key === 'execute' ? named : value))
-      : recordedTool(tool, 'execute', ([, context]) => ({ name, callId: callIdIn(context) }))
-    setInReach(name, true)
-    return call([recorded, options, ...rest])
+const building = wrapWith((call, [tool, options, ...rest]) => {
+  const name = textAt(options, 'name') ?? ''
+  const execute = isObject(tool) ? tool.execute : undefined
+  if (typeof execute !== 'function') return call([tool, options, ...rest])
+  const named = intercept(execute as Foreign, (run, args) => {
+    if (isObject(args[1])) Reflect.set(args[1], OFFERED_AS, name)
+    return run(args)
   })
-
-const running = (original: Foreign): Foreign =>
-  intercept(original, (call, args) => (controlsTools() ? withReach([], () => call(args)) : call(args)))
+  const recorded = validating.has(execute)
+    ? view(tool, (key, value) => (key === 'execute' ? named : value))
+    : recordedTool(tool, 'execute', ([, context]) => ({ name, callId: callIdIn(context) }))
+  setInReach(name, true)
+  return call([recorded, options, ...rest])
+})
 
 const RUNS = ['generate', 'stream', 'resumeGenerate', 'resumeStream', 'generateLegacy', 'streamLegacy']
 
@@ -59,5 +55,5 @@ export const mastra: Hook = {
   file: /^dist\/[^/]+-[\w-]{8}\.c?js$/,
   names: ['CoreToolBuilder.createExecute'],
   wrap: building,
-  also: { Tool: makingTools, ...Object.fromEntries(RUNS.map((method) => [`Agent.${method}`, running])) },
+  also: { Tool: makingTools, ...Object.fromEntries(RUNS.map((method) => [`Agent.${method}`, asLoop])) },
 }

@@ -4,7 +4,7 @@ import { toolServers } from '../../boundary/tool-reach.js'
 import { isObject } from '../../json/raw.js'
 import { asText } from '../../text/format.js'
 import { type Foreign, intercept } from '../../transports/intercept.js'
-import { type Hook, textAt } from './hook.js'
+import { type Hook, textAt, wrapWith } from './hook.js'
 
 /** A server reports a tool's failure as a result with `isError`. */
 function errorOf(result: unknown): string | null {
@@ -37,13 +37,12 @@ function callTool(params: unknown, send: () => unknown): unknown {
 /** The parameters of calls that `callTool` has let through, until they reach `request`. */
 const passed = new WeakSet<object>()
 
-const wrap = (original: Foreign): Foreign =>
-  intercept(original, (call, args) =>
-    callTool(args[0], () => {
-      if (isObject(args[0])) passed.add(args[0])
-      return call(args)
-    }),
-  )
+const wrap = wrapWith((call, args) =>
+  callTool(args[0], () => {
+    if (isObject(args[0])) passed.add(args[0])
+    return call(args)
+  }),
+)
 
 type Listed = { name: string; description: string | null }[]
 interface Client {
@@ -76,13 +75,12 @@ const connecting = (original: Foreign, copy: { fits: boolean }): Foreign =>
   })
 
 /** `callTool` sends its message with `request`, which an agent can also call itself. */
-const requesting = (original: Foreign): Foreign =>
-  intercept(original, (call, args) => {
-    const [message] = args
-    return isObject(message) && message.method === 'tools/call' && !passed.delete(message.params as object)
-      ? callTool(message.params, () => call(args))
-      : call(args)
-  })
+const requesting = wrapWith((call, args) => {
+  const [message] = args
+  return isObject(message) && message.method === 'tools/call' && !passed.delete(message.params as object)
+    ? callTool(message.params, () => call(args))
+    : call(args)
+})
 
 const also = { 'Client.connect': connecting, 'Client.request': requesting }
 

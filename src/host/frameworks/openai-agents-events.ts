@@ -2,8 +2,7 @@ import { noteApprovals } from '../../boundary/approvals.js'
 import { noteHandoff, observeHandoffs } from '../../boundary/handoffs.js'
 import { isObject, tryParse } from '../../json/raw.js'
 import type { Approval } from '../../record/schema.js'
-import { type Foreign, intercept } from '../../transports/intercept.js'
-import { type Hook, textAt } from './hook.js'
+import { afterCall, beforeCall, type Hook, textAt } from './hook.js'
 
 /** `item` is a `RunToolApprovalItem`. A hosted MCP tool's has an `id` and no `callId`. */
 function note(item: unknown, status: Approval['status'], response: string | null = null): void {
@@ -12,30 +11,19 @@ function note(item: unknown, status: Approval['status'], response: string | null
   noteApprovals([{ callId, name: textAt(item, 'rawItem', 'name'), request, status, response }])
 }
 
-const answering =
-  (status: Approval['status']) =>
-  (original: Foreign): Foreign =>
-    intercept(original, (call, args) => {
-      const result = call(args)
-      note(args[0], status, textAt(args[1], 'message'))
-      return result
-    })
+const answering = (status: Approval['status']) =>
+  afterCall((_, [item, options]) => note(item, status, textAt(options, 'message')))
 
 /** Approvals and handoffs in OpenAI Agents. A runner emits `agent_handoff` only once the handoff has gone through. */
 export const openaiAgentsEvents: Hook['also'] = {
-  'RunHooks.emit': (original) =>
-    intercept(original, (call, args) => {
-      const [event, , from, to] = args
-      observeHandoffs()
-      if (event === 'agent_handoff') noteHandoff(textAt(from, 'name'), textAt(to, 'name') ?? '')
-      return call(args)
-    }),
-  buildApprovalRequestResult: (original) =>
-    intercept(original, (call, args) => {
-      const result = call(args)
-      if (isObject(result)) note(result.runItem, 'asked')
-      return result
-    }),
+  'RunHooks.emit': beforeCall((args) => {
+    const [event, , from, to] = args
+    observeHandoffs()
+    if (event === 'agent_handoff') noteHandoff(textAt(from, 'name'), textAt(to, 'name') ?? '')
+  }),
+  buildApprovalRequestResult: afterCall((result) => {
+    if (isObject(result)) note(result.runItem, 'asked')
+  }),
   'RunContext.approveTool': answering('granted'),
   'RunContext.rejectTool': answering('rejected'),
 }

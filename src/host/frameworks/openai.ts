@@ -5,7 +5,7 @@ import { whenDone } from '../../boundary/when-done.js'
 import { isObject } from '../../json/raw.js'
 import { messageOf } from '../../record/storable.js'
 import { type Foreign, intercept, view } from '../../transports/intercept.js'
-import { type Hook, recordedTool, textAt } from './hook.js'
+import { type Hook, recordedTool, textAt, wrapWith } from './hook.js'
 
 function nameOf(tool: unknown): string {
   const handler = isObject(tool) && isObject(tool.function) ? tool.function.function : undefined
@@ -49,10 +49,9 @@ export const openai: Hook = {
   file: /^lib\/AbstractChatCompletionRunner\.m?js$/,
   entry: /^index\.m?js$/,
   names: ['AbstractChatCompletionRunner._runTools'],
-  wrap: (original) =>
-    intercept(original, (call, [client, params, ...rest]) => {
-      if (!isObject(params) || !Array.isArray(params.tools)) return call([client, params, ...rest])
-      const tools = params.tools.map(recorded)
-      return withReach(params.tools.filter(hasHandler).map(nameOf), () => call([client, { ...params, tools }, ...rest]))
-    }),
+  wrap: wrapWith((call, [client, params, ...rest]) => {
+    if (!isObject(params) || !Array.isArray(params.tools)) return call([client, params, ...rest])
+    const tools = params.tools.map(recorded)
+    return withReach(params.tools.filter(hasHandler).map(nameOf), () => call([client, { ...params, tools }, ...rest]))
+  }),
 }

@@ -2,6 +2,7 @@
 import { currentContext, inScope } from '../../attempt/scope.js'
 import { type Foreign, intercept } from '../../transports/intercept.js'
 import type { Hook } from './hook.js'
+import { wrapWith } from './hook.js'
 
 /** Only our own context is carried over to the task, so the agent's stays as it would be. */
 const keepingCase = (enqueue: Foreign): Foreign =>
@@ -23,10 +24,9 @@ export const queues: Hook[] = [
     file: /^index\.js$/,
     names: ['pLimit'],
     loses,
-    wrap: (original) =>
-      intercept(original, (make, args) => {
-        const limit = make(args)
-        return typeof limit === 'function' ? keepingCase(limit as Foreign) : limit
-      }),
+    wrap: wrapWith((make, args) => {
+      const limit = make(args)
+      return typeof limit === 'function' ? keepingCase(limit as Foreign) : limit
+    }),
   },
 ]

@@ -1,7 +1,6 @@
 import { type ApprovalSubject, noteApprovals } from '../../boundary/approvals.js'
 import { isObject } from '../../json/raw.js'
-import { type Foreign, intercept } from '../../transports/intercept.js'
-import { type Hook, textAt } from './hook.js'
+import { afterCall, type Hook, textAt, wrapWith } from './hook.js'
 
 const subjectOf = (holder: unknown): ApprovalSubject => ({
   callId: textAt(holder, 'toolCall', 'toolCallId'),
@@ -16,29 +15,24 @@ const answers = (list: unknown, status: 'granted' | 'rejected'): Parameters<type
     response: textAt(one, 'approvalResponse', 'reason'),
   }))
 
-const askingWhen =
-  (isNeeded: (result: unknown) => boolean) =>
-  (original: Foreign): Foreign =>
-    intercept(original, async (call, args) => {
-      const result = await call(args)
-      // It checks again before it runs a call that was approved.
-      if (isNeeded(result)) noteApprovals([{ ...subjectOf(args[0]), status: 'asked', isFirstOnly: true }])
-      return result
-    })
+const askingWhen = (isNeeded: (result: unknown) => boolean) =>
+  wrapWith(async (call, args) => {
+    const result = await call(args)
+    // It checks again before it runs a call that was approved.
+    if (isNeeded(result)) noteApprovals([{ ...subjectOf(args[0]), status: 'asked', isFirstOnly: true }])
+    return result
+  })
 
 /** The AI SDK's `needsApproval`. It reads the answers from the last message of the next `generateText` or `streamText`. */
 export const vercelApprovals: Hook['also'] = {
   isApprovalNeeded: askingWhen(Boolean),
   // Its name and result from version 7 on.
   resolveToolApproval: askingWhen((status) => textAt(status, 'type') === 'user-approval'),
-  collectToolApprovals: (original) =>
-    intercept(original, (call, args) => {
-      const found = call(args)
-      if (isObject(found))
-        noteApprovals([
-          ...answers(found.approvedToolApprovals, 'granted'),
-          ...answers(found.deniedToolApprovals, 'rejected'),
-        ])
-      return found
-    }),
+  collectToolApprovals: afterCall((found) => {
+    if (isObject(found))
+      noteApprovals([
+        ...answers(found.approvedToolApprovals, 'granted'),
+        ...answers(found.deniedToolApprovals, 'rejected'),
+      ])
+  }),
 }

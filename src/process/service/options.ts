@@ -1,7 +1,7 @@
 import { UserError } from '../../errors/user-error.js'
 import { isObject } from '../../json/raw.js'
 import { checkOptions } from '../../options/check.js'
-import { between, either, FLAG, type OptionRule, objectOf, TEXT, wholeBetween } from '../../options/rules.js'
+import { either, FLAG, type OptionRule, objectOf, TEXT, wholeBetween } from '../../options/rules.js'
 import { EXEC_RULES } from '../options.js'
 
 /** The options of `service`. Only `otlp` applies to an agent that is deployed already. */
@@ -33,8 +33,7 @@ export interface ServiceSpec {
 }
 
 const PORT: OptionRule = ['a port from 1 to 65535', wholeBetween(1, 65535)]
-const TIME: OptionRule = ['a positive number of milliseconds', between(Number.MIN_VALUE, 2 ** 31 - 1)]
-const otlp = either(FLAG, objectOf({ port: PORT, host: TEXT, timeout: TIME }))
+const otlp = either(FLAG, objectOf({ port: PORT, host: TEXT, timeout: EXEC_RULES.timeout }))
 const RULES: Record<keyof ServiceOptions, OptionRule> = {
   env: EXEC_RULES.env,
   cwd: EXEC_RULES.cwd,
@@ -43,7 +42,7 @@ const RULES: Record<keyof ServiceOptions, OptionRule> = {
     "a path such as '/health', or a regular expression",
     (value) => (typeof value === 'string' ? value.startsWith('/') : value instanceof RegExp),
   ],
-  timeout: TIME,
+  timeout: EXEC_RULES.timeout,
   proxy: EXEC_RULES.proxy,
   otlp,
 }

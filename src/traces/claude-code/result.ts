@@ -1,5 +1,5 @@
 // What the `result` line of Claude Code's stream says about the whole run.
-import { sumKnown } from '../../record/metrics.js'
+import { sumKnown, sumUsage } from '../../record/metrics.js'
 import type { Denial, Reported, StoredError, Usage } from '../../record/schema.js'
 import { asText } from '../../text/format.js'
 import { asFields, asList, type Fields } from '../../wire/fields.js'
@@ -36,13 +36,7 @@ export function reportedBy(result: Fields): Reported {
     }
     return [model, { ...tokens, cost_usd: num(usage.costUSD) }] as const
   })
-  const total = (kind: keyof Usage): number | null => sumKnown(models.map(([, usage]) => usage[kind]))
-  const summed = {
-    input: total('input'),
-    output: total('output'),
-    cache_read: total('cache_read'),
-    cache_create: total('cache_create'),
-  }
+  const summed = sumUsage(models.map(([, usage]) => usage))
   return {
     cost_usd: billedCost(result),
     num_turns: num(result.num_turns),

@@ -3,6 +3,8 @@ import { senderOf, stableRequest } from '../../coding-agents/stable.js'
 import { type RequestBody, type TextPlace, textPlaces } from '../../edits/body.js'
 import { mostAlike } from '../../edits/similarity.js'
 import { canonicalJson } from '../../json/hash.js'
+import { groupBy } from '../../json/maps.js'
+import { type MatchWay, matchUp } from '../../record/match-up.js'
 import type { LlmCall, RunRecord } from '../../record/schema.js'
 import { systemAmong } from '../../wire/request-parts.js'
 
@@ -47,11 +49,7 @@ export function sentCalls({ llm_calls }: Pick<RunRecord, 'llm_calls'>): SentCall
   })
 }
 
-function byAgent(calls: readonly SentCall[]): [SentCall, ...SentCall[]][] {
-  const agents = new Map<string, [SentCall, ...SentCall[]]>()
-  for (const call of calls) if (!agents.get(call.opening)?.push(call)) agents.set(call.opening, [call])
-  return [...agents.values()]
-}
+const byAgent = (calls: readonly SentCall[]) => [...groupBy(calls, ({ opening }) => opening).values()]
 
 const toolsAskedFor = ({ call }: SentCall): string =>
   String(call.response_blocks.flatMap((block) => (block.type === 'tool_call' ? block.name : [])))
@@ -67,10 +65,10 @@ function stepsInCommon(old: readonly SentCall[], current: readonly SentCall[]): 
 /** The agents that both runs reached. One that only one run reached is an effect, and no difference. */
 export function pairAgents(old: SentCall[], current: SentCall[], sentByBoth: SentByBoth): AgentPair[] {
   type Agent = [SentCall, ...SentCall[]]
-  const [agents, unpaired] = [byAgent(current), new Set(byAgent(old))]
+  const [agents, unpaired] = [byAgent(current), byAgent(old)]
   const inStep = stepsInCommon(old, current)
   const isEdited = ([first]: Agent): boolean => !sentByBoth(first.opening)
-  const ways: ((agent: Agent, others: Agent[]) => Agent | undefined)[] = [
+  const ways: MatchWay<Agent>[] = [
     ([first], others) => others.find(([other]) => other.opening === first.opening),
     (agent, others) =>
       isEdited(agent) ? mostAlike(agent[0].opening, others.filter(isEdited), ([other]) => other.opening) : undefined,
@@ -81,15 +79,9 @@ export function pairAgents(old: SentCall[], current: SentCall[], sentByBoth: Sen
       return other && (at === 0 || (at < inStep && isEdited(agent) && isEdited(other))) ? other : undefined
     },
   ]
-  const partners = new Map<Agent, Agent>()
-  for (const find of ways) {
-    for (const agent of agents.filter((one) => !partners.has(one))) {
-      const partner = find(agent, [...unpaired])
-      if (partner && unpaired.delete(partner)) partners.set(agent, partner)
-    }
-  }
-  return agents.flatMap((agent) => {
-    const partner = partners.get(agent)
+  const partners = matchUp(agents, unpaired, ...ways)
+  return agents.flatMap((agent, at) => {
+    const partner = partners[at]
     return partner ? { old: partner, current: agent, inStep: stepsInCommon(partner, agent) } : []
   })
 }

@@ -4,6 +4,7 @@ import { mostAlike, wordsOf } from '../../edits/similarity.js'
 import type { RequestEdit } from '../../edits/types.js'
 import { valueAt } from '../../json/raw.js'
 import { CALL_LISTS, type CallList } from '../../record/call-lists.js'
+import { matchUp } from '../../record/match-up.js'
 import type { LlmCall, RunRecord } from '../../record/schema.js'
 import { asText } from '../../text/format.js'
 import type { AgentPair, SentByBoth, SentCall } from './agents.js'
@@ -96,23 +97,20 @@ export class TextComparison {
   compare({ old, current, inStep }: AgentPair): void {
     // After the first request, which text is sent can depend on what the model did.
     const isEdited = ({ text, by }: SentText): boolean => by.index === 0 || !this.#context.sentByBoth(text)
-    const before = new Set(newTexts(old, this.#seen.old).filter(isEdited))
+    const before = newTexts(old, this.#seen.old).filter(isEdited)
     const after = newTexts(current, this.#seen.current).filter(isEdited)
-    const partners = new Map<SentText, SentText>()
-    const ways = [
-      (text: SentText, others: SentText[]) => mostAlike(text.text, others, (other) => this.#withNewReplies(other)),
-      ({ step }: SentText, others: SentText[]) => others.find((other) => step < inStep && other.step === step),
-    ]
-    for (const find of ways) {
-      for (const text of after.filter((one) => !partners.has(one))) {
-        const partner = find(
+    const partners = matchUp(
+      after,
+      before,
+      ({ text, role }, others) =>
+        mostAlike(
           text,
-          [...before].filter(({ role }) => role === text.role),
-        )
-        if (partner && before.delete(partner)) partners.set(text, partner)
-      }
-    }
-    for (const text of after) if (partners.has(text) || text.step < inStep) this.#addLines(partners.get(text), text)
+          others.filter((other) => other.role === role),
+          (other) => this.#withNewReplies(other),
+        ),
+      ({ step, role }, others) => others.find((other) => step < inStep && other.step === step && other.role === role),
+    )
+    for (const [at, text] of after.entries()) if (partners[at] || text.step < inStep) this.#addLines(partners[at], text)
     for (const text of before) if (text.step < inStep) this.#addRemoved(text, current[text.step] as SentCall)
   }
 

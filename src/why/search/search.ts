@@ -1,5 +1,6 @@
 // The experiment, as a pure algorithm. Given the same outcomes it asks for the same tries, which is how it resumes.
 import { mcnemarExact } from '../../stats/mcnemar.js'
+import type { WhyResult } from '../../store/why.js'
 import { type Confirmation, confirm } from './confirm.js'
 import { SequentialTest } from './evidence.js'
 import { Halving, without } from './halving.js'
@@ -29,37 +30,10 @@ export interface Question {
 }
 
 /** Differences whose undoing was confirmed to restore some cases. */
-export interface Proof extends Confirmation {
-  differences: number[]
-  /** Of several: they hurt only `together`, or `each` hurts by itself, so that all must be undone. */
-  relation: 'alone' | 'together' | 'each'
-  cases: string[]
-  /** Cases that the change had fixed, and that fail again with this undone; null if that was not checked. */
-  breaks: string[] | null
-}
-
-/** Cases that fail with every difference undone. */
-export interface NotRestored extends PassCount {
-  /** `provider`: they pass on the baseline's answers. Otherwise `elsewhere` if code changed, and `world` if not. */
-  cause: 'elsewhere' | 'provider' | 'world'
-  cases: string[]
-}
-
-/** Cases about which the evidence is not enough. */
-export interface NotSettled {
-  reason: SearchStopped['reason'] | 'weak_evidence'
-  cases: string[]
-  /** Differences without which the cases in focus still failed. */
-  ruled_out: number[]
-}
+export type Proof = Omit<WhyResult['proofs'][number], 'first_wrong_step'>
 
 /** What the search found. Each regressed case is in exactly one place. */
-export interface SearchResult {
-  proofs: Proof[]
-  noise: string[]
-  not_restored: NotRestored | null
-  not_settled: NotSettled | null
-}
+export type SearchResult = Pick<WhyResult, 'noise' | 'not_restored' | 'not_settled'> & { proofs: Proof[] }
 
 class CauseSearch {
   readonly #question: Question
@@ -77,7 +51,7 @@ class CauseSearch {
   }
 
   async run(): Promise<SearchResult> {
-    let reason: NotSettled['reason'] = 'weak_evidence'
+    let reason: SearchStopped['reason'] | 'weak_evidence' = 'weak_evidence'
     try {
       await this.#explain()
       for (const proof of this.#result.proofs) proof.breaks = await this.#brokenBy(proof.differences)

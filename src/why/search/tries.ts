@@ -1,4 +1,5 @@
 // What the search asks for, and what it has seen. Differences are known to it only by their numbers.
+import { entryOf } from '../../json/maps.js'
 
 /** One execution of one case, with some differences undone. With none undone it is a control. */
 export interface Try {
@@ -55,8 +56,7 @@ export class TryLog {
   /** A case's tries with exactly these differences undone. */
   of(caseId: string, undo: readonly number[]): FinishedTry[] {
     const key = JSON.stringify([caseId, undo.toSorted((a, b) => a - b)])
-    if (!this.#tries.has(key)) this.#tries.set(key, [])
-    return this.#tries.get(key) as FinishedTry[]
+    return entryOf(this.#tries, key, () => [])
   }
 
   /**

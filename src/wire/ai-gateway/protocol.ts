@@ -1,7 +1,7 @@
 import { replyDecoder } from '../body/decode.js'
 import { asFields, asList, asNumber, asString, asWord } from '../fields.js'
 import type { ModelProtocol } from '../protocol.js'
-import { resultFinder, systemAmong } from '../request-parts.js'
+import { resultFinder, systemAmong, usualSettings } from '../request-parts.js'
 import { readGatewayReply } from './reply.js'
 
 /** The Vercel AI Gateway, which sends the AI SDK's own call options and results, in versions 2 to 4. */
@@ -19,11 +19,9 @@ export const aiGateway: ModelProtocol = {
       messages,
       // A streamed call has the same path and body as any other.
       settings: to.header('ai-language-model-streaming') === 'true' ? { ...settings, stream: true } : settings,
-      temperature: asNumber(body.temperature),
+      ...usualSettings(body),
       max_tokens: asNumber(body.maxOutputTokens),
-      seed: asNumber(body.seed),
       streamed: to.header('ai-language-model-streaming') === 'true',
-      continues: null,
     }
   },
 

@@ -1,8 +1,8 @@
 import { invokeTerms, setTerm } from '../billing.js'
 import { replyDecoder } from '../body/decode.js'
-import { asFields, asList, asNumber, asWord } from '../fields.js'
+import { asFields, asList, asWord } from '../fields.js'
 import type { Billing, Destination, ModelProtocol } from '../protocol.js'
-import { pathPart, resultFinder } from '../request-parts.js'
+import { pathPart, resultFinder, usualSettings } from '../request-parts.js'
 import { readAnthropicReply } from './reply.js'
 
 /** Vertex counts tokens through a model named `count-tokens`. */
@@ -39,8 +39,7 @@ export const anthropicMessages: ModelProtocol = {
       tools,
       messages,
       settings,
-      temperature: asNumber(body.temperature),
-      max_tokens: asNumber(body.max_tokens),
+      ...usualSettings(body),
       seed: null,
       streamed: body.stream === true || url.pathname.endsWith('-stream'),
       continues,

@@ -8,7 +8,7 @@ import { openaiChat } from '../openai-chat/protocol.js'
 import { readChatReply } from '../openai-chat/reply.js'
 import type { DecodedReply, ModelProtocol } from '../protocol.js'
 import { appendText, setTokens } from '../reply-parts.js'
-import { pathPart, systemAmong, userMessage } from '../request-parts.js'
+import { pathPart, systemAmong, userMessage, usualSettings } from '../request-parts.js'
 import { bedrockConverse } from './protocol.js'
 import { readConverseReply } from './reply.js'
 
@@ -33,17 +33,15 @@ export const bedrockInvoke: ModelProtocol = {
     const messages = Array.isArray(input) ? input : [userMessage(input)]
     const config = asFields(body.inferenceConfig ?? body.textGenerationConfig ?? body)
     return {
+      ...usualSettings(body, config),
       ...call,
       system: system ?? systemAmong(messages),
       tools,
       messages,
       settings,
-      temperature: asNumber(config.temperature),
       max_tokens: asNumber(
         config.maxTokens ?? config.max_new_tokens ?? config.maxTokenCount ?? config.max_gen_len ?? config.max_tokens,
       ),
-      seed: asNumber(config.seed),
-      continues: null,
     }
   },
 

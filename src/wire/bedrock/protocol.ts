@@ -2,7 +2,7 @@ import { isObject } from '../../json/raw.js'
 import { replyDecoder } from '../body/decode.js'
 import { asFields, asList, asNumber, asWord } from '../fields.js'
 import type { ModelProtocol } from '../protocol.js'
-import { pathPart, resultFinder } from '../request-parts.js'
+import { pathPart, resultFinder, usualSettings } from '../request-parts.js'
 import { readConverseReply } from './reply.js'
 
 const PATH = /\/model\/(.+)\/converse(?:-stream)?$/
@@ -25,11 +25,10 @@ export const bedrockConverse: ModelProtocol = {
       tools,
       messages,
       settings,
-      temperature: asNumber(config.temperature),
+      ...usualSettings(body, config),
       max_tokens: asNumber(config.maxTokens),
       seed: asNumber(asFields(body.additionalModelRequestFields).seed),
       streamed: url.pathname.endsWith('-stream'),
-      continues: null,
     }
   },
 

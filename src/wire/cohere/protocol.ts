@@ -1,8 +1,8 @@
 import { replyDecoder } from '../body/decode.js'
-import { asFields, asList, asNumber, asString, asWord } from '../fields.js'
+import { asFields, asList, asString, asWord } from '../fields.js'
 import { openaiChat } from '../openai-chat/protocol.js'
 import type { ModelProtocol } from '../protocol.js'
-import { resultFinder, userMessage } from '../request-parts.js'
+import { resultFinder, userMessage, usualSettings } from '../request-parts.js'
 import { readCohereReply } from './reply.js'
 import { readCohereV1Reply } from './v1-reply.js'
 
@@ -32,11 +32,7 @@ export const cohereChatV1: ModelProtocol = {
       tools,
       messages: [...asList(chat_history), ...(message === '' ? [] : [userMessage(message)]), ...results],
       settings,
-      temperature: asNumber(body.temperature),
-      max_tokens: asNumber(body.max_tokens),
-      seed: asNumber(body.seed),
-      streamed: body.stream === true,
-      continues: null,
+      ...usualSettings(body),
     }
   },
 

@@ -6,7 +6,7 @@ import { parsePruned, prune, rawAt, rawElements } from '../body/json.js'
 import { asCount, asFields, asList, asNumber, asString, asWord, type Fields, oneOrMany } from '../fields.js'
 import type { DecodedReply, ModelProtocol } from '../protocol.js'
 import { setTokens } from '../reply-parts.js'
-import { resultFinder, userMessage } from '../request-parts.js'
+import { resultFinder, userMessage, usualSettings } from '../request-parts.js'
 
 const CONTENT = /^(?:text|image|audio|video|document)$/
 
@@ -30,10 +30,8 @@ export const geminiInteractions: ModelProtocol = {
       tools,
       messages: items.every((item) => CONTENT.test(asString(asFields(item).type))) ? [userMessage(input)] : [...items],
       settings,
-      temperature: asNumber(config.temperature),
+      ...usualSettings(body, config),
       max_tokens: asNumber(config.max_output_tokens),
-      seed: asNumber(config.seed),
-      streamed: body.stream === true,
       continues: asWord(body.previous_interaction_id),
     }
   },

@@ -2,7 +2,7 @@ import { isObject } from '../../json/raw.js'
 import { replyDecoder } from '../body/decode.js'
 import { asFields, asNumber, asWord, oneOrMany } from '../fields.js'
 import type { ModelProtocol } from '../protocol.js'
-import { pathPart, resultFinder } from '../request-parts.js'
+import { pathPart, resultFinder, usualSettings } from '../request-parts.js'
 import { readGeminiReply } from './reply.js'
 
 const PATH = /\/([^/]+):(?:generateContent|streamGenerateContent)$/
@@ -23,11 +23,9 @@ export const gemini: ModelProtocol = {
       tools,
       messages: Array.isArray(contents) ? contents : [contents],
       settings,
-      temperature: asNumber(config.temperature),
+      ...usualSettings(body, config),
       max_tokens: asNumber(config.maxOutputTokens ?? config.max_output_tokens),
-      seed: asNumber(config.seed),
       streamed: url.pathname.endsWith(':streamGenerateContent'),
-      continues: null,
     }
   },
 

@@ -5,7 +5,7 @@ import { rawElements } from '../body/json.js'
 import { asFields, asList, asNumber, asString, asWord, type Fields } from '../fields.js'
 import type { DecodedReply, DecodedRequest, ModelProtocol } from '../protocol.js'
 import { appendText, setTokens } from '../reply-parts.js'
-import { resultFinder, systemAmong, userMessage } from '../request-parts.js'
+import { resultFinder, systemAmong, userMessage, usualSettings } from '../request-parts.js'
 
 /** Ollama's native chat. */
 export const ollamaChat: ModelProtocol = {
@@ -55,12 +55,10 @@ function readOptions(body: Fields): Omit<DecodedRequest, 'system' | 'tools' | 'm
   const limit = asNumber(options.num_predict)
   return {
     requested_model: asWord(body.model),
-    temperature: asNumber(options.temperature),
+    ...usualSettings(body, options),
     // A negative limit means none.
     max_tokens: limit !== null && limit >= 0 ? limit : null,
-    seed: asNumber(options.seed),
     streamed: body.stream !== false,
-    continues: null,
     billing: { unlisted: LOCAL_MODEL },
   }
 }

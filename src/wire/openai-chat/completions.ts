@@ -1,7 +1,7 @@
 import { replyDecoder } from '../body/decode.js'
 import { asNumber, asWord } from '../fields.js'
 import type { ModelProtocol } from '../protocol.js'
-import { pathPart, userMessage } from '../request-parts.js'
+import { pathPart, userMessage, usualSettings } from '../request-parts.js'
 import { readChatReply } from './reply.js'
 
 /** OpenAI's older Completions, which vLLM and others serve too, and Mistral's fill in the middle. */
@@ -19,11 +19,8 @@ export const openaiCompletions: ModelProtocol = {
       tools: null,
       messages: [userMessage(prompt)],
       settings,
-      temperature: asNumber(body.temperature),
-      max_tokens: asNumber(body.max_tokens),
+      ...usualSettings(body),
       seed: asNumber(body.seed ?? body.random_seed),
-      streamed: body.stream === true,
-      continues: null,
     }
   },
 

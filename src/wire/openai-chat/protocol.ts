@@ -1,7 +1,7 @@
 import { replyDecoder } from '../body/decode.js'
 import { asNumber, asWord } from '../fields.js'
 import type { ModelProtocol } from '../protocol.js'
-import { pathPart, resultFinder, systemAmong } from '../request-parts.js'
+import { pathPart, resultFinder, systemAmong, usualSettings } from '../request-parts.js'
 import { readChatReply } from './reply.js'
 
 /** OpenAI Chat Completions, and the many APIs that copy it. */
@@ -19,11 +19,9 @@ export const openaiChat: ModelProtocol = {
       tools,
       messages,
       settings,
-      temperature: asNumber(body.temperature),
+      ...usualSettings(body),
       max_tokens: asNumber(body.max_completion_tokens ?? body.max_tokens),
       seed: asNumber(body.seed ?? body.random_seed),
-      streamed: body.stream === true,
-      continues: null,
     }
   },
 

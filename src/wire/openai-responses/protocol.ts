@@ -2,7 +2,7 @@ import { isObject } from '../../json/raw.js'
 import { replyDecoder } from '../body/decode.js'
 import { asFields, asList, asNumber, asString, asWord } from '../fields.js'
 import type { ModelProtocol } from '../protocol.js'
-import { resultFinder, systemAmong } from '../request-parts.js'
+import { resultFinder, systemAmong, usualSettings } from '../request-parts.js'
 import { readCompaction, readResponsesReply } from './reply.js'
 
 /** OpenAI Responses. */
@@ -28,10 +28,8 @@ export const openaiResponses: ModelProtocol = {
       tools: added.length > 0 ? [...asList(tools), ...added] : tools,
       messages,
       settings,
-      temperature: asNumber(body.temperature),
+      ...usualSettings(body),
       max_tokens: asNumber(body.max_output_tokens),
-      seed: asNumber(body.seed),
-      streamed: body.stream === true,
       continues: asWord(body.previous_response_id),
       conversation: asWord(asFields(body.conversation).id ?? body.conversation),
     }

@@ -5,14 +5,14 @@ import type { RunRecord } from '../../../../src/record/schema.js'
 import { asText, dollars, duration, oneLine, plural } from '../../../../src/text/format.js'
 import type { Row } from '../../types.js'
 import { gradedOf } from '../cases/filter.js'
-import type { ReportData, ShownAttempt } from '../data/source.js'
+import type { ShownAttempt } from '../data/source.js'
 import { useLoad } from '../data/use-load.js'
 import { count, dotted, pretty, sentence, shortHash, verdictOf, when } from '../format.js'
 import { GapChip, Gaps } from '../gaps.js'
-import { Facts, Fold, Mark, Notice, Pending, Section } from '../parts.js'
+import { Facts, Fold, Mark, Notice, Notices, Pending, Section } from '../parts.js'
 import { Labels, type Reviewing } from '../review/labels.js'
 import { Promote } from '../review/promote.js'
-import { linkTo, linkWith, type PageRoute } from '../route.js'
+import { linkTo, linkWith, type Viewing } from '../route.js'
 import { Text } from '../text.js'
 import { Absent } from './absent.js'
 import { Assertions, Judges } from './checks.js'
@@ -84,9 +84,7 @@ function Transcript({ attempt }: { attempt: ShownAttempt }): JSX.Element {
       )}
       <Outcome record={record} />
       {record.skip_reason && <Notice text={`Skipped: ${record.skip_reason}`} />}
-      {record.warnings.map((warning) => (
-        <Notice key={warning} text={warning} />
-      ))}
+      <Notices texts={record.warnings} />
       {record.permission_denials.map(({ tool_name, tool_input }, at) => (
         <Notice key={at} text={`Permission was denied for ${oneLine(tool_name)} ${oneLine(asText(tool_input), 200)}`} />
       ))}
@@ -119,17 +117,7 @@ function summaryOf(record: RunRecord): string {
 }
 
 /** One case: its attempts side by side, and the transcript of one of them. */
-export function Case({
-  source,
-  row,
-  route,
-  reviewing,
-}: {
-  source: ReportData
-  row: Row
-  route: PageRoute
-  reviewing: Reviewing
-}): JSX.Element {
+export function Case({ source, row, route, reviewing }: Viewing & { row: Row; reviewing: Reviewing }): JSX.Element {
   const records = useLoad(() => source.records(row.id, 'run'), row.id, source)
   const attempts = records.value?.attempts ?? []
   const { verdict, passes, scored, stopped_early } = row.test
@@ -165,9 +153,7 @@ export function Case({
           ))}
         </p>
       </header>
-      {records.value?.problems.map((problem) => (
-        <Notice key={problem} bad text={problem} />
-      ))}
+      <Notices bad texts={records.value?.problems} />
       {shown && attempts.length > 1 && (
         <>
           <Section title={shown.record.trials > 1 ? 'Trials' : 'Attempts'} note="Choose one to read it below">

@@ -8,7 +8,7 @@ import { count, sentence } from '../format.js'
 import { isComposing, useKeys } from '../keys.js'
 import { Empty, Guard, Notice } from '../parts.js'
 import type { Reviewing } from '../review/labels.js'
-import { linkTo, linkWith, type PageRoute, replaceWith } from '../route.js'
+import { linkTo, linkWith, type PageRoute, replaceWith, type Viewing } from '../route.js'
 import { Scroller } from '../scroller.js'
 import { filtered, rowText, STATUSES } from './filter.js'
 import { CaseList } from './list.js'
@@ -63,15 +63,7 @@ function useSearchTexts(source: ReportData, wanted: boolean) {
 }
 
 /** The list of cases with its filters, and beside it the open case. */
-export function Cases({
-  source,
-  route,
-  reviewing,
-}: {
-  source: ReportData
-  route: PageRoute
-  reviewing: Reviewing
-}): JSX.Element {
+export function Cases({ source, route, reviewing }: Viewing & { reviewing: Reviewing }): JSX.Element {
   const all = source.rows
   const search = useRef<HTMLInputElement>(null)
   const { texts, searching, problem } = useSearchTexts(source, !!route.q)

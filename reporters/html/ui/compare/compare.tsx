@@ -4,11 +4,10 @@ import { points, pValue } from '../../../../src/analysis/diff/wording.js'
 import { TEST_GRADER } from '../../../../src/store/verdicts.js'
 import { dollars, oneLine, percent, plural } from '../../../../src/text/format.js'
 import type { Compared } from '../../types.js'
-import type { ReportData } from '../data/source.js'
 import { useLoad } from '../data/use-load.js'
 import { count, dotted, known, when } from '../format.js'
-import { Empty, Facts, Notice, Pending, Prose, Section, Table } from '../parts.js'
-import { linkWith, type PageRoute } from '../route.js'
+import { Empty, Facts, Notices, Pending, Prose, Section, Table } from '../parts.js'
+import { linkWith, type Viewing } from '../route.js'
 import { Causes, Edits } from './causes.js'
 import { Flips } from './flips.js'
 import { HeadToHead } from './pairwise.js'
@@ -34,11 +33,7 @@ function Comparison({
   compared: { diff, pairwise, why },
   source,
   route,
-}: {
-  compared: Compared
-  source: ReportData
-  route: PageRoute
-}): JSX.Element {
+}: Viewing & { compared: Compared }): JSX.Element {
   const chosen =
     diff.graders.find(({ grader }) => grader === (route.grader ?? diff.conclusion.grader)) ?? diff.graders[0]
   const comparing = { source, diff, route }
@@ -58,9 +53,7 @@ function Comparison({
           ['This run', described(diff.after)],
         ]}
       />
-      {diff.warnings.map((warning) => (
-        <Notice key={warning} text={warning} />
-      ))}
+      <Notices texts={diff.warnings} />
       {why && <Why why={why} baselineId={diff.before.run_id} />}
       {!experiment && conclusion}
       <Section title="Pass rates" note="Changes are in points">
@@ -128,15 +121,7 @@ function Comparison({
 }
 
 /** This run against its baseline. `picker` chooses another under `runrecord view`. */
-export function Compare({
-  source,
-  route,
-  picker,
-}: {
-  source: ReportData
-  route: PageRoute
-  picker?: ComponentChildren
-}): JSX.Element {
+export function Compare({ source, route, picker }: Viewing & { picker?: ComponentChildren }): JSX.Element {
   const compared = useLoad(async () => source.compared?.(), 'compared', source)
   if (!source.compared) {
     const how = picker

@@ -7,18 +7,14 @@ import type { WhyResult } from '../../../../src/store/why.js'
 import { oneLine } from '../../../../src/text/format.js'
 import { Absent } from '../case/absent.js'
 import { Trajectories } from '../case/trajectories.js'
-import type { CaseRecords, ReportData } from '../data/source.js'
+import type { CaseRecords } from '../data/source.js'
 import { useLoad } from '../data/use-load.js'
 import { dotted, sentence, shortHash } from '../format.js'
 import { Facts, Mark, Pending, useFirst } from '../parts.js'
-import { linkTo, linkWith, type PageRoute } from '../route.js'
+import { linkTo, linkWith, type PageRoute, type Viewing } from '../route.js'
 
 /** What the lists of compared cases need. */
-export interface Comparing {
-  source: ReportData
-  diff: RunDiff
-  route: PageRoute
-}
+export type Comparing = Viewing & { diff: RunDiff }
 
 /** A case's trajectory in the baseline beside the one in this run. */
 export function BothRuns({

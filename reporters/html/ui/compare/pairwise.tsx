@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import { pValue } from '../../../../src/analysis/diff/wording.js'
+import type { PairwiseResult } from '../../../../src/store/pairwise.js'
 import { asText, oneLine, percent, plural } from '../../../../src/text/format.js'
-import type { Pairwise } from '../../types.js'
 import { count, dotted } from '../format.js'
 import { Figure, Section, useFirst } from '../parts.js'
 import { Text } from '../text.js'
@@ -16,7 +16,7 @@ const WINNERS = new Map<unknown, string>([
 ])
 
 /** Which run a judge preferred, case by case. */
-export function HeadToHead({ pairwise, ...comparing }: { pairwise: Pairwise } & Comparing): JSX.Element {
+export function HeadToHead({ pairwise, ...comparing }: { pairwise: PairwiseResult } & Comparing): JSX.Element {
   const { wins_a, wins_b, ties, errors, sign_test_p, order_sensitivity, cases_compared } = pairwise
   const order = [...WINNERS.keys()]
   const cases = pairwise.per_case.toSorted((a, b) => order.indexOf(a.winner) - order.indexOf(b.winner))

@@ -8,7 +8,7 @@ import type { Graded, Row } from '../../types.js'
 import type { ReportData } from '../data/source.js'
 import { useLoad } from '../data/use-load.js'
 import { count, dotted, known, when } from '../format.js'
-import { Empty, Facts, Mark, Notice, Prose, Section, Table } from '../parts.js'
+import { Empty, Facts, Mark, Notices, Prose, Section, Table } from '../parts.js'
 import { linkTo } from '../route.js'
 import { Figures } from './figures.js'
 import { Latency, latenciesOf } from './latency.js'
@@ -127,11 +127,9 @@ export function Overview({ source }: { source: ReportData }): JSX.Element {
           )}
         </p>
       </header>
-      {result?.problems.map((problem) => (
-        <Notice key={problem} bad text={problem} />
-      ))}
+      <Notices bad texts={result?.problems} />
       <RunGaps rows={rows} warnings={result?.gap_warnings ?? []} />
-      {notices.map((notice) => (notice ? <Notice key={notice} text={notice} /> : null))}
+      <Notices texts={notices} />
       <Figures
         counts={result?.cases ?? countVerdicts(rows.map((row) => row.test.verdict))}
         result={result}

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact'
 import { useMemo } from 'preact/hooks'
+import { groupBy } from '../../../../src/json/maps.js'
 import { oneLine, plural } from '../../../../src/text/format.js'
 import type { Row } from '../../types.js'
 import type { ReportData } from '../data/source.js'
@@ -53,10 +54,8 @@ function Reason({
 /** The cases that did not pass, with one entry a reason. */
 export function Reasons({ source }: { source: ReportData }): JSX.Element | null {
   const groups = useMemo(() => {
-    const byReason = new Map<string, Row[]>()
-    for (const row of source.rows)
-      if (row.group !== null) byReason.get(row.group)?.push(row) ?? byReason.set(row.group, [row])
-    return [...byReason]
+    const failed = source.rows.filter((row) => row.group !== null)
+    return [...groupBy(failed, (row) => row.group as string)]
   }, [source.rows])
   const compared = useLoad(async () => (groups.length > 0 ? source.compared?.() : undefined), 'reasons', source)
   if (groups.length === 0) return null

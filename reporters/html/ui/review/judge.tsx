@@ -7,7 +7,7 @@ import type { Review } from '../../../../src/store/review.js'
 import { oneLine, percent, plural } from '../../../../src/text/format.js'
 import type { ReportData } from '../data/source.js'
 import { count, dotted, known } from '../format.js'
-import { Figure, Mark, Notice, Section, useFirst } from '../parts.js'
+import { Figure, Mark, Notices, Section, useFirst } from '../parts.js'
 import { linkTo } from '../route.js'
 import type { Agreement } from './agreement.js'
 
@@ -113,7 +113,7 @@ export function Judge({
 }): JSX.Element {
   return (
     <Section title={oneLine(judge.name)} note={labelsText(judge, source.config.run_id)}>
-      {[judge.refusal?.message, ...judge.warnings].map((text) => (text ? <Notice key={text} text={text} /> : null))}
+      <Notices texts={[judge.refusal?.message, ...judge.warnings]} />
       <div class="box calibration">
         <dl class="figures">
           <Rate

@@ -5,7 +5,7 @@ import type { Review } from '../../../../src/store/review.js'
 import { oneLine, plural } from '../../../../src/text/format.js'
 import type { ReportData } from '../data/source.js'
 import { count, dotted } from '../format.js'
-import { Empty, Mark, Notice, Section, useFirst } from '../parts.js'
+import { Empty, Mark, Notices, Section, useFirst } from '../parts.js'
 import { linkTo } from '../route.js'
 import { agreementOf } from './agreement.js'
 import { reviewedRows } from './items.js'
@@ -41,9 +41,7 @@ export function ReviewPage({
           {next && <a href={linkTo({ case: next.id })}>Next unreviewed case</a>}
         </p>
       </header>
-      {source.notices.map((notice) => (
-        <Notice key={notice} text={notice} />
-      ))}
+      <Notices texts={source.notices} />
       {judges.map((judge) => (
         <Judge
           key={judge.name}
