@@ -11,3 +11,6 @@ export const unseenSubagent = (name: string): Gap =>
 /** The trace holds a tool's result, and not the call. */
 export const resultWithoutCall = (callId: string | null): Gap =>
   incomplete(`The trace holds the result of a tool call${callId === null ? '' : ` (${callId})`}, and not the call.`)
+
+/** The detail of the gap for an agent whose tool calls are only words. */
+export const CALLS_IN_TEXT = 'The agent wrote its tool calls into the text of its replies, where they are not read.'

@@ -10,13 +10,16 @@ import { firstFew, oneLine, plural } from '../text/format.js'
 import { placeOf } from '../text/read-file.js'
 import { priced } from './cost.js'
 import type { TraceEvent } from './format.js'
-import { incomplete } from './gaps.js'
+import { CALLS_IN_TEXT, incomplete } from './gaps.js'
 import { gather } from './gather.js'
 import { joinConversations, type Trace } from './join.js'
 import { readJsonValues } from './json-values.js'
 
 const LISTED = 20
 const NO_ENDING = 'The trace stops before the agent ended, so later calls may be missing.'
+/** How open models, their chat templates and ReAct prompts write a call into the text. */
+const WRITTEN_CALL =
+  /<(?:tool_call|function_?calls?)>|<function=\w|\[TOOL_CALLS\]|<[|｜](?:python_tag|tool[_▁]call)|to=functions\.|^Action Input:/m
 
 /** The traces of one file, before any are joined. */
 export interface TraceFile {
@@ -43,7 +46,11 @@ function finished(record: RunRecord, caseId: string, cutAt: number | undefined, 
   // In the export of one of our own runs, a call without a cost had a reason to have none.
   const llm_calls =
     record.suite_run_id === null ? record.llm_calls.map((call) => priced(call, prices)) : record.llm_calls
-  const gaps = [...record.gaps, ...missing.map(incomplete)]
+  const isWritten =
+    record.suite_run_id === null &&
+    record.tool_calls.length === 0 &&
+    llm_calls.some(({ text }) => WRITTEN_CALL.test(text ?? ''))
+  const gaps = [...record.gaps, ...[...missing, ...(isWritten ? [CALLS_IN_TEXT] : [])].map(incomplete)]
   return {
     ...record,
     case_id: record.case_id || caseId,

@@ -8,7 +8,7 @@ import { readMessages } from '../../wire/messages.js'
 import { priced } from '../cost.js'
 import { bareWord, id, num, objects, str, tokensWithin } from '../fields.js'
 import type { TraceEvent, TraceFormat, TraceReader } from '../format.js'
-import { incomplete } from '../gaps.js'
+import { CALLS_IN_TEXT, incomplete } from '../gaps.js'
 import { textOfContent } from '../history.js'
 import { Conversation, type ToolOutcome } from './conversation.js'
 import { isResponsesItem, messageBlocks } from './message-blocks.js'
@@ -18,8 +18,6 @@ const NAME = 'chat-messages'
 const USUAL_KEYS = ['messages', 'traj', 'trajectory', 'conversation', 'conversations', 'history']
 /** Where a log keeps the reply, beside the request's messages. */
 const REPLY_KEYS = ['response', 'completion', 'output']
-/** How open models and their chat templates write a call into the text. */
-const CALL_IN_TEXT = /<tool_call>|<function_calls>|<function=\w|\[TOOL_CALLS\]|<\|python_tag\|>/
 const ROLES: unknown[] = ['system', 'developer', 'user', 'assistant', 'tool', 'function']
 /** The keys under which a message of these two shapes speaks of tools. */
 const TOOL_KEYS = /^(?:tool_calls|function_call|tool_call_ids?|tools|tool_choice)$/
@@ -126,17 +124,10 @@ function replyBeside(row: Fields, listed: string): TraceEvent[] {
   return items.map((item, at) => ({ event: at === 0 ? { ...whole, ...item } : item, line: '' }))
 }
 
-/** Whether the agent acted through the text of a reply, as SWE-agent and many open models do. */
-function actsInText(row: Fields, messages: readonly TraceEvent[], { toolCalls }: Conversation): boolean {
-  if (toolCalls.length > 0) return false
-  return (
-    /^mini-swe-agent/.test(str(row.trajectory_format) ?? '') ||
-    messages.some(
-      ({ event }) =>
-        event.role === 'assistant' && (event.action || CALL_IN_TEXT.test(textOfContent(event.content) ?? '')),
-    )
-  )
-}
+/** Whether the agent acted through the text of its replies, as SWE-agent does. */
+const actsInText = (row: Fields, messages: readonly TraceEvent[]): boolean =>
+  /^mini-swe-agent/.test(str(row.trajectory_format) ?? '') ||
+  messages.some(({ event }) => event.role === 'assistant' && event.action)
 
 function recordOf(row: Fields, messages: readonly TraceEvent[], isList: boolean, prices?: PriceOverrides): RunRecord {
   const talk = new Conversation(NAME)
@@ -177,8 +168,7 @@ function recordOf(row: Fields, messages: readonly TraceEvent[], isList: boolean,
     }
     if (ROLES.includes(message.role) || isItem) history.push(message)
   }
-  if (actsInText(row, messages, talk))
-    talk.gaps.push(incomplete('The agent wrote its tool calls into the text of its replies, where they are not read.'))
+  if (talk.toolCalls.length === 0 && actsInText(row, messages)) talk.gaps.push(incomplete(CALLS_IN_TEXT))
   const last = talk.llmCalls.length - 1
   const asked = talk.toolCalls.filter((call) => call.llm_call === last)
   // Nothing closes a file of one message a line, so there a tool's result is no ending.

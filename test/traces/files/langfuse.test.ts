@@ -172,3 +172,8 @@ test.each(
 )('a call is found in a reply of %s', async (_, output) => {
   expect((await read(generation(output))).tool_calls).toMatchObject([{ name: 'find' }])
 })
+
+test('a call that is only written into a reply is a gap', async () => {
+  const record = await read(generation('Thought: look it up\nAction: find\nAction Input: {"q": 1}'))
+  expect(record.gaps).toMatchObject([{ detail: expect.stringContaining('into the text') }])
+})
