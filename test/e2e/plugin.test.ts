@@ -90,7 +90,11 @@ test("Vitest's JUnit and HTML reports work, the latter links to each record, and
 })
 
 test('an excluded eval file does not run, and a vm pool runs one file after another', async () => {
-  const file = "import { test } from 'vitest-runrecord'\ntest('x', () => {})"
+  const file = `import { test } from 'vitest-runrecord'
+    test('x', async ({ run, expect }) => {
+      await run.agent('Hi', () => 'Hello')
+      expect([run]).toEqual([expect.toHaveFinalMessage('Hello')])
+    })`
   const project = makeProject({
     'vitest.config.ts': configWith(
       '',

@@ -1,5 +1,6 @@
 // Each test names one undocumented part of Vitest. The run has none of our code, so a failure means that Vitest moved.
 import { beforeAll, chai, describe, expect, test } from 'vitest'
+import { inheritMatchers, stopCopying } from '../../src/host/vitest/asymmetric-matchers.js'
 import { currentSuite, onDeclared, timeoutFor, withFixturesOf } from '../../src/host/vitest/collector.js'
 import { isAssertion, isPoolError, isVitestTimeout } from '../../src/host/vitest/errors.js'
 import { evaluatingModule, modulesUnder } from '../../src/host/vitest/loaded-modules.js'
@@ -187,4 +188,11 @@ test("chai's flags", ({ expect, task }) => {
     'toShowFlags',
     true,
   ])
+})
+
+expect.extend({ toBeOdd: (number) => ({ pass: number % 2 === 1, message: () => 'It is even.' }) })
+stopCopying(['toBeOdd'])
+test("the asymmetric matchers that a test's own expect is given", ({ expect: own }) => {
+  expect(own.toBeOdd).toBeUndefined()
+  inheritMatchers(own)([1, 2]).toEqual([own.toBeOdd(), own.not.toBeOdd()])
 })
