@@ -50,3 +50,16 @@ export function interleaved(calls: readonly ToolCall[], others: readonly ToolCal
   })
   return [...merged, ...others.slice(next)]
 }
+
+/** The calls, with each reply's own in the order in which it asked for them. Tools that run at once start in any order. */
+export function inOrderAsked(calls: readonly ToolCall[], llmCalls: readonly LlmCall[]): ToolCall[] {
+  const byReply = new Map<number | null, ToolCall[]>()
+  for (const call of calls) byReply.get(call.llm_call)?.push(call) ?? byReply.set(call.llm_call, [call])
+  for (const [index, own] of byReply) {
+    const asked = llmCalls[index ?? -1]?.response_blocks ?? []
+    const placeOf = ({ call_id }: ToolCall): number =>
+      asked.findIndex((one) => one.type === 'tool_call' && call_id !== null && one.call_id === call_id)
+    if (own.every((call) => placeOf(call) !== -1)) own.sort((a, b) => placeOf(a) - placeOf(b))
+  }
+  return calls.map((call) => byReply.get(call.llm_call)?.shift() ?? call)
+}

@@ -7,7 +7,7 @@ import type { TraceFormat, TraceReader } from '../format.js'
 import { incomplete, resultWithoutCall } from '../gaps.js'
 import { lastUserText, linkResults, unmatchedResults } from '../history.js'
 import { withHostedCalls } from '../hosted.js'
-import { interleaved } from '../requests.js'
+import { inOrderAsked, interleaved } from '../requests.js'
 import { startsInRequests, turnsOf } from '../turns.js'
 import { llmCallOf, toolCallsOf, toolName } from './calls.js'
 import { withEventContent } from './events.js'
@@ -80,7 +80,9 @@ export function recordOfSpans(spans: readonly Span[]): RunRecord {
 
   const llmCalls = models.map((node) => ({ ...llmCallOf(node, origin), ...pickFields(own(node), LLM_FIELDS) }))
   const { executed, requested } = toolCallsOf(tools, llmCalls, origin)
-  const toolCalls = isOwn ? executed : withHostedCalls(llmCalls, interleaved(executed, requested))
+  const toolCalls = isOwn
+    ? executed
+    : withHostedCalls(llmCalls, inOrderAsked(interleaved(executed, requested), llmCalls))
   linkResults(llmCalls, toolCalls)
   for (const [at, call] of isOwn ? toolCalls.entries() : []) {
     Object.assign(call, pickFields(own(tools[at]), TOOL_FIELDS))

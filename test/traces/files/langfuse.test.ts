@@ -177,3 +177,11 @@ test('a call that is only written into a reply is a gap', async () => {
   const record = await read(generation('Thought: look it up\nAction: find\nAction Input: {"q": 1}'))
   expect(record.gaps).toMatchObject([{ detail: expect.stringContaining('into the text') }])
 })
+
+test('tools that start together are in the order in which they were asked for', async () => {
+  const names = ['hello', 'bye']
+  const tools = names.map((name) => ({ id: name, type: 'TOOL', name, startTime: at(2), endTime: at(3) }))
+  const tool_calls = names.map((name) => ({ id: `call-${name}`, function: { name, arguments: '{}' } }))
+  const record = await read(generation({ tool_calls }), ...tools.toReversed())
+  expect(record.tool_calls.map(({ name }) => name)).toEqual(names)
+})

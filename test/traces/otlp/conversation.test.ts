@@ -27,7 +27,7 @@ test.each(['cache_write', 'cache_creation'])('cache writes are read from %s', as
 test('a call that a reply asked for counts also if only other calls have spans', async () => {
   const asks = ['ran', 'refused'].map((name) => ({ type: 'tool_call', id: name, name }))
   const ran = { 'operation.name': 'execute_tool', 'tool.name': 'ran', 'tool.call.id': 'ran' }
-  expect(namesOf(await readTrace(save(jsonl([span('a', 1, chat([], asks)), span('a', 2, ran)])))).sort()).toEqual([
+  expect(namesOf(await readTrace(save(jsonl([span('a', 1, chat([], asks)), span('a', 2, ran)]))))).toEqual([
     'ran',
     'refused',
   ])
