@@ -23,8 +23,8 @@ const ORDINARY_VALUE = /^(?:[a-z]{8,15}|[\d.]{8,21}|(.)\1+|\[redacted\]|-----[A-
 /** The password of a URL, or a field such as `AccountKey=…` or `"client_secret": "…"`. */
 const INNER_CREDENTIAL =
   /:\/\/[^\s:@/]*:([^\s@/]+)@|(?:key|token|secret|password|authorization)"?\s*[=:]\s*(?:"([^"]+)|(?:bearer |basic )?([^\s;&,]+))/gi
-/** The start of an object of request headers, as JSON or `console.log` gives it, or of axios's `auth`. */
-const HEADERS = /(?:[hH]eaders|"auth)(\\*)("?):[^{\n]{0,30}\{/g
+/** The start of an object of request headers, as JSON or `console.log` gives it, of axios's `auth`, or of Node's `rawHeaders`. */
+const HEADERS = /(?:[hH]eaders|"auth)(\\*)("?):(?:(?<=rawHeaders\\*"?:) ?\[|[^{\n]{0,30}\{)/g
 const FIELD = /([\w-]+)\\*["']?[:,]\s*\\*["']([^"'\\\n]+)/g
 
 /** Every credential so far, in the order found. */
@@ -114,7 +114,7 @@ export function addSecretsOfHeadersIn(text: string): void {
   // Every write comes through here, and `matchAll` would copy the pattern each time.
   for (let found = HEADERS.exec(text); found; found = HEADERS.exec(text)) {
     const { 0: start, 1: escapes, 2: quote, index } = found
-    const [fields = ''] = text.slice(index + start.length, index + 16_384).split('}', 1)
+    const [fields = ''] = text.slice(index + start.length, index + 16_384).split(start.endsWith('[') ? ']' : '}', 1)
     // Anything but a field of the stored value itself may be source code or a manual, with a placeholder for the key.
     const isField = escapes === '' && quote !== ''
     for (const [, name = '', value = ''] of fields.matchAll(FIELD)) {

@@ -111,6 +111,16 @@ test('a credential among headers goes, also from the rest of the text', () => {
   })
 })
 
+test("a credential in Node's rawHeaders goes, and a table's headers stay", () => {
+  const table = { headers: ['sort_key', 'customer_name'] }
+  const rawHeaders = ['Host', 'example.com', 'Authorization', `Bearer ${keyOf(905)}`]
+  expect(JSON.parse(redact(JSON.stringify({ rawHeaders, sort_key: 'order_number', table }, null, '\t')))).toEqual({
+    rawHeaders: rawHeaders.with(3, 'Bearer [redacted]'),
+    sort_key: 'order_number',
+    table,
+  })
+})
+
 test('a stream gives the same wherever its chunks are cut', () => {
   for (let seed = 0; seed < 30; seed++) {
     const [random, key] = [seeded(seed), known(seed)]
