@@ -68,8 +68,9 @@ export function recognise(sent: WireRequest): { protocol: Protocol; request: Dec
   const url = withoutLastSlash(sent.url)
   const bytes = (): Buffer =>
     typeof given === 'string' ? Buffer.from(given) : Buffer.from(given.buffer, given.byteOffset, given.byteLength)
-  const text =
-    typeof given === 'string' ? given : /^\s*\{/.test(bytes().toString('latin1', 0, 64)) ? bytes().toString() : ''
+  // Some servers take a body that starts with a byte order mark.
+  const isJson = typeof given === 'string' || /^\s*\{/.test(bytes().toString('utf8', 0, 64))
+  const text = isJson ? (typeof given === 'string' ? given : bytes().toString()).trimStart() : ''
   const pruned = prune(text)
   const json = text === '' ? undefined : parsePruned(pruned)
   const to = destinationOf(url, sent.headers)

@@ -109,3 +109,11 @@ test.for([
   })
   expect([result, calls.map((call) => call.text)]).toEqual([REPLY, ['Hello']])
 })
+
+test('a request that starts with a byte order mark is recorded, as text and as bytes', async () => {
+  const text = `\ufeff${asking('Hi')}`
+  const { calls } = await recorded(async () => {
+    for (const body of [text, Buffer.from(text)]) await (await fetch(url, { method: 'POST', body })).text()
+  })
+  expect(calls.map((call) => [call.request_messages[0].content, call.text])).toEqual(Array(2).fill(['Hi', 'Hello']))
+})
