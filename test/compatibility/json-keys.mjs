@@ -1,15 +1,18 @@
-// Runs each command of the release with `--json`, and lists the keys that it prints.
+// Runs each command of a release with `--json`, and lists the keys that it prints.
 import { once } from 'node:events'
 import { cpSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import fastGlob from 'fast-glob'
 
 const FILES = {
   'rules.yaml': '- name: looks first\n  expect: toHaveCalledTool\n  args: [lookup]\n',
+  'notes.json': '{}',
+  // As in the run `french`, so that `why` goes on from its stored tries.
+  'greet.md': 'Speak French.\n',
   'kind.md': 'Be brief. Apologise.',
 }
 
-/** In this order, since some read what others wrote. Each is run in a copy of the format 1 fixture. */
-const LINES = [
+const FIRST_LINES = [
   'list',
   'show whole',
   'show whole shop/refund',
@@ -38,6 +41,25 @@ const LINES = [
   'init',
 ]
 
+/** The commands that 0.2 added, and those whose output it added to. */
+const LINES_OF_0_2 = [
+  'show french --baseline english',
+  'show talked',
+  'diff english french',
+  'why english french',
+  'accept french --reason Moved',
+  'calibrate whole',
+  'promote chat.json --to eval/again.yaml',
+  'import chat.json notes.json --skip-unknown --run-id imported --name imported',
+  'compare --model claude-haiku-4-5 claude-sonnet-4-5',
+]
+
+/** By a release's folder: the stored files that its lines run on. They run in order, since some read what others wrote. */
+export const RELEASES = {
+  release: { stored: 'v1', lines: FIRST_LINES },
+  'release-0.2': { stored: 'v2', lines: LINES_OF_0_2 },
+}
+
 /** The model of the fixture's agent. */
 export function script({ turn, system }) {
   if (turn === 0) return { toolCalls: [{ name: 'issue_refund', arguments: '{"cents": "42"}' }] }
@@ -64,13 +86,14 @@ async function printed(subprocess, line) {
 }
 
 /** The keys by command line. `cli` starts `runrecord` in `dir`, with `MODEL_URL` set to a provider of `script`. */
-export async function keysByCommand(dir, cli) {
-  cpSync(join(import.meta.dirname, 'fixtures/v1'), dir, { recursive: true })
+export async function keysByCommand(release, dir, cli) {
+  const { stored, lines } = RELEASES[release]
+  cpSync(join(import.meta.dirname, 'fixtures', stored), dir, { recursive: true })
   cpSync(join(import.meta.dirname, 'fixtures/release/statelog.jsonl'), join(dir, 'statelog.jsonl'))
   for (const [name, text] of Object.entries(FILES)) writeFileSync(join(dir, name), text)
-  const state = join(dir, 'eval/runs/.optimize/20261225-145408-jrtr/state.json')
-  writeFileSync(state, readFileSync(state, 'utf8').replaceAll('"/project', `"${dir}`))
+  for (const state of fastGlob.sync('eval/runs/.optimize/*/state.json', { cwd: dir, absolute: true }))
+    writeFileSync(state, readFileSync(state, 'utf8').replaceAll('"/project', `"${dir}`))
   const keys = {}
-  for (const line of LINES) keys[line] = keysOf(await printed(cli([...line.split(' '), '--json']), line))
+  for (const line of lines) keys[line] = keysOf(await printed(cli([...line.split(' '), '--json']), line))
   return keys
 }

@@ -1,5 +1,5 @@
 // Prints the keys of each command's `--json` for a built checkout of a release:
-// node test/compatibility/make-json-keys.mjs <checkout> > test/compatibility/fixtures/release/json-keys.json
+// node test/compatibility/make-json-keys.mjs <checkout> release-0.2 > test/compatibility/fixtures/release-0.2/json-keys.json
 import { cpSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
@@ -18,7 +18,7 @@ writeFileSync(join(cwd, 'package.json'), '{ "type": "module" }')
 const { scriptedProvider } = await import(pathToFileURL(join(installed, 'dist/testing.js')))
 const provider = await scriptedProvider(script)
 const env = { PATH: process.env.PATH, MODEL_URL: provider.url }
-const keys = await keysByCommand(cwd, (args) =>
+const keys = await keysByCommand(process.argv[3], cwd, (args) =>
   execa(process.execPath, [join(installed, 'dist/cli.js'), ...args], { cwd, env, extendEnv: false, reject: false }),
 )
 await provider.close()
