@@ -3,6 +3,7 @@
 import { statSync } from 'node:fs'
 import { basename, dirname, resolve } from 'node:path'
 import { UserError } from '../errors/user-error.js'
+import { isObject, tryParse } from '../json/raw.js'
 import { startOfFile } from '../paths/look.js'
 import type { RunRecord } from '../record/schema.js'
 import { readIfThere } from '../store/files.js'
@@ -11,6 +12,7 @@ import { IN_ATTEMPT } from '../store/layout.js'
 import { RunReader } from '../store/open-run.js'
 import { parseRecord, readRecord } from '../store/record-file.js'
 import { placeOf } from '../text/read-file.js'
+import { closeCutOff } from '../wire/body/json.js'
 import type { Flag } from './command.js'
 
 /** The `--trace-id` flag. */
@@ -19,9 +21,12 @@ export const traceIdFlag = {
   help: 'Only the trace with this id, or a unique prefix of it',
 } as const satisfies Flag
 
-/** An Agency statelog starts with a `format_version` too. */
+/** A trace can be too large to parse whole for this. An Agency statelog has a `format_version` too. */
 function startsAsRecord(file: string): boolean {
-  return /^\{\s*"format_version"[^{[]*"case_id"/.test(startOfFile(file, 512) ?? '')
+  const start = startOfFile(file, 2 ** 16) ?? ''
+  const cut = closeCutOff(start)
+  const value = tryParse(cut ? cut.kept + cut.closing : start)
+  return isObject(value) && 'format_version' in value && 'case_id' in value
 }
 
 /** The record in a `record.json`, a copy of one, or a case's folder; undefined for any other file. */

@@ -1,6 +1,5 @@
 // One run while Vitest is at work on it: takes each case's pointer, reads its records, and adds them to the run.
 
-import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import type { RunnerTestCase, RunnerTestFile } from 'vitest'
 import type { TestCase, TestModule } from 'vitest/node'
@@ -12,9 +11,9 @@ import { fromRoot } from '../paths/paths.js'
 import { blankRecord } from '../record/blank.js'
 import { spendOf } from '../record/metrics.js'
 import { messageOf } from '../record/storable.js'
+import { removeCaseClaims } from '../store/claims.js'
 import { writeFailure } from '../store/files.js'
 import { attemptFolder } from '../store/folders.js'
-import { IN_RUN } from '../store/layout.js'
 import { addToCache, type FreshRecord, readFreshRecord } from '../store/replay-cache.js'
 import { Sources } from './sources.js'
 import type { Setup, StartedRun } from './start-run.js'
@@ -121,7 +120,7 @@ export class LiveRun {
   /** Takes no more cases from Vitest, and adds those that only the disk knows of. */
   close(recover: boolean): void {
     this.#closed = true
-    rmSync(join(this.started.dir, IN_RUN.claims), { recursive: true, force: true })
+    removeCaseClaims(this.started.dir)
     if (!recover) return
     const problems = this.writer.recover(
       (file) => this.sources.codeOf(file),

@@ -1,14 +1,14 @@
 // One invocation for many cases. It runs in the record of the first row to start, whose `source` is `batch`, so it is
 // journalled, timed, budgeted and replayed as any case is. The other rows, `batch-row`, get a copy without the spend.
 
-import { cpSync, existsSync, mkdirSync, renameSync } from 'node:fs'
+import { cpSync, existsSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Attempt } from '../attempt/attempt.js'
 import { pick } from '../json/raw.js'
 import type { RunRecord } from '../record/schema.js'
 import { SETUP_FIELDS } from '../record/setups.js'
-import { codeOf, writeFailure } from '../store/files.js'
-import { COLLECTED, IN_RUN } from '../store/layout.js'
+import { claimBatchFolder } from '../store/claims.js'
+import { COLLECTED } from '../store/layout.js'
 import { wholeName } from '../text/escapes.js'
 import { type Share, shareFiles } from './batch-files.js'
 import { Commands } from './commands.js'
@@ -25,20 +25,6 @@ export interface BatchResult {
   failure: { error: unknown } | undefined
 }
 
-/** Workers may claim at the same moment, and only one can make a folder. */
-function claimFolder(runDir: string): { folder: string; isFirst: boolean } {
-  for (let nth = 1; ; nth++) {
-    const folder = join(runDir, IN_RUN.batches, String(nth))
-    try {
-      mkdirSync(join(runDir, IN_RUN.batches), { recursive: true })
-      mkdirSync(folder)
-      return { folder, isFirst: nth === 1 }
-    } catch (error) {
-      if (codeOf(error) !== 'EEXIST' || !existsSync(folder)) throw writeFailure(folder, error)
-    }
-  }
-}
-
 /** Runs a batch's invocation in a row's attempt. */
 export async function invokeIn(
   attempt: Attempt,
@@ -47,7 +33,7 @@ export async function invokeIn(
   pattern: string | undefined,
 ): Promise<BatchResult> {
   const runDir = attempt.plan.runDir
-  const { folder, isFirst } = claimFolder(runDir)
+  const { folder, isFirst } = claimBatchFolder(runDir)
   const { input } = attempt.draft
   const commands = attempt.part(Commands)
   commands.home = isFirst ? runDir : folder

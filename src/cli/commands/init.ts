@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { writeAtomic } from '../../store/files.js'
+import { tryParse } from '../../json/raw.js'
+import { readIfThere, writeAtomic } from '../../store/files.js'
 import { defineCommand } from '../command.js'
 import { addPlugin, FIRST_EVAL, NEW_CONFIG, PLUGIN_IMPORT } from '../first-files.js'
 
@@ -25,7 +26,7 @@ function create(file: string, text: string): InitStep {
 function configure(): InitStep {
   const file = CONFIGS.find((name) => existsSync(name))
   // `.mts` loads as a module whatever the package's type is.
-  const isModule = existsSync('package.json') && /"type"\s*:\s*"module"/.test(readFileSync('package.json', 'utf8'))
+  const isModule = Object(tryParse(readIfThere('package.json', 'utf8')?.trim() ?? '')).type === 'module'
   if (!file) return create(isModule ? 'vitest.config.ts' : 'vitest.config.mts', NEW_CONFIG)
   const text = readFileSync(file, 'utf8')
   if (text.includes('vitest-runrecord/plugin')) return { file, did: 'kept' }
