@@ -1,8 +1,9 @@
 import { type LocalReply, type Sending, whileSending } from '../boundary/site.js'
+import { orUndefined } from '../errors/or-undefined.js'
 import { nextTurn } from '../host/node/clock.js'
 import { listenToHandler } from '../host/node/undici.js'
 import { relay } from './relay.js'
-import { Route, TOKEN_HEADER } from './route.js'
+import { Route, TOKEN_HEADER, withLastingHeaders } from './route.js'
 import { orFail, type PendingRequest, sendRequest } from './send-request.js'
 import { watchStubReply } from './stub-reply.js'
 
@@ -18,7 +19,8 @@ function routeOf(input: FetchInput, init: Init): Route | undefined {
   const request = typeof input === 'object' && input !== null && 'url' in input ? input : undefined
   const url = URL.parse(request?.url ?? String(input))
   const method = String(init?.method ?? request?.method ?? 'GET').toUpperCase()
-  return url ? Route.of(method, url, () => headersOf(input, init)) : undefined
+  // Bad headers are for fetch to refuse, which it does by a rejection.
+  return url ? Route.of(method, url, () => orUndefined(() => headersOf(input, init)) ?? []) : undefined
 }
 
 /** The body, and an `init` that can still be sent. */
@@ -153,6 +155,7 @@ function recordingFetch(next: Fetch): Fetch {
   return new Proxy(next, {
     has: (_, key) => key === WRAPPED || key in next,
     apply(_, self, args: Parameters<Fetch>) {
+      if (args[1]) args[1] = withLastingHeaders(args[1])
       const route = routeOf(args[0], args[1])
       return route && (route.holds || target.isNative)
         ? capture(target, route, args[0], args[1])

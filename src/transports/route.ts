@@ -21,6 +21,14 @@ function textOf(body: unknown): string {
   return Object.prototype.toString.call(body) === '[object FormData]' ? [...(body as FormData).values()].join('\n') : ''
 }
 
+/** A request's options with headers that we and the client can both read, which those from an iterator are not. */
+export function withLastingHeaders<Options>(options: Options): Options {
+  const { headers } = Object(options)
+  if (typeof headers?.next !== 'function' || !(Symbol.iterator in headers)) return options
+  const pairs = [...headers]
+  return { ...options, headers: { [Symbol.iterator]: () => pairs.values() } }
+}
+
 /** A request that is not simply let through. */
 export class Route {
   readonly caller: Caller

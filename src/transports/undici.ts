@@ -9,7 +9,7 @@ import {
   onUndiciRequest,
 } from '../host/node/undici.js'
 import { type Foreign, intercept } from './intercept.js'
-import { Route, TOKEN_HEADER } from './route.js'
+import { Route, TOKEN_HEADER, withLastingHeaders } from './route.js'
 import { sendRequest } from './send-request.js'
 
 interface DispatchOptions {
@@ -100,7 +100,7 @@ function originOf(dispatcher: unknown): unknown {
 export function recordingDispatch(original: Foreign): Foreign {
   if (HOOKED in original) return original
   const hooked = intercept(original, (call, args, dispatcher) => {
-    const [options, handler] = args as [DispatchOptions, object]
+    const [given, handler] = args as [DispatchOptions, object]
     const dispatch: Dispatch = (sent) => {
       dispatching++
       try {
@@ -109,7 +109,8 @@ export function recordingDispatch(original: Foreign): Foreign {
         dispatching--
       }
     }
-    if (!options || !handler || CHECKED in options) return call(args)
+    if (!given || !handler || CHECKED in given) return call(args)
+    const options = withLastingHeaders(given)
     currentSending()?.tap?.(handler)
     const url = URL.parse(options.path, String(options.origin ?? originOf(dispatcher)))
     const route = url

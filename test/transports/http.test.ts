@@ -6,6 +6,7 @@ import { buffer, text } from 'node:stream/consumers'
 import { pipeline } from 'node:stream/promises'
 import { brotliCompressSync, gzipSync } from 'node:zlib'
 import axios from 'axios'
+import { request as undiciRequest } from 'undici'
 import { afterAll, expect, test } from 'vitest'
 import { Attempt } from '../../src/attempt/attempt.js'
 import { inScope, rootScope } from '../../src/attempt/scope.js'
@@ -117,3 +118,18 @@ test('a request that starts with a byte order mark is recorded, as text and as b
   })
   expect(calls.map((call) => [call.request_messages[0].content, call.text])).toEqual(Array(2).fill(['Hi', 'Hello']))
 })
+
+test.for(['/v1/chat/completions', '/orders'])(
+  'headers from an iterator arrive at %s, and bad ones reject',
+  async (path) => {
+    const to = new URL(path, url)
+    const options = () => ({ method: 'POST', body: asking('Hi'), headers: new Map([['x-how', 'gzip']]).entries() })
+    await recorded(async () => {
+      expect((await fetch(to, options())).headers.get('content-encoding')).toBe('gzip')
+      const { headers, body } = await undiciRequest(to, options())
+      await body.dump()
+      expect(headers['content-encoding']).toBe('gzip')
+      await expect(fetch(to, { method: 'POST', headers: { 'bad name': '' } })).rejects.toThrow(TypeError)
+    })
+  },
+)
