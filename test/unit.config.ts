@@ -11,6 +11,7 @@ export default defineConfig({
     include: fastGlob.sync(include, { ignore: exclude }).filter(isUnitTest),
     // A new process for each file would take longer than the tests. Each file still gets modules of its own.
     isolate: false,
+    experimental: { fsModuleCache: true },
     setupFiles: 'test/support/fresh-modules.ts',
   },
 })
